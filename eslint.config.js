@@ -1,20 +1,34 @@
+import { join } from 'node:path'
 import js from '@eslint/js'
 import { defineConfig } from 'eslint/config'
 import globals from 'globals'
 import typescript from 'typescript-eslint'
+import noImportCycles from './scripts/eslint/no-import-cycles.js'
 
 // What each folder of src/ may import besides `model`. See docs/architecture.md.
 const layers = {
   model: [],
   settings: [],
-  report: [],
   health: [],
-  manifests: ['health'],
-  cluster: ['report'],
-  rollout: ['cluster', 'health', 'report'],
-  deploy: ['cluster', 'health', 'manifests', 'report', 'rollout', 'settings'],
-  github: ['deploy', 'report', 'settings'],
-  terminal: ['deploy', 'health', 'manifests', 'report', 'settings'],
+  redact: [],
+  events: ['redact'],
+  report: ['events'],
+  manifests: ['events', 'health'],
+  cluster: ['events', 'redact'],
+  ownership: ['cluster'],
+  watch: ['cluster', 'events', 'health', 'manifests', 'ownership', 'redact'],
+  apply: ['cluster', 'events', 'health', 'manifests', 'ownership', 'settings'],
+  plan: ['apply', 'cluster', 'events', 'health', 'manifests', 'ownership', 'redact', 'settings'],
+  release: ['apply', 'cluster', 'events', 'health', 'manifests', 'redact'],
+  rollback: ['apply', 'cluster', 'events', 'health', 'manifests', 'ownership', 'settings', 'watch'],
+  // No `cluster`: a strategy makes no requests.
+  strategy: ['apply', 'plan', 'rollback', 'watch'],
+  engine: [
+    ...['apply', 'cluster', 'events', 'health', 'manifests', 'ownership', 'plan', 'redact'],
+    ...['release', 'rollback', 'settings', 'strategy', 'watch'],
+  ],
+  github: ['engine', 'events', 'report', 'settings'],
+  terminal: ['engine', 'events', 'health', 'manifests', 'report', 'settings'],
 }
 
 function importsOf(folder, allowed) {
@@ -41,7 +55,9 @@ export default defineConfig(
     files: ['src/**/*.ts'],
     extends: [typescript.configs.strictTypeChecked, typescript.configs.stylisticTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
+    plugins: { local: { rules: { 'no-import-cycles': noImportCycles } } },
     rules: {
+      'local/no-import-cycles': ['error', { root: join(import.meta.dirname, 'src') }],
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
@@ -50,10 +66,21 @@ export default defineConfig(
   },
   {
     files: ['src/*/**'],
+    ignores: ['src/model/random.ts'],
     rules: {
       'no-restricted-globals': [
         'error',
         { name: 'process', message: 'Only the entry points touch the process.' },
+      ],
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: [
+            "MemberExpression[object.name='Math'][property.name='random']",
+            "ImportDeclaration[source.value='node:crypto'] Identifier[name=/^random/]",
+          ].join(),
+          message: 'Randomness is passed in: see src/model/random.ts.',
+        },
       ],
     },
   },

@@ -1,4 +1,4 @@
-import { run } from './deploy/run.js'
+import { run } from './engine/run.js'
 import { runAction } from './github/action.js'
 import { systemClock } from './model/clock.js'
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals'
 import { ApiError, networkFailure, responseFailure } from '../../src/cluster/api-error.js'
 import { classify } from '../../src/cluster/classify.js'
-import { apiProblem } from '../../src/cluster/trouble.js'
+import { apiProblem } from '../../src/cluster/problems.js'
 
 const contacted = { contacted: true }
 const WEBHOOK = 'Internal error occurred: failed calling webhook "check.lab.test":'
@@ -58,7 +58,7 @@ test.each([
   [500, 'something new', contacted, 'RetriesExhausted', { retries: 5 }],
   [401, 'Unauthorized', contacted, 'Unauthorized', { retries: 1 }],
   ['ECONNREFUSED', '', { contacted: false }, 'ClusterUnreachable', { milliseconds: 15_000 }],
-  [404, '', { ...contacted, justDefined: true }, 'InvalidManifest', { milliseconds: 15_000 }],
+  [404, '', { ...contacted, definedInDeploy: true }, 'InvalidManifest', { milliseconds: 15_000 }],
   [403, 'error looking up service account', contacted, 'InvalidManifest', { milliseconds: 15_000 }],
   [409, 'the object has been modified', contacted, 'RetriesExhausted', { retries: 5 }],
   [409, 'the object has been modified', { ...contacted, guarded: true }, 'Superseded', undefined],

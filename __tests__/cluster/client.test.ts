@@ -8,7 +8,7 @@ import { Api } from '../../src/cluster/api.js'
 import { Client } from '../../src/cluster/client.js'
 import { CONFIG_MAPS } from '../../src/cluster/resource.js'
 import { watchOnce } from '../../src/cluster/watch.js'
-import { Log } from '../../src/report/log.js'
+import { Reporter } from '../../src/events/reporter.js'
 import { FakeClock } from '../support/fake-clock.js'
 
 const address = { resource: CONFIG_MAPS, namespace: 'shop', name: 'settings' }
@@ -29,10 +29,10 @@ async function open(maxRetries = 0) {
     close,
   }
   const clock = new FakeClock()
-  const log = new Log(clock)
+  const reporter = new Reporter(clock)
   const policy = { maxRetries, retryBaseDelay: 100, retryMaxDelay: 1000, retryTimeout: 300_000 }
   const interruption = new AbortController()
-  const client = new Client(connection, { policy, clock, log, random: () => 0 })
+  const client = new Client(connection, { policy, clock, reporter, random: () => 0 })
   const api = new Api(client, interruption.signal)
 
   /** Starts some work, and gives the response that its request is waiting for. */
@@ -46,7 +46,7 @@ async function open(maxRetries = 0) {
     response.writeHead(200, headers).end('{}')
     await outcome
   }
-  return { api, clock, log, interruption, ask, makeContact }
+  return { api, clock, reporter, interruption, ask, makeContact }
 }
 
 test('the first try of all is given up after 10 s', async () => {
@@ -76,19 +76,21 @@ test('a body that is not JSON is not quoted', async () => {
 })
 
 test('every retry is logged, and the object gets one warning', async () => {
-  const { api, clock, log, ask } = await open(2)
+  const { api, clock, reporter, ask } = await open(2)
   const first = await ask(() => api.get(address))
   let { response } = first
   for (const retries of [1, 2]) {
     response.writeHead(503).end('busy')
-    await until(() => log.entries.length > retries, { intervalMs: 5 })
-    expect(api.client.awaited).toBe('still trying to get ConfigMap shop/settings: HTTP 503 busy')
+    await until(() => reporter.entries.length > retries, { intervalMs: 5 })
+    expect(api.client.oldestPendingRequest).toBe(
+      'still trying to get ConfigMap shop/settings: HTTP 503 busy',
+    )
     response = (await ask(() => clock.advance(100 * retries))).response
   }
   response.end('{}')
 
   expect(await first.outcome).toEqual({})
-  expect(log.entries.map(({ level, message }) => `${level}: ${message}`)).toEqual([
+  expect(reporter.entries.map(({ level, message }) => `${level}: ${message}`)).toEqual([
     'warning: a request needed retries',
     'info: Attempt 1 to get ConfigMap shop/settings failed, retrying in 100ms: HTTP 503 busy',
     'info: Attempt 2 to get ConfigMap shop/settings failed, retrying in 200ms: HTTP 503 busy',

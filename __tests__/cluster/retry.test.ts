@@ -4,7 +4,12 @@ import { ApiError, type Failure } from '../../src/cluster/api-error.js'
 import { backOff, withRetries, type Retrying } from '../../src/cluster/retry.js'
 import { FakeClock } from '../support/fake-clock.js'
 
-const DEFAULTS = { maxRetries: 20, retryBaseDelay: 100, retryMaxDelay: 30_000, retryTimeout: 3e5 }
+const DEFAULTS = {
+  maxReattempts: 20,
+  retryBaseDelay: 100,
+  retryMaxDelay: 30_000,
+  retryTimeout: 3e5,
+}
 const BUSY = { code: 503, message: 'busy' }
 
 /** Fails with each of `failures` in turn, then works. Gives the outcome and when each try began. */
@@ -52,13 +57,13 @@ test('retry n waits base × 2ⁿ × [1, 2), and is still jittered within the cap
 
 test('a permanent error ends it at once, even after transient ones', async () => {
   const { outcome, times } = await retrying([BUSY, { code: 403, message: 'no' }])
-  expect(outcome).toMatchObject({ reason: 'Forbidden', tries: 2 })
+  expect(outcome).toMatchObject({ reason: 'Forbidden', attempts: 2 })
   expect(times).toHaveLength(2)
 })
 
 test.each([0, 3])('max-retries %d bounds the tries', async (maxRetries) => {
   const { outcome } = await retrying(always(BUSY), { policy: { ...DEFAULTS, maxRetries } })
-  expect(outcome).toMatchObject({ reason: 'RetriesExhausted', tries: maxRetries + 1 })
+  expect(outcome).toMatchObject({ reason: 'RetriesExhausted', attempts: maxRetries + 1 })
 })
 
 test('the last try is made as retry-timeout ends', async () => {

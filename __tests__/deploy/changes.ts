@@ -1,5 +1,5 @@
 // Objects, members and changes for the tables of the deploy's rules.
-import type { Fields } from '../../src/cluster/fields.js'
+import type { FieldSet } from '../../src/ownership/field-set.js'
 import type { Change } from '../../src/deploy/plan/change.js'
 import { manifestOf } from '../../src/manifests/directives.js'
 import type { LiveObject, ManagedFieldsEntry } from '../../src/model/object.js'
@@ -40,9 +40,9 @@ export function owner(
   paths: string[],
   rest: Partial<ManagedFieldsEntry> = {},
 ): ManagedFieldsEntry {
-  const fieldsV1: Fields = {}
+  const fieldsV1: FieldSet = {}
   for (const path of paths) {
-    path.split('.').reduce((node, name) => (node[`f:${name}`] ??= {}) as Fields, fieldsV1)
+    path.split('.').reduce((node, name) => (node[`f:${name}`] ??= {}) as FieldSet, fieldsV1)
   }
   const operation = manager === 'kube-rollout' ? 'Apply' : 'Update'
   return {
@@ -67,7 +67,7 @@ export function change(object: LiveObject, rest: Partial<Change> = {}): Change {
     kind,
     plural: `${kind.toLowerCase()}s`,
     namespaced,
-    justDefined: kind === 'Widget',
+    definedInDeploy: kind === 'Widget',
   }
   return {
     address: { resource, namespace: namespaced ? 'shop' : '', name: metadata.name },

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals'
 import { SECRETS } from '../../src/cluster/resource.js'
 import { withConfigDigests } from '../../src/deploy/plan/config-digest.js'
 import { manifestOf } from '../../src/manifests/directives.js'
-import { digText } from '../../src/model/json.js'
+import { digString } from '../../src/model/json.js'
 import type { KubeObject, LiveObject } from '../../src/model/object.js'
 
 const DIGEST = ['spec', 'template', 'metadata', 'annotations', 'stamp.kube-rollout/config-digest']
@@ -28,7 +28,7 @@ function sent(objects: KubeObject[], live: KubeObject[] = []): KubeObject[] {
   return withConfigDigests(intents).map(({ desired }) => desired)
 }
 
-const digestIn = ([workload]: KubeObject[]) => digText(workload, ...DIGEST)
+const digestIn = ([workload]: KubeObject[]) => digString(workload, ...DIGEST)
 const envFrom = { containers: [{ envFrom: [{ configMapRef: { name: 'c' } }] }] }
 const oneKey = { env: [{ valueFrom: { secretKeyRef: { name: 'c', key: 'a' } } }] }
 const items = [{ key: 'a', path: 'a' }]
@@ -77,7 +77,7 @@ test("knowing a Secret's values is not enough to work out its digest", () => {
   const [workload, secret] = sent(objects)
   const salt = secret?.metadata.annotations?.['stamp.kube-rollout/salt'] ?? ''
 
-  expect(digestIn(sent(objects))).not.toBe(digText(workload, ...DIGEST))
+  expect(digestIn(sent(objects))).not.toBe(digString(workload, ...DIGEST))
   expect(salt).toHaveLength(32)
   expect(JSON.stringify(workload)).not.toContain(salt)
 })

@@ -1,12 +1,12 @@
 import { describe, expect, test } from '@jest/globals'
-import { ApiError, type Cause } from '../../src/cluster/api-error.js'
+import { ApiError, type StatusCause } from '../../src/cluster/api-error.js'
 import { prerequisitesAmong } from '../../src/deploy/plan/prerequisites.js'
 import { rejection } from '../../src/deploy/plan/rejection.js'
 import { formatFieldPath } from '../../src/manifests/field-path.js'
 import type { LiveObject } from '../../src/model/object.js'
 import { change, live } from './changes.js'
 
-function refusal(code: number, message: string, causes?: Cause[]): ApiError {
+function refusal(code: number, message: string, causes?: StatusCause[]): ApiError {
   return new ApiError('dry-run it', { code, message, causes }, { contacted: true })
 }
 

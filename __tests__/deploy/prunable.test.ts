@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals'
-import { refAt } from '../../src/cluster/api.js'
+import { toObjectRef } from '../../src/cluster/api.js'
 import { sortDeparted, type Circumstances } from '../../src/deploy/release/prunable.js'
 import type { Departed } from '../../src/deploy/release/sparing.js'
 import { manifestOf } from '../../src/manifests/directives.js'
-import { identityOf } from '../../src/model/object.js'
+import { objectIdOf } from '../../src/model/object.js'
 
 const VERSIONS: Record<string, string> = {
   Deployment: 'apps/v1',
@@ -42,8 +42,8 @@ interface Setting extends Partial<Circumstances> {
 
 function fateOf(found: Departed, setting: Setting = {}): string {
   const { other, alsoDeparted = [] } = setting
-  const member = { ...refAt(found.address), uid: 'uid' in setting ? setting.uid : 'uid' }
-  const held = new Set(other === 'holds' ? [identityOf(member)] : [])
+  const member = { ...toObjectRef(found.address), uid: 'uid' in setting ? setting.uid : 'uid' }
+  const held = new Set(other === 'holds' ? [objectIdOf(member)] : [])
   const { doomed, spared, released } = sortDeparted(
     {
       departed: [{ member, found }, ...alsoDeparted.map((each) => ({ member, found: each }))],
@@ -129,7 +129,7 @@ test.each([
   [undefined, false, 1],
   [undefined, true, 0],
 ])('an absent member with UID %s, the release being unsettled: %s', (uid, unsettled, forgotten) => {
-  const member = { ...refAt(live('ConfigMap').address), uid }
+  const member = { ...toObjectRef(live('ConfigMap').address), uid }
   const { released } = sortDeparted(
     { departed: [{ member }], others: new Map() },
     { holder: 'shop/ours', mode: 'deploy', staying: [], unsettled },

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from '@jest/globals'
-import type { Runtime } from '../../src/deploy/runtime.js'
+import type { Runtime } from '../../src/engine/runtime.js'
 import { OUTPUTS } from '../../src/settings/outputs.js'
 import { ref, web } from '../report/runs.js'
 import { Runner } from './runner.js'
@@ -12,10 +12,10 @@ const failed = { type: 'state', state: 'Failed' } as const
 test('a step is InProgress until it has every output', async () => {
   const runner = new Runner()
   let during
-  const phase = await runner.run(async ({ manifests }, { log }) => {
+  const phase = await runner.run(async ({ manifests }, { reporter }) => {
     during = { manifests, phase: runner.outputs.phase }
-    log.info({ object: web, message: 'created' }, { type: 'action', action: 'Created' })
-    log.info({ object: web, message: '1 of 1 ready' }, { type: 'state', state: 'Ready' })
+    reporter.info({ object: web, message: 'created' }, { type: 'action', action: 'Created' })
+    reporter.info({ object: web, message: '1 of 1 ready' }, { type: 'state', state: 'Ready' })
   })
   const { outputs } = runner
   expect(during).toEqual({ manifests: ['k8s'], phase: 'InProgress' })
@@ -41,10 +41,10 @@ test('a step is InProgress until it has every output', async () => {
 
 test('the verdict is printed last, outside any group', async () => {
   const runner = new Runner()
-  await runner.run(async (_, { log }) => {
-    log.section('Watching')
-    log.debug('not shown')
-    log.error({ ...problem, position: { file: '/repo/web.yaml', line: 7 } }, failed)
+  await runner.run(async (_, { reporter }) => {
+    reporter.section('Watching')
+    reporter.debug('not shown')
+    reporter.error({ ...problem, position: { file: '/repo/web.yaml', line: 7 } }, failed)
   })
   expect(runner.stdout.replace(/ +/g, ' ').split(/\r?\n/)).toEqual([
     '::group::Watching',
@@ -74,10 +74,10 @@ test('bad input is reported like any failure', async () => {
 test('an uncaught error stops the engine, and is not taken for a cancel', async () => {
   const runner = new Runner()
   let stopped = false
-  const running = runner.run((_, { signal, log }) => {
+  const running = runner.run((_, { signal, reporter }) => {
     signal.addEventListener('abort', () => {
       stopped = true
-      log.error({ reason: 'Cancelled', message: 'interrupted' })
+      reporter.error({ reason: 'Cancelled', message: 'interrupted' })
     })
     return never()
   })
@@ -91,8 +91,8 @@ test.each([false, true])(
   'a cancel is reported within 5 s if the engine hangs (having said so: %s)',
   async (saysSo) => {
     const runner = new Runner()
-    const running = runner.run((_, { log }) => {
-      if (saysSo) log.error({ reason: 'Cancelled', message: 'interrupted' })
+    const running = runner.run((_, { reporter }) => {
+      if (saysSo) reporter.error({ reason: 'Cancelled', message: 'interrupted' })
       return never()
     })
     runner.job.abort()
@@ -115,10 +115,10 @@ test.each(['GITHUB_STEP_SUMMARY', 'RUNNER_TEMP'])(
 
 test('only long credentials are masked, and a secret learnt late is in no file', async () => {
   const runner = new Runner({ INPUT_TOKEN: 'the-token-of-this-job-0123' })
-  await runner.run(async (_, { log }) => {
-    log.redactor.addCredential('admin')
-    log.error({ ...problem, detail: 'refused correct-horse' }, failed)
-    log.redactor.addSecret('correct-horse')
+  await runner.run(async (_, { reporter }) => {
+    reporter.redactor.addCredential('admin')
+    reporter.error({ ...problem, detail: 'refused correct-horse' }, failed)
+    reporter.redactor.addSecret('correct-horse')
   })
   const { outputs, summary, stdout } = runner
   expect(stdout.match(/::add-mask::.*/g)).toEqual(['::add-mask::the-token-of-this-job-0123'])
@@ -130,14 +130,14 @@ test('only long credentials are masked, and a secret learnt late is in no file',
 
 test('the resources output is bounded, and keeps what failed', async () => {
   const runner = new Runner()
-  await runner.run(async (_, { log }) => {
+  await runner.run(async (_, { reporter }) => {
     for (let index = 0; index < 1000; index++) {
-      log.debug(
+      reporter.debug(
         { object: ref('Service', `web-${index}`), message: 'applied' },
         { type: 'state', state: 'Ready' },
       )
     }
-    log.error(problem, failed)
+    reporter.error(problem, failed)
   })
   const { resources } = runner.outputs
   expect(Buffer.byteLength(resources)).toBeLessThanOrEqual(64 * 1024)

@@ -18,7 +18,7 @@ test('a root cause is annotated on its line, without its log tail', async () => 
 test('a warning that became the error is not annotated twice', () => {
   const run = new Run()
   const message = 'container app keeps crashing'
-  for (const object of [web, ref('Deployment', 'other')]) run.log.warning({ object, message })
+  for (const object of [web, ref('Deployment', 'other')]) run.reporter.warning({ object, message })
   run.fail(web, { message })
   expect(annotationsOf(run.report, host)).toMatchObject([
     { level: 'error' },

@@ -27,14 +27,14 @@ function start({
     INPUT_TOKEN: 'a-token',
     ...env,
   })
-  const done = runner.run(async (_, { log }) => {
+  const done = runner.run(async (_, { reporter }) => {
     if (server) {
-      log.info('connected', {
+      reporter.info('connected', {
         type: 'target',
         target: { server, context: 'ci', namespace: 'shop' },
       })
     }
-    if (fails) log.error({ reason: 'InvalidManifest', message: 'unknown field' })
+    if (fails) reporter.error({ reason: 'InvalidManifest', message: 'unknown field' })
   })
   return Object.assign(runner, { done })
 }

@@ -1,6 +1,6 @@
 // Objects as the controllers and the kubelet leave them, cut down to what is judged.
 
-import { ALONE, type Finding, type Surroundings } from '../../src/health/health.js'
+import { EMPTY_CONTEXT, type Finding, type HealthContext } from '../../src/health/core/health.js'
 import type { ContainerStatus, KubeEvent, Pod } from '../../src/model/kinds.js'
 import type { LiveObject } from '../../src/model/object.js'
 
@@ -233,9 +233,12 @@ export function job(runs: Run[], { status, ...parts }: Parts = {}): World {
   return [owner, ...pods]
 }
 
-export function around(objects: readonly LiveObject[], more?: Partial<Surroundings>): Surroundings {
+export function around(
+  objects: readonly LiveObject[],
+  more?: Partial<HealthContext>,
+): HealthContext {
   return {
-    ...ALONE,
+    ...EMPTY_CONTEXT,
     childrenOf: (owner) =>
       objects.filter(({ metadata }) => metadata.ownerReferences?.[0].uid === owner.metadata.uid),
     eventsOf: (subject) =>

@@ -14,27 +14,27 @@ test.each([
   [`unexpected status from HEAD request to ${URL}: 404 Not Found`, 'permanent'],
   ['invalid reference format', 'permanent'],
 
-  [`unexpected status from HEAD request to ${URL}: 401 Unauthorized`, 'healable'],
-  [`unexpected status from HEAD request to ${URL}: 403 Forbidden`, 'healable'],
-  ['pull access denied, repository does not exist or may require authorization', 'healable'],
-  ['authorization failed: no basic auth credentials', 'healable'],
-  ['no match for platform in manifest: not found', 'healable'],
+  [`unexpected status from HEAD request to ${URL}: 401 Unauthorized`, 'recoverable'],
+  [`unexpected status from HEAD request to ${URL}: 403 Forbidden`, 'recoverable'],
+  ['pull access denied, repository does not exist or may require authorization', 'recoverable'],
+  ['authorization failed: no basic auth credentials', 'recoverable'],
+  ['no match for platform in manifest: not found', 'recoverable'],
 
-  [`unexpected status from HEAD request to ${URL}: 503 Service Unavailable`, 'passing'],
-  [`unexpected status code ${URL}: 429 Too Many Requests - toomanyrequests`, 'passing'],
+  [`unexpected status from HEAD request to ${URL}: 503 Service Unavailable`, 'transient'],
+  [`unexpected status code ${URL}: 429 Too Many Requests - toomanyrequests`, 'transient'],
   [
     'failed to authorize: failed to fetch oauth token: unexpected status: 502 Bad Gateway',
-    'passing',
+    'transient',
   ],
   [
     `failed to authorize: failed to fetch anonymous token: Get "${URL}": dial tcp 10.0.0.1:443: i/o timeout`,
-    'passing',
+    'transient',
   ],
-  ['dial tcp: lookup lab.test: no such host', 'passing'],
-  ['failed to get reader from content store: content digest sha256:ab12: not found', 'passing'],
-  ['parent snapshot sha256:ab12 does not exist: not found', 'passing'],
-  ['pull QPS exceeded', 'passing'],
-  ['words that nobody has seen before', 'passing'],
+  ['dial tcp: lookup lab.test: no such host', 'transient'],
+  ['failed to get reader from content store: content digest sha256:ab12: not found', 'transient'],
+  ['parent snapshot sha256:ab12 does not exist: not found', 'transient'],
+  ['pull QPS exceeded', 'transient'],
+  ['words that nobody has seen before', 'transient'],
 ])('%s is %s', (answer, severity) => {
   expect(faultOf(answer)).toMatchObject({ severity, reason: 'ImagePullFailed' })
 })
@@ -45,13 +45,13 @@ test.each([
   'lab.test:5000/timeout/lease@sha256:ab12',
 ])('the name %s is not taken for the answer', (image) => {
   expect(faultOf(`${image}: not found`, image).message).toBe('image not found')
-  expect(faultOf(`${image}: busy`, image).severity).toBe('passing')
+  expect(faultOf(`${image}: busy`, image).severity).toBe('transient')
 })
 
 test.each([
   ['InvalidImageName', 'permanent'],
-  ['ErrImageNeverPull', 'healable'],
-  ['ImageInspectError', 'passing'],
+  ['ErrImageNeverPull', 'recoverable'],
+  ['ImageInspectError', 'transient'],
 ])('the reason %s alone is %s', (reason, severity) => {
   expect(pullFault(IMAGE, reason, '').severity).toBe(severity)
 })

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals'
 import { needsWatching } from '../../src/health/assess.js'
 import { builtInHealth } from '../../src/health/built-in.js'
-import { judgeSaved } from '../../src/health/saved.js'
+import { assessSaved } from '../../src/health/saved.js'
 import type { LiveObject } from '../../src/model/object.js'
 import {
   around,
@@ -38,7 +38,7 @@ test.each<[string, LiveObject, string, string?]>([
     'a CRD whose names are taken',
     having(CRD, 'Established=True', 'NamesAccepted=False'),
     'Progressing',
-    'healable',
+    'recoverable',
   ],
   ['an available APIService', having('APIService', 'Available=True'), 'Ready', undefined],
   [
@@ -51,7 +51,7 @@ test.each<[string, LiveObject, string, string?]>([
     'an autoscaler with no metrics',
     having(HPA, 'ScalingActive=False/FailedGetResourceMetric'),
     'Ready',
-    'passing',
+    'transient',
   ],
   [
     'one whose target is at zero',
@@ -66,7 +66,7 @@ test.each<[string, LiveObject, string, string?]>([
 
 test.each([balancer(), live(CLAIM)])("a controller's warning on a $kind is passed on", (object) => {
   const { findings } = builtInHealth(object, around([event(object, 'Failed', 'no quota left')]))
-  expect(findings).toMatchObject([{ severity: 'passing', detail: 'no quota left' }])
+  expect(findings).toMatchObject([{ severity: 'transient', detail: 'no quota left' }])
 })
 
 test.each([
@@ -80,7 +80,7 @@ test.each([
 ])('a claim that waits for a consumer and %s', (_, parts, state) => {
   const claim = live(CLAIM, parts)
   const waits = event(claim, 'WaitForFirstConsumer', '', { type: 'Normal' })
-  expect(builtInHealth(claim, around([], { bindsLate: true })).state).toBe(state)
+  expect(builtInHealth(claim, around([], { waitsForFirstConsumer: true })).state).toBe(state)
   expect(builtInHealth(claim, around([waits])).state).toBe(state)
 })
 
@@ -102,5 +102,5 @@ test.each<[string, LiveObject]>([
   ],
   ['Unverified', live('Pod', { spec: { nodeName: 'a', containers: 7 } })],
 ])('a saved object is %s, with no clock to wait on (%#)', (state, object) => {
-  expect(judgeSaved([object])).toMatchObject([{ state }])
+  expect(assessSaved([object])).toMatchObject([{ state }])
 })

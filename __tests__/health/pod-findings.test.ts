@@ -33,22 +33,22 @@ test.each<[string, Run]>([
   ['waiting: pod is being set up on its node: volumes, network or an image pull', CREATING],
   ['waiting: readiness probe of container app has not passed', STARTING],
   ['permanent: image not found', NOT_FOUND],
-  ['healable: Secret keys is missing', NO_SECRET],
-  ['healable: ConfigMap settings is missing', configError('configmap "settings" not found')],
+  ['recoverable: Secret keys is missing', NO_SECRET],
+  ['recoverable: ConfigMap settings is missing', configError('configmap "settings" not found')],
   [
-    'healable: Secret keys has no key URL',
+    'recoverable: Secret keys has no key URL',
     configError("couldn't find key URL in Secret shop/keys"),
   ],
   [
-    'healable: container app cannot be configured',
+    'recoverable: container app cannot be configured',
     configError('container has runAsNonRoot and image will run as root'),
   ],
   [
-    'passing: container app cannot be configured',
+    'transient: container app cannot be configured',
     configError('failed to sync secret cache: timed out waiting for the condition'),
   ],
   [
-    'passing: container app cannot be created',
+    'transient: container app cannot be created',
     waiting('CreateContainerError', 'failed to reserve container name'),
   ],
   ['permanent: command cannot be run', waiting('RunContainerError', NO_COMMAND)],
@@ -105,7 +105,7 @@ test('an image that has been found since is no longer missing', () => {
 test('an event gives back the words that ImagePullBackOff replaced', () => {
   const subject = pod(waiting('ImagePullBackOff', `Back-off pulling image "${IMAGE}"`))
   const words = `Failed to pull image "${IMAGE}": ${IMAGE}: not found`
-  expect(findingsOf(subject)).toMatchObject([{ severity: 'passing', vague: true }])
+  expect(findingsOf(subject)).toMatchObject([{ severity: 'transient', lacksDetail: true }])
   expect(told(findingsOf(subject, ['Failed', words]))).toEqual(['permanent: image not found'])
 })
 
@@ -135,17 +135,17 @@ test.each([
 
 test('a failing readiness probe is passing trouble', () => {
   const findings = findingsOf(pod(STARTING), ['Unhealthy', 'Readiness probe failed: refused'])
-  expect(told(findings)).toEqual(['passing: readiness probe of container app is failing'])
+  expect(told(findings)).toEqual(['transient: readiness probe of container app is failing'])
 })
 
 const MOUNT = 'MountVolume.SetUp failed for volume "tls" :'
 
 test.each([
-  [`${MOUNT} secret "certs" not found`, 'healable: Secret certs is missing'],
-  [`${MOUNT} references non-existent secret key: ca`, 'healable: Secret certs has no key ca'],
+  [`${MOUNT} secret "certs" not found`, 'recoverable: Secret certs is missing'],
+  [`${MOUNT} references non-existent secret key: ca`, 'recoverable: Secret certs has no key ca'],
   [
     `${MOUNT} object "shop"/"certs" not registered`,
-    'passing: pod cannot be set up on its node (FailedMount)',
+    'transient: pod cannot be set up on its node (FailedMount)',
   ],
 ])('a volume tells only in an event: %s', (words, expected) => {
   const spec = { volumes: [{ name: 'tls', secret: { secretName: 'certs' } }] }
@@ -164,7 +164,7 @@ test('an unschedulable pod is passing trouble, blamed on what it lacks', () => {
   const words = '0/2 nodes are available: 2 Insufficient cpu.'
   const status = conditions(`PodScheduled=False/Unschedulable: ${words} preemption: not helpful`)
   const [finding] = findingsOf(pod({}, { spec: { nodeName: undefined }, status }))
-  expect(finding).toMatchObject({ severity: 'passing', detail: words })
+  expect(finding).toMatchObject({ severity: 'transient', detail: words })
   expect(finding.fields?.[0]).toEqual(['containers', 0, 'resources', 'requests', 'cpu'])
 })
 
@@ -174,7 +174,7 @@ test.each([
   ['PreemptionByScheduler', conditions('DisruptionTarget=True/PreemptionByScheduler')],
 ])('%s is no crash', (reason, status) => {
   expect(told(findingsOf(pod(crashed(5), { status })))).toEqual([
-    `passing: pod was stopped by the cluster (${reason})`,
+    `transient: pod was stopped by the cluster (${reason})`,
   ])
 })
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals'
 import { builtInHealth } from '../../src/health/built-in.js'
 import { refusal } from '../../src/health/findings/creation.js'
-import type { Surroundings } from '../../src/health/health.js'
+import type { HealthContext } from '../../src/health/core/health.js'
 import {
   around,
   at,
@@ -25,7 +25,7 @@ import {
 const FORBIDDEN = 'pods "web-x2k9" is forbidden:'
 const REFUSED = `${FORBIDDEN} violates PodSecurity "baseline:latest": host namespaces (hostPID=true)`
 
-function healthOf(world: World, more?: Partial<Surroundings>) {
+function healthOf(world: World, more?: Partial<HealthContext>) {
   return builtInHealth(world[0], around(world, more))
 }
 
@@ -93,7 +93,7 @@ describe('a Deployment', () => {
     [UP, []],
     [
       NOT_FOUND,
-      ['permanent: image not found', 'passing: pod was stopped by the cluster (Evicted)'],
+      ['permanent: image not found', 'transient: pod was stopped by the cluster (Evicted)'],
     ],
   ])('tells of an evicted pod only while it is short of pods (%#)', (run, expected) => {
     const world = deployment([run])
@@ -106,11 +106,11 @@ describe('a Deployment', () => {
     const [top, set] = deployment([], { replicas: 1 })
     const status = conditions(`ReplicaFailure=True/FailedCreate: ${REFUSED}`)
     expect(healthOf([top, { ...set, status }]).findings).toMatchObject([
-      { severity: 'healable', reason: 'PodCreationFailed', subject: { kind: 'ReplicaSet' } },
+      { severity: 'recoverable', reason: 'PodCreationFailed', subject: { kind: 'ReplicaSet' } },
     ])
     // Its own condition may be about an old ReplicaSet.
     const alone = deployment([], { replicas: 1, status })[0]
-    expect(healthOf([alone]).findings).toMatchObject([{ severity: 'passing' }])
+    expect(healthOf([alone]).findings).toMatchObject([{ severity: 'transient' }])
   })
 
   test('names an old pod that will not go', () => {
@@ -159,7 +159,7 @@ describe('a StatefulSet', () => {
   })
 
   test.each<[Run, string]>([
-    [NOT_FOUND, 'passing'],
+    [NOT_FOUND, 'transient'],
     [STARTING, 'waiting'],
   ])('is held up, but not failed, by an old pod (%#)', (run, severity) => {
     const { findings } = healthOf(
@@ -177,7 +177,7 @@ describe('a StatefulSet', () => {
   ])('has a refusal %s', (_, second, follows, count) => {
     const world = statefulSet([UP], { replicas: 2 })
     const refused = event(world[0], 'FailedCreate', REFUSED, { lastTimestamp: at(second) })
-    expect(healthOf([...world, refused], { followsChange: () => follows }).findings).toHaveLength(
+    expect(healthOf([...world, refused], { isAfterChange: () => follows }).findings).toHaveLength(
       count,
     )
   })
@@ -253,7 +253,7 @@ describe('a Job', () => {
       [],
     ],
     ['succeeded but not yet complete', job([], { status: { succeeded: 1 } }), 'Progressing', []],
-    ['with a failed pod', job([crashed(1)]), 'Progressing', ['passing: container app crashes']],
+    ['with a failed pod', job([crashed(1)]), 'Progressing', ['transient: container app crashes']],
     ['about to fail', job([], { status: conditions('FailureTarget=True') }), 'Progressing', []],
     ['failed', job([], { status: failed }), 'Progressing', ['permanent: the Job failed']],
     ['with no image', job([NOT_FOUND]), 'Progressing', ['permanent: image not found']],
@@ -276,18 +276,22 @@ describe('a Job', () => {
 })
 
 test.each([
-  [`${FORBIDDEN} exceeded quota: two, requested: pods=1`, 'passing', 'resources'],
-  [`${FORBIDDEN} failed quota: two: must specify limits.cpu for: app`, 'healable', 'resources'],
+  [`${FORBIDDEN} exceeded quota: two, requested: pods=1`, 'transient', 'resources'],
+  [`${FORBIDDEN} failed quota: two: must specify limits.cpu for: app`, 'recoverable', 'resources'],
   [
     `${FORBIDDEN} error looking up service account shop/runner: not found`,
-    'healable',
+    'recoverable',
     'serviceAccountName',
   ],
-  [`${FORBIDDEN} no PriorityClass with name high was found`, 'healable', 'priorityClassName'],
-  [REFUSED, 'healable', 'hostPID'],
-  ['admission webhook "policy" denied the request: no', 'healable', undefined],
-  ['Internal error occurred: failed calling webhook "policy": access denied', 'passing', undefined],
-  ['etcdserver: request timed out', 'passing', undefined],
+  [`${FORBIDDEN} no PriorityClass with name high was found`, 'recoverable', 'priorityClassName'],
+  [REFUSED, 'recoverable', 'hostPID'],
+  ['admission webhook "policy" denied the request: no', 'recoverable', undefined],
+  [
+    'Internal error occurred: failed calling webhook "policy": access denied',
+    'transient',
+    undefined,
+  ],
+  ['etcdserver: request timed out', 'transient', undefined],
 ])('the refusal %s is %s', (words, severity, field) => {
   const finding = refusal(live('ReplicaSet'), words)
   expect([finding.severity, finding.fields?.[0].at(-1)]).toEqual([severity, field])

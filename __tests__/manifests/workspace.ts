@@ -26,7 +26,7 @@ export function workspace(
   const context = {
     host: { cwd, env: {}, ...host },
     signal: abort.signal,
-    log: { notice: notices.push.bind(notices), warning: warnings.push.bind(warnings) },
+    reporter: { notice: notices.push.bind(notices), warning: warnings.push.bind(warnings) },
   }
   const load = (request: Partial<ManifestRequest> = {}) =>
     loadManifests(

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
-import { dig, digList, digMap, digNumber, digText, isMap } from '../../src/model/json.js'
+import { dig, digList, digMap, digNumber, digString, isMap } from '../../src/model/json.js'
 
 const value = { list: [{ text: 'a' }], zero: 0, nothing: null }
 
@@ -18,7 +18,7 @@ test.each([
 })
 
 test('a value of the right shape is given as it is', () => {
-  expect(digText(value, 'list', 0, 'text')).toBe('a')
+  expect(digString(value, 'list', 0, 'text')).toBe('a')
   expect(digNumber(value, 'zero')).toBe(0)
   expect(digList(value, 'list')).toBe(value.list)
   expect(digMap(value)).toBe(value)
@@ -28,7 +28,7 @@ test('any JSON and any path give the promised shape', () => {
   const path = fc.array(fc.constantFrom('', 'a', 'toString', 0, 1), { maxLength: 2 })
   fc.assert(
     fc.property(fc.jsonValue(), path, (json, path) => {
-      expect(typeof (digText(json, ...path) ?? '')).toBe('string')
+      expect(typeof (digString(json, ...path) ?? '')).toBe('string')
       expect(typeof (digNumber(json, ...path) ?? 0)).toBe('number')
       expect(Array.isArray(digList(json, ...path))).toBe(true)
       expect(isMap(digMap(json, ...path))).toBe(true)

@@ -1,5 +1,10 @@
 import { expect, test } from '@jest/globals'
-import { isCustom, isWorkload, podSpecPath, rolls } from '../../src/model/kinds.js'
+import {
+  isCustomResource,
+  isWorkload,
+  podSpecPath,
+  isRollingWorkload,
+} from '../../src/model/kinds.js'
 
 const object = (apiVersion: string, kind: string) => ({ apiVersion, kind, metadata: { name: 'a' } })
 
@@ -17,7 +22,7 @@ test.each([
   ['batch.volcano.sh/v1alpha1', 'Job', undefined, false, false],
 ])('%s %s: pod spec at %s, workload %s, rolls %s', (apiVersion, kind, ...expected) => {
   const it = object(apiVersion, kind)
-  expect([podSpecPath(it)?.join('.'), isWorkload(it), rolls(it)]).toEqual(expected)
+  expect([podSpecPath(it)?.join('.'), isWorkload(it), isRollingWorkload(it)]).toEqual(expected)
 })
 
 test.each([
@@ -33,5 +38,5 @@ test.each([
   ['cluster.x-k8s.io/v1beta2', true],
   ['apps.kruise.io/v1beta1', true],
 ])('%s is custom: %s', (apiVersion, expected) => {
-  expect(isCustom(object(apiVersion, 'Thing'))).toBe(expected)
+  expect(isCustomResource(object(apiVersion, 'Thing'))).toBe(expected)
 })

@@ -1,6 +1,12 @@
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
-import { describe, groupKindOf, groupOf, identityOf, refOf } from '../../src/model/object.js'
+import {
+  describeObject,
+  groupKindOf,
+  groupOf,
+  objectIdOf,
+  objectRefOf,
+} from '../../src/model/object.js'
 
 test.each([
   ['v1', 'Service', '', 'Service'],
@@ -17,7 +23,7 @@ test.each([
   [{ name: '', generateName: 'migrate-' }, 'Job migrate-'],
   [{ name: 'migrate-x2k9', generateName: 'migrate-' }, 'Job migrate-x2k9'],
 ])('%j is called %s', (metadata, text) => {
-  expect(describe(refOf({ apiVersion: 'batch/v1', kind: 'Job', metadata }))).toBe(text)
+  expect(describeObject(objectRefOf({ apiVersion: 'batch/v1', kind: 'Job', metadata }))).toBe(text)
 })
 
 test('two references have one identity exactly when they differ in no more than the version', () => {
@@ -30,7 +36,7 @@ test('two references have one identity exactly when they differ in no more than 
   const identity = (
     [group, kind, namespace, name]: [string, string, string, string],
     version: string,
-  ) => identityOf({ apiVersion: group + version, kind, namespace, name })
+  ) => objectIdOf({ apiVersion: group + version, kind, namespace, name })
   fc.assert(
     fc.property(parts, parts, (a, b) => {
       expect(identity(a, 'v1') === identity(b, 'v2beta1')).toBe(a.join() === b.join())

@@ -76,20 +76,23 @@ async function runWith(text: string, mode: 'deploy' | 'plan') {
     chain: [text, text],
     position: { file: `/repo/${text}` },
   }
-  run.log.section(text)
-  run.log.info(text, { type: 'target', target: { server: text, context: text, namespace: text } })
-  run.log.warning({ ...note, object: undefined })
-  run.log.notice(note)
+  run.reporter.section(text)
+  run.reporter.info(text, {
+    type: 'target',
+    target: { server: text, context: text, namespace: text },
+  })
+  run.reporter.warning({ ...note, object: undefined })
+  run.reporter.notice(note)
   run.act(object, 'Configured', { diff: text })
   await run.clock.advance(2000)
   if (mode === 'plan') {
-    run.log.info(text, { type: 'url', url: `x${text}` })
+    run.reporter.info(text, { type: 'url', url: `x${text}` })
     return run
   }
   const events = [{ object: text, reason: text, message: text, count: 2 }]
   const logs = [{ pod: text, container: text, previous: false, text }]
   run.fail(object, { ...note, evidence: { terminationMessage: text, events, logs } })
-  run.log.info(note, { type: 'rollback', result: 'Failed', restored: [], seconds: 1 })
+  run.reporter.info(note, { type: 'rollback', result: 'Failed', restored: [], seconds: 1 })
   return run
 }
 
@@ -102,9 +105,9 @@ function forAllRuns(check: (run: Run) => void) {
 }
 
 test('no printed line is a command, to the runner or to a terminal', () =>
-  forAllRuns(({ log, report }) => {
+  forAllRuns(({ reporter, report }) => {
     const lines = [
-      ...log.entries.flatMap((entry) => entryLines(entry, { shorten })),
+      ...reporter.entries.flatMap((entry) => entryLines(entry, { shorten })),
       ...verdictLines(report, { shorten }),
       ...annotationsOf(report, { cwd: '/repo', env: {} }).flatMap(({ message }) =>
         message.split('\n'),

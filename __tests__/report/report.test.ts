@@ -6,7 +6,7 @@ import { ref, rolledBackRun, Run, settings, web, worker } from './runs.js'
 const late = { reason: 'ProgressDeadlineExceeded' } as const
 const database = ref('Database', 'orders')
 const stop = (run: Run, reason: 'Cancelled' | 'ClusterUnreachable') => {
-  run.log.error({ reason, message: 'stopped' })
+  run.reporter.error({ reason, message: 'stopped' })
   return run
 }
 
@@ -82,8 +82,8 @@ test.each<[string, (run: Run) => Run, string, string?]>([
 
 test('warnings are counted, and leave the phase alone', () => {
   const run = new Run()
-  run.log.warning('one')
-  run.log.warning('two')
+  run.reporter.warning('one')
+  run.reporter.warning('two')
   expect(run.report.status).toBe('Completed (2 warnings)')
 })
 

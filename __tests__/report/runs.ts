@@ -1,7 +1,7 @@
 import type { ObjectRef } from '../../src/model/object.js'
 import type { Action, Mode, State } from '../../src/model/outcome.js'
 import type { Problem } from '../../src/model/problem.js'
-import { Log } from '../../src/report/log.js'
+import { Reporter } from '../../src/events/reporter.js'
 import { buildReport } from '../../src/report/report.js'
 import { FakeClock } from '../support/fake-clock.js'
 
@@ -25,26 +25,29 @@ export const settings = ref('ConfigMap', 'settings')
 /** Logs as the engine does. */
 export class Run {
   readonly clock = new FakeClock()
-  readonly log = new Log(this.clock)
+  readonly reporter = new Reporter(this.clock)
 
   constructor(mode: Mode = 'deploy') {
-    this.log.debug('started', { type: 'start', mode })
+    this.reporter.debug('started', { type: 'start', mode })
     const target = { server: 'https://cluster.test', context: 'production', namespace: 'shop' }
-    this.log.info('connected', { type: 'target', target })
+    this.reporter.info('connected', { type: 'target', target })
   }
 
   act(object: ObjectRef, action: Action, plan: { diff?: string; rolls?: boolean } = {}) {
-    this.log.info({ object, message: action.toLowerCase() }, { type: 'action', action, ...plan })
+    this.reporter.info(
+      { object, message: action.toLowerCase() },
+      { type: 'action', action, ...plan },
+    )
     return this
   }
 
   reach(object: ObjectRef, state: State, message = '') {
-    this.log.info({ object, message }, { type: 'state', state })
+    this.reporter.info({ object, message }, { type: 'state', state })
     return this
   }
 
   fail(object: ObjectRef, problem: Partial<Problem> = {}, state: State = 'Failed') {
-    this.log.error(
+    this.reporter.error(
       { object, reason: 'CrashLoop', message: 'keeps crashing', ...problem },
       { type: 'state', state },
     )
@@ -57,12 +60,12 @@ export class Run {
     restored = [web],
     seconds = 0,
   ) {
-    this.log.info(message, { type: 'rollback', result, restored, seconds })
+    this.reporter.info(message, { type: 'rollback', result, restored, seconds })
     return this
   }
 
   get report() {
-    return buildReport(this.log.entries, this.log.elapsed)
+    return buildReport(this.reporter.entries, this.reporter.elapsed)
   }
 }
 
@@ -72,13 +75,20 @@ export async function rolledBackRun() {
   const migrate = ref('Job', 'migrate')
   for (const object of [settings, migrate, web, worker]) {
     const position = { file: `/repo/k8s/${object.name}.yaml`, line: 1 }
-    run.log.debug({ object, message: 'not reached', position }, { type: 'state', state: 'Skipped' })
+    run.reporter.debug(
+      { object, message: 'not reached', position },
+      { type: 'state', state: 'Skipped' },
+    )
   }
   run.act(settings, 'Configured').reach(settings, 'Ready', 'applied').act(migrate, 'Created')
   await run.clock.advance(6000)
   run.reach(migrate, 'Ready', 'complete').act(web, 'Configured').act(worker, 'Unchanged')
-  run.log.info('etcdserver: leader changed', { type: 'retry' })
-  run.log.warning({ object: web, message: 'needed 1 retry', detail: 'etcdserver: leader changed' })
+  run.reporter.info('etcdserver: leader changed', { type: 'retry' })
+  run.reporter.warning({
+    object: web,
+    message: 'needed 1 retry',
+    detail: 'etcdserver: leader changed',
+  })
   await run.clock.advance(500)
   run.reach(worker, 'Ready', '2 of 2 ready')
   await run.clock.advance(31_000)

@@ -17,7 +17,7 @@ test('a plan', () => {
 
 test('a success gives its address, and folds the rest away', () => {
   const run = new Run().act(web, 'Created').reach(web, 'Ready', '1 of 1 ready')
-  run.log.info('address', { type: 'url', url: 'https://shop.test' })
+  run.reporter.info('address', { type: 'url', url: 'https://shop.test' })
   expect(summaryOf(run.report, shorten).split('\n\n').slice(0, 4)).toEqual([
     '## ✅ Completed in 0ms',
     '1 object: 1 created.',
@@ -46,10 +46,10 @@ test.each(['deploy', 'plan'] as const)(
       run
         .act(ref('Service', `web-${index}`), 'Unchanged')
         .reach(ref('Service', `web-${index}`), 'Ready')
-      run.log.warning({ object, message: text })
-      run.log.notice({ object, message: text })
+      run.reporter.warning({ object, message: text })
+      run.reporter.notice({ object, message: text })
     }
-    run.log.info(
+    run.reporter.info(
       { message: text, detail: text },
       { type: 'rollback', result: 'Failed', restored: [], seconds: 1 },
     )

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util'
 import { expect, test } from '@jest/globals'
 import type { State } from '../../src/model/outcome.js'
-import { Log } from '../../src/report/log.js'
+import { Reporter } from '../../src/events/reporter.js'
 import { Progress } from '../../src/terminal/progress.js'
 import { Screen } from '../../src/terminal/screen.js'
 import { FakeClock } from '../support/fake-clock.js'
@@ -15,15 +15,15 @@ function start(traits = {}, verbose = false) {
     verbose,
     clock,
   })
-  const log = new Log(clock)
-  log.subscribe((entry) => progress.show(entry))
-  log.section('Watching')
+  const reporter = new Reporter(clock)
+  reporter.subscribe((entry) => progress.show(entry))
+  reporter.section('Watching')
   const tell = (name: string, state: State, message: string) =>
-    log.info(
+    reporter.info(
       { object: { apiVersion: 'v1', kind: 'Pod', namespace: '', name }, message },
       { type: 'state', state },
     )
-  return { clock, stream, progress, log, tell }
+  return { clock, stream, progress, reporter, tell }
 }
 
 /** The rows that a terminal shows, once it has obeyed each "go up and erase". */
@@ -37,22 +37,22 @@ function rowsOf({ text }: Capture) {
 }
 
 test('a pipe gets one plain line for each change', async () => {
-  const { clock, stream, log, tell } = start()
+  const { clock, stream, reporter, tell } = start()
   tell('a', 'Progressing', 'starting')
-  log.debug('a detail')
+  reporter.debug('a detail')
   await clock.advance(1000)
   tell('a', 'Ready', 'running')
   expect(stream.text).toBe('Watching\nPod a: starting\nPod a: running\n')
 })
 
 test('verbose prints debug entries', () => {
-  const { stream, log } = start({}, true)
-  log.debug('a detail')
+  const { stream, reporter } = start({}, true)
+  reporter.debug('a detail')
   expect(stream.text).toBe('Watching\na detail\n')
 })
 
 test('a terminal redraws what is awaited, and keeps only what is settled', async () => {
-  const { clock, stream, progress, log, tell } = start({ isTTY: true })
+  const { clock, stream, progress, reporter, tell } = start({ isTTY: true })
   tell('a', 'Progressing', 'starting')
   tell('b', 'Progressing', 'pulling')
   await clock.advance(100)
@@ -67,7 +67,7 @@ test('a terminal redraws what is awaited, and keeps only what is settled', async
   ])
 
   progress.stop()
-  log.info('too late')
+  reporter.info('too late')
   await clock.advance(1000)
   expect(rowsOf(stream)).toEqual(['Watching', 'Pod a: running'])
 })

@@ -1,14 +1,14 @@
-import { digList, digNumber, digText } from '../model/json.js'
+import { digList, digNumber, digString } from '../model/json.js'
 import type { FailureReason } from '../model/problem.js'
 import { type Budget, type Circumstances, classify, type Symptom } from './classify.js'
 
-export interface Cause {
+export interface StatusCause {
   field: string
   message: string
 }
 
 export interface Failure extends Symptom {
-  causes?: Cause[]
+  causes?: StatusCause[]
   /** In milliseconds. */
   retryAfter?: number
 }
@@ -22,10 +22,10 @@ export class ApiError extends Error {
   readonly code: number | string
   readonly reason: FailureReason
   readonly budget?: Budget
-  readonly causes: Cause[]
+  readonly causes: StatusCause[]
   readonly retryAfter: number
   /** How often the request was sent in all. */
-  tries = 1
+  attempts = 1
 
   constructor(
     operation: string,
@@ -64,10 +64,11 @@ export function ignoring(...codes: number[]): (error: unknown) => undefined {
 export function statusFailure(status: unknown, code: number): Failure {
   return {
     code,
-    message: digText(status, 'message') ?? `HTTP ${code} ${digText(status, 'reason') ?? ''}`.trim(),
+    message:
+      digString(status, 'message') ?? `HTTP ${code} ${digString(status, 'reason') ?? ''}`.trim(),
     causes: digList(status, 'details', 'causes').map((cause) => ({
-      field: digText(cause, 'field') ?? '',
-      message: digText(cause, 'message') ?? '',
+      field: digString(cause, 'field') ?? '',
+      message: digString(cause, 'message') ?? '',
     })),
     retryAfter: (digNumber(status, 'details', 'retryAfterSeconds') ?? 0) * 1000,
   }

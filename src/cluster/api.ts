@@ -1,20 +1,25 @@
-import { describe, type KubeObject, type LiveObject, type ObjectRef } from '../model/object.js'
+import {
+  describeObject,
+  type KubeObject,
+  type LiveObject,
+  type ObjectRef,
+} from '../model/object.js'
 import { ignoring } from './api-error.js'
 import type { Client, Request } from './client.js'
-import { pathOf, PODS, qualifiedName, type Resource } from './resource.js'
+import { pathOf, PODS, qualifiedName, type ApiResource } from './resource.js'
 
 export const FIELD_MANAGER = 'kube-rollout'
 
 /** Where one object is found. */
-export interface Address {
-  resource: Resource
+export interface ResourceRef {
+  resource: ApiResource
   namespace: string
   name: string
 }
 
 /** Which objects of a kind a list or a watch is about. */
 export interface Query {
-  resource: Resource
+  resource: ApiResource
   namespace: string
   labelSelector?: string
   fieldSelector?: string
@@ -39,7 +44,11 @@ interface ListBody {
 
 const PAGE_SIZE = 500
 
-export function refAt({ resource: { apiVersion, kind }, namespace, name }: Address): ObjectRef {
+export function toObjectRef({
+  resource: { apiVersion, kind },
+  namespace,
+  name,
+}: ResourceRef): ObjectRef {
   return { apiVersion, kind, namespace, name }
 }
 
@@ -57,18 +66,18 @@ export class Api {
     this.signal = signal
   }
 
-  until(signal: AbortSignal): Api {
+  withSignal(signal: AbortSignal): Api {
     return new Api(this.client, signal)
   }
 
-  get(address: Address): Promise<LiveObject | undefined> {
+  get(address: ResourceRef): Promise<LiveObject | undefined> {
     return this.client
-      .json<LiveObject>({ ...this.#about('get', address), method: 'GET', justDefined: false })
+      .json<LiveObject>({ ...this.#about('get', address), method: 'GET', definedInDeploy: false })
       .catch(ignoring(404))
   }
 
   /** Server-side apply. A UID or version in `object` is a precondition. */
-  apply(address: Address, object: KubeObject, options: WriteOptions = {}): Promise<LiveObject> {
+  apply(address: ResourceRef, object: KubeObject, options: WriteOptions = {}): Promise<LiveObject> {
     return this.client.json({
       ...this.#write('apply', address, object, options),
       method: 'PATCH',
@@ -77,7 +86,11 @@ export class Api {
   }
 
   /** Not safe to repeat blindly: a 409 may mean that an earlier try landed. */
-  create(address: Address, object: KubeObject, options: WriteOptions = {}): Promise<LiveObject> {
+  create(
+    address: ResourceRef,
+    object: KubeObject,
+    options: WriteOptions = {},
+  ): Promise<LiveObject> {
     return this.client.json({
       ...this.#write('create', address, object, options),
       method: 'POST',
@@ -87,7 +100,7 @@ export class Api {
   }
 
   /** A JSON merge patch. A UID or version in its `metadata` is a precondition. */
-  patch(address: Address, patch: object): Promise<LiveObject> {
+  patch(address: ResourceRef, patch: object): Promise<LiveObject> {
     return this.client.json({
       ...this.#write('patch', address, patch, {}),
       method: 'PATCH',
@@ -96,14 +109,18 @@ export class Api {
   }
 
   /** Deletes the object that has this UID, if it is still there. */
-  async delete(address: Address, uid?: string, propagationPolicy = 'Background'): Promise<void> {
+  async delete(
+    address: ResourceRef,
+    uid?: string,
+    propagationPolicy = 'Background',
+  ): Promise<void> {
     await this.client
       .json({
         ...this.#about('delete', address),
         method: 'DELETE',
         body: { preconditions: { uid }, propagationPolicy },
         guarded: true,
-        justDefined: false,
+        definedInDeploy: false,
       })
       .catch(ignoring(404, 409))
   }
@@ -129,7 +146,7 @@ export class Api {
       method: 'GET',
       path: pathOf(resource, namespace),
       query: { labelSelector, fieldSelector, limit: Math.min(limit, PAGE_SIZE), continue: from },
-      justDefined: resource.justDefined,
+      definedInDeploy: resource.definedInDeploy,
       signal: this.signal,
     })
     // The items of a built-in kind come without their type.
@@ -152,20 +169,20 @@ export class Api {
     })
   }
 
-  #about(verb: string, address: Address): Omit<Request, 'method'> {
-    const object = refAt(address)
+  #about(verb: string, address: ResourceRef): Omit<Request, 'method'> {
+    const object = toObjectRef(address)
     return {
-      operation: `${verb} ${describe(object)}`,
+      operation: `${verb} ${describeObject(object)}`,
       object,
       path: pathOf(address.resource, address.namespace, address.name),
-      justDefined: address.resource.justDefined,
+      definedInDeploy: address.resource.definedInDeploy,
       signal: this.signal,
     }
   }
 
   #write(
     verb: string,
-    address: Address,
+    address: ResourceRef,
     body: object,
     options: WriteOptions,
   ): Omit<Request, 'method'> {

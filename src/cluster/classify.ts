@@ -13,7 +13,7 @@ export interface Circumstances {
   /** The request names a UID or version, so a conflict is an answer rather than a hiccup. */
   guarded?: boolean
   /** The kind comes from a CRD of this deploy, which another API server may not have seen yet. */
-  justDefined?: boolean
+  definedInDeploy?: boolean
 }
 
 /** Limits on retrying one class of error, within those of the inputs. */
@@ -71,7 +71,7 @@ export function classify({ code, message }: Symptom, circumstances: Circumstance
   if (code >= 500) return UNEXPLAINED
   if (code === 401) return STALE_CREDENTIALS
   if (code === 403) return { reason: 'Forbidden' }
-  if (code === 404 && circumstances.justDefined) return NOT_YET_THERE
+  if (code === 404 && circumstances.definedInDeploy) return NOT_YET_THERE
   if (code === 409) return circumstances.guarded ? { reason: 'Superseded' } : UNEXPLAINED
   if (code === 422 && IMMUTABLE.test(message)) return { reason: 'ImmutableField' }
   // Not an API server's way to answer: a login page, or a proxy that wants credentials.

@@ -1,10 +1,10 @@
 import type { IncomingMessage } from 'node:http'
-import { after, scopeOf, within } from '../model/abort.js'
+import { schedule, createAbortScope, withTimeLimit } from '../model/abort.js'
 import type { Clock } from '../model/clock.js'
 import { formatDuration } from '../model/duration.js'
-import { describe, type ObjectRef } from '../model/object.js'
+import { describeObject, type ObjectRef } from '../model/object.js'
 import { ProblemError } from '../model/problem.js'
-import type { Log } from '../report/log.js'
+import type { Reporter } from '../events/reporter.js'
 import { ApiError, type Failure, networkFailure, responseFailure } from './api-error.js'
 import type { Circumstances } from './classify.js'
 import type { Connection } from './connection.js'
@@ -26,7 +26,7 @@ export interface ClientOptions {
   policy: RetryPolicy
   clock: Clock
   random: () => number
-  log: Log
+  reporter: Reporter
 }
 
 const TRY_LIMIT = 35_000
@@ -58,7 +58,7 @@ export class Client {
   }
 
   /** The request that has been under way longest, and its last error: what a timeout waited for. */
-  get awaited(): string | undefined {
+  get oldestPendingRequest(): string | undefined {
     for (const [{ operation }, error] of this.#underWay) {
       return `still trying to ${operation}: ${error?.message ?? 'no answer yet'}`
     }
@@ -76,9 +76,9 @@ export class Client {
   /** Opens a response that has no end. The caller reads it, and ends it through the signal. */
   async stream(request: Request): Promise<IncomingMessage> {
     return this.#retry(request, async () => {
-      const scope = scopeOf(request.signal)
-      const opening = scopeOf(scope.signal)
-      after(this.#options.clock, TRY_LIMIT, opening.signal, () => {
+      const scope = createAbortScope(request.signal)
+      const opening = createAbortScope(scope.signal)
+      schedule(this.#options.clock, TRY_LIMIT, opening.signal, () => {
         scope.abort(this.#unanswered(request, TRY_LIMIT))
       })
       try {
@@ -100,26 +100,26 @@ export class Client {
     error: ApiError,
     delay: number,
   ): void {
-    const { log } = this.#options
-    const attempt = `Attempt ${error.tries} to ${operation} failed`
+    const { reporter } = this.#options
+    const attempt = `Attempt ${error.attempts} to ${operation} failed`
     const line = `${attempt}, retrying in ${formatDuration(delay)}: ${error.message}`
     // When nothing gets through, one request can speak for all the others.
     const hopeless = error.reason === 'ClusterUnreachable' || error.reason === 'Unauthorized'
     if (hopeless && (this.#spokesman ??= operation) !== operation) {
-      log.debug(line, { type: 'retry' })
+      reporter.debug(line, { type: 'retry' })
       return
     }
-    const subject = object ? describe(object) : operation
+    const subject = object ? describeObject(object) : operation
     if (!this.#warnedOf.has(subject)) {
       this.#warnedOf.add(subject)
       const message = object ? 'a request needed retries' : `needed retries to ${operation}`
-      log.warning({ object, message, detail: error.message })
+      reporter.warning({ object, message, detail: error.message })
     }
-    log.info(line, { type: 'retry' })
+    reporter.info(line, { type: 'retry' })
   }
 
   error(
-    request: Pick<Request, 'operation' | 'method' | 'guarded' | 'justDefined'>,
+    request: Pick<Request, 'operation' | 'method' | 'guarded' | 'definedInDeploy'>,
     failure: Failure,
   ): ApiError {
     return new ApiError(request.operation, failure, { ...request, contacted: this.#contacted })
@@ -159,13 +159,13 @@ export class Client {
     request.signal.throwIfAborted()
     const milliseconds = this.#contacted ? TRY_LIMIT : FIRST_TRY_LIMIT
     const writes = request.method !== 'GET' && !request.query?.dryRun
-    const flight = scopeOf(writes ? undefined : request.signal)
+    const flight = createAbortScope(writes ? undefined : request.signal)
     const cutOff = (): void =>
-      after(clock, WRITE_GRACE, flight.signal, () => flight.abort(request.signal.reason))
+      schedule(clock, WRITE_GRACE, flight.signal, () => flight.abort(request.signal.reason))
     request.signal.addEventListener('abort', cutOff)
     try {
       const expired = (): Error => this.#unanswered(request, milliseconds)
-      return await within({ clock, milliseconds, parent: flight.signal, expired }, attempt)
+      return await withTimeLimit({ clock, milliseconds, parent: flight.signal, expired }, attempt)
     } finally {
       request.signal.removeEventListener('abort', cutOff)
       flight.abort()

@@ -1,7 +1,7 @@
 import { groupOf } from '../model/object.js'
 
 /** A kind as the server serves it. */
-export interface Resource {
+export interface ApiResource {
   apiVersion: string
   kind: string
   plural: string
@@ -9,10 +9,10 @@ export interface Resource {
   /** It has a status subresource, so a controller is expected to report on it. */
   hasStatus?: boolean
   /** It comes from a CRD of this deploy. */
-  justDefined?: boolean
+  definedInDeploy?: boolean
 }
 
-function builtIn(apiVersion: string, kind: string, plural: string, namespaced = true): Resource {
+function builtIn(apiVersion: string, kind: string, plural: string, namespaced = true): ApiResource {
   return { apiVersion, kind, plural, namespaced }
 }
 
@@ -51,14 +51,14 @@ export const WELL_KNOWN = [
 ]
 
 /** There can be very many of these, or very large ones, so each is asked for by name. */
-export function isBulky({ apiVersion, kind }: Resource): boolean {
+export function isFetchedByName({ apiVersion, kind }: ApiResource): boolean {
   return [PODS, SECRETS, CONFIG_MAPS, CRDS].some(
     (bulky) => bulky.apiVersion === apiVersion && bulky.kind === kind,
   )
 }
 
 /** The same for all objects of one kind in one namespace. */
-export function collectionOf(place: { resource: Resource; namespace: string }): string {
+export function collectionKey(place: { resource: ApiResource; namespace: string }): string {
   return `${place.resource.apiVersion}/${place.resource.plural}/${place.namespace}`
 }
 
@@ -67,13 +67,13 @@ export function groupVersionPath(apiVersion: string): string {
   return groupOf(apiVersion) ? `/apis/${escaped}` : `/api/${escaped}`
 }
 
-export function pathOf(resource: Resource, namespace: string, name?: string): string {
+export function pathOf(resource: ApiResource, namespace: string, name?: string): string {
   const scope = resource.namespaced && namespace ? ['namespaces', namespace] : []
   const segments = [...scope, resource.plural, ...(name === undefined ? [] : [name])]
   return `${groupVersionPath(resource.apiVersion)}/${segments.map(encodeURIComponent).join('/')}`
 }
 
 /** `deployments.apps`: as RBAC rules and `kubectl auth can-i` name it. */
-export function qualifiedName({ apiVersion, plural }: Resource): string {
+export function qualifiedName({ apiVersion, plural }: ApiResource): string {
   return groupOf(apiVersion) ? `${plural}.${groupOf(apiVersion)}` : plural
 }

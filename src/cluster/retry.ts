@@ -45,7 +45,7 @@ export function withRetries<T>(attempt: () => Promise<T>, retrying: Retrying): P
     minTimeout: 0,
     async shouldRetry({ error, attemptNumber }) {
       if (!(error instanceof ApiError)) return false
-      error.tries = attemptNumber
+      error.attempts = attemptNumber
       if (!error.budget || retrying.expects?.(error)) return false
       const timeLeft = Math.min(draw(overall), draw(error.budget))
       if (timeLeft <= 0 || error.retryAfter > timeLeft) return false

@@ -1,4 +1,4 @@
-import { after, scopeOf } from '../model/abort.js'
+import { schedule, createAbortScope } from '../model/abort.js'
 import type { Clock } from '../model/clock.js'
 import { digNumber } from '../model/json.js'
 import type { LiveObject } from '../model/object.js'
@@ -63,7 +63,7 @@ export async function watchOnce(
 ): Promise<ApiError | undefined> {
   const { resource, namespace, labelSelector, fieldSelector, resourceVersion } = query
   const operation = `watch ${describeQuery(query)}`
-  const scope = scopeOf(signal)
+  const scope = createAbortScope(signal)
   try {
     const stream = await client.stream({
       operation,
@@ -76,13 +76,13 @@ export async function watchOnce(
         labelSelector,
         fieldSelector,
       },
-      justDefined: resource.justDefined,
+      definedInDeploy: resource.definedInDeploy,
       signal: scope.signal,
     })
     let heardAt = clock.now()
     const endIfQuiet = (): void => {
       const left = heardAt + QUIET_LIMIT - clock.now()
-      if (left > 0) after(clock, left, scope.signal, endIfQuiet)
+      if (left > 0) schedule(clock, left, scope.signal, endIfQuiet)
       else scope.abort()
     }
     endIfQuiet()

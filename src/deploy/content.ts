@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import { payloadOf } from '../cluster/ownership.js'
+import { payloadOf } from '../ownership/managers.js'
 import { isBookkeeping } from '../model/annotations.js'
 import type { JsonMap } from '../model/json.js'
 import type { KubeObject } from '../model/object.js'

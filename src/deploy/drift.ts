@@ -1,5 +1,5 @@
 import { dig, type FieldPath, isMap } from '../model/json.js'
-import { rolls } from '../model/kinds.js'
+import { isRollingWorkload } from '../model/kinds.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
 
 const QUANTITY = /^([+-]?[\d.]+(?:[eE][+-]?\d+)?)(?:([numkMGTPE])|([KMGTPE])i)?$/
@@ -10,7 +10,7 @@ const QUANTITY = /^([+-]?[\d.]+(?:[eE][+-]?\d+)?)(?:([numkMGTPE])|([KMGTPE])i)?$
  */
 export function driftOf(written: KubeObject, live: KubeObject): FieldPath | undefined {
   const isConfig = ['ConfigMap', 'Secret'].includes(groupKindOf(written))
-  if (!isConfig && !rolls(written)) return undefined
+  if (!isConfig && !isRollingWorkload(written)) return undefined
   const path = isConfig ? ['data'] : ['spec', 'template', 'spec']
   return differenceAt(path, dig(written, ...path), dig(live, ...path))
 }

@@ -1,15 +1,15 @@
 import { ApiError } from '../cluster/api-error.js'
-import { problemsOf } from '../cluster/trouble.js'
+import { problemsOf } from '../cluster/problems.js'
 import { type FailureReason, type Problem, ProblemError } from '../model/problem.js'
-import type { Log } from '../report/log.js'
+import type { Reporter } from '../events/reporter.js'
 
 /** Logs what ended a run. Only a bug gets a stack. */
-export function logFailure(log: Log, error: unknown): void {
+export function logFailure(reporter: Reporter, error: unknown): void {
   if (error instanceof ProblemError || error instanceof ApiError) {
-    logProblems(log, problemsOf(error))
+    logProblems(reporter, problemsOf(error))
     return
   }
-  log.error({
+  reporter.error({
     reason: 'InternalError',
     message: `kube-rollout itself failed: ${error instanceof Error ? error.message : String(error)}`,
     detail: error instanceof Error ? error.stack : undefined,
@@ -20,14 +20,14 @@ export function logFailure(log: Log, error: unknown): void {
 // Every request fails with these at once, through no fault of its object.
 const SHARED: FailureReason[] = ['ClusterUnreachable', 'Unauthorized', 'Timeout', 'Cancelled']
 
-export function logProblems(log: Log, problems: readonly Problem[]): void {
+export function logProblems(reporter: Reporter, problems: readonly Problem[]): void {
   for (const problem of problems) {
     const { reason, object, position, ...words } = problem
     const state = reason === 'ProgressDeadlineExceeded' ? 'TimedOut' : 'Failed'
     if (!SHARED.includes(reason)) {
-      log.error(problem, object && { type: 'state', state })
+      reporter.error(problem, object && { type: 'state', state })
     } else if (problems.find((other) => other.reason === reason) === problem) {
-      log.error({ reason, ...words })
+      reporter.error({ reason, ...words })
     }
   }
 }

@@ -1,46 +1,46 @@
 import { randomInt } from 'node:crypto'
-import { refAt } from '../cluster/api.js'
+import { toObjectRef } from '../cluster/api.js'
 import { ignoring } from '../cluster/api-error.js'
 import { resourcesDefinedBy } from '../cluster/discovery.js'
-import { NAMESPACES, type Resource } from '../cluster/resource.js'
+import { NAMESPACES, type ApiResource } from '../cluster/resource.js'
 import { manifestOf } from '../manifests/directives.js'
 import { refuseDuplicates } from '../manifests/duplicates.js'
 import { digMap, type FieldPath } from '../model/json.js'
-import { CRD, isCustom } from '../model/kinds.js'
+import { CRD, isCustomResource } from '../model/kinds.js'
 import type { Manifest } from '../model/manifest.js'
-import { groupKindOf, type KubeObject, refOf } from '../model/object.js'
+import { groupKindOf, type KubeObject, objectRefOf } from '../model/object.js'
 import { type Note, type Problem, ProblemError } from '../model/problem.js'
-import { learnSecret } from '../rollout/secrets.js'
-import type { Subject } from '../rollout/subject.js'
+import { registerSecret } from '../watch/secrets.js'
+import type { Subject } from '../watch/applied-object.js'
 import type { Session } from './session.js'
 
 /** An object of the deploy, with its name and namespace settled and its kind known to the server. */
-export interface Member extends Subject {
+export interface ResolvedObject extends Subject {
   /** It is there for `create-namespace`, and no part of the release. */
   implied?: boolean
 }
 
 export function about(
-  { address, manifest }: Member,
+  { address, manifest }: ResolvedObject,
   path?: FieldPath,
 ): Pick<Note, 'object' | 'position'> {
-  return { object: refAt(address), position: manifest.locate(path) }
+  return { object: toObjectRef(address), position: manifest.locate(path) }
 }
 
-export function isKind({ manifest }: Member, ...groupKinds: string[]): boolean {
+export function isKind({ manifest }: ResolvedObject, ...groupKinds: string[]): boolean {
   return groupKinds.includes(groupKindOf(manifest.object))
 }
 
 export async function resolveMembers(
   session: Session,
   manifests: readonly Manifest[],
-): Promise<Member[]> {
-  const { log } = session
+): Promise<ResolvedObject[]> {
+  const { reporter } = session
   const prepared = manifests.map((manifest) => ({
     ...manifest,
     object: withPlainData(manifest.object),
   }))
-  for (const { object } of prepared) learnSecret(log.redactor, object)
+  for (const { object } of prepared) registerSecret(reporter.redactor, object)
 
   const defined = prepared
     .filter(({ object }) => groupKindOf(object) === CRD)
@@ -58,7 +58,10 @@ export async function resolveMembers(
     session.host.cwd,
   )
   for (const member of members) {
-    log.debug({ ...about(member), message: 'not reached' }, { type: 'state', state: 'Skipped' })
+    reporter.debug(
+      { ...about(member), message: 'not reached' },
+      { type: 'state', state: 'Skipped' },
+    )
   }
   return members
 }
@@ -66,8 +69,8 @@ export async function resolveMembers(
 async function resolve(
   session: Session,
   manifest: Manifest,
-  defined: readonly Resource[],
-): Promise<Member | Problem> {
+  defined: readonly ApiResource[],
+): Promise<ResolvedObject | Problem> {
   const { apiVersion, kind, metadata } = manifest.object
   const resource =
     defined.find((each) => each.apiVersion === apiVersion && each.kind === kind) ??
@@ -104,12 +107,12 @@ function withPlainData(object: KubeObject): KubeObject {
 async function unknownKind({ discovery }: Session, manifest: Manifest): Promise<Problem> {
   const { apiVersion, kind } = manifest.object
   const other = await discovery.findInAnyVersion(apiVersion, kind)
-  const advice = isCustom(manifest.object)
+  const advice = isCustomResource(manifest.object)
     ? 'check the spelling, and install its CRD first or add the CRD to the manifests.'
     : 'check the spelling of apiVersion and kind: `kubectl api-resources` lists them.'
   return {
     reason: 'InvalidManifest',
-    object: refOf(manifest.object),
+    object: objectRefOf(manifest.object),
     position: manifest.locate([other ? 'apiVersion' : 'kind']),
     message: `the cluster serves no kind ${kind} in ${apiVersion}`,
     next: other ? `move it to ${other.apiVersion}, which the cluster serves.` : advice,
@@ -119,7 +122,7 @@ async function unknownKind({ discovery }: Session, manifest: Manifest): Promise<
 async function missingNamespace(
   session: Session,
   manifests: readonly Manifest[],
-): Promise<Member[]> {
+): Promise<ResolvedObject[]> {
   const { settings, namespace: name, api } = session
   const listed = manifests.some(
     ({ object }) => groupKindOf(object) === 'Namespace' && object.metadata.name === name,

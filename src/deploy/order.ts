@@ -1,9 +1,9 @@
-import { dig, digList, digMap, digText } from '../model/json.js'
-import { CRD, rolls } from '../model/kinds.js'
-import { isKind, type Member } from './members.js'
+import { dig, digList, digMap, digString } from '../model/json.js'
+import { CRD, isRollingWorkload } from '../model/kinds.js'
+import { isKind, type ResolvedObject } from './members.js'
 
 /** Objects that are applied at the same time. */
-export interface Step<T extends Member> {
+export interface Step<T extends ResolvedObject> {
   stage: number
   members: T[]
 }
@@ -27,13 +27,13 @@ const SERVED = [
 ]
 
 /** It goes before every stage, and no stage waits for it: a claim may bind only in a later one. */
-export function isFoundation(member: Member): boolean {
+export function isFoundation(member: ResolvedObject): boolean {
   const unstaged = member.manifest.directives.stage === undefined
   return unstaged && isKind(member, ...DEFINITIONS, ...REFERRED_TO, ...BINDINGS)
 }
 
-export function stepsOf<T extends Member>(members: readonly T[]): Step<T>[] {
-  const ownStage = ({ manifest }: Member): number => manifest.directives.stage ?? 0
+export function stepsOf<T extends ResolvedObject>(members: readonly T[]): Step<T>[] {
+  const ownStage = ({ manifest }: ResolvedObject): number => manifest.directives.stage ?? 0
   const first = members
     .filter((each) => !isFoundation(each))
     .reduce((least, each) => Math.min(least, ownStage(each)), Infinity)
@@ -52,7 +52,7 @@ export function stepsOf<T extends Member>(members: readonly T[]): Step<T>[] {
   return [...steps.values()].sort((a, b) => a.stage - b.stage || a.rank - b.rank)
 }
 
-function rankOf(member: Member, hasWebhooks: boolean): number {
+function rankOf(member: ResolvedObject, hasWebhooks: boolean): number {
   // The token controller deletes such a Secret if its account does not exist.
   const token =
     isKind(member, 'Secret') &&
@@ -62,11 +62,14 @@ function rankOf(member: Member, hasWebhooks: boolean): number {
   if (isKind(member, ...REFERRED_TO, ...NETWORK)) return 1
   if (isKind(member, ...SERVED)) return 4
   // An operator's own resources should meet its webhooks, which may fill in their defaults.
-  return member.address.resource.justDefined && hasWebhooks ? 5 : 3
+  return member.address.resource.definedInDeploy && hasWebhooks ? 5 : 3
 }
 
 /** The workloads of this deploy that are behind a webhook configuration or an APIService. */
-export function serversOf<T extends Member>(member: Member, members: readonly T[]): T[] {
+export function serversOf<T extends ResolvedObject>(
+  member: ResolvedObject,
+  members: readonly T[],
+): T[] {
   if (!isKind(member, ...SERVED)) return []
   const { object } = member.manifest
   const named = [
@@ -78,16 +81,17 @@ export function serversOf<T extends Member>(member: Member, members: readonly T[
       isKind(each, 'Service') &&
       named.some(
         (service) =>
-          digText(service, 'name') === each.address.name &&
-          digText(service, 'namespace') === each.address.namespace,
+          digString(service, 'name') === each.address.name &&
+          digString(service, 'namespace') === each.address.namespace,
       ),
   )
   return members.filter(
-    (each) => rolls(each.manifest.object) && services.some((service) => selects(service, each)),
+    (each) =>
+      isRollingWorkload(each.manifest.object) && services.some((service) => selects(service, each)),
   )
 }
 
-function selects(service: Member, workload: Member): boolean {
+function selects(service: ResolvedObject, workload: ResolvedObject): boolean {
   const selector = Object.entries(digMap(service.manifest.object, 'spec', 'selector'))
   const labels = digMap(workload.manifest.object, 'spec', 'template', 'metadata', 'labels')
   const matches = selector.length > 0 && selector.every(([key, value]) => labels[key] === value)

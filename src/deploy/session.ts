@@ -1,13 +1,13 @@
 import { Api } from '../cluster/api.js'
 import type { Client } from '../cluster/client.js'
 import { Discovery } from '../cluster/discovery.js'
-import { within } from '../model/abort.js'
+import { withTimeLimit } from '../model/abort.js'
 import { formatDuration } from '../model/duration.js'
 import { ProblemError } from '../model/problem.js'
-import { Rollout, type RolloutOptions } from '../rollout/rollout.js'
-import type { Subject } from '../rollout/subject.js'
+import { RolloutWatcher, type RolloutWatcherOptions } from '../watch/rollout-watcher.js'
+import type { Subject } from '../watch/applied-object.js'
 import type { Settings } from '../settings/settings.js'
-import type { Runtime } from './runtime.js'
+import type { Runtime } from '../engine/runtime.js'
 
 export interface Connected extends Runtime {
   settings: Settings
@@ -38,8 +38,8 @@ export function inSession<T>(
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
   const { clock, client, settings, signal: parent } = connected
-  const expired = (): Error => timeIsUp(settings.timeout, client.awaited)
-  return within({ clock, milliseconds: endsAt - clock.now(), parent, expired }, (signal) => {
+  const expired = (): Error => timeIsUp(settings.timeout, client.oldestPendingRequest)
+  return withTimeLimit({ clock, milliseconds: endsAt - clock.now(), parent, expired }, (signal) => {
     const api = new Api(client, signal)
     return work({ ...connected, api, discovery: new Discovery(api), endsAt })
   })
@@ -48,16 +48,16 @@ export function inSession<T>(
 export function startRollout(
   session: Session,
   subjects: readonly Subject[],
-  options: Partial<RolloutOptions> = {},
-): Rollout {
-  const { settings, client, clock, log, discovery, endsAt, signal } = session
-  return new Rollout(subjects, {
+  options: Partial<RolloutWatcherOptions> = {},
+): RolloutWatcher {
+  const { settings, client, clock, reporter, discovery, endsAt, signal } = session
+  return new RolloutWatcher(subjects, {
     // It outlives the timeout, to take a last look and to say what it was waiting for.
-    api: session.api.until(signal),
+    api: session.api.withSignal(signal),
     limits: { ...settings, endsAt, localTime: (timestamp) => client.localTime(timestamp) },
     podLogs: settings.podLogs,
     clock,
-    log,
+    reporter,
     discovery,
     ...options,
   })

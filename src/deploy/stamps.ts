@@ -1,17 +1,17 @@
 import { FIELD_MANAGER } from '../cluster/api.js'
-import { managersOf, ourFields } from '../cluster/ownership.js'
-import { STAMP } from '../model/annotations.js'
+import { managedFieldsOf, ourFields } from '../ownership/managers.js'
+import { STAMP_PREFIX } from '../model/annotations.js'
 import { dig } from '../model/json.js'
 import { isWorkload } from '../model/kinds.js'
 import type { KubeObject } from '../model/object.js'
-import type { Provenance } from './runtime.js'
+import type { Provenance } from '../engine/runtime.js'
 
 const CHANGE_CAUSE = 'kubernetes.io/change-cause'
 const SIGNATURE = 'kube-rollout'
 const PROVENANCE = {
-  repository: `${STAMP}repository`,
-  commit: `${STAMP}commit`,
-  runUrl: `${STAMP}run-url`,
+  repository: `${STAMP_PREFIX}repository`,
+  commit: `${STAMP_PREFIX}commit`,
+  runUrl: `${STAMP_PREFIX}run-url`,
 }
 
 export function annotated<T extends Pick<KubeObject, 'metadata'>>(
@@ -30,7 +30,7 @@ export function annotated<T extends Pick<KubeObject, 'metadata'>>(
 /** With the stamps that the live object has, so that a deploy of the same manifest changes nothing. */
 export function withLiveStamps(object: KubeObject, live?: KubeObject): KubeObject {
   const ours = (key: string): boolean =>
-    key.startsWith(STAMP) ||
+    key.startsWith(STAMP_PREFIX) ||
     (key === CHANGE_CAUSE && !object.metadata.annotations?.[key] && hasChangeCause(ourFields(live)))
   const stamps = Object.entries(live?.metadata.annotations ?? {}).filter(([key]) => ours(key))
   return annotated(object, Object.fromEntries(stamps))
@@ -47,7 +47,7 @@ export function withProvenance(
   // `kubectl rollout undo` copies an older cause of ours, and so comes to own it.
   const foreign =
     !live?.metadata.annotations?.[CHANGE_CAUSE]?.startsWith(SIGNATURE) &&
-    managersOf(live).some(
+    managedFieldsOf(live).some(
       ({ manager, fieldsV1 }) => manager !== FIELD_MANAGER && hasChangeCause(fieldsV1),
     )
   const mayExplain = isWorkload(source) && !source.metadata.annotations?.[CHANGE_CAUSE] && !foreign

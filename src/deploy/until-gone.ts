@@ -1,10 +1,10 @@
-import type { Address } from '../cluster/api.js'
+import type { ResourceRef } from '../cluster/api.js'
 import type { Session } from './session.js'
 
 /** Waits for a deleted object's finalizers. False if it is still there after `limit`. */
 export async function untilGone(
   { api, clock }: Session,
-  address: Address,
+  address: ResourceRef,
   uid: string,
   limit: number,
 ): Promise<boolean> {

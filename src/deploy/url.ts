@@ -1,18 +1,18 @@
-import { addressOf } from '../health/kinds/service.js'
-import { digList, digNumber, digText } from '../model/json.js'
+import { loadBalancerAddress } from '../health/kinds/service.js'
+import { digList, digNumber, digString } from '../model/json.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
-import type { Outcome } from '../rollout/follower.js'
-import type { Member } from './members.js'
+import type { RolloutStatus } from '../watch/follower.js'
+import type { ResolvedObject } from './members.js'
 import type { Session } from './session.js'
 
 export function logUrl(
-  { log }: Session,
-  members: readonly Member[],
-  outcomes: readonly Outcome[],
+  { reporter }: Session,
+  members: readonly ResolvedObject[],
+  outcomes: readonly RolloutStatus[],
 ): void {
   const live = new Map(outcomes.map((outcome) => [outcome.applied.address, outcome.live]))
   const url = urlOf(members.flatMap(({ address }) => live.get(address) ?? []))
-  if (url) log.debug(url, { type: 'url', url })
+  if (url) reporter.debug(url, { type: 'url', url })
 }
 
 /** Where the deploy can be reached: its first Ingress, or else its first load balancer. */
@@ -28,9 +28,9 @@ export function urlOf(objects: readonly KubeObject[]): string | undefined {
 
 function ingressUrl(ingress: KubeObject): string | undefined {
   const named = digList(ingress, 'spec', 'rules')
-    .map((rule) => digText(rule, 'host'))
+    .map((rule) => digString(rule, 'host'))
     .find((host) => host && !host.startsWith('*'))
-  const host = named ?? addressOf(ingress)
+  const host = named ?? loadBalancerAddress(ingress)
   const secured = digList(ingress, 'spec', 'tls').some((tls) => {
     const hosts = digList(tls, 'hosts')
     return (
@@ -41,7 +41,7 @@ function ingressUrl(ingress: KubeObject): string | undefined {
 }
 
 function serviceUrl(service: KubeObject): string | undefined {
-  const host = addressOf(service)
+  const host = loadBalancerAddress(service)
   if (!host) return undefined
   const ports = digList(service, 'spec', 'ports').map((port) => digNumber(port, 'port'))
   if (ports.includes(443)) return `https://${bracketed(host)}`

@@ -1,12 +1,12 @@
-import { groupsOf } from '../model/groups.js'
+import { groupBy } from '../model/group-by.js'
 import { groupKindOf } from '../model/object.js'
-import { count, listSome } from '../model/words.js'
-import type { Outcome } from '../rollout/follower.js'
+import { pluralize, formatList } from '../model/text.js'
+import type { RolloutStatus } from '../watch/follower.js'
 import { about } from './members.js'
 import type { Session } from './session.js'
 
 /** It did not fail, and yet nobody can say that it works. */
-export function isUnvouched({ state, problem, applied }: Outcome): boolean {
+export function isUnvouched({ state, problem, applied }: RolloutStatus): boolean {
   return (
     !problem &&
     applied.manifest.directives.wait &&
@@ -16,13 +16,13 @@ export function isUnvouched({ state, problem, applied }: Outcome): boolean {
 
 /** Says which objects this run cannot vouch for. True if that leaves it a success. */
 export function vouchFor(
-  { log, settings }: Pick<Session, 'log' | 'settings'>,
-  outcomes: readonly Outcome[],
+  { reporter, settings }: Pick<Session, 'reporter' | 'settings'>,
+  outcomes: readonly RolloutStatus[],
 ): boolean {
   const unvouched = outcomes.filter(isUnvouched)
-  const kindOf = ({ live }: Outcome): string => groupKindOf(live)
+  const kindOf = ({ live }: RolloutStatus): string => groupKindOf(live)
   const unverified = unvouched.filter(({ state }) => state === 'Unverified')
-  const unverifiedByKind = groupsOf(unverified, (outcome) => [kindOf(outcome)])
+  const unverifiedByKind = groupBy(unverified, (outcome) => [kindOf(outcome)])
   for (const outcome of unvouched) {
     const { applied, state, message: detail } = outcome
     const note = { ...about(applied), message: `it is ${state.toLowerCase()}`, detail }
@@ -32,7 +32,7 @@ export function vouchFor(
         : undefined
     const alike = unverifiedByKind.get(kindOf(outcome)) ?? []
     if (settings.strict) {
-      log.error(
+      reporter.error(
         {
           ...note,
           reason: 'NotVerified',
@@ -40,11 +40,11 @@ export function vouchFor(
         },
         { type: 'state', state },
       )
-    } else if (state === 'Suspended' || alike.length === 1) log.warning({ ...note, next })
+    } else if (state === 'Suspended' || alike.length === 1) reporter.warning({ ...note, next })
     else if (alike[0] === outcome) {
-      const names = listSome(alike.map(({ live }) => live.metadata.name))
-      const message = `${count(alike.length, 'object')} of kind ${outcome.live.kind} are unverified: ${names}`
-      log.warning({ position: note.position, message, detail, next })
+      const names = formatList(alike.map(({ live }) => live.metadata.name))
+      const message = `${pluralize(alike.length, 'object')} of kind ${outcome.live.kind} are unverified: ${names}`
+      reporter.warning({ position: note.position, message, detail, next })
     }
   }
   return outcomes.every(({ problem }) => !problem) && !(settings.strict && unvouched.length > 0)

@@ -1,11 +1,11 @@
 import { once } from 'node:events'
 import * as core from '@actions/core'
 import { logFailure } from '../deploy/failure.js'
-import type { Runtime } from '../deploy/runtime.js'
+import type { Runtime } from '../engine/runtime.js'
 import type { Clock } from '../model/clock.js'
 import type { Host } from '../model/host.js'
 import type { Phase } from '../model/outcome.js'
-import { Log } from '../report/log.js'
+import { Reporter } from '../events/reporter.js'
 import { commentOf } from '../report/summary.js'
 import { parseSettings } from '../settings/parse.js'
 import type { Settings } from '../settings/settings.js'
@@ -35,25 +35,25 @@ export async function runAction(engine: Engine, step: Step): Promise<Phase> {
   const { clock, signal } = step
   const issuesTokens = Boolean(step.host.env.ACTIONS_ID_TOKEN_REQUEST_URL)
   const host = { ...step.host, idToken: issuesTokens ? core.getIDToken : undefined }
-  const log = new Log(clock)
-  const publisher = new Publisher(log, host, clock)
+  const reporter = new Reporter(clock)
+  const publisher = new Publisher(reporter, host, clock)
   publisher.begin()
 
   const over = new AbortController()
   let settings: Settings | undefined
   try {
     settings = parseSettings(core.getInput)
-    if (settings.token) log.redactor.addCredential(settings.token)
-    const runtime = { host, log, clock, random: Math.random, provenance: provenanceOf(host) }
+    if (settings.token) reporter.redactor.addCredential(settings.token)
+    const runtime = { host, reporter, clock, random: Math.random, provenance: provenanceOf(host) }
     await Promise.race([
       engine(settings, { ...runtime, signal: AbortSignal.any([signal, over.signal]) }),
       step.crash.then((error) => {
         throw error
       }),
-      graceOver(step, ENGINE_GRACE, over.signal).then(() => logCancelled(log)),
+      graceOver(step, ENGINE_GRACE, over.signal).then(() => logCancelled(reporter)),
     ])
   } catch (error) {
-    logFailure(log, error)
+    logFailure(reporter, error)
   }
   let report = publisher.publish()
   // An engine that outlived a crash must not go on writing behind the report's back.
@@ -86,9 +86,9 @@ async function graceOver(
   await clock.sleep(grace, unless)
 }
 
-function logCancelled(log: Log): void {
-  if (log.entries.some(({ reason }) => reason === 'Cancelled')) return
-  log.error({
+function logCancelled(reporter: Reporter): void {
+  if (reporter.entries.some(({ reason }) => reason === 'Cancelled')) return
+  reporter.error({
     reason: 'Cancelled',
     message: 'the run was interrupted',
     next: 'see how far it got with `mode: watch`, or deploy again.',

@@ -1,8 +1,8 @@
 import type { AnnotationProperties } from '@actions/core'
 import type { Host } from '../model/host.js'
 import type { Note } from '../model/problem.js'
-import { count } from '../model/words.js'
-import { cut, harmless } from '../report/harmless.js'
+import { pluralize } from '../model/text.js'
+import { truncate, sanitize } from '../model/sanitize.js'
 import { explanationOf, titleOf } from '../report/note.js'
 import type { Report } from '../report/report.js'
 import { repositoryPath } from './paths.js'
@@ -31,10 +31,12 @@ export function annotationsOf({ errors, warnings, notices }: Report, host: Host)
 function ofLevel(level: Annotation['level'], notes: Note[], host: Host): Annotation[] {
   const shown = notes.length > MOST_OF_A_LEVEL ? notes.slice(0, MOST_OF_A_LEVEL - 1) : notes
   const rest = notes.length - shown.length
-  const more = { message: `… and ${count(rest, `more ${level}`)}, in the job summary and the log.` }
+  const more = {
+    message: `… and ${pluralize(rest, `more ${level}`)}, in the job summary and the log.`,
+  }
   return (rest > 0 ? [...shown, more] : shown).map((note) => ({
     level,
-    message: cut(harmless([titleOf(note), ...explanationOf(note, 10)].join('\n')), LONGEST),
+    message: truncate(sanitize([titleOf(note), ...explanationOf(note, 10)].join('\n')), LONGEST),
     properties: propertiesOf(note, host),
   }))
 }
@@ -44,6 +46,6 @@ function propertiesOf({ reason, position }: Note, host: Host): AnnotationPropert
   // The runner masks nothing in a title, so it never holds free text.
   return {
     title: reason ?? 'kube-rollout',
-    ...(file && { file: harmless(file), startLine: position.line }),
+    ...(file && { file: sanitize(file), startLine: position.line }),
   }
 }

@@ -1,5 +1,5 @@
-import type { Runtime } from '../deploy/runtime.js'
-import { digNumber, digText } from '../model/json.js'
+import type { Runtime } from '../engine/runtime.js'
+import { digNumber, digString } from '../model/json.js'
 import type { Note } from '../model/problem.js'
 import type { Report } from '../report/report.js'
 import type { Settings } from '../settings/settings.js'
@@ -76,7 +76,7 @@ function isRateLimit(error: unknown): boolean {
 function waitAfter(error: unknown, now: Date): number {
   // Octokit calls a broken connection a 500 too.
   if (!isRateLimit(error)) return (digNumber(error, 'status') ?? 0) >= 500 ? 1000 : Infinity
-  const header = (name: string): number => Number(digText(error, 'response', 'headers', name))
+  const header = (name: string): number => Number(digString(error, 'response', 'headers', name))
   if (header('retry-after') >= 0) return header('retry-after') * 1000
   const untilReset = header('x-ratelimit-reset') * 1000 - now.getTime()
   return header('x-ratelimit-remaining') === 0 && untilReset > 0 ? untilReset : Infinity

@@ -1,5 +1,5 @@
 import * as core from '@actions/core'
-import type { Entry } from '../report/entry.js'
+import type { LogEntry } from '../report/entry.js'
 import type { Report } from '../report/report.js'
 import { entryLines, verdictLines, type Style } from '../report/text.js'
 import type { Annotation } from './annotations.js'
@@ -13,7 +13,7 @@ export class StepConsole {
     this.#style = style
   }
 
-  entry(entry: Entry): void {
+  entry(entry: LogEntry): void {
     if (entry.level === 'debug' && !core.isDebug()) return
     const text = entryLines(entry, this.#style).join('\n')
     if (entry.fact?.type === 'section') this.#group(text)

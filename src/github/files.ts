@@ -2,7 +2,7 @@ import { mkdtempSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import type { Host } from '../model/host.js'
-import type { Entry } from '../report/entry.js'
+import type { LogEntry } from '../report/entry.js'
 import type { Report } from '../report/report.js'
 
 export interface ReportFiles {
@@ -16,7 +16,7 @@ export function reserveFiles({ env }: Host): ReportFiles {
   return { report: join(folder, 'report.json'), log: join(folder, 'log.jsonl') }
 }
 
-export function writeFiles(files: ReportFiles, report: Report, entries: Entry[]): void {
+export function writeFiles(files: ReportFiles, report: Report, entries: LogEntry[]): void {
   writeFileSync(files.report, `${JSON.stringify(report, null, 2)}\n`)
   writeFileSync(files.log, entries.map((entry) => `${JSON.stringify(entry)}\n`).join(''))
 }

@@ -1,7 +1,7 @@
-import { cut } from '../report/harmless.js'
-import { placeOf, type Shorten } from '../report/note.js'
+import { truncate } from '../model/sanitize.js'
+import { placeOf, type ShortenPath } from '../report/note.js'
 import type { Report } from '../report/report.js'
-import { worstFirst, type Resource } from '../report/resources.js'
+import { worstFirst, type ResourceResult } from '../report/resources.js'
 import type { OutputName } from '../settings/outputs.js'
 import type { ReportFiles } from './files.js'
 
@@ -11,7 +11,7 @@ const MOST_RESOURCE_BYTES = 64 * 1024
 export function outputsOf(
   report: Report,
   files: ReportFiles | undefined,
-  shorten: Shorten,
+  shorten: ShortenPath,
 ): Record<OutputName, string> {
   const { failure, counts, errors } = report
   const place = errors[0]?.position ? ` at ${placeOf(errors[0].position, shorten)}` : ''
@@ -36,12 +36,12 @@ export function outputsOf(
 }
 
 /** In their own order, less the healthiest where not all of them fit. */
-function resourcesJson(resources: Resource[]): string {
-  const kept = new Map<Resource, string>()
+function resourcesJson(resources: ResourceResult[]): string {
+  const kept = new Map<ResourceResult, string>()
   let room = MOST_RESOURCE_BYTES - 1
   for (const resource of worstFirst(resources)) {
     const { apiVersion, kind, namespace, name, action, state } = resource
-    const message = cut(resource.message, 200)
+    const message = truncate(resource.message, 200)
     const json = JSON.stringify({ apiVersion, kind, namespace, name, action, state, message })
     room -= Buffer.byteLength(json) + 1
     if (room < 0) break

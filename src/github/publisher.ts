@@ -2,8 +2,8 @@ import * as core from '@actions/core'
 import type { Clock } from '../model/clock.js'
 import type { Host } from '../model/host.js'
 import type { Note } from '../model/problem.js'
-import type { Entry } from '../report/entry.js'
-import type { Log } from '../report/log.js'
+import type { LogEntry } from '../report/entry.js'
+import type { Reporter } from '../events/reporter.js'
 import { buildReport, type Report } from '../report/report.js'
 import { summaryOf } from '../report/summary.js'
 import { annotationsOf } from './annotations.js'
@@ -15,23 +15,23 @@ import { repositoryPath } from './paths.js'
 /** Takes the log to everywhere that the runner shows it. Its own trouble is only ever a warning. */
 export class Publisher {
   readonly shorten = (file: string): string => repositoryPath(file, this.#host) ?? file
-  readonly #log: Log
+  readonly #reporter: Reporter
   readonly #host: Host
   readonly #clock: Clock
   readonly #console = new StepConsole({ shorten: this.shorten })
-  readonly #troubles = new Map<string, Entry>()
-  #ended?: { entries: Entry[]; duration: number }
+  readonly #troubles = new Map<string, LogEntry>()
+  #ended?: { entries: LogEntry[]; duration: number }
   #files?: ReportFiles
 
-  constructor(log: Log, host: Host, clock: Clock) {
-    this.#log = log
+  constructor(reporter: Reporter, host: Host, clock: Clock) {
+    this.#reporter = reporter
     this.#host = host
     this.#clock = clock
   }
 
   begin(): void {
-    this.#log.redactor.onCredential(mask)
-    this.#log.subscribe((entry) => {
+    this.#reporter.redactor.onCredential(mask)
+    this.#reporter.subscribe((entry) => {
       if (!this.#ended) this.#attempt('print the log', () => this.#console.entry(entry))
     })
     this.#setOutputs(() => ({ phase: 'InProgress', status: 'InProgress' }))
@@ -39,7 +39,7 @@ export class Publisher {
 
   /** Fixes the result, which nothing that is logged later can change, and writes it. */
   publish(): Report {
-    this.#ended ??= { entries: this.#log.entries, duration: this.#log.elapsed }
+    this.#ended ??= { entries: this.#reporter.entries, duration: this.#reporter.elapsed }
     const known = this.#troubles.size
     const entries = [...this.#ended.entries, ...this.#troubles.values()]
     const report = buildReport(entries, this.#ended.duration)
@@ -59,9 +59,9 @@ export class Publisher {
   warn(note: Note): void {
     if (this.#troubles.has(note.message)) return
     const time = this.#clock.date().toISOString()
-    const entry = this.#log.redactor.entry({
+    const entry = this.#reporter.redactor.entry({
       time,
-      elapsed: this.#log.elapsed,
+      elapsed: this.#reporter.elapsed,
       level: 'warning',
       ...note,
     })

@@ -1,13 +1,13 @@
-import { CRD, isCustom } from '../model/kinds.js'
+import { CRD, isCustomResource } from '../model/kinds.js'
 import { groupKindOf, type KubeObject, type LiveObject } from '../model/object.js'
 import { builtInHealth, takesTime } from './built-in.js'
-import { judgeByRules, judgeCustom, type Rules } from './custom/judge.js'
-import type { Reading } from './custom/reading.js'
+import { judgeByRules, assessCustomResource, type HealthRules } from './custom/assess.js'
+import type { CustomResourceStatus } from './custom/status.js'
 import { descendantsOf } from './descendants.js'
-import type { Finding, Health, Surroundings } from './health.js'
+import type { Finding, Health, HealthContext } from './core/health.js'
 
 /** A CRD's rules are for its instances, where those have none of their own. */
-export function rulesFor(object: KubeObject, crd?: KubeObject): Rules {
+export function rulesFor(object: KubeObject, crd?: KubeObject): HealthRules {
   if (groupKindOf(object) === CRD) return {}
   const annotations = { ...crd?.metadata.annotations, ...object.metadata.annotations }
   return {
@@ -16,14 +16,14 @@ export function rulesFor(object: KubeObject, crd?: KubeObject): Rules {
   }
 }
 
-export function needsWatching(object: KubeObject, { readyWhen, failedWhen }: Rules): boolean {
-  return isCustom(object) || takesTime(object) || (readyWhen ?? failedWhen) !== undefined
+export function needsWatching(object: KubeObject, { readyWhen, failedWhen }: HealthRules): boolean {
+  return isCustomResource(object) || takesTime(object) || (readyWhen ?? failedWhen) !== undefined
 }
 
 /** One look at an object and at what it owns. */
-export function assess(object: LiveObject, rules: Rules, around: Surroundings): Health {
-  if (isCustom(object)) {
-    const own = healthOf(object, judgeCustom(object, rules))
+export function assess(object: LiveObject, rules: HealthRules, around: HealthContext): Health {
+  if (isCustomResource(object)) {
+    const own = healthOf(object, assessCustomResource(object, rules))
     if (own.state !== 'Progressing') return own
     const { findings, ready } = descendantsOf(object, around)
     return {
@@ -37,14 +37,14 @@ export function assess(object: LiveObject, rules: Rules, around: Surroundings): 
   if (!reading) return health
   const ruled = healthOf(object, reading)
   const findings = [...(ruled.findings ?? []), ...(health.findings ?? [])]
-  return { ...health, ...ruled, findings, progress: health.progress, wanted: undefined }
+  return { ...health, ...ruled, findings, progress: health.progress, desiredPods: undefined }
 }
 
-function healthOf(object: LiveObject, reading: Reading): Health {
+function healthOf(object: LiveObject, reading: CustomResourceStatus): Health {
   const { state, message, terminal, brokenRule, progress } = reading
   if (brokenRule) {
     const broken: Finding = {
-      severity: 'passing',
+      severity: 'transient',
       message: `its ${brokenRule} rule cannot be evaluated`,
       detail: message,
       next: 'correct the rule. `kube-rollout status` tries it on a saved object.',
@@ -55,7 +55,7 @@ function healthOf(object: LiveObject, reading: Reading): Health {
   }
   if (state !== 'Failed') return { state, message, progress }
   const failure: Finding = {
-    severity: terminal ? 'permanent' : 'healable',
+    severity: terminal ? 'permanent' : 'recoverable',
     reason: 'ResourceFailed',
     message: 'it reports a failure',
     detail: message,

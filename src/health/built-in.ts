@@ -1,7 +1,7 @@
-import { digText } from '../model/json.js'
+import { digString } from '../model/json.js'
 import { CRD } from '../model/kinds.js'
 import { groupKindOf, type KubeObject, type LiveObject } from '../model/object.js'
-import type { Health, Surroundings } from './health.js'
+import type { Health, HealthContext } from './core/health.js'
 import { apiServiceHealth, definitionHealth } from './kinds/api-extension.js'
 import { autoscalerHealth } from './kinds/autoscaler.js'
 import { claimHealth } from './kinds/claim.js'
@@ -12,9 +12,9 @@ import { podHealth } from './kinds/pod.js'
 import { replicaSetHealth } from './kinds/replica-set.js'
 import { serviceHealth } from './kinds/service.js'
 import { statefulSetHealth } from './kinds/stateful-set.js'
-import { EXISTS } from './status.js'
+import { EXISTS } from './core/status.js'
 
-type Rule = (object: LiveObject, around: Surroundings) => Health
+type Rule = (object: LiveObject, around: HealthContext) => Health
 
 const RULES: Record<string, Rule> = {
   'Deployment.apps': deploymentHealth,
@@ -31,13 +31,13 @@ const RULES: Record<string, Rule> = {
 }
 
 /** A kind with no rule is ready as soon as it exists. */
-export function builtInHealth(object: LiveObject, around: Surroundings): Health {
+export function builtInHealth(object: LiveObject, around: HealthContext): Health {
   return RULES[groupKindOf(object)]?.(object, around) ?? EXISTS
 }
 
 /** Whether a built-in object has anything to wait for once it is applied. */
 export function takesTime(object: KubeObject): boolean {
   const kind = groupKindOf(object)
-  if (kind === 'Service') return digText(object, 'spec', 'type') === 'LoadBalancer'
+  if (kind === 'Service') return digString(object, 'spec', 'type') === 'LoadBalancer'
   return kind in RULES && kind !== 'HorizontalPodAutoscaler.autoscaling'
 }

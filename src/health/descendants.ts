@@ -1,9 +1,15 @@
-import { isCustom } from '../model/kinds.js'
+import { isCustomResource } from '../model/kinds.js'
 import type { LiveObject } from '../model/object.js'
 import { builtInHealth } from './built-in.js'
-import { judgeCustom } from './custom/judge.js'
-import { type Finding, isFault, type Surroundings, through, tolerated } from './health.js'
-import { countReady, isTrue } from './status.js'
+import { assessCustomResource } from './custom/assess.js'
+import {
+  type Finding,
+  isFault,
+  type HealthContext,
+  through,
+  toleratedFaults,
+} from './core/health.js'
+import { countReady, isConditionTrue } from './core/status.js'
 
 export interface Descendants {
   objects: LiveObject[]
@@ -13,12 +19,12 @@ export interface Descendants {
 }
 
 /** What an operator has made for `root`, down to the built-in workloads, and what ails it. */
-export function descendantsOf(root: LiveObject, around: Surroundings): Descendants {
+export function descendantsOf(root: LiveObject, around: HealthContext): Descendants {
   // Owner references are free text to the server, so they can form a loop.
   const visited = new Set([root.metadata.uid])
   const objects: LiveObject[] = []
   const isNew = ({ metadata }: LiveObject): boolean =>
-    around.followsChange(metadata.creationTimestamp)
+    around.isAfterChange(metadata.creationTimestamp)
   let ready = 0
 
   function visit(owner: LiveObject): Finding[] {
@@ -26,12 +32,12 @@ export function descendantsOf(root: LiveObject, around: Surroundings): Descendan
       if (visited.has(child.metadata.uid) || child.metadata.deletionTimestamp) return []
       visited.add(child.metadata.uid)
       objects.push(child)
-      return isCustom(child) ? customFindings(child) : workloadFindings(child)
+      return isCustomResource(child) ? customFindings(child) : workloadFindings(child)
     })
   }
 
   function customFindings(child: LiveObject): Finding[] {
-    const { state, message, terminal } = judgeCustom(child)
+    const { state, message, terminal } = assessCustomResource(child)
     if (state === 'Ready' && isNew(child)) ready++
     // Deeper causes come first: an owner's own words usually just repeat that a child is unwell.
     const below = through(child, visit(child))
@@ -39,7 +45,7 @@ export function descendantsOf(root: LiveObject, around: Surroundings): Descendan
     const failed = state === 'Failed'
     const own: Finding = {
       // Operators retry and replace their children, so a mere suggestion of failure is not enough.
-      severity: failed ? (terminal ? 'permanent' : 'passing') : 'waiting',
+      severity: failed ? (terminal ? 'permanent' : 'transient') : 'waiting',
       reason: 'ResourceFailed',
       message: `${child.kind} ${failed ? 'failed' : 'is not ready'}`,
       detail: message,
@@ -52,25 +58,25 @@ export function descendantsOf(root: LiveObject, around: Surroundings): Descendan
   function workloadFindings(child: LiveObject): Finding[] {
     const health = builtInHealth(child, { ...around, before: undefined })
     const { pods = [], findings = [] } = health
-    const excused = tolerated(health, findings)
+    const excused = toleratedFaults(health, findings)
     ready += countReady(pods.filter(isNew))
     objects.push(...pods.filter((pod) => pod !== child))
     const weighed = findings.map((finding): Finding => {
       if (!isFault(finding)) return finding
       if (excused.has(finding)) {
-        const severity = isTrue(finding.subject, 'Ready') ? 'waiting' : 'passing'
+        const severity = isConditionTrue(finding.subject, 'Ready') ? 'waiting' : 'transient'
         return { ...finding, severity, crash: undefined }
       }
       // The operator may run it again.
       const retriable = finding.reason === 'JobFailed' || finding.reason === 'ResourceFailed'
-      return retriable ? { ...finding, severity: 'healable' } : finding
+      return retriable ? { ...finding, severity: 'recoverable' } : finding
     })
     return through(child, weighed)
   }
 
   const findings = visit(root).map((finding) => ({
     ...finding,
-    among: objects.filter(({ kind }) => kind === finding.subject.kind).length,
+    siblingCount: objects.filter(({ kind }) => kind === finding.subject.kind).length,
   }))
   return { objects, findings, ready }
 }

@@ -1,5 +1,5 @@
-import { dig, digList, digMap, digText, isMap, type FieldPath } from '../model/json.js'
-import { isCustom, podSpecPath } from '../model/kinds.js'
+import { dig, digList, digMap, digString, isMap, type FieldPath } from '../model/json.js'
+import { isCustomResource, podSpecPath } from '../model/kinds.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
 import { UNRENDERED, type Fault } from './fault.js'
 import { formatFieldPath } from './field-path.js'
@@ -38,7 +38,7 @@ export function checkIdentity(value: unknown): Fault[] {
 export function checkTexts(object: KubeObject): Fault[] {
   const maps = textMaps(object).flatMap((path) => checkTextMap(object, path))
   // A custom resource's schema is its own: its containers may take numbers.
-  const containers = isCustom(object) ? [] : containerPaths(object)
+  const containers = isCustomResource(object) ? [] : containerPaths(object)
   const values = containers.flatMap((container) => {
     const items = (field: string): FieldPath[] =>
       digList(object, ...container, field).map((_, index) => [...container, field, index])
@@ -50,7 +50,7 @@ export function checkTexts(object: KubeObject): Fault[] {
 /** Braces are fine in most text, such as an alert rule, but can be no label and no image. */
 export function checkTemplates(object: KubeObject): Fault[] {
   const labels = Object.keys(digMap(object, 'metadata', 'labels'))
-  const images = isCustom(object) ? [] : containerImages(object)
+  const images = isCustomResource(object) ? [] : containerImages(object)
   return [
     ...labels.map((key) => ['metadata', 'labels', key]),
     ...images.map(({ path }) => path),
@@ -128,7 +128,7 @@ function checkText(root: unknown, path: FieldPath): Fault[] {
 }
 
 function checkRendered(root: unknown, path: FieldPath): Fault[] {
-  return digText(root, ...path)?.includes('{{')
+  return digString(root, ...path)?.includes('{{')
     ? [{ path, message: UNRENDERED.message, next: 'render it first, as with helm template.' }]
     : []
 }

@@ -1,6 +1,6 @@
 import { isAbsolute, relative } from 'node:path'
 import type { Manifest } from '../model/manifest.js'
-import { identityOf, refOf } from '../model/object.js'
+import { objectIdOf, objectRefOf } from '../model/object.js'
 import { ProblemError, type Problem } from '../model/problem.js'
 
 /** Two manifests of one object would overwrite each other. */
@@ -14,9 +14,9 @@ export function findDuplicates(manifests: Manifest[], cwd: string): Problem[] {
   const problems: Problem[] = []
   // Each object with only a `generateName` gets a name of its own.
   for (const manifest of manifests.filter(({ object }) => object.metadata.name)) {
-    const object = refOf(manifest.object)
-    const first = firsts.get(identityOf(object))
-    if (!first) firsts.set(identityOf(object), manifest)
+    const object = objectRefOf(manifest.object)
+    const first = firsts.get(objectIdOf(object))
+    if (!first) firsts.set(objectIdOf(object), manifest)
     else {
       problems.push({
         reason: 'InvalidManifest',

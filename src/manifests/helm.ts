@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { globSync } from 'tinyglobby'
-import { digText } from '../model/json.js'
+import { digString } from '../model/json.js'
 import type { Directives } from '../model/manifest.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
 import type { Document } from './documents.js'
@@ -19,7 +19,7 @@ const HOOK_STAGES = Object.entries({
 })
 
 function hooksOf(object: KubeObject): string[] {
-  const hooks = digText(object, 'metadata', 'annotations', 'helm.sh/hook') ?? ''
+  const hooks = digString(object, 'metadata', 'annotations', 'helm.sh/hook') ?? ''
   return hooks.toLowerCase().match(/[^\s,]+/g) ?? []
 }
 
@@ -34,7 +34,7 @@ export function hookDirectives(object: KubeObject): Pick<Directives, 'stage' | '
   const hooks = hooksOf(object)
   const base = HOOK_STAGES.find(([hook]) => hooks.includes(hook))?.[1]
   if (base === undefined) return {}
-  const weight = Number(digText(object, 'metadata', 'annotations', 'helm.sh/hook-weight'))
+  const weight = Number(digString(object, 'metadata', 'annotations', 'helm.sh/hook-weight'))
   const stage = base + (Number.isSafeInteger(weight) ? weight : 0)
   const runsOnce = ['Job.batch', 'Pod'].includes(groupKindOf(object))
   return runsOnce ? { stage, recreate: 'always' } : { stage }

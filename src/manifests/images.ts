@@ -1,5 +1,5 @@
-import { dig, digList, digText, isMap, type FieldPath } from '../model/json.js'
-import { isCustom, podSpecPath } from '../model/kinds.js'
+import { dig, digList, digString, isMap, type FieldPath } from '../model/json.js'
+import { isCustomResource, podSpecPath } from '../model/kinds.js'
 import { groupOf, type KubeObject } from '../model/object.js'
 
 export interface ContainerImage {
@@ -16,7 +16,7 @@ const POLICY_GROUP = /(^|\.)(kyverno\.io|gatekeeper\.sh)$/
 /** Where an object keeps pod specs. In a custom resource, that is any map with `containers`. */
 export function podSpecPaths(object: KubeObject): FieldPath[] {
   if (POLICY_GROUP.test(groupOf(object.apiVersion))) return []
-  if (isCustom(object)) return search(object.spec, ['spec'])
+  if (isCustomResource(object)) return search(object.spec, ['spec'])
   const path = podSpecPath(object)
   return path && isMap(dig(object, ...path)) ? [path] : []
 }
@@ -24,7 +24,7 @@ export function podSpecPaths(object: KubeObject): FieldPath[] {
 function search(value: unknown, path: FieldPath): FieldPath[] {
   if (Array.isArray(value)) return value.flatMap((item, index) => search(item, [...path, index]))
   if (!isMap(value)) return []
-  if (containersOf(value, []).some((at) => digText(value, ...at, 'image'))) return [path]
+  if (containersOf(value, []).some((at) => digString(value, ...at, 'image'))) return [path]
   return Object.entries(value).flatMap(([key, child]) => search(child, [...path, key]))
 }
 
@@ -41,8 +41,8 @@ export function containerPaths(object: KubeObject): FieldPath[] {
 /** The image of every container, in every pod template. */
 export function containerImages(object: KubeObject): ContainerImage[] {
   return containerPaths(object).flatMap((path) => {
-    const image = digText(object, ...path, 'image')
-    const container = digText(object, ...path, 'name') ?? ''
+    const image = digString(object, ...path, 'image')
+    const container = digString(object, ...path, 'name') ?? ''
     return image === undefined ? [] : { path: [...path, 'image'], container, image }
   })
 }

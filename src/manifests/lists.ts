@@ -1,10 +1,10 @@
-import { digList, digText, isMap } from '../model/json.js'
+import { digList, digString, isMap } from '../model/json.js'
 import type { Document } from './documents.js'
 
 /** The items of a `List` or a `PodList`, at any depth; any other document as it is. */
 export function flatten(document: Document): Document[] {
   const { value } = document
-  const kind = digText(value, 'kind')
+  const kind = digString(value, 'kind')
   if (!isMap(value) || !kind?.endsWith('List')) return [document]
   // A custom kind may end in List too, and then has no items.
   const isEmpty = value.items === null || (kind === 'List' && value.items === undefined)

@@ -1,8 +1,8 @@
-import { digMap, digText, isMap } from '../model/json.js'
+import { digMap, digString, isMap } from '../model/json.js'
 import type { Manifest } from '../model/manifest.js'
-import { describe, refOf, type KubeObject } from '../model/object.js'
+import { describeObject, objectRefOf, type KubeObject } from '../model/object.js'
 import { ProblemError, type Note, type Problem } from '../model/problem.js'
-import { count, listSome } from '../model/words.js'
+import { pluralize, formatList } from '../model/text.js'
 import {
   checkBase64,
   checkIdentity,
@@ -31,13 +31,13 @@ export async function loadManifests(
   request: ManifestRequest,
   context: ReadContext,
 ): Promise<Manifest[]> {
-  const { host, log } = context
+  const { host, reporter } = context
   const entries = [...new Set(request.manifests)]
   const read = await readFiles(entries, context)
   // Entries may overlap, as when a file is named first and then its folder.
   const files = [...new Map(read.map((file) => [file.file, file])).values()]
   const problems = files.flatMap((file) => [...file.problems, ...file.inexact])
-  for (const warning of files.flatMap((file) => file.warnings)) log.warning(warning)
+  for (const warning of files.flatMap((file) => file.warnings)) reporter.warning(warning)
 
   const documents = files.flatMap((file) => file.documents)
   const named = traceTemplates(documents, host.cwd).flatMap((document) => {
@@ -45,7 +45,7 @@ export async function loadManifests(
     problems.push(...nameless)
     return nameless.length > 0 ? [] : { object: objectOf(document.value), locate: document.locate }
   })
-  const kept = withoutIdleHooks(named, log)
+  const kept = withoutIdleHooks(named, reporter)
 
   const objects = kept.map(({ object }) => object)
   const imageProblems = setImages(objects, request.images)
@@ -58,10 +58,10 @@ export async function loadManifests(
     const { directives, faults, warnings } = readDirectives(object)
     const noteOf = ({ path, ...fault }: Fault): Note => ({
       ...fault,
-      object: refOf(object),
+      object: objectRefOf(object),
       position: locate(path),
     })
-    for (const warning of warnings) log.warning(noteOf(warning))
+    for (const warning of warnings) reporter.warning(noteOf(warning))
     const checks = [checkTexts, checkBase64, checkSecretKeys, checkTemplates]
     for (const fault of [...checks.flatMap((check) => check(object)), ...faults]) {
       problems.push({ ...noteOf(fault), reason: 'InvalidManifest' })
@@ -99,21 +99,21 @@ function identityProblems({ value, locate }: Document): Problem[] {
 function objectOf(value: unknown): KubeObject {
   return {
     ...digMap(value),
-    apiVersion: digText(value, 'apiVersion') ?? '',
-    kind: digText(value, 'kind') ?? '',
-    metadata: { ...digMap(value, 'metadata'), name: digText(value, 'metadata', 'name') ?? '' },
+    apiVersion: digString(value, 'apiVersion') ?? '',
+    kind: digString(value, 'kind') ?? '',
+    metadata: { ...digMap(value, 'metadata'), name: digString(value, 'metadata', 'name') ?? '' },
   }
 }
 
 function withoutIdleHooks<T extends { object: KubeObject }>(
   all: T[],
-  log: ReadContext['log'],
+  reporter: ReadContext['reporter'],
 ): T[] {
   const hooks = all.map(({ object }) => object).filter(isIdleHook)
   if (hooks.length > 0) {
-    log.notice({
-      message: `left out ${count(hooks.length, 'Helm hook')} for tests, deletes or rollbacks`,
-      detail: listSome(hooks.map(refOf).map(describe)),
+    reporter.notice({
+      message: `left out ${pluralize(hooks.length, 'Helm hook')} for tests, deletes or rollbacks`,
+      detail: formatList(hooks.map(objectRefOf).map(describeObject)),
     })
   }
   return all.filter(({ object }) => !isIdleHook(object))

@@ -1,7 +1,7 @@
 import { dig, digList, digMap } from '../model/json.js'
 import type { KubeObject } from '../model/object.js'
 import type { Problem } from '../model/problem.js'
-import { listSome } from '../model/words.js'
+import { formatList } from '../model/text.js'
 import { canonical, referenceHint, splitReference } from './image-reference.js'
 import { containerImages, podSpecPaths } from './images.js'
 
@@ -60,7 +60,7 @@ function unmatchedHint({ from, image }: Override, repositories: string[]): strin
   const similar = repositories.find((repository) => lastPart(repository) === lastPart(from))
   return similar
     ? `the manifests use ${similar}; to replace that, write "${similar}=${image}".`
-    : `name a whole repository that the manifests use (${listSome(repositories)}), or write old-repo=new-repo:tag.`
+    : `name a whole repository that the manifests use (${formatList(repositories)}), or write old-repo=new-repo:tag.`
 }
 
 /** Applies the `image-pull-secrets` input. */

@@ -4,7 +4,7 @@ import { unlessAborted } from '../model/abort.js'
 import type { Host } from '../model/host.js'
 import { digList, digMap } from '../model/json.js'
 import { ProblemError, type Note, type Problem } from '../model/problem.js'
-import { count, listSome } from '../model/words.js'
+import { pluralize, formatList } from '../model/text.js'
 import { parseFile, type Document, type ParsedFile } from './documents.js'
 import { expand, findSources, type Source } from './find.js'
 import { readKustomization } from './kustomize/read.js'
@@ -14,7 +14,7 @@ import { flatten } from './lists.js'
 export interface ReadContext {
   host: Host
   signal: AbortSignal
-  log: { notice(note: Note): void; warning(note: Note): void }
+  reporter: { notice(note: Note): void; warning(note: Note): void }
 }
 
 /** One file or kustomization, with its Lists flattened. */
@@ -26,7 +26,7 @@ export interface ReadFile extends ParsedFile {
 
 /** Reads what the entries of `manifests` name. Throws for all the entries at fault at once. */
 export async function readFiles(entries: string[], context: ReadContext): Promise<ReadFile[]> {
-  const { host, log } = context
+  const { host, reporter } = context
   const isExclusion = (entry: string): boolean => entry.startsWith('!')
   const excluded = entries.filter(isExclusion).flatMap((entry) => expand(entry.slice(1), host))
   const budget = new Budget()
@@ -51,8 +51,8 @@ export async function readFiles(entries: string[], context: ReadContext): Promis
     }
   }
   if (skipped.size > 0) {
-    const message = `skipped ${count(skipped.size, 'file')} with no Kubernetes object`
-    log.notice({ message, detail: listSome([...skipped]) })
+    const message = `skipped ${pluralize(skipped.size, 'file')} with no Kubernetes object`
+    reporter.notice({ message, detail: formatList([...skipped]) })
   }
   if (problems.length > 0) throw new ProblemError(problems)
   return files

@@ -11,7 +11,7 @@ class Scope extends AbortController {
 }
 
 /** A part of the work that ends with its parent, or earlier. Abort it when done, to unlink it. */
-export function scopeOf(parent?: AbortSignal): AbortController {
+export function createAbortScope(parent?: AbortSignal): AbortController {
   const scope = new Scope()
   // Every request of a large deploy listens to one signal.
   setMaxListeners(0, scope.signal)
@@ -25,7 +25,7 @@ export function scopeOf(parent?: AbortSignal): AbortController {
 }
 
 /** Calls `act` in `milliseconds`, unless the signal aborts first. */
-export function after(
+export function schedule(
   clock: Clock,
   milliseconds: number,
   signal: AbortSignal,
@@ -42,12 +42,12 @@ export interface TimeLimit {
   expired: () => Error
 }
 
-export async function within<T>(
+export async function withTimeLimit<T>(
   { clock, milliseconds, parent, expired }: TimeLimit,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  const scope = scopeOf(parent)
-  after(clock, milliseconds, scope.signal, () => scope.abort(expired()))
+  const scope = createAbortScope(parent)
+  schedule(clock, milliseconds, scope.signal, () => scope.abort(expired()))
   try {
     return await work(scope.signal)
   } finally {

@@ -1,5 +1,5 @@
 /** Annotations under this prefix are our own bookkeeping: they never make an object "changed". */
-export const STAMP = 'stamp.kube-rollout/'
+export const STAMP_PREFIX = 'stamp.kube-rollout/'
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration'
 
@@ -12,5 +12,5 @@ const NOTES = [
 
 /** The annotation was put there by a tool or a controller, and not meant by the object's author. */
 export function isBookkeeping(key: string): boolean {
-  return key.startsWith(STAMP) || NOTES.includes(key)
+  return key.startsWith(STAMP_PREFIX) || NOTES.includes(key)
 }

@@ -17,7 +17,7 @@ export function dig(value: unknown, ...path: FieldPath): unknown {
   return current
 }
 
-export function digText(value: unknown, ...path: FieldPath): string | undefined {
+export function digString(value: unknown, ...path: FieldPath): string | undefined {
   const found = dig(value, ...path)
   return typeof found === 'string' ? found : undefined
 }

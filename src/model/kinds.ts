@@ -1,6 +1,6 @@
 import type * as api from '@kubernetes/client-node'
 import type { FieldPath } from './json.js'
-import { groupKindOf, type KubeObject, type LiveObject, type Typed } from './object.js'
+import { groupKindOf, type KubeObject, type LiveObject, type TypeMeta } from './object.js'
 
 /** A generated model as it travels: timestamps are text. */
 type Wire<T> = T extends Date ? string : T extends object ? { [Key in keyof T]: Wire<T[Key]> } : T
@@ -16,14 +16,14 @@ export type ReplicaSet = Live<api.V1ReplicaSet>
 export type StatefulSet = Live<api.V1StatefulSet>
 export type DaemonSet = Live<api.V1DaemonSet>
 export type Job = Live<api.V1Job>
-export type Claim = Live<api.V1PersistentVolumeClaim>
+export type PersistentVolumeClaim = Live<api.V1PersistentVolumeClaim>
 export type Service = Live<api.V1Service>
 export type KubeEvent = Live<api.CoreV1Event>
 
 export const CRD = 'CustomResourceDefinition.apiextensions.k8s.io'
 
 /** Deleting one of these deletes data with it. */
-export const DATA_HOLDERS = ['PersistentVolumeClaim', 'PersistentVolume', 'Namespace', CRD]
+export const DATA_KINDS = ['PersistentVolumeClaim', 'PersistentVolume', 'Namespace', CRD]
 
 const TEMPLATE_SPEC = ['spec', 'template', 'spec']
 
@@ -45,19 +45,22 @@ export function podSpecPath(object: KubeObject): FieldPath | undefined {
 }
 
 /** Replaces its pods when its template changes. */
-export function rolls(object: Typed): boolean {
+export function isRollingWorkload(object: TypeMeta): boolean {
   return ['Deployment.apps', 'StatefulSet.apps', 'DaemonSet.apps'].includes(groupKindOf(object))
 }
 
 /** Runs pods as soon as it is applied. */
-export function isWorkload(object: Typed): boolean {
-  return rolls(object) || ['ReplicaSet.apps', 'Job.batch', 'Pod'].includes(groupKindOf(object))
+export function isWorkload(object: TypeMeta): boolean {
+  return (
+    isRollingWorkload(object) ||
+    ['ReplicaSet.apps', 'Job.batch', 'Pod'].includes(groupKindOf(object))
+  )
 }
 
 // Listed by name, because CRDs use `k8s.io` too (Gateway API, volume snapshots).
 const BUILT_IN_GROUPS =
   /^(|apps|batch|autoscaling|policy|extensions|(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|flowcontrol\.apiserver|internal\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage|storagemigration)\.k8s\.io)$/
 
-export function isCustom(object: Typed): boolean {
+export function isCustomResource(object: TypeMeta): boolean {
   return !BUILT_IN_GROUPS.test(groupKindOf(object).slice(object.kind.length + 1))
 }

@@ -55,9 +55,9 @@ export interface ObjectRef {
   name: string
 }
 
-export type Typed = Pick<KubeObject, 'apiVersion' | 'kind'>
+export type TypeMeta = Pick<KubeObject, 'apiVersion' | 'kind'>
 
-export function refOf({ apiVersion, kind, metadata }: KubeObject): ObjectRef {
+export function objectRefOf({ apiVersion, kind, metadata }: KubeObject): ObjectRef {
   const name = metadata.name || (metadata.generateName ?? '')
   return { apiVersion, kind, namespace: metadata.namespace ?? '', name }
 }
@@ -68,17 +68,17 @@ export function groupOf(apiVersion: string): string {
 }
 
 /** `Deployment.apps` or `Service`. The group matters: Knative has a Service too. */
-export function groupKindOf({ apiVersion, kind }: Typed): string {
+export function groupKindOf({ apiVersion, kind }: TypeMeta): string {
   const group = groupOf(apiVersion)
   return group ? `${kind}.${group}` : kind
 }
 
 /** Equal for two references to one object, whatever their API versions. */
-export function identityOf(ref: ObjectRef): string {
+export function objectIdOf(ref: ObjectRef): string {
   return `${groupKindOf(ref)}/${ref.namespace}/${ref.name}`
 }
 
 /** `Deployment shop/web`: how every message names an object. */
-export function describe({ kind, namespace, name }: ObjectRef): string {
+export function describeObject({ kind, namespace, name }: ObjectRef): string {
   return `${kind} ${namespace ? `${namespace}/` : ''}${name}`
 }

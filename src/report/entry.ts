@@ -29,7 +29,7 @@ export type Fact =
   | { type: 'url'; url: string }
 
 /** One line of the run's log. */
-export interface Entry extends Note {
+export interface LogEntry extends Note {
   level: Level
   /** ISO 8601. */
   time: string

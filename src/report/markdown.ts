@@ -1,5 +1,5 @@
-import { count } from '../model/words.js'
-import { oneLine, visible } from './harmless.js'
+import { pluralize } from '../model/text.js'
+import { oneLine, stripInvisible } from '../model/sanitize.js'
 
 // Words between backticks count as one.
 const WORD = /[^ `]*(?:`[^`]*`[^ `]*)+|[^ ]+/g
@@ -30,7 +30,7 @@ export function code(text: string): string {
 /** Lines of foreign text, in a fence that they cannot close. */
 export function fence(lines: readonly string[], language = 'text'): string {
   // GitHub's parser counts a fence's backticks only so far.
-  const body = visible(lines.join('\n')).replace(/(`{20})`+/g, '$1…')
+  const body = stripInvisible(lines.join('\n')).replace(/(`{20})`+/g, '$1…')
   const longest = (body.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
   const edge = '`'.repeat(longest + 1)
   return `${edge}${language}\n${body}\n${edge}`
@@ -78,6 +78,6 @@ export function fitted<Item>(
   const rest = items.length - shown.length
   return paragraphs(
     shown.join(separator),
-    rest > 0 && `… and ${count(rest, `more ${noun}`)}, in the log.`,
+    rest > 0 && `… and ${pluralize(rest, `more ${noun}`)}, in the log.`,
   )
 }

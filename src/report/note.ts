@@ -1,13 +1,13 @@
-import { describe } from '../model/object.js'
+import { describeObject } from '../model/object.js'
 import type { Evidence, Note, SourcePosition } from '../model/problem.js'
-import { firstLines, oneLine } from './harmless.js'
+import { firstLines, oneLine } from '../model/sanitize.js'
 
 /** Turns an absolute path into the one that the reader knows. */
-export type Shorten = (file: string) => string
+export type ShortenPath = (file: string) => string
 
 /** `Deployment shop/web: image not found`. */
 export function titleOf({ object, message }: Note): string {
-  return oneLine(object ? `${describe(object)}: ${message}` : message, 1000)
+  return oneLine(object ? `${describeObject(object)}: ${message}` : message, 1000)
 }
 
 /** The message with the first line of its detail. */
@@ -17,7 +17,7 @@ export function gistOf({ message, detail = '' }: Note): string {
 }
 
 /** `k8s/web.yaml:21`. */
-export function placeOf({ file, line }: SourcePosition, shorten: Shorten): string {
+export function placeOf({ file, line }: SourcePosition, shorten: ShortenPath): string {
   return oneLine(file === '-' ? 'stdin' : shorten(file)) + (line ? `:${line}` : '')
 }
 

@@ -1,12 +1,12 @@
-import { isCustom, isWorkload } from '../model/kinds.js'
-import { describe, identityOf, type ObjectRef } from '../model/object.js'
+import { isCustomResource, isWorkload } from '../model/kinds.js'
+import { describeObject, objectIdOf, type ObjectRef } from '../model/object.js'
 import type { Mode, Phase, RollbackResult } from '../model/outcome.js'
 import { type FailureReason, isTimeout, type Note, type Problem } from '../model/problem.js'
-import { count } from '../model/words.js'
-import type { Entry, Fact, Target } from './entry.js'
-import { oneLine } from './harmless.js'
+import { pluralize } from '../model/text.js'
+import type { LogEntry, Fact, Target } from './entry.js'
+import { oneLine } from '../model/sanitize.js'
 import { chainOf, gistOf } from './note.js'
-import { isChanged, resourcesOf, type Resource } from './resources.js'
+import { isChanged, resourcesOf, type ResourceResult } from './resources.js'
 
 export interface Rollback {
   result: RollbackResult
@@ -40,10 +40,10 @@ export interface Report {
   errors: Problem[]
   warnings: Note[]
   notices: Note[]
-  resources: Resource[]
+  resources: ResourceResult[]
 }
 
-export function buildReport(entries: Entry[], duration: number): Report {
+export function buildReport(entries: LogEntry[], duration: number): Report {
   const errors = errorsOf(entries)
   const warnings = entries.filter(({ level }) => level === 'warning').map(noteOf)
   const resources = resourcesOf(entries, duration)
@@ -72,7 +72,7 @@ export function buildReport(entries: Entry[], duration: number): Report {
 }
 
 function lastFact<Type extends Fact['type']>(
-  entries: Entry[],
+  entries: LogEntry[],
   type: Type,
 ): Extract<Fact, { type: Type }> | undefined {
   return entries
@@ -80,14 +80,14 @@ function lastFact<Type extends Fact['type']>(
     .findLast((fact): fact is Extract<Fact, { type: Type }> => fact?.type === type)
 }
 
-function noteOf({ level, time, elapsed, fact, ...note }: Entry): Note {
+function noteOf({ level, time, elapsed, fact, ...note }: LogEntry): Note {
   return note
 }
 
 /** The first of these decides the run. What went wrong in a rollback is never its root cause. */
-function errorsOf(entries: Entry[]): Problem[] {
+function errorsOf(entries: LogEntry[]): Problem[] {
   const rollbackStart = entries.findIndex(({ fact }) => fact?.type === 'rollback')
-  const rank = ({ reason }: Entry, index: number): number => {
+  const rank = ({ reason }: LogEntry, index: number): number => {
     if (reason === 'Cancelled') return 0
     if (rollbackStart >= 0 && index >= rollbackStart) return 3
     return isTimeout(reason) ? 2 : 1
@@ -98,7 +98,7 @@ function errorsOf(entries: Entry[]): Problem[] {
     .map(({ entry }) => ({ ...noteOf(entry), reason: entry.reason ?? 'InternalError' }))
 }
 
-function rollbackOf(entries: Entry[]): Rollback | undefined {
+function rollbackOf(entries: LogEntry[]): Rollback | undefined {
   const steps = entries.filter(({ fact }) => fact?.type === 'rollback')
   const [first] = steps
   const last = steps.at(-1)
@@ -114,18 +114,18 @@ function rollbackOf(entries: Entry[]): Rollback | undefined {
   }
 }
 
-function phaseOf(errors: Problem[], resources: Resource[], rollback?: Rollback): Phase {
+function phaseOf(errors: Problem[], resources: ResourceResult[], rollback?: Rollback): Phase {
   const [worst] = errors
   if (!worst) return 'Completed'
   if (worst.reason === 'Cancelled') return 'Cancelled'
   if (isTimeout(worst.reason)) return 'TimedOut'
-  const failed = new Set(errors.flatMap(({ object }) => (object ? identityOf(object) : [])))
+  const failed = new Set(errors.flatMap(({ object }) => (object ? objectIdOf(object) : [])))
   const anotherIsReady = resources.some(
     (resource) =>
-      (isWorkload(resource) || isCustom(resource)) &&
+      (isWorkload(resource) || isCustomResource(resource)) &&
       resource.state === 'Ready' &&
       resource.action !== 'Pruned' &&
-      !failed.has(identityOf(resource)),
+      !failed.has(objectIdOf(resource)),
   )
   return failed.size > 0 && anotherIsReady && !rollback ? 'PartiallyFailed' : 'Failed'
 }
@@ -135,7 +135,7 @@ function statusOf(
   { errors, warnings }: Report['counts'],
   rollback?: Rollback,
 ): string {
-  const tally = [errors && count(errors, 'error'), warnings && count(warnings, 'warning')]
+  const tally = [errors && pluralize(errors, 'error'), warnings && pluralize(warnings, 'warning')]
     .filter(Boolean)
     .join(', ')
   const status = tally ? `${phase} (${tally})` : phase
@@ -144,7 +144,7 @@ function statusOf(
 }
 
 function failureOf(problem: Problem): Report['failure'] {
-  const object = problem.object ? `${describe(problem.object)}: ` : ''
+  const object = problem.object ? `${describeObject(problem.object)}: ` : ''
   const seen = problem.chain?.length ? ` (${chainOf(problem)})` : ''
   return { reason: problem.reason, message: oneLine(object + gistOf(problem) + seen, 1000) }
 }

@@ -1,11 +1,11 @@
-import { identityOf, type ObjectRef } from '../model/object.js'
+import { objectIdOf, type ObjectRef } from '../model/object.js'
 import type { Action, State } from '../model/outcome.js'
 import type { SourcePosition } from '../model/problem.js'
-import type { Entry } from './entry.js'
+import type { LogEntry } from './entry.js'
 import { gistOf } from './note.js'
 
 /** What became of one object. */
-export interface Resource extends ObjectRef {
+export interface ResourceResult extends ObjectRef {
   action: Action
   state: State
   message: string
@@ -19,8 +19,8 @@ export interface Resource extends ObjectRef {
 }
 
 /** In the order in which the log first names them. */
-export function resourcesOf(entries: readonly Entry[], duration: number): Resource[] {
-  const resources = new Map<string, Resource>()
+export function resourcesOf(entries: readonly LogEntry[], duration: number): ResourceResult[] {
+  const resources = new Map<string, ResourceResult>()
   const rolloutEnd = entries.find(({ fact }) => fact?.type === 'rollback')?.elapsed ?? duration
   let rollingBack = false
   for (const entry of entries) {
@@ -28,8 +28,8 @@ export function resourcesOf(entries: readonly Entry[], duration: number): Resour
     rollingBack ||= fact?.type === 'rollback'
     if (!object || (fact?.type !== 'action' && fact?.type !== 'state')) continue
 
-    const resource = resources.get(identityOf(object)) ?? untouched(object, position)
-    resources.set(identityOf(object), resource)
+    const resource = resources.get(objectIdOf(object)) ?? untouched(object, position)
+    resources.set(objectIdOf(object), resource)
     if (fact.type === 'action') {
       Object.assign(resource, { action: fact.action, diff: fact.diff, rolls: fact.rolls })
     } else {
@@ -47,7 +47,7 @@ export function resourcesOf(entries: readonly Entry[], duration: number): Resour
   return [...resources.values()]
 }
 
-function untouched(object: ObjectRef, position?: SourcePosition): Resource {
+function untouched(object: ObjectRef, position?: SourcePosition): ResourceResult {
   const { apiVersion, kind, namespace, name } = object
   return {
     apiVersion,
@@ -61,12 +61,12 @@ function untouched(object: ObjectRef, position?: SourcePosition): Resource {
   }
 }
 
-export function isChanged({ action }: Resource): boolean {
+export function isChanged({ action }: ResourceResult): boolean {
   return action !== 'Unchanged' && action !== 'None'
 }
 
 /** Ended as it should: a pruned object has no state to reach. */
-export function wentWell({ state, action }: Resource): boolean {
+export function wentWell({ state, action }: ResourceResult): boolean {
   return state === 'Ready' || (action === 'Pruned' && state !== 'Failed')
 }
 
@@ -80,6 +80,6 @@ const WORST_FIRST: State[] = [
   'Ready',
 ]
 
-export function worstFirst(resources: readonly Resource[]): Resource[] {
+export function worstFirst(resources: readonly ResourceResult[]): ResourceResult[] {
   return resources.toSorted((a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state))
 }

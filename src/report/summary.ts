@@ -1,12 +1,20 @@
-import { describe } from '../model/object.js'
+import { describeObject } from '../model/object.js'
 import type { State } from '../model/outcome.js'
 import type { Note, Problem } from '../model/problem.js'
-import { count } from '../model/words.js'
-import { cut, firstLines, lastLines } from './harmless.js'
+import { pluralize } from '../model/text.js'
+import { truncate, firstLines, lastLines } from '../model/sanitize.js'
 import { code, fence, fitted, folded, inline, paragraphs, row, section } from './markdown.js'
-import { chainOf, findingsOf, gistOf, logTitleOf, placeOf, titleOf, type Shorten } from './note.js'
+import {
+  chainOf,
+  findingsOf,
+  gistOf,
+  logTitleOf,
+  placeOf,
+  titleOf,
+  type ShortenPath,
+} from './note.js'
 import type { Report, Rollback } from './report.js'
-import { isChanged, wentWell, worstFirst, type Resource } from './resources.js'
+import { isChanged, wentWell, worstFirst, type ResourceResult } from './resources.js'
 import { timelineOf } from './timeline.js'
 import { besides, headlineOf, rollbackLines, tallyOf } from './verdict.js'
 
@@ -28,7 +36,7 @@ const STATE_ICONS: Record<State, string> = {
 }
 
 /** The job summary, in Markdown. */
-export function summaryOf(report: Report, shorten: Shorten): string {
+export function summaryOf(report: Report, shorten: ShortenPath): string {
   return paragraphs(
     verdict(report, shorten, SUMMARY_SHARE),
     section('Evidence', evidence(report.errors, 3 * SUMMARY_SHARE)),
@@ -40,7 +48,7 @@ export function summaryOf(report: Report, shorten: Shorten): string {
 }
 
 /** The pull request comment. It has no evidence, since it is mailed out and outlives the logs. */
-export function commentOf(report: Report, shorten: Shorten): string {
+export function commentOf(report: Report, shorten: ShortenPath): string {
   return paragraphs(
     verdict(report, shorten, COMMENT_SHARE),
     objects(report, COMMENT_SHARE),
@@ -49,7 +57,7 @@ export function commentOf(report: Report, shorten: Shorten): string {
   )
 }
 
-function verdict(report: Report, shorten: Shorten, share: number): string {
+function verdict(report: Report, shorten: ShortenPath, share: number): string {
   const { errors, rollback, url } = report
   const causes = (some: Problem[], bytes: number): string =>
     fitted(some, (error) => cause(error, shorten, share), { bytes, noun: 'error' })
@@ -58,16 +66,16 @@ function verdict(report: Report, shorten: Shorten, share: number): string {
   return paragraphs(
     `## ${headlineOf(report)}`,
     causes(inView, 2 * share),
-    folded(count(others.length, 'more error'), causes(others, share)),
+    folded(pluralize(others.length, 'more error'), causes(others, share)),
     rollback && rolledBack(besides(rollback, inView, DETAIL_LINES), share),
     errors.length === 0 && inline(tallyOf(report)),
     errors.length === 0 && url && address(url),
   )
 }
 
-function cause(error: Problem, shorten: Shorten, share: number): string {
+function cause(error: Problem, shorten: ShortenPath, share: number): string {
   const { reason, position, detail = '', next } = error
-  const lines = firstLines(cut(detail, share / 4), DETAIL_LINES)
+  const lines = firstLines(truncate(detail, share / 4), DETAIL_LINES)
   return paragraphs(
     `### ${inline(titleOf(error))}`,
     // A fence keeps the shape of many lines, but does not wrap a long one.
@@ -83,7 +91,7 @@ function cause(error: Problem, shorten: Shorten, share: number): string {
 function rolledBack(rollback: Rollback, share: number): string {
   const [outcome = '', ...detail] = rollbackLines({
     ...rollback,
-    detail: cut(rollback.detail ?? '', share / 4),
+    detail: truncate(rollback.detail ?? '', share / 4),
   })
   const kind = rollback.result === 'Succeeded' ? 'NOTE' : 'CAUTION'
   return paragraphs(`> [!${kind}]\n> ${inline(outcome)}`, detail.length > 0 && fence(detail))
@@ -101,7 +109,7 @@ function evidence(errors: Problem[], bytes: number): string {
       return lines.length > 0 && paragraphs(`${inline(logTitleOf(log))}:`, fence(lines))
     })
     const body = paragraphs(findings.map((finding) => `- ${inline(finding)}`).join('\n'), ...logs)
-    return body && paragraphs(object && `#### ${inline(describe(object))}`, body)
+    return body && paragraphs(object && `#### ${inline(describeObject(object))}`, body)
   }
   const blocks = errors.map(render).filter(Boolean)
   return fitted(blocks, (block) => block, { bytes, noun: 'object' })
@@ -110,7 +118,7 @@ function evidence(errors: Problem[], bytes: number): string {
 function objects(report: Report, share: number): string {
   const { mode, resources } = report
   const isPlan = mode === 'plan'
-  const isQuiet = (resource: Resource): boolean =>
+  const isQuiet = (resource: ResourceResult): boolean =>
     isPlan ? resource.action === 'Unchanged' : wentWell(resource)
   const quiet = resources.filter(isQuiet)
   const notable = worstFirst(resources.filter((resource) => !isQuiet(resource)))
@@ -119,13 +127,13 @@ function objects(report: Report, share: number): string {
     section(isPlan ? 'Plan' : 'Objects', table(notable, share)),
     isPlan && diffs(resources, 4 * share),
     folded(
-      `${count(quiet.length, 'object')} ${isPlan ? 'unchanged' : 'went well'}`,
+      `${pluralize(quiet.length, 'object')} ${isPlan ? 'unchanged' : 'went well'}`,
       table(quiet, share),
     ),
   )
 }
 
-function stateTable(resources: Resource[], bytes: number): string {
+function stateTable(resources: ResourceResult[], bytes: number): string {
   return tableOf(
     ['Object', 'State', 'Action', 'Message'],
     resources,
@@ -133,20 +141,20 @@ function stateTable(resources: Resource[], bytes: number): string {
     ({ state, action, message }) => [
       action === 'Pruned' && state === 'Skipped' ? '' : `${STATE_ICONS[state]}\u00A0${state}`,
       action,
-      inline(cut(message, 200)),
+      inline(truncate(message, 200)),
     ],
   )
 }
 
-function planTable(resources: Resource[], bytes: number): string {
+function planTable(resources: ResourceResult[], bytes: number): string {
   return tableOf(
     ['Object', 'Would be', 'Note'],
     resources,
     bytes,
     ({ state, action, rolls, message }) => {
-      if (state === 'Failed') return ['❌\u00A0Refused', inline(cut(message, 200))]
+      if (state === 'Failed') return ['❌\u00A0Refused', inline(truncate(message, 200))]
       return action === 'None'
-        ? ['Not known', inline(cut(message, 200))]
+        ? ['Not known', inline(truncate(message, 200))]
         : [action, rolls ? 'Its pods would be replaced' : '']
     },
   )
@@ -154,23 +162,23 @@ function planTable(resources: Resource[], bytes: number): string {
 
 function tableOf(
   head: string[],
-  resources: Resource[],
+  resources: ResourceResult[],
   bytes: number,
-  cells: (resource: Resource) => string[],
+  cells: (resource: ResourceResult) => string[],
 ): string {
   if (resources.length === 0) return ''
-  const render = (resource: Resource): string =>
-    row([inline(describe(resource)), ...cells(resource)])
+  const render = (resource: ResourceResult): string =>
+    row([inline(describeObject(resource)), ...cells(resource)])
   const rows = fitted(resources, render, { bytes, noun: 'object', separator: '\n' })
   return [row(head), row(head.map(() => '---')), rows].join('\n')
 }
 
 /** Changes to what is live come first: a new object's diff is only its file again. */
-function diffs(resources: Resource[], bytes: number): string {
-  const render = (resource: Resource): string =>
+function diffs(resources: ResourceResult[], bytes: number): string {
+  const render = (resource: ResourceResult): string =>
     paragraphs(
-      `#### ${inline(describe(resource))}`,
-      fence(firstLines(cut(resource.diff ?? '', bytes / 5), 500), 'diff'),
+      `#### ${inline(describeObject(resource))}`,
+      fence(firstLines(truncate(resource.diff ?? '', bytes / 5), 500), 'diff'),
     )
   const all = resources.filter((resource) => resource.diff && isChanged(resource))
   const created = all.filter(({ action }) => action === 'Created')
@@ -180,16 +188,16 @@ function diffs(resources: Resource[], bytes: number): string {
   return paragraphs(
     changes,
     folded(
-      count(created.length, 'new object'),
+      pluralize(created.length, 'new object'),
       fitted(created, render, { bytes: room, noun: 'diff' }),
     ),
   )
 }
 
-function remarks({ warnings, notices }: Report, shorten: Shorten, share: number): string {
+function remarks({ warnings, notices }: Report, shorten: ShortenPath, share: number): string {
   const render = (note: Note): string => {
     const { object, position, next } = note
-    const text = inline((object ? `${describe(object)}: ` : '') + gistOf(note))
+    const text = inline((object ? `${describeObject(object)}: ` : '') + gistOf(note))
     const place = position ? ` (${code(placeOf(position, shorten))})` : ''
     return `- ${text}${place}${next ? `<br>**Next:** ${inline(next)}` : ''}`
   }
@@ -199,7 +207,7 @@ function remarks({ warnings, notices }: Report, shorten: Shorten, share: number)
       fitted(warnings, render, { bytes: share / 2, noun: 'warning', separator: '\n' }),
     ),
     folded(
-      count(notices.length, 'note'),
+      pluralize(notices.length, 'note'),
       fitted(notices, render, { bytes: share / 4, noun: 'note', separator: '\n' }),
     ),
   )
@@ -208,10 +216,10 @@ function remarks({ warnings, notices }: Report, shorten: Shorten, share: number)
 function footer({ mode, target, revision, counts }: Report): string {
   const facts = [
     mode && `mode ${code(mode)}`,
-    target && `context ${code(cut(target.context, 200))}`,
-    target && `namespace ${code(cut(target.namespace, 200))}`,
+    target && `context ${code(truncate(target.context, 200))}`,
+    target && `namespace ${code(truncate(target.namespace, 200))}`,
     revision !== undefined && `revision ${revision}`,
-    counts.retries > 0 && count(counts.retries, 'retry', 'retries'),
+    counts.retries > 0 && pluralize(counts.retries, 'retry', 'retries'),
   ]
   return `<sub>${['kube-rollout', ...facts].filter(Boolean).join(' · ')}</sub>`
 }

@@ -1,16 +1,23 @@
-import { describe } from '../model/object.js'
+import { describeObject } from '../model/object.js'
 import type { Evidence, Note } from '../model/problem.js'
-import { count, listSome } from '../model/words.js'
-import type { Entry, Level } from './entry.js'
-import { firstLines, harmless, lastLines, oneLine } from './harmless.js'
-import { explanationOf, findingsOf, logTitleOf, placeOf, titleOf, type Shorten } from './note.js'
+import { pluralize, formatList } from '../model/text.js'
+import type { LogEntry, Level } from './entry.js'
+import { firstLines, sanitize, lastLines, oneLine } from '../model/sanitize.js'
+import {
+  explanationOf,
+  findingsOf,
+  logTitleOf,
+  placeOf,
+  titleOf,
+  type ShortenPath,
+} from './note.js'
 import type { Report } from './report.js'
 import { besides, headlineOf, rollbackLines, tallyOf } from './verdict.js'
 
 type Colour = 'red' | 'yellow' | 'green' | 'cyan' | 'dim' | 'bold'
 
 export interface Style {
-  shorten: Shorten
+  shorten: ShortenPath
   /** picocolors fits. */
   colours?: Record<Colour, (text: string) => string>
 }
@@ -33,7 +40,7 @@ const DETAIL_LINES = 8
 const MOST_CAUSES = 5
 
 /** An entry as it happens. Whether to print `debug` is for the caller to decide. */
-export function entryLines(entry: Entry, style: Style): string[] {
+export function entryLines(entry: LogEntry, style: Style): string[] {
   const { level, fact, evidence } = entry
   if (fact?.type === 'section') return print([{ text: titleOf(entry), colour: 'bold' }], style)
   const { label, colour } = LEVELS[level]
@@ -56,7 +63,7 @@ export function verdictLines(report: Report, style: Style): string[] {
   const paragraphs: Line[][] = [
     [{ text: headlineOf(report), colour: phase === 'Completed' ? 'green' : 'red' }],
     ...causes.map((error) => causeLines(error, style)),
-    unlisted > 0 ? [{ text: `… and ${count(unlisted, 'more error')}, shown above.` }] : [],
+    unlisted > 0 ? [{ text: `… and ${pluralize(unlisted, 'more error')}, shown above.` }] : [],
     rollback
       ? rollbackLines(besides(rollback, causes, DETAIL_LINES)).map((text) => ({ text }))
       : [],
@@ -77,10 +84,10 @@ function causeLines(error: Note, style: Style): Line[] {
 
 function outcomeLines(report: Report): Line[] {
   const { mode, resources, revision, url } = report
-  const rolling = resources.filter(({ rolls }) => rolls && mode === 'plan').map(describe)
+  const rolling = resources.filter(({ rolls }) => rolls && mode === 'plan').map(describeObject)
   return [
     tallyOf(report),
-    rolling.length > 0 ? `Pods would be replaced in ${listSome(rolling)}.` : '',
+    rolling.length > 0 ? `Pods would be replaced in ${formatList(rolling)}.` : '',
     revision === undefined ? '' : `Revision ${revision} is live.`,
     url ?? '',
   ].flatMap((text) => (text ? { text: oneLine(text) } : []))
@@ -112,7 +119,7 @@ function indented(lines: string[]): Line[] {
 /** Every line leaves through here, and is made harmless whole: two harmless halves may not be. */
 function print(lines: Line[], { colours }: Style): string[] {
   return lines.map(({ text, colour }) => {
-    const safe = harmless(text).trimEnd()
+    const safe = sanitize(text).trimEnd()
     return colour && colours ? colours[colour](safe) : safe
   })
 }

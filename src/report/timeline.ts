@@ -1,5 +1,5 @@
 import type { State } from '../model/outcome.js'
-import { cut } from './harmless.js'
+import { truncate } from '../model/sanitize.js'
 import { fence, paragraphs } from './markdown.js'
 import type { Report } from './report.js'
 import { seconds } from './verdict.js'
@@ -64,7 +64,7 @@ export function timelineOf({ resources, rollback, mode }: Report): string {
 
 function taskOf({ label, start, end, state }: Bar, thinnest: number): string {
   const { mark, tag } = LOOKS[state] ?? UNDECIDED
-  const name = cut(label.replace(/[^A-Za-z0-9./-]/g, '-'), 60)
+  const name = truncate(label.replace(/[^A-Za-z0-9./-]/g, '-'), 60)
   const took = end > start ? ` (${seconds(end - start)})` : ''
   return `${mark} ${name}${took} :${tag}, ${timeOf(start)}, ${timeOf(Math.max(end, start + thinnest))}`
 }

@@ -1,8 +1,8 @@
 import { formatDuration } from '../model/duration.js'
 import type { Action, Phase } from '../model/outcome.js'
 import type { Note } from '../model/problem.js'
-import { count, listSome } from '../model/words.js'
-import { firstLines, oneLine } from './harmless.js'
+import { pluralize, formatList } from '../model/text.js'
+import { firstLines, oneLine } from '../model/sanitize.js'
 import type { Report, Rollback } from './report.js'
 
 const PHASE_ICONS: Record<Phase, string> = {
@@ -45,7 +45,7 @@ export function tallyOf({ mode, resources }: Report): string {
   if (parts.length === 0) return ''
   const { length: others } = resources.filter(({ action }) => action === 'None')
   if (others > 0) parts.push(`${others} ${mode === 'plan' ? 'not known' : 'left alone'}`)
-  return `${count(resources.length, 'object')}: ${parts.join(', ')}.`
+  return `${pluralize(resources.length, 'object')}: ${parts.join(', ')}.`
 }
 
 /** A failed rollback is an error too, so its detail need not be repeated where that is shown whole. */
@@ -58,7 +58,7 @@ export function besides(rollback: Rollback, shown: readonly Note[], mostLines: n
 
 /** `Restored: Deployment/web. The previous version is serving, 3 of 3 ready.` */
 export function rollbackLines({ restored, message, detail = '' }: Rollback): string[] {
-  const names = listSome(restored.map(({ kind, name }) => `${kind}/${name}`))
+  const names = formatList(restored.map(({ kind, name }) => `${kind}/${name}`))
   return [
     oneLine(names ? `Restored: ${names}. ${message}` : message, 1000),
     ...firstLines(detail, 20),

@@ -1,12 +1,12 @@
 import { isAbsolute, relative } from 'node:path'
 import picocolors from 'picocolors'
 import { logFailure } from '../deploy/failure.js'
-import { run } from '../deploy/run.js'
-import type { Runtime } from '../deploy/runtime.js'
-import { scopeOf } from '../model/abort.js'
+import { run } from '../engine/run.js'
+import type { Runtime } from '../engine/runtime.js'
+import { createAbortScope } from '../model/abort.js'
 import type { Phase } from '../model/outcome.js'
 import { ProblemError } from '../model/problem.js'
-import { Log } from '../report/log.js'
+import { Reporter } from '../events/reporter.js'
 import { buildReport } from '../report/report.js'
 import { type Style, verdictLines } from '../report/text.js'
 import type { Settings } from '../settings/settings.js'
@@ -20,7 +20,7 @@ import { settingsOf } from './settings.js'
 import { isOffline } from './verbs.js'
 
 /** The process, as the command sees it. */
-export interface Terminal extends Omit<Runtime, 'log' | 'provenance'> {
+export interface Terminal extends Omit<Runtime, 'reporter' | 'provenance'> {
   args: string[]
   version: string
   stdout: Screen
@@ -60,19 +60,19 @@ export async function command(terminal: Terminal): Promise<number> {
   const screen = json || refused || isOffline(verb) ? stderr : stdout
   const style = styleOf(screen, host.cwd)
   const progress = new Progress(screen, { style, verbose: switches.has('verbose'), clock })
-  const log = new Log(clock)
-  log.subscribe((entry) => progress.show(entry))
+  const reporter = new Reporter(clock)
+  reporter.subscribe((entry) => progress.show(entry))
 
-  const scope = scopeOf(signal)
+  const scope = createAbortScope(signal)
   const provenance = provenanceOf(host.env)
-  const runtime = { host, log, clock, random, signal: scope.signal, provenance }
+  const runtime = { host, reporter, clock, random, signal: scope.signal, provenance }
   await Promise.race([
     refused ? Promise.reject(settings) : perform(invocation, settings, runtime, stdout),
     terminal.crash.then((error) => Promise.reject(error as Error)),
-  ]).catch((error: unknown) => logFailure(log, signal.aborted ? INTERRUPTED : error))
+  ]).catch((error: unknown) => logFailure(reporter, signal.aborted ? INTERRUPTED : error))
   progress.stop()
 
-  const report = buildReport(log.entries, log.elapsed)
+  const report = buildReport(reporter.entries, reporter.elapsed)
   // An engine that outlived a crash must not go on writing behind the report's back.
   scope.abort()
   // A run that never started has printed nothing but its errors: a verdict would only repeat them.
@@ -94,7 +94,7 @@ async function perform(
   const error = await stdout.flush()
   if (!error) return
   const message = `could not write the output: ${error.message}`
-  runtime.log.error({ reason: 'InternalError', message })
+  runtime.reporter.error({ reason: 'InternalError', message })
 }
 
 function styleOf(screen: Screen, cwd: string): Style {

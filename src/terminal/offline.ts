@@ -1,9 +1,9 @@
-import type { Runtime } from '../deploy/runtime.js'
-import { judgeSaved } from '../health/saved.js'
+import type { Runtime } from '../engine/runtime.js'
+import { assessSaved } from '../health/saved.js'
 import { loadManifests, readObjects } from '../manifests/load.js'
-import { refOf } from '../model/object.js'
+import { objectRefOf } from '../model/object.js'
 import type { State } from '../model/outcome.js'
-import { harmless } from '../report/harmless.js'
+import { sanitize } from '../model/sanitize.js'
 import { titleOf } from '../report/note.js'
 import type { Style } from '../report/text.js'
 import type { Settings } from '../settings/settings.js'
@@ -36,13 +36,13 @@ export async function status(
   { json, style }: Format,
 ): Promise<string> {
   const objects = await readObjects(settings.manifests, runtime)
-  const refs = objects.map(refOf)
-  const lines = judgeSaved(objects).map(({ state, message }, index) => {
+  const refs = objects.map(objectRefOf)
+  const lines = assessSaved(objects).map(({ state, message }, index) => {
     const object = refs[index]
     if (json) return JSON.stringify({ ...object, state, message })
     const label = state.padEnd('Progressing'.length)
     const painted = style.colours?.[STATE_COLOURS[state] ?? 'yellow'](label) ?? label
-    return `${painted}  ${harmless(titleOf({ object, message }))}`
+    return `${painted}  ${sanitize(titleOf({ object, message }))}`
   })
   return lines.map((line) => `${line}\n`).join('')
 }

@@ -1,9 +1,9 @@
 import type { Clock } from '../model/clock.js'
 import { formatDuration } from '../model/duration.js'
-import { identityOf } from '../model/object.js'
-import { count } from '../model/words.js'
-import type { Entry } from '../report/entry.js'
-import { cut, harmless } from '../report/harmless.js'
+import { objectIdOf } from '../model/object.js'
+import { pluralize } from '../model/text.js'
+import type { LogEntry } from '../report/entry.js'
+import { truncate, sanitize } from '../model/sanitize.js'
 import { titleOf } from '../report/note.js'
 import { entryLines, type Style } from '../report/text.js'
 import type { Screen } from './screen.js'
@@ -17,7 +17,7 @@ const MOST_ROWS = 10
  * the bottom, redrawn in place, and only what is settled scrolls by.
  */
 export class Progress {
-  readonly #awaited = new Map<string, Entry>()
+  readonly #awaited = new Map<string, LogEntry>()
   readonly #stopped = new AbortController()
   readonly #start: number
   #section = ''
@@ -31,14 +31,14 @@ export class Progress {
     if (screen.live) void this.#animate()
   }
 
-  show(entry: Entry): void {
+  show(entry: LogEntry): void {
     if (this.#stopped.signal.aborted) return
     const { level, object, fact } = entry
     const passing = fact?.type === 'state' && fact.state === 'Progressing'
     if (fact?.type === 'section') this.#section = titleOf(entry)
     if (fact?.type === 'state' && object) {
-      if (passing) this.#awaited.set(identityOf(object), entry)
-      else this.#awaited.delete(identityOf(object))
+      if (passing) this.#awaited.set(objectIdOf(object), entry)
+      else this.#awaited.delete(objectIdOf(object))
     }
     const quiet = level === 'debug' || (this.screen.live && passing && level === 'info')
     if (this.options.verbose || !quiet) this.#draw(entryLines(entry, this.options.style))
@@ -79,8 +79,8 @@ export class Progress {
     return [
       `${spinner} ${this.#section}${time}`,
       ...shown.map((entry) => `  ${titleOf(entry)}`),
-      ...(rest > 0 ? [`  … and ${count(rest, 'more object')}`] : []),
-    ].map((line) => this.#tint(cut(harmless(line), columns - 1)))
+      ...(rest > 0 ? [`  … and ${pluralize(rest, 'more object')}`] : []),
+    ].map((line) => this.#tint(truncate(sanitize(line), columns - 1)))
   }
 
   #tint(line: string): string {

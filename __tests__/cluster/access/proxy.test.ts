@@ -5,7 +5,7 @@ import net from 'node:net'
 import { pipeline, type Duplex } from 'node:stream'
 import { expect, test } from '@jest/globals'
 import { proxyFromEnvironment } from '../../../src/cluster/access/proxy.js'
-import { Redactor } from '../../../src/report/redactor.js'
+import { Redactor } from '../../../src/redact/redactor.js'
 import { base64, identity, kubeconfig, listen, open, plainPort, port } from './stand-ins.js'
 
 test.each([

@@ -13,7 +13,7 @@ import { connect, type ConnectRequest } from '../../../src/cluster/access/connec
 import type { Connection } from '../../../src/cluster/connection.js'
 import type { Host } from '../../../src/model/host.js'
 import { ProblemError } from '../../../src/model/problem.js'
-import { Log } from '../../../src/report/log.js'
+import { Reporter } from '../../../src/events/reporter.js'
 import { FakeClock } from '../../support/fake-clock.js'
 
 export const folder = mkdtempSync(join(tmpdir(), 'access-'))
@@ -88,15 +88,15 @@ export function kubeconfig({ cluster = {}, user = {}, context = {} } = {}) {
 
 export async function open(request: ConnectRequest | string, host: Partial<Host> = {}) {
   const clock = new FakeClock()
-  const log = new Log(clock)
+  const reporter = new Reporter(clock)
   const credentials: string[] = []
-  log.redactor.onCredential((credential) => credentials.push(credential))
+  reporter.redactor.onCredential((credential) => credentials.push(credential))
   const connection = await connect(
     typeof request === 'string' ? { kubeconfig: request } : request,
     {
       host: { cwd: folder, env: {}, ...host },
       clock,
-      log,
+      reporter,
     },
   )
   cleanups.push(connection.close)

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { judgeCustom } from '../../../src/health/custom/judge.js'
+import { assessCustomResource } from '../../../src/health/custom/assess.js'
 import { conditions, outcome, resource } from './objects.js'
 
 test.each([
@@ -35,7 +35,7 @@ test.each([
   ['ServiceCreated=True', 'Unverified'],
   ['SpecError=False', 'Unverified'],
 ])('conditions %s: %s', (list, expected) => {
-  expect(outcome(judgeCustom(resource(conditions(...list.split(' ')))))).toBe(expected)
+  expect(outcome(assessCustomResource(resource(conditions(...list.split(' ')))))).toBe(expected)
 })
 
 test.each([
@@ -54,7 +54,7 @@ test.each([
   ['Listening', 'Unverified'],
   ['Purple', 'Unverified'],
 ])('phase %s: %s', (phase, expected) => {
-  expect(outcome(judgeCustom(resource({ phase })))).toBe(expected)
+  expect(outcome(assessCustomResource(resource({ phase })))).toBe(expected)
 })
 
 test.each<[string, unknown, string]>([
@@ -99,7 +99,7 @@ test.each<[string, unknown, string]>([
   ['an old error', { readyToUse: true, error: { message: 'no such class' } }, 'Ready'],
   ['nested counts', { racks: { a: { members: 3, readyMembers: 1 } } }, 'Progressing'],
 ])('%s', (_, status, expected) => {
-  expect(outcome(judgeCustom(resource(status)))).toBe(expected)
+  expect(outcome(assessCustomResource(resource(status)))).toBe(expected)
 })
 
 test.each([
@@ -114,17 +114,19 @@ test.each([
   ],
   [{ replicas: 3 }, 'Unverified', 'its status does not say whether it is ready'],
 ])('counts %j', (status, state, message) => {
-  expect(judgeCustom(resource(status, { replicas: 3 }))).toMatchObject({ state, message })
+  expect(assessCustomResource(resource(status, { replicas: 3 }))).toMatchObject({ state, message })
 })
 
 test('Running is not the end for a kind that runs once', () => {
-  expect(judgeCustom(resource({ phase: 'Running' }, {}, 'TestRun.example.test')).state).toBe(
-    'Progressing',
-  )
+  expect(
+    assessCustomResource(resource({ phase: 'Running' }, {}, 'TestRun.example.test')).state,
+  ).toBe('Progressing')
 })
 
 test('a pause in the spec outranks a suggested failure', () => {
-  expect(judgeCustom(resource({ phase: 'Error' }, { suspend: true })).state).toBe('Suspended')
+  expect(assessCustomResource(resource({ phase: 'Error' }, { suspend: true })).state).toBe(
+    'Suspended',
+  )
 })
 
 test.each([
@@ -135,5 +137,5 @@ test.each([
   [conditions(['Ready=False/Creating', { message: 'disks' }]), 'Ready=False (Creating): disks'],
   [{ state: 'Error', message: 'bad licence' }, 'state Error: bad licence'],
 ])('quotes the operator: %j', (status, message) => {
-  expect(judgeCustom(resource(status)).message).toBe(message)
+  expect(assessCustomResource(resource(status)).message).toBe(message)
 })

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
-import { judgeByRules, judgeCustom } from '../../../src/health/custom/judge.js'
+import { judgeByRules, assessCustomResource } from '../../../src/health/custom/assess.js'
 import { KNOWN_KINDS } from '../../../src/health/custom/known-kinds.js'
 import { conditions, outcome, resource } from './objects.js'
 
@@ -40,7 +40,7 @@ test.each([
     'waiting for its operator to see generation 2',
   ],
 ])('rules on %j', (status, expected, message) => {
-  const reading = judgeCustom(resource(status), rules)
+  const reading = assessCustomResource(resource(status), rules)
   expect([outcome(reading), reading.message]).toEqual([expected, message])
 })
 
@@ -49,7 +49,7 @@ test('a failed-when that does not hold leaves the judging to the rest', () => {
   const { failedWhen } = rules
   expect(judgeByRules(object, {})).toBeUndefined()
   expect(judgeByRules(object, { failedWhen })).toBeUndefined()
-  expect(judgeCustom(object, { failedWhen }).state).toBe('Ready')
+  expect(assessCustomResource(object, { failedWhen }).state).toBe('Ready')
 })
 
 test.each([
@@ -66,13 +66,13 @@ test.each([
   [conditions(at('Ready=True', 2), at('Stalled=True', 1)), 'Ready', true],
   [conditions('Ready=True', at('Synced=True', 1)), 'Progressing', false],
 ])('generation 2 with %j', (status, state, current) => {
-  expect(judgeCustom(resource(status))).toMatchObject({ state, current })
+  expect(assessCustomResource(resource(status))).toMatchObject({ state, current })
 })
 
 test('an object that is being deleted is not ready', () => {
   const object = resource({ phase: 'Ready' })
   object.metadata.deletionTimestamp = '2025-01-01T00:00:00Z'
-  expect(judgeCustom(object).state).toBe('Progressing')
+  expect(assessCustomResource(object).state).toBe('Progressing')
 })
 
 test('progress counts ready and updated replicas, conditions met, and steps', () => {
@@ -82,8 +82,10 @@ test('progress counts ready and updated replicas, conditions met, and steps', ()
     currentStepIndex: 4,
     ...conditions('Available=True', 'Healthy=False', 'Progressing=True', 'ReplicaFailure=True'),
   }
-  expect(judgeCustom(resource(status, {}, 'Rollout.argoproj.io')).progress).toEqual([3, 2, 1, 4])
-  expect(judgeCustom(resource()).progress).toEqual([0, 0, 0, 0])
+  expect(assessCustomResource(resource(status, {}, 'Rollout.argoproj.io')).progress).toEqual([
+    3, 2, 1, 4,
+  ])
+  expect(assessCustomResource(resource()).progress).toEqual([0, 0, 0, 0])
 })
 
 test('any JSON gets a reading with a message of one line', () => {
@@ -116,7 +118,10 @@ test('any JSON gets a reading with a message of one line', () => {
   const fields = fc.record({ metadata: json, spec: json, status: json })
   fc.assert(
     fc.property(kind, fields, fc.constantFrom({}, rules), (kind, fields, rules) => {
-      const reading = judgeCustom(Object.assign(resource(undefined, {}, kind), fields), rules)
+      const reading = assessCustomResource(
+        Object.assign(resource(undefined, {}, kind), fields),
+        rules,
+      )
       expect(reading.message).toMatch(/^[^\p{Cc}\u2028\u2029]+$/u)
       expect(reading.progress.filter(Number.isFinite)).toHaveLength(4)
     }),

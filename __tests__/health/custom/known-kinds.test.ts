@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals'
 import { celSyntaxError } from '../../../src/health/custom/cel.js'
-import { judgeCustom } from '../../../src/health/custom/judge.js'
+import { assessCustomResource } from '../../../src/health/custom/assess.js'
 import { KNOWN_KINDS } from '../../../src/health/custom/known-kinds.js'
 import { conditions, outcome, resource } from './objects.js'
 
@@ -122,17 +122,19 @@ describe.each(Object.entries(cases))('%s', (kind, rows) => {
   test.each(rows.map(([expected, status, spec = {}]) => [expected, status, spec] as const))(
     '%s with %j and spec %j',
     (expected, status, spec) => {
-      expect(outcome(judgeCustom(resource(status, spec, kind)))).toBe(expected)
+      expect(outcome(assessCustomResource(resource(status, spec, kind)))).toBe(expected)
     },
   )
 
   test('is waited for while it has no status', () => {
-    expect(judgeCustom(resource(undefined, {}, kind)).state).toBe('Progressing')
+    expect(assessCustomResource(resource(undefined, {}, kind)).state).toBe('Progressing')
   })
 })
 
 test('a kind of the same name in another group is not in the table', () => {
-  expect(judgeCustom(resource(undefined, {}, 'Backup.example.test')).state).toBe('Unverified')
+  expect(assessCustomResource(resource(undefined, {}, 'Backup.example.test')).state).toBe(
+    'Unverified',
+  )
 })
 
 test('a Rollout waits until it has seen the workload that it refers to', () => {
@@ -142,7 +144,7 @@ test('a Rollout waits until it has seen the workload that it refers to', () => {
     'Rollout.argoproj.io',
   )
   rollout.metadata.annotations = { 'rollout.argoproj.io/workload-generation': '2' }
-  expect(judgeCustom(rollout).message).toBe('waiting for it to see its workload')
+  expect(assessCustomResource(rollout).message).toBe('waiting for it to see its workload')
 })
 
 test('every expression in the table is valid', () => {

@@ -3,7 +3,7 @@ import type { Agent } from 'node:http'
 import type { Access, Connection } from '../connection.js'
 import { createAgent } from './agent.js'
 import { chooseContext, type Context } from './context.js'
-import type { CredentialSource, Surroundings } from './credential.js'
+import type { CredentialSource, SignInContext } from './credential.js'
 import { readEndpoint, readServer, type Endpoint } from './endpoint.js'
 import { jobToken } from './job-token.js'
 import { locateKubeconfigs } from './locate.js'
@@ -21,15 +21,15 @@ export interface ConnectRequest {
 // eslint-disable-next-line @typescript-eslint/require-await -- so that bad input rejects
 export async function connect(
   request: ConnectRequest,
-  surroundings: Surroundings,
+  surroundings: SignInContext,
 ): Promise<Connection> {
-  const { host, log } = surroundings
+  const { host, reporter } = surroundings
   const context = chooseContext(
     locateKubeconfigs(request.kubeconfig, host),
     request.context,
     (cluster) => !request.oidcAudience && readServer(cluster).protocol === 'https:',
   )
-  const endpoint = readEndpoint(context.cluster, host.env, log.redactor)
+  const endpoint = readEndpoint(context.cluster, host.env, reporter.redactor)
   const source = chooseSource(request, context, endpoint, surroundings)
   const actingAs = impersonation(context.user)
 
@@ -40,7 +40,7 @@ export async function connect(
 
   async function signIn(): Promise<{ value: Access; expires?: number }> {
     const credential = await source(closing.signal)
-    const { authorization, tls } = await present(credential, endpoint, log.redactor)
+    const { authorization, tls } = await present(credential, endpoint, reporter.redactor)
     const agent = agents.get(credential.cert) ?? createAgent(endpoint, tls, closing.signal)
     agents.set(credential.cert, agent)
     const headers = { ...actingAs, ...(authorization && { Authorization: authorization }) }
@@ -62,7 +62,7 @@ function chooseSource(
   { oidcAudience }: ConnectRequest,
   context: Context,
   endpoint: Endpoint,
-  surroundings: Surroundings,
+  surroundings: SignInContext,
 ): CredentialSource {
   if (endpoint.server.protocol === 'https:') {
     return oidcAudience

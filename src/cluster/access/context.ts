@@ -1,5 +1,5 @@
 import { ProblemError } from '../../model/problem.js'
-import { listSome } from '../../model/words.js'
+import { formatList } from '../../model/text.js'
 import { Fields } from './fields.js'
 
 export interface Context {
@@ -59,7 +59,7 @@ function missing(what: string, known: Map<string, Fields>, next: string): Proble
   return new ProblemError({
     reason: 'InvalidInput',
     message: `the kubeconfig has no ${what}`,
-    detail: names.length > 0 ? `It has: ${listSome(names, 10)}` : 'It defines none.',
+    detail: names.length > 0 ? `It has: ${formatList(names, 10)}` : 'It defines none.',
     next: names.length > 0 ? next : 'check that the whole kubeconfig was saved, and the right one.',
   })
 }

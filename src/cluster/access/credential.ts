@@ -2,7 +2,7 @@ import type { Clock } from '../../model/clock.js'
 import type { Host } from '../../model/host.js'
 import { digNumber } from '../../model/json.js'
 import { ProblemError, type Note } from '../../model/problem.js'
-import type { Log } from '../../report/log.js'
+import type { Reporter } from '../../events/reporter.js'
 
 export interface Credential {
   token?: string
@@ -18,10 +18,10 @@ export interface Credential {
 /** Gets a credential, anew on each call. */
 export type CredentialSource = (signal: AbortSignal) => Promise<Credential>
 
-export interface Surroundings {
+export interface SignInContext {
   host: Host
   clock: Clock
-  log: Log
+  reporter: Reporter
 }
 
 /** A failure to get a credential. One that is `passing` is worth another try. */

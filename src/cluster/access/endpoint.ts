@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto'
 import type { Host } from '../../model/host.js'
-import type { Redactor } from '../../report/redactor.js'
+import type { Redactor } from '../../redact/redactor.js'
 import type { Fields } from './fields.js'
 import { parseProxy, proxyFromEnvironment } from './proxy.js'
 

@@ -1,11 +1,11 @@
-import { unlessAborted, within } from '../../model/abort.js'
-import { expiryOf, SignInError, type CredentialSource, type Surroundings } from './credential.js'
+import { unlessAborted, withTimeLimit } from '../../model/abort.js'
+import { expiryOf, SignInError, type CredentialSource, type SignInContext } from './credential.js'
 
 const PATIENCE = 10_000
 const PERMIT = 'give the job `permissions: id-token: write`. Pull requests from forks never get it.'
 
 /** The CI job's own OIDC token, which lasts for minutes only. */
-export function jobToken(audience: string, { host, clock }: Surroundings): CredentialSource {
+export function jobToken(audience: string, { host, clock }: SignInContext): CredentialSource {
   const { idToken } = host
   if (!idToken) {
     throw new SignInError({
@@ -17,7 +17,7 @@ export function jobToken(audience: string, { host, clock }: Surroundings): Crede
     try {
       const expired = (): Error => new Error('No answer in time')
       const limit = { clock, milliseconds: PATIENCE, parent: signal, expired }
-      const token = await within(limit, (over) => unlessAborted(over, idToken(audience)))
+      const token = await withTimeLimit(limit, (over) => unlessAborted(over, idToken(audience)))
       return { token, expires: expiryOf(token) }
     } catch (error) {
       signal.throwIfAborted()

@@ -1,12 +1,12 @@
 import { basename } from 'node:path'
-import { unlessAborted, within } from '../../model/abort.js'
-import { digText } from '../../model/json.js'
+import { unlessAborted, withTimeLimit } from '../../model/abort.js'
+import { digString } from '../../model/json.js'
 import {
   parseJson,
   SignInError,
   type Credential,
   type CredentialSource,
-  type Surroundings,
+  type SignInContext,
 } from './credential.js'
 import type { Endpoint } from './endpoint.js'
 import type { Fields } from './fields.js'
@@ -20,7 +20,7 @@ const PATIENCE = 30_000
 export function pluginCredentials(
   exec: Fields,
   cluster: { fields: Fields; endpoint: Endpoint },
-  { host, clock, log }: Surroundings,
+  { host, clock, reporter }: SignInContext,
 ): CredentialSource {
   const apiVersion = exec.required('apiVersion')
   if (apiVersion !== `${GROUP}/v1` && apiVersion !== `${GROUP}/v1beta1`) {
@@ -44,7 +44,7 @@ export function pluginCredentials(
   const variables = Object.fromEntries(
     exec.maps('env').map((variable) => [variable.required('name'), variable.text('value') ?? '']),
   )
-  for (const secret of secretsAmong(args, variables)) log.redactor.addCredential(secret)
+  for (const secret of secretsAmong(args, variables)) reporter.redactor.addCredential(secret)
   const plugin: Plugin = {
     command: basename(command) === command ? command : exec.path('command'),
     args,
@@ -62,7 +62,9 @@ export function pluginCredentials(
   })
   return async (signal) => {
     const limit = { clock, milliseconds: PATIENCE, parent: signal, expired: () => error }
-    const output = await within(limit, (over) => unlessAborted(over, runPlugin(plugin, over)))
+    const output = await withTimeLimit(limit, (over) =>
+      unlessAborted(over, runPlugin(plugin, over)),
+    )
     return readAnswer(parseJson(output), apiVersion, command)
   }
 }
@@ -95,13 +97,13 @@ function readAnswer(answer: unknown, apiVersion: string, command: string): Crede
       message: `the credential plugin ${command} ${fault}`,
       next: 'update the plugin, and write the kubeconfig anew with the same version.',
     })
-  if (digText(answer, 'apiVersion') !== apiVersion) {
+  if (digString(answer, 'apiVersion') !== apiVersion) {
     throw refuse(`did not print an ExecCredential of ${apiVersion} as JSON`)
   }
-  const token = digText(answer, 'status', 'token')
-  const cert = digText(answer, 'status', 'clientCertificateData')
-  const key = digText(answer, 'status', 'clientKeyData')
+  const token = digString(answer, 'status', 'token')
+  const cert = digString(answer, 'status', 'clientCertificateData')
+  const key = digString(answer, 'status', 'clientKeyData')
   if (!token && !cert) throw refuse('gave neither a token nor a client certificate')
-  const expires = Date.parse(digText(answer, 'status', 'expirationTimestamp') ?? '')
+  const expires = Date.parse(digString(answer, 'status', 'expirationTimestamp') ?? '')
   return { token, cert, key, expires: Number.isNaN(expires) ? undefined : expires }
 }

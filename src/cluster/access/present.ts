@@ -2,7 +2,7 @@ import { createPrivateKey, X509Certificate } from 'node:crypto'
 import type { RequestOptions } from 'node:https'
 // Not the package's index, which loads the whole generated client. See scripts/bundle.mjs.
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js'
-import type { Redactor } from '../../report/redactor.js'
+import type { Redactor } from '../../redact/redactor.js'
 import { SignInError, type Credential } from './credential.js'
 import type { Endpoint } from './endpoint.js'
 

@@ -3,7 +3,7 @@ import { unescape } from 'node:querystring'
 import { domainToASCII } from 'node:url'
 import type { Host } from '../../model/host.js'
 import { ProblemError } from '../../model/problem.js'
-import type { Redactor } from '../../report/redactor.js'
+import type { Redactor } from '../../redact/redactor.js'
 
 const LOOPBACK = ['127.0.0.0/8', '::1']
 

@@ -1,6 +1,6 @@
 import { unlessAborted } from '../../model/abort.js'
 import type { Clock } from '../../model/clock.js'
-import type { Log } from '../../report/log.js'
+import type { Reporter } from '../../events/reporter.js'
 import { SignInError } from './credential.js'
 
 const RETRY_DELAYS = [500, 2000]
@@ -23,15 +23,19 @@ type Obtain<T> = () => Promise<{ value: T; expires?: number }>
 export class Renewal<T> {
   readonly #obtain: Obtain<T>
   readonly #clock: Clock
-  readonly #log: Log
+  readonly #reporter: Reporter
   readonly #closed: AbortSignal
   #lease?: Lease<T>
   #pending?: Promise<T>
 
-  constructor(obtain: Obtain<T>, { clock, log }: { clock: Clock; log: Log }, closed: AbortSignal) {
+  constructor(
+    obtain: Obtain<T>,
+    { clock, reporter }: { clock: Clock; reporter: Reporter },
+    closed: AbortSignal,
+  ) {
     this.#obtain = obtain
     this.#clock = clock
-    this.#log = log
+    this.#reporter = reporter
     this.#closed = closed
   }
 
@@ -45,7 +49,7 @@ export class Renewal<T> {
     if (now >= lease.renewAt && !this.#pending) {
       this.#renew().catch((error: unknown) => {
         lease.renewAt = this.#clock.now() + PAUSE
-        if (error instanceof SignInError) this.#log.debug(`Not renewed yet: ${error.message}`)
+        if (error instanceof SignInError) this.#reporter.debug(`Not renewed yet: ${error.message}`)
       })
     }
     return lease.value
@@ -74,7 +78,7 @@ export class Renewal<T> {
         return await this.#obtain()
       } catch (error) {
         if (!(error instanceof SignInError && error.passing)) throw error
-        this.#log.debug(`Trying again: ${error.message}`)
+        this.#reporter.debug(`Trying again: ${error.message}`)
         await this.#clock.sleep(delay, this.#closed)
       }
     }

@@ -1,7 +1,7 @@
 import type { Clock } from '../../model/clock.js'
 import type { Access } from '../connection.js'
 import type { Context } from './context.js'
-import type { Credential, CredentialSource, Surroundings } from './credential.js'
+import type { Credential, CredentialSource, SignInContext } from './credential.js'
 import type { Endpoint } from './endpoint.js'
 import type { Fields } from './fields.js'
 import { oidcProvider } from './oidc-provider.js'
@@ -13,7 +13,7 @@ const TOKEN_FILE_LIFE = 60_000
 export function userCredentials(
   { user, cluster }: Context,
   endpoint: Endpoint,
-  surroundings: Surroundings,
+  surroundings: SignInContext,
 ): CredentialSource {
   const fixed: Credential = {
     token: user.text('token'),
@@ -52,7 +52,7 @@ function tokenFile(user: Fields, clock: Clock): CredentialSource {
   return () => Promise.resolve(read())
 }
 
-function authProvider(provider: Fields, surroundings: Surroundings): CredentialSource {
+function authProvider(provider: Fields, surroundings: SignInContext): CredentialSource {
   if (provider.required('name') === 'oidc') {
     return oidcProvider(provider.map('config'), surroundings)
   }

@@ -1,5 +1,5 @@
-import { isOurs, managersOf } from '../../cluster/ownership.js'
-import { dig, digMap, digText } from '../../model/json.js'
+import { isOurApply, managedFieldsOf } from '../../ownership/managers.js'
+import { dig, digMap, digString } from '../../model/json.js'
 import { podSpecPath } from '../../model/kinds.js'
 import type { KubeObject } from '../../model/object.js'
 import { heirsOf, type Policy } from './adoption.js'
@@ -17,14 +17,14 @@ export function withAccount(
 ): KubeObject {
   const path = podSpecPath(object)
   if (!path || object.kind === 'Pod' || dig(object, ...path, 'serviceAccountName')) return object
-  const wanted = digText(object, ...path, 'serviceAccount') ?? ''
-  if (wanted === (digText(live, ...path, 'serviceAccountName') ?? wanted)) return object
+  const wanted = digString(object, ...path, 'serviceAccount') ?? ''
+  if (wanted === (digString(live, ...path, 'serviceAccountName') ?? wanted)) return object
 
-  const owners = managersOf(live).filter(({ fieldsV1 }) =>
+  const owners = managedFieldsOf(live).filter(({ fieldsV1 }) =>
     SPELLINGS.some((name) => dig(fieldsV1, ...[...path, name].map((key) => `f:${key}`))),
   )
   const heirs = heirsOf(live, policy)
-  const isOursAlone = owners.every((owner) => isOurs(owner) || heirs.includes(owner))
+  const isOursAlone = owners.every((owner) => isOurApply(owner) || heirs.includes(owner))
   if (owners.length === 0 || !isOursAlone) return object
   const copy = structuredClone(object)
   for (const name of SPELLINGS) digMap(copy, ...path)[name] = wanted

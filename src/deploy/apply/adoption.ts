@@ -1,10 +1,16 @@
-import { type Address, type Api, FIELD_MANAGER } from '../../cluster/api.js'
+import { type ResourceRef, type Api, FIELD_MANAGER } from '../../cluster/api.js'
 import { hasCode } from '../../cluster/api-error.js'
-import { asWritten, type Fields, subtract, union, without } from '../../cluster/fields.js'
-import { isOurs, managersOf } from '../../cluster/ownership.js'
+import {
+  fieldsPresentIn,
+  type FieldSet,
+  subtract,
+  union,
+  withoutField,
+} from '../../ownership/field-set.js'
+import { isOurApply, managedFieldsOf } from '../../ownership/managers.js'
 import { LAST_APPLIED } from '../../model/annotations.js'
-import { dig, digMap, digText } from '../../model/json.js'
-import { rolls } from '../../model/kinds.js'
+import { dig, digMap, digString } from '../../model/json.js'
+import { isRollingWorkload } from '../../model/kinds.js'
 import type { KubeObject, LiveObject, ManagedFieldsEntry } from '../../model/object.js'
 import type { Settings } from '../../settings/settings.js'
 
@@ -30,8 +36,8 @@ export function heirsOf(
   { forceConflicts }: Policy,
 ): ManagedFieldsEntry[] {
   if (!live) return []
-  const [mayForce, isFirst] = [forceConflicts !== 'never', !managersOf(live).some(isOurs)]
-  return managersOf(live).filter((entry) => {
+  const [mayForce, isFirst] = [forceConflicts !== 'never', !managedFieldsOf(live).some(isOurApply)]
+  return managedFieldsOf(live).filter((entry) => {
     const serverSide =
       entry.operation === 'Apply' && ['kubectl', 'kubectl-last-applied'].includes(entry.manager)
     if (entry.subresource) return false
@@ -42,11 +48,11 @@ export function heirsOf(
 /** The strategy field whose `rollingUpdate`, left from before, would make the server refuse `desired`. */
 export function staleStrategy(desired: KubeObject, live: KubeObject): string | undefined {
   const field = desired.kind === 'Deployment' ? 'strategy' : 'updateStrategy'
-  const type = digText(desired, 'spec', field, 'type') ?? 'RollingUpdate'
-  const switches = type !== 'RollingUpdate' && type !== digText(live, 'spec', field, 'type')
+  const type = digString(desired, 'spec', field, 'type') ?? 'RollingUpdate'
+  const switches = type !== 'RollingUpdate' && type !== digString(live, 'spec', field, 'type')
   const left =
     dig(live, 'spec', field, 'rollingUpdate') && !dig(desired, 'spec', field, 'rollingUpdate')
-  return rolls(desired) && switches && left ? field : undefined
+  return isRollingWorkload(desired) && switches && left ? field : undefined
 }
 
 /** The managers as they must be before `desired` is applied, ours first, if they are not so already. */
@@ -55,7 +61,7 @@ export function claimedManagers(
   live: KubeObject,
   policy: Policy,
 ): ManagedFieldsEntry[] | undefined {
-  const ours = managersOf(live).find(isOurs)
+  const ours = managedFieldsOf(live).find(isOurApply)
   const apiVersion = (ours ?? heirsOf(live, policy)[0] ?? live).apiVersion
   // Field sets of different API versions cannot be merged.
   const heirs = heirsOf(live, policy).filter((entry) => entry.apiVersion === apiVersion)
@@ -74,25 +80,25 @@ export function claimedManagers(
     fieldsType: 'FieldsV1',
     apiVersion,
   } as const
-  const others = managersOf(live)
+  const others = managedFieldsOf(live)
     .filter((other) => other !== ours && !heirs.includes(other))
     .map((other) => {
       const path = ['f:spec', `f:${strategy ?? ''}`, 'f:rollingUpdate']
-      return strategy ? { ...other, fieldsV1: without(other.fieldsV1 ?? {}, path) } : other
+      return strategy ? { ...other, fieldsV1: withoutField(other.fieldsV1 ?? {}, path) } : other
     })
   return [{ ...ours, ...entry, fieldsV1: union(...sets) }, ...others]
 }
 
 /** What its file had. It also owns defaults and, on an old object, what controllers have set. */
-function legacyOf(heir: ManagedFieldsEntry, live: KubeObject): Fields {
+function legacyOf(heir: ManagedFieldsEntry, live: KubeObject): FieldSet {
   const fields = withDataForStringData(heir.fieldsV1 ?? {})
   const written = isClientSide(heir, live) ? lastApplied(live) : undefined
   if (!written) return fields
   const record = { 'f:metadata': { 'f:annotations': { [`f:${LAST_APPLIED}`]: {} } } }
-  return union(asWritten(fields, written), record)
+  return union(fieldsPresentIn(fields, written), record)
 }
 
-export function withDataForStringData(fields: Fields): Fields {
+export function withDataForStringData(fields: FieldSet): FieldSet {
   const { 'f:stringData': keys, ...rest } = fields
   return keys ? union(rest, { 'f:data': keys }) : fields
 }
@@ -100,7 +106,7 @@ export function withDataForStringData(fields: Fields): Fields {
 /** Makes ours what `desired` must be able to remove. This changes no field's value. */
 export async function claim(
   api: Api,
-  address: Address,
+  address: ResourceRef,
   desired: KubeObject,
   known: LiveObject,
   policy: Policy,
@@ -125,9 +131,9 @@ export async function claim(
 export function asAdopted(result: LiveObject, before: LiveObject, policy: Policy): KubeObject {
   const names = heirsOf(before, policy).map(({ manager }) => manager)
   if (names.length === 0) return result
-  const fieldsOf = (heirs: boolean): Fields =>
+  const fieldsOf = (heirs: boolean): FieldSet =>
     union(
-      ...managersOf(result)
+      ...managedFieldsOf(result)
         .filter(({ manager }) => names.includes(manager) === heirs)
         .map(({ fieldsV1 = {} }) => withDataForStringData(fieldsV1)),
     )

@@ -1,15 +1,15 @@
 import pLimit from 'p-limit'
-import { refAt } from '../../cluster/api.js'
+import { toObjectRef } from '../../cluster/api.js'
 import { ApiError } from '../../cluster/api-error.js'
-import { samePayload } from '../../cluster/ownership.js'
-import { problemsOf } from '../../cluster/trouble.js'
-import { identityOf, type LiveObject } from '../../model/object.js'
+import { samePayload } from '../../ownership/managers.js'
+import { problemsOf } from '../../cluster/problems.js'
+import { objectIdOf, type LiveObject } from '../../model/object.js'
 import type { Action } from '../../model/outcome.js'
-import type { Rollout } from '../../rollout/rollout.js'
-import { learnSecret } from '../../rollout/secrets.js'
+import type { RolloutWatcher } from '../../watch/rollout-watcher.js'
+import { registerSecret } from '../../watch/secrets.js'
 import { sameContent } from '../content.js'
 import { logProblems } from '../failure.js'
-import { about, isKind, type Member } from '../members.js'
+import { about, isKind, type ResolvedObject } from '../members.js'
 import { stepsOf } from '../order.js'
 import type { Change } from '../plan/change.js'
 import type { Planner } from '../plan/plan.js'
@@ -27,14 +27,19 @@ export class Attempt {
   readonly written: Written[] = []
   /** Why it stopped applying, where that is no rollout's fault. */
   readonly troubles: Trouble[] = []
-  readonly rollout: Rollout
+  readonly rollout: RolloutWatcher
   readonly #session: Session
   readonly #planner: Planner
-  readonly #pending: Map<Member['address'], Change>
+  readonly #pending: Map<ResolvedObject['address'], Change>
   /** It has waited for a stage, so the snapshot may be old. */
   #late = false
 
-  constructor(session: Session, planner: Planner, rollout: Rollout, changes: readonly Change[]) {
+  constructor(
+    session: Session,
+    planner: Planner,
+    rollout: RolloutWatcher,
+    changes: readonly Change[],
+  ) {
     this.rollout = rollout
     this.#session = session
     this.#planner = planner
@@ -52,13 +57,13 @@ export class Attempt {
 
   /** Ends once every rollout has a verdict, or as soon as `enough` says so. */
   async run(enough: () => boolean): Promise<void> {
-    const { log } = this.#session
+    const { reporter } = this.#session
     const steps = stepsOf([...this.#pending.values()])
     for (const [index, step] of steps.entries()) {
       if (!(await passGate(this.#session, this.rollout, { step, steps }, enough))) break
       if (step.stage !== (steps[index - 1] ?? step).stage) {
         this.#late = true
-        log.section(`Applying stage ${step.stage}`)
+        reporter.section(`Applying stage ${step.stage}`)
       }
       if (!(await this.apply(step.members))) break
     }
@@ -67,8 +72,8 @@ export class Attempt {
   }
 
   /** Applies these at the same time. False if the deploy cannot go on. */
-  async apply(members: readonly Member[]): Promise<boolean> {
-    const { log, signal, api } = this.#session
+  async apply(members: readonly ResolvedObject[]): Promise<boolean> {
+    const { reporter, signal, api } = this.#session
     if (this.troubles.length > 0) return false
     try {
       await this.#judgeDeferred(members)
@@ -77,11 +82,13 @@ export class Attempt {
       await pLimit(WRITES_AT_ONCE).map(changes, (change) => this.#applyOne(change))
       if (this.troubles.length === 0) api.signal.throwIfAborted()
     } catch (error) {
-      this.troubles.push(...problemsOf(error).map((problem) => ({ problem, blind: isRead(error) })))
+      this.troubles.push(
+        ...problemsOf(error).map((problem) => ({ problem, unobserved: isRead(error) })),
+      )
     }
     const problems = this.troubles.flatMap(({ problem }) => problem ?? [])
     logProblems(
-      log,
+      reporter,
       problems.filter(({ reason }) => reason !== 'Cancelled'),
     )
     signal.throwIfAborted()
@@ -90,20 +97,24 @@ export class Attempt {
 
   #skipTheRest(): void {
     const blamed = new Set(
-      this.troubles.flatMap(({ problem }) => (problem?.object ? identityOf(problem.object) : [])),
+      this.troubles.flatMap(({ problem }) => (problem?.object ? objectIdOf(problem.object) : [])),
     )
     for (const change of this.#pending.values()) {
-      if (blamed.has(identityOf(refAt(change.address)))) continue
+      if (blamed.has(objectIdOf(toObjectRef(change.address)))) continue
       const message = 'not applied, as an earlier step did not succeed'
-      this.#session.log.info({ ...about(change), message }, { type: 'state', state: 'Skipped' })
+      this.#session.reporter.info(
+        { ...about(change), message },
+        { type: 'state', state: 'Skipped' },
+      )
     }
   }
 
   /** Dry-runs what could not be judged at first, as soon as what it needed is there. */
-  async #judgeDeferred(next: readonly Member[]): Promise<void> {
+  async #judgeDeferred(next: readonly ResolvedObject[]): Promise<void> {
     const pending = [...this.#pending.values()]
-    const isNext = ({ address }: Member): boolean => next.some((each) => each.address === address)
-    const isPending = ({ address }: Member): boolean => this.#pending.has(address)
+    const isNext = ({ address }: ResolvedObject): boolean =>
+      next.some((each) => each.address === address)
+    const isPending = ({ address }: ResolvedObject): boolean => this.#pending.has(address)
     const due = pending.filter(
       (each) => each.awaits && (isNext(each) || !each.awaits.some(isPending)),
     )
@@ -130,21 +141,21 @@ export class Attempt {
 
   /** A rollback has to put back what our write replaces, which is no longer the snapshot. */
   async #catchUp(change: Change, stale: ApiError): Promise<void> {
-    const { api, log } = this.#session
+    const { api, reporter } = this.#session
     let live: LiveObject | undefined
     try {
       live = await api.get(change.address)
     } catch (error) {
       return this.#fail(change, error)
     }
-    learnSecret(log.redactor, live)
+    registerSecret(reporter.redactor, live)
     // The newer version may be that of our own first try.
-    const before = stale.tries > 1 && hasLanded(change, live) ? change.before : live
+    const before = stale.attempts > 1 && hasLanded(change, live) ? change.before : live
     return this.#applyOne({ ...change, before, action: live ? change.action : 'Created' }, false)
   }
 
   #record(planned: Change, live: LiveObject): Change {
-    const { log } = this.#session
+    const { reporter } = this.#session
     const action = actionOf(planned, live)
     const change = { ...planned, action }
     if (action !== 'Unchanged') this.written.push({ change, applied: live })
@@ -152,17 +163,23 @@ export class Attempt {
       action === 'Unchanged' && isKind(change, 'Job.batch')
         ? ': it was started by an earlier deploy, and does not run again'
         : ''
-    log.info(
+    reporter.info(
       { ...about(change), message: action.toLowerCase() + rerun },
       { type: 'action', action },
     )
     // The run may end before its first look.
-    log.debug({ ...about(change), message: 'applied' }, { type: 'state', state: 'Progressing' })
+    reporter.debug(
+      { ...about(change), message: 'applied' },
+      { type: 'state', state: 'Progressing' },
+    )
     return change
   }
 
   async #fail(change: Change, error: unknown): Promise<void> {
-    this.troubles.push({ problem: rejection(error, change, this.#session), blind: isRead(error) })
+    this.troubles.push({
+      problem: rejection(error, change, this.#session),
+      unobserved: isRead(error),
+    })
     const { action, before } = change
     if (action === 'Unchanged' || (action !== 'Recreated' && wasRefused(error))) return
 
@@ -179,7 +196,7 @@ export class Attempt {
     const message = found
       ? 'it was deleted, and not made anew'
       : 'its write got no answer, and may have landed'
-    this.#session.log.warning({ ...about(change), message }, { type: 'action', action })
+    this.#session.reporter.warning({ ...about(change), message }, { type: 'action', action })
   }
 }
 

@@ -1,10 +1,10 @@
 import { FIELD_MANAGER, type WriteOptions } from '../../cluster/api.js'
 import { ApiError } from '../../cluster/api-error.js'
-import { isOurs, managersOf } from '../../cluster/ownership.js'
+import { isOurApply, managedFieldsOf } from '../../ownership/managers.js'
 import { parseFieldPath } from '../../manifests/field-path.js'
 import type { KubeObject, LiveObject } from '../../model/object.js'
 import { type Note, type Problem, ProblemError } from '../../model/problem.js'
-import { listSome } from '../../model/words.js'
+import { formatList } from '../../model/text.js'
 import type { Settings } from '../../settings/settings.js'
 import { about } from '../members.js'
 import type { Found } from '../plan/change.js'
@@ -55,14 +55,14 @@ export function clashOf({ causes }: ApiError, found: Found): Problem | undefined
   const cause = causes.find(({ message }) =>
     /more than (1|one)|Duplicate|specified when/.test(message),
   )
-  const owners = managersOf(found.before)
-    .filter((entry) => !isOurs(entry) && !entry.subresource && entry.fieldsV1?.['f:spec'])
+  const owners = managedFieldsOf(found.before)
+    .filter((entry) => !isOurApply(entry) && !entry.subresource && entry.fieldsV1?.['f:spec'])
     .map(({ manager }) => manager)
   if (!cause || owners.length === 0) return undefined
   return {
     ...about(found, parseFieldPath(cause.field, found.manifest.object)),
     reason: 'FieldConflict',
-    message: `it clashes with a live field that is not in the manifest, set by ${listSome(owners, 3)}`,
+    message: `it clashes with a live field that is not in the manifest, set by ${formatList(owners, 3)}`,
     detail: `${cause.field}: ${cause.message}`,
     next: 'make the same change once with `kubectl edit`, removing the old field, then deploy again.',
   }
@@ -77,8 +77,10 @@ function conflictsOf({ causes }: ApiError): Conflict[] {
 
 function isOurPredecessor(manager: string, live?: LiveObject): boolean {
   if (manager === FIELD_MANAGER) return true
-  if (!live || managersOf(live).some(isOurs)) return false
-  return managersOf(live).some((entry) => entry.manager === manager && isClientSide(entry, live))
+  if (!live || managedFieldsOf(live).some(isOurApply)) return false
+  return managedFieldsOf(live).some(
+    (entry) => entry.manager === manager && isClientSide(entry, live),
+  )
 }
 
 export function mayTake(
@@ -97,7 +99,7 @@ function noteOf(
   phrase: (fields: string, owners: string) => string,
 ): Note {
   const distinct = (pick: (conflict: Conflict) => string): string =>
-    listSome([...new Set(conflicts.map(pick))], 3)
+    formatList([...new Set(conflicts.map(pick))], 3)
   return {
     ...about(found, parseFieldPath(conflicts[0]?.field ?? '', found.manifest.object)),
     message: phrase(

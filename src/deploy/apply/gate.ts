@@ -1,9 +1,9 @@
-import { isFault } from '../../health/health.js'
+import { isFault } from '../../health/core/health.js'
 import { CRD } from '../../model/kinds.js'
-import type { Follower } from '../../rollout/follower.js'
-import type { Rollout } from '../../rollout/rollout.js'
-import type { Subject } from '../../rollout/subject.js'
-import { isKind, type Member } from '../members.js'
+import type { Follower } from '../../watch/follower.js'
+import type { RolloutWatcher } from '../../watch/rollout-watcher.js'
+import type { Subject } from '../../watch/applied-object.js'
+import { isKind, type ResolvedObject } from '../members.js'
 import { isFoundation, serversOf, type Step } from '../order.js'
 import type { Change } from '../plan/change.js'
 import type { Session } from '../session.js'
@@ -12,7 +12,7 @@ import { isUnvouched } from '../vouch.js'
 /** Waits for what `step` needs to be ready. False if some of that has an error, or `enough` says so. */
 export async function passGate(
   { clock, settings }: Session,
-  rollout: Rollout,
+  rollout: RolloutWatcher,
   { step, steps }: { step: Step<Change>; steps: readonly Step<Change>[] },
   enough: () => boolean,
 ): Promise<boolean> {
@@ -45,7 +45,7 @@ function neededBy(step: Step<Change>, steps: readonly Step<Change>[]): Change[] 
     )
 }
 
-function among(members: readonly Member[]): (subject: Subject) => boolean {
+function among(members: readonly ResolvedObject[]): (subject: Subject) => boolean {
   const addresses = new Set(members.map(({ address }) => address))
   return ({ address }) => addresses.has(address)
 }

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { Address } from '../../cluster/api.js'
+import type { ResourceRef } from '../../cluster/api.js'
 import { ApiError } from '../../cluster/api-error.js'
-import { extract } from '../../cluster/fields.js'
-import { ourFields } from '../../cluster/ownership.js'
-import { within } from '../../model/abort.js'
+import { extract } from '../../ownership/field-set.js'
+import { ourFields } from '../../ownership/managers.js'
+import { withTimeLimit } from '../../model/abort.js'
 import type { KubeObject, LiveObject } from '../../model/object.js'
 import { sameContent } from '../content.js'
 import { isKind } from '../members.js'
@@ -20,13 +20,13 @@ const LAST_WRITE = 300
 export function wasRefused(error: unknown): boolean {
   if (!(error instanceof ApiError)) return false
   // A 401 is tried once more, with fresh credentials.
-  return error.code === 401 ? error.tries <= 2 : error.tries === 1 && !error.transient
+  return error.code === 401 ? error.attempts <= 2 : error.attempts === 1 && !error.transient
 }
 
 /** One brief read after a write that failed, even if the run is over. Undefined if that fails too. */
 export function lastRead(
   session: Session,
-  address: Address,
+  address: ResourceRef,
 ): Promise<{ live?: LiveObject } | undefined> {
   return briefly(session, LAST_READ, async ({ api }) => ({ live: await api.get(address) }))
 }
@@ -51,8 +51,8 @@ function briefly<T>(
   work: (session: Session) => Promise<T>,
 ): Promise<T | undefined> {
   const { api, clock } = session
-  return within({ clock, milliseconds, expired: () => new Error('no answer') }, (signal) =>
-    work({ ...session, api: api.until(signal) }),
+  return withTimeLimit({ clock, milliseconds, expired: () => new Error('no answer') }, (signal) =>
+    work({ ...session, api: api.withSignal(signal) }),
   ).catch(() => undefined)
 }
 

@@ -1,7 +1,7 @@
-import type { Address } from '../../cluster/api.js'
+import type { ResourceRef } from '../../cluster/api.js'
 import { formatDuration } from '../../model/duration.js'
-import { digText } from '../../model/json.js'
-import { DATA_HOLDERS, isCustom, podSpecPath } from '../../model/kinds.js'
+import { digString } from '../../model/json.js'
+import { DATA_KINDS, isCustomResource, podSpecPath } from '../../model/kinds.js'
 import { groupKindOf, type KubeObject, type LiveObject } from '../../model/object.js'
 import { ProblemError } from '../../model/problem.js'
 import type { Session } from '../session.js'
@@ -9,18 +9,22 @@ import { untilGone } from '../until-gone.js'
 
 /** Deleting it would delete data too. */
 export function holdsData(object: KubeObject): boolean {
-  return DATA_HOLDERS.includes(groupKindOf(object)) || deletesClaims(object, 'whenDeleted')
+  return DATA_KINDS.includes(groupKindOf(object)) || deletesClaims(object, 'whenDeleted')
 }
 
 export function deletesClaims(set: KubeObject, when: 'whenDeleted' | 'whenScaled'): boolean {
-  return digText(set, 'spec', 'persistentVolumeClaimRetentionPolicy', when) === 'Delete'
+  return digString(set, 'spec', 'persistentVolumeClaimRetentionPolicy', when) === 'Delete'
 }
 
 /** Its pods go first, so that two runs of a migration never overlap. */
-export async function remove(session: Session, address: Address, live: LiveObject): Promise<void> {
+export async function remove(
+  session: Session,
+  address: ResourceRef,
+  live: LiveObject,
+): Promise<void> {
   const { uid } = live.metadata
   const limit = session.settings.progressDeadline
-  const mayOwnPods = podSpecPath(live) !== undefined || isCustom(live)
+  const mayOwnPods = podSpecPath(live) !== undefined || isCustomResource(live)
   await session.api.delete(address, uid, mayOwnPods ? 'Foreground' : 'Background')
   if (await untilGone(session, address, uid, limit)) return
   throw new ProblemError({

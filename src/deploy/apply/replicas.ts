@@ -1,4 +1,4 @@
-import { isOurs, managersOf } from '../../cluster/ownership.js'
+import { isOurApply, managedFieldsOf } from '../../ownership/managers.js'
 import { dig, digMap, digNumber } from '../../model/json.js'
 import type { KubeObject, ManagedFieldsEntry } from '../../model/object.js'
 
@@ -28,7 +28,7 @@ export function withLiveReplicas(
   const owners = ownersOf(live)
   // A file drops its count to hand it to an autoscaler, which may not have moved yet.
   const handedOver =
-    autoscaled === undefined && replicasOf(object) === undefined && owners.some(isOurs)
+    autoscaled === undefined && replicasOf(object) === undefined && owners.some(isOurApply)
   if (!isAutoscaled(live, autoscaled) && !handedOver) return object
   // Left out, a count that another manager owns stays, and cannot go stale on its way.
   if (owners.some(isMachine)) return withReplicas(object, undefined)
@@ -47,9 +47,9 @@ export function withCarriedReplicas(
 }
 
 function ownersOf(live: KubeObject): ManagedFieldsEntry[] {
-  return managersOf(live).filter(({ fieldsV1 }) => dig(fieldsV1, 'f:spec', 'f:replicas'))
+  return managedFieldsOf(live).filter(({ fieldsV1 }) => dig(fieldsV1, 'f:spec', 'f:replicas'))
 }
 
 function isMachine(entry: ManagedFieldsEntry): boolean {
-  return !isOurs(entry) && !entry.manager.startsWith('kubectl')
+  return !isOurApply(entry) && !entry.manager.startsWith('kubectl')
 }

@@ -1,4 +1,4 @@
-import { digText } from '../../model/json.js'
+import { digString } from '../../model/json.js'
 import type { KubeObject } from '../../model/object.js'
 
 const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt'
@@ -12,5 +12,5 @@ export function restartPatch(preconditions: object, time: string | null): object
 }
 
 export function restartedAt(object?: KubeObject): string | undefined {
-  return digText(object, 'spec', 'template', 'metadata', 'annotations', RESTARTED_AT)
+  return digString(object, 'spec', 'template', 'metadata', 'annotations', RESTARTED_AT)
 }

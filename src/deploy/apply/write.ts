@@ -60,7 +60,7 @@ async function update(
   known: LiveObject | undefined,
   { guarded, onWarning }: Options,
 ): Promise<LiveObject> {
-  const { api, log, settings, provenance } = session
+  const { api, reporter, settings, provenance } = session
   const { address, desired, action, autoscaled, manifest } = change
   const bodyFor = (live?: LiveObject): KubeObject => {
     const body = withAccount(withLiveReplicas(desired, live, autoscaled), live, settings)
@@ -78,7 +78,7 @@ async function update(
       const live = await api.get(address)
       return applyTaking(session, change, bodyFor(live), { onWarning, onTakeover })
     })
-  for (const note of takeovers.values()) log.warning(note)
+  for (const note of takeovers.values()) reporter.warning(note)
   return applied
 }
 

@@ -1,6 +1,6 @@
-import type { Rollout } from '../../rollout/rollout.js'
+import type { RolloutWatcher } from '../../watch/rollout-watcher.js'
 import type { Attempt } from '../apply/attempt.js'
-import type { Member } from '../members.js'
+import type { ResolvedObject } from '../members.js'
 import { isRestorable } from '../rollback/decision.js'
 import { warnOfLeftovers } from '../rollback/leftovers.js'
 import { rollBack } from '../rollback/roll-back.js'
@@ -15,8 +15,8 @@ export type Ending = 'completed' | 'as it was' | 'changed'
 /** Gives `work` a watch on the members, and closes it however the work ends. */
 export async function watching<T>(
   session: Session,
-  members: readonly Member[],
-  work: (rollout: Rollout) => Promise<T>,
+  members: readonly ResolvedObject[],
+  work: (rollout: RolloutWatcher) => Promise<T>,
 ): Promise<T> {
   const { mode, rollback } = session.settings
   const leftRunning = mode === 'watch' || rollback !== 'on-failure-or-timeout'
@@ -34,7 +34,7 @@ export async function watching<T>(
 /** Applies and watches, and rolls back if what went wrong calls for it. */
 export async function carryOut(
   session: Session,
-  members: readonly Member[],
+  members: readonly ResolvedObject[],
   attempt: Attempt,
 ): Promise<Ending> {
   const { rollout, written, troubles } = attempt
@@ -52,14 +52,14 @@ export async function carryOut(
     const result = written.some(isRestorable)
       ? await rollBack(session, written, rollout.outcomes)
       : undefined
-    if (result !== 'None') warnOfLeftovers(session.log, written)
+    if (result !== 'None') warnOfLeftovers(session.reporter, written)
     if (result === 'Succeeded') return 'as it was'
     if (result) return 'changed'
   }
   if (vouchFor(session, rollout.outcomes) && troubles.length === 0) {
     if (!attempt.stoppedShort) return 'completed'
     // What `strict` stopped at has become ready since, so nothing else would fail the run.
-    session.log.error({
+    session.reporter.error({
       reason: 'NotVerified',
       message: 'later stages were not applied, as an earlier one was suspended or unverified',
       next: 'deploy again: it has become ready since.',

@@ -1,6 +1,6 @@
 import type { Manifest } from '../../model/manifest.js'
 import { Attempt } from '../apply/attempt.js'
-import { isKind, type Member, resolveMembers } from '../members.js'
+import { isKind, type ResolvedObject, resolveMembers } from '../members.js'
 import { Planner } from '../plan/plan.js'
 import { prune } from '../release/prune.js'
 import { Release } from '../release/release.js'
@@ -18,15 +18,15 @@ export async function deploy(session: Session, manifests: Manifest[]): Promise<v
 /** `held` is all that the release is to hold, if that is more than what is applied. */
 export function deployMembers(
   session: Session,
-  members: readonly Member[],
+  members: readonly ResolvedObject[],
   release?: Release,
   held = members,
 ): Promise<void> {
-  const { log, api, settings } = session
+  const { reporter, api, settings } = session
   return watching(session, members, async (rollout) => {
-    log.section('Checking')
+    reporter.section('Checking')
     const planner = new Planner(session)
-    const open = (some: readonly Member[]): Promise<void> => {
+    const open = (some: readonly ResolvedObject[]): Promise<void> => {
       const opening = rollout.open(some, api.signal)
       // An invalid manifest can break a watch too, and is the better thing to report.
       opening.catch(() => undefined)
@@ -40,7 +40,7 @@ export function deployMembers(
     const changes = await planner.judge(intents)
     await opening
 
-    log.section('Applying')
+    reporter.section('Applying')
     const attempt = new Attempt(session, planner, rollout, changes)
     // The record has to come before the first write, but after its own namespace.
     const home = homes.filter(({ address }) => release && address.name === session.namespace)
@@ -50,15 +50,20 @@ export function deployMembers(
     await release?.end(ending, held, rollout.outcomes)
     if (!release || !settings.prune || ending !== 'completed') return
     if (rollout.outcomes.some(({ state }) => state === 'Suspended')) {
-      log.notice('Nothing is pruned while an object is suspended: its old pods may still need it.')
+      reporter.notice(
+        'Nothing is pruned while an object is suspended: its old pods may still need it.',
+      )
     } else await prune(session, release, held)
   })
 }
 
 /** The members that can be watched before their CRD or one of these namespaces is applied. */
-function visible(members: readonly Member[], namespaces: readonly Member[]): Member[] {
+function visible(
+  members: readonly ResolvedObject[],
+  namespaces: readonly ResolvedObject[],
+): ResolvedObject[] {
   const names = new Set(namespaces.map(({ address }) => address.name))
   return members.filter(
-    ({ address }) => !address.resource.justDefined && !names.has(address.namespace),
+    ({ address }) => !address.resource.definedInDeploy && !names.has(address.namespace),
   )
 }

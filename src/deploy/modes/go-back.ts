@@ -1,5 +1,5 @@
 import { manifestOf } from '../../manifests/directives.js'
-import type { Log } from '../../report/log.js'
+import type { Reporter } from '../../events/reporter.js'
 import { about, isKind, resolveMembers } from '../members.js'
 import type { Found } from '../plan/change.js'
 import { snapshot } from '../plan/snapshot.js'
@@ -10,14 +10,14 @@ import { deployMembers } from './deploy.js'
 
 /** `mode: rollback`: deploys a stored revision. */
 export async function goBack(session: Session): Promise<void> {
-  const { log, settings } = session
+  const { reporter, settings } = session
   const release = await Release.read(session)
   if (!release) throw new Error('A rollback needs a release.')
   const { objects, commit } = await release.goBackTo(settings.revision)
   const stored = await resolveMembers(session, objects.map(manifestOf))
 
   const untouchable = (await snapshot(session, stored)).filter(isUntouchable)
-  for (const each of untouchable) logLeft(log, each)
+  for (const each of untouchable) logLeft(reporter, each)
   const members = stored.filter(
     ({ address }) => !untouchable.some((each) => each.address === address),
   )
@@ -31,10 +31,10 @@ export async function goBack(session: Session): Promise<void> {
   await deployMembers({ ...session, provenance }, members, release, [...members, ...left])
 }
 
-function logLeft(log: Log, found: Found): void {
+function logLeft(reporter: Reporter, found: Found): void {
   const missed = !found.before && !isKind(found, 'Job.batch', 'Pod')
   const message = `${found.before ? 'left as it is' : 'it is gone'}: a rollback never touches it`
-  log[missed ? 'warning' : 'info'](
+  reporter[missed ? 'warning' : 'info'](
     { ...about(found), message },
     { type: 'state', state: 'Skipped' },
   )

@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util'
-import { refAt } from '../../cluster/api.js'
-import { extract } from '../../cluster/fields.js'
-import { ourFields } from '../../cluster/ownership.js'
+import { toObjectRef } from '../../cluster/api.js'
+import { extract } from '../../ownership/field-set.js'
+import { ourFields } from '../../ownership/managers.js'
 import { dig } from '../../model/json.js'
-import { rolls } from '../../model/kinds.js'
+import { isRollingWorkload } from '../../model/kinds.js'
 import type { Manifest } from '../../model/manifest.js'
-import { describe, type KubeObject } from '../../model/object.js'
-import { listSome } from '../../model/words.js'
-import type { Log } from '../../report/log.js'
-import { about, isKind, type Member, resolveMembers } from '../members.js'
+import { describeObject, type KubeObject } from '../../model/object.js'
+import { formatList } from '../../model/text.js'
+import type { Reporter } from '../../events/reporter.js'
+import { about, isKind, type ResolvedObject, resolveMembers } from '../members.js'
 import type { Change } from '../plan/change.js'
 import { usersAmong, valuesRead } from '../plan/config-digest.js'
 import { diffOf } from '../plan/diff.js'
@@ -19,42 +19,48 @@ import type { Session } from '../session.js'
 
 /** `mode: plan`: says what a deploy would do, and writes nothing. */
 export async function preview(session: Session, manifests: Manifest[]): Promise<void> {
-  const { log, settings } = session
+  const { reporter, settings } = session
   const [members, release] = await Promise.all([
     resolveMembers(session, manifests),
     Release.read(session),
   ])
-  log.section('Planning')
+  reporter.section('Planning')
   const planner = new Planner(session)
   const changes = await planner.judge(await planner.survey(members))
 
-  for (const change of changes) logChange(log, change)
+  for (const change of changes) logChange(reporter, change)
   const unchecked = namesOf(changes.filter(({ awaits }) => awaits))
   if (unchecked) {
-    log.notice(`Not checked by the server, as they need other objects of this deploy: ${unchecked}`)
+    reporter.notice(
+      `Not checked by the server, as they need other objects of this deploy: ${unchecked}`,
+    )
   }
-  warnOfStaleReaders(log, changes)
+  warnOfStaleReaders(reporter, changes)
 
   if (!release || !settings.prune) return
   for (const { address, live } of (await findPrunable(session, release, members)).doomed) {
-    const note = { object: refAt(address), message: 'would be pruned' }
-    log.info(note, { type: 'action', action: 'Pruned', diff: diffOf(asWeApplied(live), undefined) })
-    log.debug(note, { type: 'state', state: 'Skipped' })
+    const note = { object: toObjectRef(address), message: 'would be pruned' }
+    reporter.info(note, {
+      type: 'action',
+      action: 'Pruned',
+      diff: diffOf(asWeApplied(live), undefined),
+    })
+    reporter.debug(note, { type: 'state', state: 'Skipped' })
   }
 }
 
-function logChange(log: Log, change: Change): void {
+function logChange(reporter: Reporter, change: Change): void {
   const { action, awaits = [], takeovers } = change
   const message = action === 'Unchanged' ? 'unchanged' : `would be ${action.toLowerCase()}`
   const diff = action === 'Unchanged' ? undefined : diffOf(...sidesOf(change))
-  log.info(
+  reporter.info(
     { ...about(change), message },
     { type: 'action', action, diff, rolls: wouldRoll(change) },
   )
   const needs = namesOf(awaits)
   const detail = needs ? `The server can check it only once ${needs} is applied.` : undefined
-  log.debug({ ...about(change), message, detail }, { type: 'state', state: 'Skipped' })
-  for (const note of takeovers) log.warning(note)
+  reporter.debug({ ...about(change), message, detail }, { type: 'state', state: 'Skipped' })
+  for (const note of takeovers) reporter.warning(note)
 }
 
 /** With no preview to compare with, the server's defaults would all show as removed. */
@@ -73,18 +79,18 @@ function asWeApplied(live: KubeObject): KubeObject {
 }
 
 function wouldRoll(change: Change): boolean {
-  if (!change.before || !rolls(change.desired)) return false
+  if (!change.before || !isRollingWorkload(change.desired)) return false
   if (change.action === 'Recreated') return true
   const [old, next] = sidesOf(change).map((object) => dig(object, 'spec'))
   const held = dig(next, 'paused') === true || dig(next, 'updateStrategy', 'type') === 'OnDelete'
   return !held && !isDeepStrictEqual(dig(old, 'template'), dig(next, 'template'))
 }
 
-function warnOfStaleReaders(log: Log, changes: readonly Change[]): void {
+function warnOfStaleReaders(reporter: Reporter, changes: readonly Change[]): void {
   const resting = changes.filter(
     (each) =>
       each.before &&
-      rolls(each.desired) &&
+      isRollingWorkload(each.desired) &&
       !each.manifest.directives.restartOnConfig &&
       !wouldRoll(each),
   )
@@ -96,7 +102,7 @@ function warnOfStaleReaders(log: Log, changes: readonly Change[]): void {
       ({ desired }) => !isDeepStrictEqual(valuesRead(desired, old), valuesRead(desired, next)),
     )
     if (readers.length === 0) continue
-    log.warning({
+    reporter.warning({
       ...about(config),
       message: `it would change, but ${namesOf(readers)} would not restart`,
       next: 'unless the app reloads it by itself, annotate the workload `kube-rollout/restart-on-config: "true"`.',
@@ -104,6 +110,6 @@ function warnOfStaleReaders(log: Log, changes: readonly Change[]): void {
   }
 }
 
-function namesOf(members: readonly Member[]): string {
-  return listSome(members.map(({ address }) => describe(refAt(address))))
+function namesOf(members: readonly ResolvedObject[]): string {
+  return formatList(members.map(({ address }) => describeObject(toObjectRef(address))))
 }

@@ -1,7 +1,7 @@
-import { rolls } from '../../model/kinds.js'
+import { isRollingWorkload } from '../../model/kinds.js'
 import type { Manifest } from '../../model/manifest.js'
 import { ProblemError } from '../../model/problem.js'
-import { learnSecret } from '../../rollout/secrets.js'
+import { registerSecret } from '../../watch/secrets.js'
 import { Attempt } from '../apply/attempt.js'
 import { resolveMembers } from '../members.js'
 import type { Change } from '../plan/change.js'
@@ -15,8 +15,8 @@ import { notDeployed } from './watch.js'
 /** `mode: restart`: replaces the pods of the set's workloads, and changes nothing else. */
 export async function restart(session: Session, manifests: Manifest[]): Promise<void> {
   // The new pods may print these, and the live Secrets may not be ours to read.
-  for (const { object } of manifests) learnSecret(session.log.redactor, object)
-  const rolling = manifests.filter(({ object }) => rolls(object))
+  for (const { object } of manifests) registerSecret(session.reporter.redactor, object)
+  const rolling = manifests.filter(({ object }) => isRollingWorkload(object))
   if (rolling.length === 0) {
     throw new ProblemError({
       reason: 'InvalidInput',
@@ -36,7 +36,7 @@ export async function restart(session: Session, manifests: Manifest[]): Promise<
     write: true,
     takeovers: [],
   }))
-  session.log.section('Restarting')
+  session.reporter.section('Restarting')
   await watching(session, workloads, (rollout) =>
     carryOut(session, workloads, new Attempt(session, new Planner(session), rollout, changes)),
   )

@@ -5,7 +5,7 @@ import type { LiveObject } from '../../model/object.js'
 import type { Problem } from '../../model/problem.js'
 import { driftOf } from '../drift.js'
 import { logProblems } from '../failure.js'
-import { about, type Member, resolveMembers } from '../members.js'
+import { about, type ResolvedObject, resolveMembers } from '../members.js'
 import { snapshot } from '../plan/snapshot.js'
 import { Release } from '../release/release.js'
 import type { Session } from '../session.js'
@@ -15,11 +15,11 @@ import { watching } from './carry-out.js'
 
 /** `mode: watch`: looks again, with fresh deadlines and no write. */
 export async function watch(session: Session, manifests: Manifest[]): Promise<void> {
-  const { log, settings } = session
+  const { reporter, settings } = session
   const nameless = manifests.filter(({ object }) => !object.metadata.name)
   for (const manifest of nameless) {
     const message = `${manifest.object.kind} has only a generateName, so it cannot be found again`
-    log.warning({ position: manifest.locate(), message })
+    reporter.warning({ position: manifest.locate(), message })
   }
   const members = await resolveMembers(
     session,
@@ -27,16 +27,16 @@ export async function watch(session: Session, manifests: Manifest[]): Promise<vo
   )
   const [found] = await Promise.all([snapshot(session, members), Release.read(session)])
 
-  log.section('Watching')
+  reporter.section('Watching')
   await watching(session, members, async (rollout) => {
     for (const each of found) {
       const live = each.before
       const refusal = live ? otherImage(each, live) : notDeployed(each)
       const doubt = live && otherContent(each, live)
       const problem = refusal ?? (settings.strict ? doubt : undefined)
-      if (problem) logProblems(log, [problem])
+      if (problem) logProblems(reporter, [problem])
       else if (live) rollout.add({ ...each, live })
-      if (doubt && !problem) log.warning({ ...doubt, reason: undefined })
+      if (doubt && !problem) reporter.warning({ ...doubt, reason: undefined })
     }
     await rollout.waitFor(
       () => true,
@@ -48,7 +48,7 @@ export async function watch(session: Session, manifests: Manifest[]): Promise<vo
   })
 }
 
-export function notDeployed(member: Member): Problem {
+export function notDeployed(member: ResolvedObject): Problem {
   return {
     ...about(member),
     reason: 'NotVerified',
@@ -57,7 +57,7 @@ export function notDeployed(member: Member): Problem {
   }
 }
 
-function otherImage(member: Member, live: LiveObject): Problem | undefined {
+function otherImage(member: ResolvedObject, live: LiveObject): Problem | undefined {
   const running = containerImages(live)
   for (const { container, image, path } of containerImages(member.manifest.object)) {
     const theirs = running.filter((each) => each.container === container).map((each) => each.image)
@@ -74,7 +74,7 @@ function otherImage(member: Member, live: LiveObject): Problem | undefined {
   return undefined
 }
 
-function otherContent(member: Member, live: LiveObject): Problem | undefined {
+function otherContent(member: ResolvedObject, live: LiveObject): Problem | undefined {
   const path = driftOf(member.manifest.object, live)
   if (!path) return undefined
   return {

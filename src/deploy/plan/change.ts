@@ -1,13 +1,13 @@
-import type { Rules } from '../../health/custom/judge.js'
+import type { HealthRules } from '../../health/custom/assess.js'
 import type { KubeObject, LiveObject } from '../../model/object.js'
 import type { Action } from '../../model/outcome.js'
 import type { Note } from '../../model/problem.js'
-import type { Member } from '../members.js'
+import type { ResolvedObject } from '../members.js'
 
 /** A member, and what the cluster held of it before this run's first write. */
-export interface Found extends Member {
+export interface Found extends ResolvedObject {
   before?: LiveObject
-  rules: Rules
+  rules: HealthRules
   /** An autoscaler has it as its target. Unknown where autoscalers may not be listed. */
   autoscaled?: boolean
 }
@@ -25,7 +25,7 @@ export interface Change extends Intent {
   /** As the server would store it. */
   preview?: KubeObject
   /** It cannot be judged before these members have been applied. */
-  awaits?: Member[]
+  awaits?: ResolvedObject[]
   /** Fields that it takes from others, to be told when it does. */
   takeovers: Note[]
 }

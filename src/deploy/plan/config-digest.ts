@@ -1,15 +1,15 @@
 import { createHmac, randomBytes } from 'node:crypto'
-import { type ConfigUse, configUses } from '../../health/references.js'
+import { type ConfigUse, configUses } from '../../health/core/config-references.js'
 import { podSpecPaths } from '../../manifests/images.js'
-import { STAMP } from '../../model/annotations.js'
-import { groupsOf } from '../../model/groups.js'
-import { dig, digList, digMap, digText, type FieldPath } from '../../model/json.js'
+import { STAMP_PREFIX } from '../../model/annotations.js'
+import { groupBy } from '../../model/group-by.js'
+import { dig, digList, digMap, digString, type FieldPath } from '../../model/json.js'
 import { groupKindOf, type KubeObject } from '../../model/object.js'
 import { annotated } from '../stamps.js'
 import type { Intent } from './change.js'
 
-const DIGEST = `${STAMP}config-digest`
-const SALT = `${STAMP}salt`
+const DIGEST = `${STAMP_PREFIX}config-digest`
+const SALT = `${STAMP_PREFIX}salt`
 
 /** The entries of a ConfigMap or Secret that a workload's pods read. Undefined if they do not use it. */
 export function valuesRead(
@@ -32,7 +32,7 @@ export function valuesRead(
 export function usersAmong<T extends Pick<Intent, 'desired'>>(
   workloads: readonly T[],
 ): (config: KubeObject) => T[] {
-  const users = groupsOf(workloads, ({ desired }) =>
+  const users = groupBy(workloads, ({ desired }) =>
     configNamesOf(desired).map((name) => keyOf(desired, name)),
   )
   return (config) => users.get(keyOf(config, configName(config))) ?? []
@@ -69,7 +69,7 @@ function withDigests(
 
   const result = structuredClone(desired)
   for (const path of templatePaths(desired)) {
-    const live = digText(before, ...path, 'metadata', 'annotations', DIGEST)?.split(' ') ?? []
+    const live = digString(before, ...path, 'metadata', 'annotations', DIGEST)?.split(' ') ?? []
     // Config that this deploy leaves out has not changed, so its entry stays.
     const entries = digests.flatMap(({ name, digest }) =>
       digest ? `${name}=${digest}` : live.filter((entry) => entry.startsWith(`${name}=`)),
@@ -108,7 +108,7 @@ function templatePaths(object: KubeObject): FieldPath[] {
 /** Undefined stands for every key. */
 function keysOf(pod: unknown, { key, path }: ConfigUse): (string | undefined)[] {
   const items = digList(pod, ...path.slice(0, -1), 'items')
-  return items.length > 0 ? items.map((item) => digText(item, 'key')) : [key]
+  return items.length > 0 ? items.map((item) => digString(item, 'key')) : [key]
 }
 
 function nameOf({ kind, name }: ConfigUse): string {

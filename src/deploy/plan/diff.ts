@@ -2,7 +2,7 @@ import { structuredPatch } from 'diff'
 import { dump } from 'js-yaml'
 import { dig, digMap, type FieldPath, type JsonMap } from '../../model/json.js'
 import { groupKindOf, type KubeObject } from '../../model/object.js'
-import { count } from '../../model/words.js'
+import { pluralize } from '../../model/text.js'
 import { contentOf } from '../content.js'
 
 const MOST_LINES = 400
@@ -24,7 +24,7 @@ export function diffOf(before: KubeObject | undefined, after: KubeObject | undef
   const next = after ? print(masked(after, before, 'new')) : ''
   const lines = hunksOf(old, next) ?? [...signed('-', old), ...signed('+', next)]
   const rest = lines.length - MOST_LINES
-  const ending = rest > 0 ? [` … and ${count(rest, 'more line')}`] : []
+  const ending = rest > 0 ? [` … and ${pluralize(rest, 'more line')}`] : []
   return [...lines.slice(0, MOST_LINES), ...ending].join('\n')
 }
 

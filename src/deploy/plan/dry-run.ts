@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { WriteOptions } from '../../cluster/api.js'
 import { ApiError, hasCode, ignoring } from '../../cluster/api-error.js'
-import { lostFields } from '../../cluster/fields.js'
-import { isOurs, managersOf, ourFields } from '../../cluster/ownership.js'
+import { removedPaths } from '../../ownership/field-set.js'
+import { isOurApply, managedFieldsOf, ourFields } from '../../ownership/managers.js'
 import { formatFieldPath } from '../../manifests/field-path.js'
 import { digMap } from '../../model/json.js'
 import type { KubeObject, LiveObject } from '../../model/object.js'
 import { type Note, ProblemError } from '../../model/problem.js'
-import { listSome } from '../../model/words.js'
+import { formatList } from '../../model/text.js'
 import { withAccount } from '../apply/account.js'
 import { asAdopted, claimedManagers, heirsOf, staleStrategy } from '../apply/adoption.js'
 import { applyTaking, clashOf } from '../apply/conflicts.js'
@@ -114,10 +114,10 @@ async function judgeAsApply(
 
 /** What `kubectl apply` has added to an object of ours is an edit, so losing it is worth a warning. */
 function removalsOf(intent: Intent, result: KubeObject, adopted: KubeObject): Note[] {
-  const isEdit = result !== adopted && managersOf(intent.before).some(isOurs)
-  const lost = isEdit ? lostFields(result, adopted).map(formatFieldPath) : []
+  const isEdit = result !== adopted && managedFieldsOf(intent.before).some(isOurApply)
+  const lost = isEdit ? removedPaths(result, adopted).map(formatFieldPath) : []
   if (lost.length === 0) return []
-  return [{ ...about(intent), message: `removes ${listSome(lost, 3)}, added by kubectl apply` }]
+  return [{ ...about(intent), message: `removes ${formatList(lost, 3)}, added by kubectl apply` }]
 }
 
 function needsBookkeeping(

@@ -1,11 +1,11 @@
-import { refAt, type WriteOptions } from '../../cluster/api.js'
+import { toObjectRef, type WriteOptions } from '../../cluster/api.js'
 import { ApiError } from '../../cluster/api-error.js'
-import { problemsOf } from '../../cluster/trouble.js'
+import { problemsOf } from '../../cluster/problems.js'
 import { parseFieldPath } from '../../manifests/field-path.js'
 import { CRD } from '../../model/kinds.js'
-import { identityOf } from '../../model/object.js'
+import { objectIdOf } from '../../model/object.js'
 import { type Problem, ProblemError } from '../../model/problem.js'
-import { about, isKind, type Member } from '../members.js'
+import { about, isKind, type ResolvedObject } from '../members.js'
 import { withHolder } from '../release/holders.js'
 import type { Session } from '../session.js'
 import { withLiveStamps } from '../stamps.js'
@@ -29,7 +29,7 @@ export class Planner {
     this.#session = session
   }
 
-  async survey(members: readonly Member[]): Promise<Intent[]> {
+  async survey(members: readonly ResolvedObject[]): Promise<Intent[]> {
     const session = this.#session
     let found = await snapshot(session, members)
     if (found.some(isDying)) {
@@ -45,7 +45,10 @@ export class Planner {
   }
 
   /** `pending` are the members that are yet to be applied, on which these may depend. */
-  async judge(intents: readonly Intent[], pending: readonly Member[] = intents): Promise<Change[]> {
+  async judge(
+    intents: readonly Intent[],
+    pending: readonly ResolvedObject[] = intents,
+  ): Promise<Change[]> {
     const prerequisitesOf = prerequisitesAmong(pending)
     const first = await Promise.all(intents.map((intent) => this.#judge(intent, prerequisitesOf)))
     const idle = new Set(
@@ -67,17 +70,20 @@ export class Planner {
   }
 
   /** For members that were deferred, now that what they awaited has been applied. */
-  async judgeAgain(deferred: readonly Change[], pending: readonly Member[]): Promise<Change[]> {
+  async judgeAgain(
+    deferred: readonly Change[],
+    pending: readonly ResolvedObject[],
+  ): Promise<Change[]> {
     const { api, clock } = this.#session
     const intents = deferred.map(async ({ awaits, ...intent }) => {
       // It may have been there all along, under another version of its CRD.
-      const unseen = !intent.before && intent.address.resource.justDefined
+      const unseen = !intent.before && intent.address.resource.definedInDeploy
       return unseen ? { ...intent, before: await api.get(intent.address) } : intent
     })
     const redefined = deferred.filter(({ awaits = [] }) => awaits.some((each) => isKind(each, CRD)))
-    const suspects = new Set(redefined.map(({ address }) => identityOf(refAt(address))))
+    const suspects = new Set(redefined.map(({ address }) => objectIdOf(toObjectRef(address))))
     const mayBeLag = ({ reason, object }: Problem): boolean =>
-      reason === 'InvalidManifest' && object !== undefined && suspects.has(identityOf(object))
+      reason === 'InvalidManifest' && object !== undefined && suspects.has(objectIdOf(object))
     const giveUpAt = clock.now() + SCHEMA_LAG
     for (;;) {
       try {
@@ -90,14 +96,14 @@ export class Planner {
   }
 
   /** Passes on the server's warnings about a member, each once. */
-  onWarning(member: Member): WriteOptions['onWarning'] {
+  onWarning(member: ResolvedObject): WriteOptions['onWarning'] {
     return (text) => {
       const key = `${JSON.stringify(about(member).object)} ${text}`
       if (this.#warned.has(key)) return
       this.#warned.add(key)
       const field = /^[\w.[\]/-]+(?=: )/.exec(text)?.[0]
       const path = field ? parseFieldPath(field, member.manifest.object) : []
-      this.#session.log.warning({
+      this.#session.reporter.warning({
         ...about(member, text.includes(' is deprecated in ') ? ['apiVersion'] : path),
         message: text,
       })
@@ -128,7 +134,7 @@ export class Planner {
     const session = this.#session
     const stuck = await Promise.all(
       dying.map(async (each): Promise<Problem[]> => {
-        session.log.info({ ...about(each), message: 'waiting for its deletion to end' })
+        session.reporter.info({ ...about(each), message: 'waiting for its deletion to end' })
         const uid = each.before?.metadata.uid ?? ''
         if (await untilGone(session, each.address, uid, session.settings.failureGrace)) return []
         return [

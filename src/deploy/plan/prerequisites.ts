@@ -1,8 +1,8 @@
 import type { ApiError } from '../../cluster/api-error.js'
 import { qualifiedName } from '../../cluster/resource.js'
-import { digList, digText } from '../../model/json.js'
+import { digList, digString } from '../../model/json.js'
 import { CRD } from '../../model/kinds.js'
-import { isKind, type Member } from '../members.js'
+import { isKind, type ResolvedObject } from '../members.js'
 import { serversOf } from '../order.js'
 
 const NAMED_IN_ADMISSION = [
@@ -18,9 +18,9 @@ const RULES_OF_A_NAMESPACE: [string, RegExp][] = [
 ]
 
 /** The members whose apply may cure this refusal of a dry run: a dry run sees none of its siblings. */
-export type Prerequisites = (error: ApiError, member: Member) => Member[]
+export type Prerequisites = (error: ApiError, member: ResolvedObject) => ResolvedObject[]
 
-export function prerequisitesAmong(members: readonly Member[]): Prerequisites {
+export function prerequisitesAmong(members: readonly ResolvedObject[]): Prerequisites {
   // In a new namespace every member is refused, so each must not look through all the others.
   const candidates = members.filter(mayCure)
   return (error, member) =>
@@ -31,7 +31,7 @@ export function prerequisitesAmong(members: readonly Member[]): Prerequisites {
       )
 }
 
-function mayCure(member: Member): boolean {
+function mayCure(member: ResolvedObject): boolean {
   const { kind } = member.address.resource
   return (
     isKind(member, 'Namespace', CRD) ||
@@ -41,7 +41,7 @@ function mayCure(member: Member): boolean {
   )
 }
 
-function cures(other: Member, error: ApiError, member: Member): boolean {
+function cures(other: ResolvedObject, error: ApiError, member: ResolvedObject): boolean {
   const { code, message, reason } = error
   const { resource, namespace } = member.address
   const { name } = other.address
@@ -65,6 +65,6 @@ function cures(other: Member, error: ApiError, member: Member): boolean {
   return local && (missed || ruled)
 }
 
-function webhooksOf({ manifest }: Member): string[] {
-  return digList(manifest.object, 'webhooks').flatMap((each) => digText(each, 'name') ?? [])
+function webhooksOf({ manifest }: ResolvedObject): string[] {
+  return digList(manifest.object, 'webhooks').flatMap((each) => digString(each, 'name') ?? [])
 }

@@ -1,15 +1,15 @@
-import { ApiError, type Cause } from '../../cluster/api-error.js'
-import { apiProblem, problemsOf } from '../../cluster/trouble.js'
+import { ApiError, type StatusCause } from '../../cluster/api-error.js'
+import { apiProblem, problemsOf } from '../../cluster/problems.js'
 import { formatFieldPath, parseFieldPath } from '../../manifests/field-path.js'
 import { dig, digMap, type FieldPath, isMap } from '../../model/json.js'
 import type { Problem } from '../../model/problem.js'
-import { listSome } from '../../model/words.js'
+import { formatList } from '../../model/text.js'
 import { holdsData } from '../apply/recreate.js'
-import { about, isKind, type Member } from '../members.js'
+import { about, isKind, type ResolvedObject } from '../members.js'
 import type { Session } from '../session.js'
 import type { Found } from './change.js'
 
-type Rejected = Member & Pick<Found, 'before'>
+type Rejected = ResolvedObject & Pick<Found, 'before'>
 
 const QUANTITY = /^[+-]?[\d.]+([numkMGTPE]|[KMGTPE]i|[eE][+-]?\d+)?$/
 
@@ -35,14 +35,15 @@ export function rejection(
   }
   const causes =
     reason === 'ImmutableField' ? immutableCauses(error, member) : causesOf(error, member)
-  const pathOf = ({ field }: Cause): FieldPath => parseFieldPath(field, member.manifest.object)
-  const lineOf = (cause: Cause): number => member.manifest.locate(pathOf(cause))?.line ?? 0
+  const pathOf = ({ field }: StatusCause): FieldPath =>
+    parseFieldPath(field, member.manifest.object)
+  const lineOf = (cause: StatusCause): number => member.manifest.locate(pathOf(cause))?.line ?? 0
   const [first] = causes.sort((a, b) => lineOf(a) - lineOf(b))
   const place = about(member, first && pathOf(first))
 
   if (reason === 'ImmutableField') {
     // The server's own message dumps the whole field.
-    const fields = listSome([...new Set(causes.map(({ field }) => field))])
+    const fields = formatList([...new Set(causes.map(({ field }) => field))])
     return {
       ...place,
       reason,
@@ -70,7 +71,7 @@ export function rejection(
 }
 
 /** What stands in the wrong place of a Secret is unknown to the redactor, and secret all the same. */
-function withoutValue({ field, message }: Cause): Cause {
+function withoutValue({ field, message }: StatusCause): StatusCause {
   const words = message
     .replace(/, got [^]*/, '')
     .replace(/ value: "(?:[^"\\]|\\.)*"/, ' value')
@@ -78,7 +79,7 @@ function withoutValue({ field, message }: Cause): Cause {
   return { field, message: words }
 }
 
-function describeCause({ field, message }: Cause): string {
+function describeCause({ field, message }: StatusCause): string {
   const name = field.replace(/^\./, '')
   return message === 'field not declared in schema'
     ? `unknown field ${name}`
@@ -86,7 +87,7 @@ function describeCause({ field, message }: Cause): string {
 }
 
 /** Some kinds blame their whole spec, and name only the fields that may change. */
-function immutableCauses({ causes }: ApiError, { manifest, before }: Rejected): Cause[] {
+function immutableCauses({ causes }: ApiError, { manifest, before }: Rejected): StatusCause[] {
   const named = causes.filter(({ field }) => field)
   const frozen = named.filter(({ message }) => /immutable|Forbidden|may not|cannot/.test(message))
   return (frozen.length > 0 ? frozen : named).flatMap((cause) => {
@@ -108,7 +109,7 @@ function isPartOf(written: unknown, live: unknown): boolean {
 }
 
 /** Validation names its fields in the status. Decoding names them only in its message, if at all. */
-function causesOf({ causes, message }: ApiError, { manifest }: Member): Cause[] {
+function causesOf({ causes, message }: ApiError, { manifest }: ResolvedObject): StatusCause[] {
   if (causes.some(({ field }) => field)) return causes.filter(({ field }) => field)
   if (message.includes('quantities must match')) {
     return badQuantities(manifest.object, []).map((path) => ({

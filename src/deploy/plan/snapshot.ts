@@ -1,14 +1,14 @@
 import { ignoring } from '../../cluster/api-error.js'
-import { lookUp } from '../../cluster/lookup.js'
+import { createBatchReader } from '../../cluster/batch-reader.js'
 import { AUTOSCALERS, CRDS, qualifiedName } from '../../cluster/resource.js'
 import { rulesFor } from '../../health/assess.js'
 import { celSyntaxError } from '../../health/custom/cel.js'
-import { digText } from '../../model/json.js'
-import { CRD, isCustom } from '../../model/kinds.js'
+import { digString } from '../../model/json.js'
+import { CRD, isCustomResource } from '../../model/kinds.js'
 import { groupKindOf, type KubeObject } from '../../model/object.js'
 import { type Problem, ProblemError } from '../../model/problem.js'
-import { learnSecret } from '../../rollout/secrets.js'
-import { about, isKind, type Member } from '../members.js'
+import { registerSecret } from '../../watch/secrets.js'
+import { about, isKind, type ResolvedObject } from '../members.js'
 import type { Session } from '../session.js'
 import type { Found } from './change.js'
 import { rejection } from './rejection.js'
@@ -16,8 +16,11 @@ import { rejection } from './rejection.js'
 const SCALABLE = ['Deployment.apps', 'StatefulSet.apps', 'ReplicaSet.apps', 'ReplicationController']
 
 /** Reads every member as it is now, and what bears on how it is applied and judged. */
-export async function snapshot(session: Session, members: readonly Member[]): Promise<Found[]> {
-  const read = lookUp(
+export async function snapshot(
+  session: Session,
+  members: readonly ResolvedObject[],
+): Promise<Found[]> {
+  const read = createBatchReader(
     session.api,
     members.map(({ address }) => address),
   )
@@ -25,16 +28,16 @@ export async function snapshot(session: Session, members: readonly Member[]): Pr
   const definitions = once((name) => definitionOf(session, name, members))
   const planned = members.filter((member) => isKind(member, 'HorizontalPodAutoscaler.autoscaling'))
 
-  async function find(member: Member): Promise<Found> {
+  async function find(member: ResolvedObject): Promise<Found> {
     const { address, manifest } = member
-    const custom = isCustom(manifest.object)
+    const custom = isCustomResource(manifest.object)
     const scalable = (custom && address.namespace !== '') || isKind(member, ...SCALABLE)
     const [before, live, crd] = await Promise.all([
       read(address),
       scalable ? autoscalers(address.namespace) : [],
       custom ? definitions(qualifiedName(address.resource)) : undefined,
     ])
-    learnSecret(session.log.redactor, before)
+    registerSecret(session.reporter.redactor, before)
     const targets = (autoscaler: KubeObject): boolean => isTargetOf(autoscaler, member)
     const autoscaled = planned.some((each) => targets(each.manifest.object)) || live?.some(targets)
     return { ...member, before, autoscaled, rules: rulesFor(manifest.object, crd) }
@@ -75,9 +78,9 @@ async function autoscalersIn(
   return page?.items
 }
 
-function isTargetOf(autoscaler: KubeObject, { address, manifest }: Member): boolean {
+function isTargetOf(autoscaler: KubeObject, { address, manifest }: ResolvedObject): boolean {
   const target = (field: string): string =>
-    digText(autoscaler, 'spec', 'scaleTargetRef', field) ?? ''
+    digString(autoscaler, 'spec', 'scaleTargetRef', field) ?? ''
   const kind = groupKindOf({
     apiVersion: target('apiVersion') || manifest.object.apiVersion,
     kind: target('kind'),
@@ -91,7 +94,7 @@ function isTargetOf(autoscaler: KubeObject, { address, manifest }: Member): bool
 async function definitionOf(
   { api }: Session,
   name: string,
-  members: readonly Member[],
+  members: readonly ResolvedObject[],
 ): Promise<KubeObject | undefined> {
   const ours = members.find((member) => isKind(member, CRD) && member.address.name === name)
   return (

@@ -1,4 +1,4 @@
-import { identityOf, type ObjectRef } from '../../model/object.js'
+import { objectIdOf, type ObjectRef } from '../../model/object.js'
 import { ProblemError } from '../../model/problem.js'
 import type { RecordedMember, ReleaseRecord, Revision } from './record.js'
 
@@ -10,7 +10,7 @@ export function withMembers(
   record: ReleaseRecord,
   members: readonly RecordedMember[],
 ): ReleaseRecord {
-  const all = new Map([...record.members, ...members].map((member) => [identityOf(member), member]))
+  const all = new Map([...record.members, ...members].map((member) => [objectIdOf(member), member]))
   return { ...record, members: [...all.values()] }
 }
 
@@ -18,8 +18,8 @@ export function withoutMembers(
   record: ReleaseRecord,
   members: readonly ObjectRef[],
 ): ReleaseRecord {
-  const gone = new Set(members.map(identityOf))
-  return { ...record, members: record.members.filter((member) => !gone.has(identityOf(member))) }
+  const gone = new Set(members.map(objectIdOf))
+  return { ...record, members: record.members.filter((member) => !gone.has(objectIdOf(member))) }
 }
 
 /** Going back to `target` turns away from every later revision, also from those that it skips. */

@@ -1,9 +1,9 @@
-import { STAMP } from '../../model/annotations.js'
+import { STAMP_PREFIX } from '../../model/annotations.js'
 import type { KubeObject } from '../../model/object.js'
 import type { Session } from '../session.js'
 import { annotated } from '../stamps.js'
 
-const HOLDERS = `${STAMP}releases`
+const HOLDERS = `${STAMP_PREFIX}releases`
 
 type Named = Pick<Session, 'settings' | 'namespace'>
 

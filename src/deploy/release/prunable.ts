@@ -1,11 +1,11 @@
-import { refAt } from '../../cluster/api.js'
+import { toObjectRef } from '../../cluster/api.js'
 import { ApiError } from '../../cluster/api-error.js'
 import { manifestOf } from '../../manifests/directives.js'
-import { identityOf, type ObjectRef } from '../../model/object.js'
+import { objectIdOf, type ObjectRef } from '../../model/object.js'
 import type { Mode } from '../../model/outcome.js'
 import { ProblemError } from '../../model/problem.js'
-import { learnSecret } from '../../rollout/secrets.js'
-import type { Member } from '../members.js'
+import { registerSecret } from '../../watch/secrets.js'
+import type { ResolvedObject } from '../members.js'
 import type { Session } from '../session.js'
 import { holderOf, holdersOf } from './holders.js'
 import type { RecordedMember } from './record.js'
@@ -31,7 +31,7 @@ export interface Prunable {
 export async function findPrunable(
   session: Session,
   release: Release,
-  held: readonly Member[],
+  held: readonly ResolvedObject[],
 ): Promise<Prunable> {
   const { address } = release.store
   const record = { apiVersion: 'v1', kind: 'Secret', metadata: { name: address.name } }
@@ -42,7 +42,10 @@ export async function findPrunable(
     unsettled: release.found.unsettledBy !== undefined,
   })
   for (const { found, reason } of prunable.spared) {
-    session.log.notice({ object: refAt(found.address), message: `not pruned: ${reason}` })
+    session.reporter.notice({
+      object: toObjectRef(found.address),
+      message: `not pruned: ${reason}`,
+    })
   }
   return prunable
 }
@@ -50,7 +53,7 @@ export async function findPrunable(
 export interface Circumstances {
   holder: string
   mode: Mode
-  staying: readonly Member[]
+  staying: readonly ResolvedObject[]
   /** An earlier run has not ended well, and may still be running. */
   unsettled: boolean
 }
@@ -71,7 +74,7 @@ export function sortDeparted(
     const ours =
       holders.includes(holder) && [undefined, found.live.metadata.uid].includes(member.uid)
     const rivals = holders.filter((each) => each !== holder)
-    const heir = rivals.find((each) => others.get(each)?.has(identityOf(member)))
+    const heir = rivals.find((each) => others.get(each)?.has(objectIdOf(member)))
     const unread = rivals.find((each) => !others.get(each))
     const reason =
       (ours ? undefined : 'it is not one that this release has applied') ??
@@ -95,10 +98,10 @@ export function sortDeparted(
 async function survey(
   session: Session,
   release: Release,
-  held: readonly Member[],
+  held: readonly ResolvedObject[],
 ): Promise<Survey> {
-  const kept = new Set(held.map(({ address }) => identityOf(refAt(address))))
-  const isKept = (member: RecordedMember): boolean => kept.has(identityOf(member))
+  const kept = new Set(held.map(({ address }) => objectIdOf(toObjectRef(address))))
+  const isKept = (member: RecordedMember): boolean => kept.has(objectIdOf(member))
   // Two API groups can serve one object.
   const keptUids = new Set(release.store.record.members.filter(isKept).map(({ uid }) => uid))
   const departed = await Promise.all(
@@ -115,21 +118,21 @@ async function survey(
 }
 
 async function find(
-  { api, discovery, log }: Session,
+  { api, discovery, reporter }: Session,
   { apiVersion, kind, namespace, name }: RecordedMember,
 ): Promise<Departed | undefined> {
   const resource = await discovery.findInAnyVersion(apiVersion, kind)
   if (!resource) return undefined
   const address = { resource, namespace, name }
   const live = await api.get(address)
-  learnSecret(log.redactor, live)
+  registerSecret(reporter.redactor, live)
   return live && { address, live, manifest: manifestOf(live) }
 }
 
 async function membersOf({ api }: Session, holder: string): Promise<Set<string> | undefined> {
   const [namespace = '', name = ''] = holder.split('/')
   try {
-    return new Set((await new Store(api, namespace, name).read()).members.map(identityOf))
+    return new Set((await new Store(api, namespace, name).read()).members.map(objectIdOf))
   } catch (error) {
     if (api.signal.aborted || !(error instanceof ApiError || error instanceof ProblemError)) {
       throw error

@@ -1,9 +1,9 @@
-import { type Address, refAt } from '../../cluster/api.js'
-import { problemsOf } from '../../cluster/trouble.js'
+import { type ResourceRef, toObjectRef } from '../../cluster/api.js'
+import { problemsOf } from '../../cluster/problems.js'
 import type { Problem } from '../../model/problem.js'
 import { lastRead, wasRefused } from '../apply/landing.js'
 import { logProblems } from '../failure.js'
-import { about, type Member } from '../members.js'
+import { about, type ResolvedObject } from '../members.js'
 import { stepsOf } from '../order.js'
 import { rejection } from '../plan/rejection.js'
 import type { Session } from '../session.js'
@@ -16,18 +16,20 @@ import type { Release } from './release.js'
 export async function prune(
   session: Session,
   release: Release,
-  held: readonly Member[],
+  held: readonly ResolvedObject[],
 ): Promise<void> {
-  const { api, log } = session
+  const { api, reporter } = session
   const { doomed, released } = await findPrunable(session, release, held)
   if (doomed.length + released.length === 0) return
 
-  log.section('Pruning')
+  reporter.section('Pruning')
   const completed = release.store.record
   const isAlone = ({ unsettledBy, live }: ReleaseRecord): boolean =>
     !unsettledBy && live === completed.live
   if (release.contested || !isAlone(await release.store.read())) {
-    log.warning('Nothing is pruned, as another run of this release is under way or has just ended.')
+    reporter.warning(
+      'Nothing is pruned, as another run of this release is under way or has just ended.',
+    )
     return
   }
   const problems: Problem[] = []
@@ -36,9 +38,15 @@ export async function prune(
       members.map(async (member) => {
         try {
           await deleteSurely(session, member.address, member.live.metadata.uid)
-          released.push(refAt(member.address))
-          log.info({ ...about(member), message: 'pruned' }, { type: 'action', action: 'Pruned' })
-          log.debug({ ...about(member), message: 'pruned' }, { type: 'state', state: 'Skipped' })
+          released.push(toObjectRef(member.address))
+          reporter.info(
+            { ...about(member), message: 'pruned' },
+            { type: 'action', action: 'Pruned' },
+          )
+          reporter.debug(
+            { ...about(member), message: 'pruned' },
+            { type: 'state', state: 'Skipped' },
+          )
         } catch (error) {
           problems.push(rejection(error, member, session))
         }
@@ -48,18 +56,18 @@ export async function prune(
     if (problems.length > 0) break
   }
   session.signal.throwIfAborted()
-  logProblems(log, problems)
+  logProblems(reporter, problems)
   if (api.signal.aborted) return
   // A run that has begun since may be making them anew. The next prune sees which are gone.
   await release.store
     .update((record) => (isAlone(record) ? withoutMembers(record, released) : record))
     .catch((error: unknown) => {
-      for (const problem of problemsOf(error)) log.warning(problem)
+      for (const problem of problemsOf(error)) reporter.warning(problem)
     })
 }
 
 /** A delete that got no answer may have landed all the same. */
-async function deleteSurely(session: Session, address: Address, uid: string): Promise<void> {
+async function deleteSurely(session: Session, address: ResourceRef, uid: string): Promise<void> {
   try {
     await session.api.delete(address, uid)
   } catch (error) {

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto'
-import { refAt } from '../../cluster/api.js'
-import { problemsOf } from '../../cluster/trouble.js'
-import { identityOf, type KubeObject } from '../../model/object.js'
+import { toObjectRef } from '../../cluster/api.js'
+import { problemsOf } from '../../cluster/problems.js'
+import { objectIdOf, type KubeObject } from '../../model/object.js'
 import { ProblemError } from '../../model/problem.js'
-import type { Outcome } from '../../rollout/follower.js'
-import type { Member } from '../members.js'
+import type { RolloutStatus } from '../../watch/follower.js'
+import type { ResolvedObject } from '../members.js'
 import type { Ending } from '../modes/carry-out.js'
 import type { Change } from '../plan/change.js'
 import { inSession, type Session } from '../session.js'
@@ -52,7 +52,7 @@ export class Release {
   async goBackTo(asked?: number): Promise<{ objects: KubeObject[]; commit?: string }> {
     const revision = rollbackTarget(this.found, asked)
     const { number, time, commit } = revision
-    this.#session.log.info(
+    this.#session.reporter.info(
       `Going back to revision ${number}, of ${time}${commit ? ` and commit ${commit}` : ''}`,
     )
     this.#target = { ...revision, objects: await this.store.loadObjects(revision) }
@@ -64,7 +64,7 @@ export class Release {
     const { found } = this
     const target = this.#target
     const members = recorded(changes).map(({ address, before, action }) => ({
-      ...refAt(address),
+      ...toObjectRef(address),
       uid: action === 'Recreated' ? undefined : before?.metadata.uid,
     }))
     // Another set counts even if it needs no write, lest a run of the live one prune from it.
@@ -83,8 +83,12 @@ export class Release {
     this.logLive()
   }
 
-  async end(ending: Ending, held: readonly Member[], outcomes: readonly Outcome[]): Promise<void> {
-    const { log, signal, clock, settings } = this.#session
+  async end(
+    ending: Ending,
+    held: readonly ResolvedObject[],
+    outcomes: readonly RolloutStatus[],
+  ): Promise<void> {
+    const { reporter, signal, clock, settings } = this.#session
     // With time of its own: a deploy that timed out and was rolled back has that to record.
     const endsAt = clock.now() + Math.min(settings.timeout, TIME_TO_RECORD)
     try {
@@ -102,7 +106,7 @@ export class Release {
         detail: [message, detail].filter(Boolean).join(': '),
       }))
       if (ending === 'completed') throw new ProblemError(problems)
-      for (const problem of problems) log.warning(problem)
+      for (const problem of problems) reporter.warning(problem)
     } finally {
       this.store.api = this.#session.api
     }
@@ -112,7 +116,7 @@ export class Release {
   logLive(settled = !this.store.record.unsettledBy): void {
     const revision = settled ? this.store.record.live : undefined
     const message = revision ? `Revision ${revision} is live` : 'No revision is live'
-    this.#session.log.debug(message, { type: 'revision', revision })
+    this.#session.reporter.debug(message, { type: 'revision', revision })
   }
 
   async #withdraw(): Promise<void> {
@@ -123,14 +127,17 @@ export class Release {
     )
   }
 
-  async #complete(held: readonly Member[], outcomes: readonly Outcome[]): Promise<void> {
-    const { log } = this.#session
+  async #complete(
+    held: readonly ResolvedObject[],
+    outcomes: readonly RolloutStatus[],
+  ): Promise<void> {
+    const { reporter } = this.#session
     const objects = this.#target?.objects ?? objectsOf(held)
     const digest = this.#target?.digest ?? digestOf(objects)
-    const ours = new Set(recorded(held).map(({ address }) => identityOf(refAt(address))))
+    const ours = new Set(recorded(held).map(({ address }) => objectIdOf(toObjectRef(address))))
     const members = outcomes
-      .map(({ applied, live }) => ({ ...refAt(applied.address), uid: live.metadata.uid }))
-      .filter((member) => ours.has(identityOf(member)))
+      .map(({ applied, live }) => ({ ...toObjectRef(applied.address), uid: live.metadata.uid }))
+      .filter((member) => ours.has(objectIdOf(member)))
     const expected = this.#began ? this.#run : this.#predecessor
 
     const saved: Revision[] = []
@@ -150,7 +157,7 @@ export class Release {
       return { ...withLive(withMembers(record, members), revision), unsettledBy }
     })
     if (this.contested) {
-      log.warning({
+      reporter.warning({
         message: 'another run of this release wrote at the same time, so a mix may be live',
         next: 'deploy again, and give the jobs that deploy it one `concurrency` group.',
       })
@@ -158,7 +165,7 @@ export class Release {
     if (saved.length === 0) return
     await this.store.sweep([...earlier, ...saved]).catch((error: unknown) => {
       this.#session.signal.throwIfAborted()
-      for (const problem of problemsOf(error)) log.warning(problem)
+      for (const problem of problemsOf(error)) reporter.warning(problem)
     })
   }
 
@@ -177,10 +184,10 @@ export class Release {
   }
 }
 
-function recorded<T extends Member>(members: readonly T[]): T[] {
+function recorded<T extends ResolvedObject>(members: readonly T[]): T[] {
   return members.filter(({ implied }) => !implied)
 }
 
-function objectsOf(members: readonly Member[]): KubeObject[] {
+function objectsOf(members: readonly ResolvedObject[]): KubeObject[] {
   return recorded(members).map(({ manifest }) => manifest.object)
 }

@@ -1,16 +1,16 @@
-import { type Address, refAt } from '../../cluster/api.js'
+import { type ResourceRef, toObjectRef } from '../../cluster/api.js'
 import { qualifiedName } from '../../cluster/resource.js'
-import { configUses } from '../../health/references.js'
+import { configUses } from '../../health/core/config-references.js'
 import { podSpecPaths } from '../../manifests/images.js'
-import { dig, digList, digText } from '../../model/json.js'
-import { CRD, DATA_HOLDERS } from '../../model/kinds.js'
-import { describe, identityOf, type KubeObject, type LiveObject } from '../../model/object.js'
+import { dig, digList, digString } from '../../model/json.js'
+import { CRD, DATA_KINDS } from '../../model/kinds.js'
+import { describeObject, objectIdOf, type KubeObject, type LiveObject } from '../../model/object.js'
 import type { Mode } from '../../model/outcome.js'
-import { isKind, type Member } from '../members.js'
+import { isKind, type ResolvedObject } from '../members.js'
 import { isNeverRestored } from '../rollback/decision.js'
 
 /** A member that has left the set, as it is in the cluster. */
-export interface Departed extends Member {
+export interface Departed extends ResolvedObject {
   live: LiveObject
 }
 
@@ -21,7 +21,7 @@ export function protectionOf(departed: Departed, mode: Mode): string | undefined
   if (prune === false) return 'it is marked `kube-rollout/prune: "false"`'
   if (mode === 'rollback' && isNeverRestored(departed)) return 'a rollback never touches it'
   if (prune) return undefined
-  if (isKind(departed, ...DATA_HOLDERS)) {
+  if (isKind(departed, ...DATA_KINDS)) {
     return `a ${kind} needs \`kube-rollout/prune: "true"\`, as deleting it can lose data`
   }
   if (metadata.annotations?.['helm.sh/resource-policy'] === 'keep') {
@@ -32,24 +32,26 @@ export function protectionOf(departed: Departed, mode: Mode): string | undefined
 }
 
 /** Gives a function that says why one of `staying` cannot do without an object, if one cannot. */
-export function needsOf(staying: readonly Member[]): (departed: Departed) => string | undefined {
+export function needsOf(
+  staying: readonly ResolvedObject[],
+): (departed: Departed) => string | undefined {
   const users = new Map(
     staying.flatMap(({ address, manifest }) =>
       requiredBy(manifest.object).map(({ kind, name = '' }) => [
-        identityOf({ apiVersion: 'v1', kind, namespace: address.namespace, name }),
+        objectIdOf({ apiVersion: 'v1', kind, namespace: address.namespace, name }),
         address,
       ]),
     ),
   )
   return (departed) => {
     const inside = staying.find(({ address }) => contains(departed, address))
-    if (inside) return `it would take along ${describe(refAt(inside.address))}`
-    const user = users.get(identityOf(refAt(departed.address)))
-    return user && `${describe(refAt(user))} still uses it`
+    if (inside) return `it would take along ${describeObject(toObjectRef(inside.address))}`
+    const user = users.get(objectIdOf(toObjectRef(departed.address)))
+    return user && `${describeObject(toObjectRef(user))} still uses it`
   }
 }
 
-function contains(departed: Departed, { namespace, resource }: Address): boolean {
+function contains(departed: Departed, { namespace, resource }: ResourceRef): boolean {
   const { name } = departed.address
   return (
     (isKind(departed, 'Namespace') && name === namespace) ||
@@ -63,14 +65,14 @@ function requiredBy(object: KubeObject): { kind: string; name?: string }[] {
     const pod = dig(object, ...path)
     return [
       ...configUses(pod).filter((use) => dig(pod, ...use.path.slice(0, -1), 'optional') !== true),
-      { kind: 'ServiceAccount', name: digText(pod, 'serviceAccountName') },
+      { kind: 'ServiceAccount', name: digString(pod, 'serviceAccountName') },
       ...digList(pod, 'imagePullSecrets').map((each) => ({
         kind: 'Secret',
-        name: digText(each, 'name'),
+        name: digString(each, 'name'),
       })),
       ...digList(pod, 'volumes').map((each) => ({
         kind: 'PersistentVolumeClaim',
-        name: digText(each, 'persistentVolumeClaim', 'claimName'),
+        name: digString(each, 'persistentVolumeClaim', 'claimName'),
       })),
     ]
   })

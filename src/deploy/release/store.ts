@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto'
 import { isDeepStrictEqual } from 'node:util'
-import { type Address, type Api, refAt } from '../../cluster/api.js'
+import { type ResourceRef, type Api, toObjectRef } from '../../cluster/api.js'
 import { hasCode, ignoring } from '../../cluster/api-error.js'
 import { SECRETS } from '../../cluster/resource.js'
-import { digText } from '../../model/json.js'
-import { describe, type KubeObject, type LiveObject } from '../../model/object.js'
+import { digString } from '../../model/json.js'
+import { describeObject, type KubeObject, type LiveObject } from '../../model/object.js'
 import { ProblemError } from '../../model/problem.js'
 import { nextNumber } from './history.js'
 import { EMPTY_RECORD, packObjects, packRecord, unpackObjects, unpackRecord } from './record.js'
@@ -25,7 +25,7 @@ export class Store {
   /** As last read or written. */
   record = EMPTY_RECORD
   api: Api
-  readonly address: Address
+  readonly address: ResourceRef
   readonly #release: string
   #head?: LiveObject
 
@@ -94,7 +94,7 @@ export class Store {
   async sweep(earlier: readonly Revision[]): Promise<void> {
     const { revisions } = this.record
     const dropped = earlier.filter(({ id }) => !revisions.some((kept) => kept.id === id))
-    const remove = (addresses: Address[]): Promise<unknown> =>
+    const remove = (addresses: ResourceRef[]): Promise<unknown> =>
       Promise.all(addresses.map((address) => this.api.delete(address)))
     await Promise.all([
       remove(dropped.flatMap((each) => this.#addressesOf(each))),
@@ -103,7 +103,7 @@ export class Store {
   }
 
   /** Left by runs that were killed or lost a race. One with an unused number may yet be recorded. */
-  async #orphans(known: readonly Parts[]): Promise<Address[]> {
+  async #orphans(known: readonly Parts[]): Promise<ResourceRef[]> {
     const ids = known.map(({ id }) => id).join()
     const labelSelector = `${RELEASE}=${this.#release},${REVISION},${REVISION} notin (${ids})`
     const unused = nextNumber(this.record)
@@ -119,7 +119,7 @@ export class Store {
   }
 
   #adopt(head?: LiveObject): void {
-    const source = describe(refAt(this.address))
+    const source = describeObject(toObjectRef(this.address))
     this.record = head ? unpackRecord(bytesOf(head, 'record'), source) : EMPTY_RECORD
     this.#head = head
   }
@@ -135,7 +135,7 @@ export class Store {
     return api.create(address, { apiVersion: 'v1', kind: 'Secret', metadata, type: RELEASE, data })
   }
 
-  #addressesOf({ id, parts }: Parts): Address[] {
+  #addressesOf({ id, parts }: Parts): ResourceRef[] {
     return Array.from({ length: parts }, (_, index) => ({
       ...this.address,
       name: `${this.address.name}.${id}.${index}`,
@@ -143,7 +143,7 @@ export class Store {
   }
 }
 
-function homeless({ namespace }: Address): ProblemError {
+function homeless({ namespace }: ResourceRef): ProblemError {
   return new ProblemError({
     reason: 'InvalidInput',
     message: `namespace ${namespace}, which is to hold the release's record, does not exist`,
@@ -152,5 +152,5 @@ function homeless({ namespace }: Address): ProblemError {
 }
 
 function bytesOf(secret: KubeObject | undefined, key: string): Buffer {
-  return Buffer.from(digText(secret, 'data', key) ?? '', 'base64')
+  return Buffer.from(digString(secret, 'data', key) ?? '', 'base64')
 }

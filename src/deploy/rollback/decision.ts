@@ -1,11 +1,11 @@
-import { isTask } from '../../health/kinds/pod.js'
+import { runsToCompletion } from '../../health/kinds/pod.js'
 import { CRD, type Pod } from '../../model/kinds.js'
 import type { LiveObject } from '../../model/object.js'
 import { type FailureReason, isTimeout } from '../../model/problem.js'
-import type { Outcome } from '../../rollout/follower.js'
+import type { RolloutStatus } from '../../watch/follower.js'
 import type { Settings } from '../../settings/settings.js'
 import { holdsData } from '../apply/recreate.js'
-import { isKind, type Member } from '../members.js'
+import { isKind, type ResolvedObject } from '../members.js'
 import type { Change } from '../plan/change.js'
 
 /** A change that this run has made to the cluster. */
@@ -15,7 +15,7 @@ export interface Written {
   applied?: LiveObject
 }
 
-export type Trouble = Pick<Outcome, 'problem' | 'predates' | 'blind'>
+export type Trouble = Pick<RolloutStatus, 'problem' | 'preexisting' | 'unobserved'>
 
 // These say nothing about the new version, and a rollback would meet the same wall.
 const NO_VERDICT: FailureReason[] = [
@@ -33,16 +33,16 @@ export function rollbackIsDue(
 ): boolean {
   const overtaken = troubles.some(({ problem }) => problem?.reason === 'Superseded')
   if (rollback === 'never' || overtaken) return false
-  return troubles.some(({ problem, predates, blind }) => {
-    if (!problem || predates || blind || NO_VERDICT.includes(problem.reason)) return false
+  return troubles.some(({ problem, preexisting: preexisting, unobserved: unobserved }) => {
+    if (!problem || preexisting || unobserved || NO_VERDICT.includes(problem.reason)) return false
     return rollback === 'on-failure-or-timeout' || !isTimeout(problem.reason)
   })
 }
 
 /** Putting these back could lose data, or run work twice. */
-export function isNeverRestored(member: Member): boolean {
+export function isNeverRestored(member: ResolvedObject): boolean {
   const { object, directives } = member.manifest
-  const task = isKind(member, 'Pod') && isTask(object as Pod)
+  const task = isKind(member, 'Pod') && runsToCompletion(object as Pod)
   return !directives.rollback || task || isKind(member, 'Job.batch', 'PersistentVolumeClaim', CRD)
 }
 

@@ -1,29 +1,29 @@
 import { isDeepStrictEqual } from 'node:util'
-import { refAt } from '../../cluster/api.js'
+import { toObjectRef } from '../../cluster/api.js'
 import { dig } from '../../model/json.js'
-import { rolls } from '../../model/kinds.js'
-import { describe } from '../../model/object.js'
+import { isRollingWorkload } from '../../model/kinds.js'
+import { describeObject } from '../../model/object.js'
 import type { Problem } from '../../model/problem.js'
-import { count } from '../../model/words.js'
-import type { Outcome } from '../../rollout/follower.js'
+import { pluralize } from '../../model/text.js'
+import type { RolloutStatus } from '../../watch/follower.js'
 import type { Settings } from '../../settings/settings.js'
-import type { Member } from '../members.js'
+import type { ResolvedObject } from '../members.js'
 import type { Change } from '../plan/change.js'
 
 /** An object that could not be put back. */
 export interface Setback {
-  change: Member
+  change: ResolvedObject
   problem: Problem
 }
 
-type Changed = Member & Partial<Pick<Change, 'action' | 'before' | 'preview'>>
+type Changed = ResolvedObject & Partial<Pick<Change, 'action' | 'before' | 'preview'>>
 
-export function successOf(serving: readonly Outcome[]): string {
+export function successOf(serving: readonly RolloutStatus[]): string {
   const [first] = serving
   if (!first) return 'The previous version is back.'
   const ready = serving.filter(({ state }) => state === 'Ready').length
   if (serving.length > 1) {
-    return `The previous version is back, ${ready} of ${count(serving.length, 'workload')} ready.`
+    return `The previous version is back, ${ready} of ${pluralize(serving.length, 'workload')} ready.`
   }
   return `The previous version is ${ready > 0 ? 'serving' : 'back'}, ${first.message}.`
 }
@@ -32,7 +32,7 @@ export function successOf(serving: readonly Outcome[]): string {
 export function failureOf(
   all: readonly Changed[],
   setbacks: readonly Setback[],
-  recovered: readonly Outcome[],
+  recovered: readonly RolloutStatus[],
   { release }: Pick<Settings, 'release'>,
 ): Problem {
   const unwell = recovered.filter(({ problem }) => problem)
@@ -62,9 +62,9 @@ export function failureOf(
   }
 }
 
-function lineOf(member: Changed, outcome?: Outcome, setback?: Problem): string {
+function lineOf(member: Changed, outcome?: RolloutStatus, setback?: Problem): string {
   const { address, manifest } = member
-  const name = describe(refAt(address))
+  const name = describeObject(toObjectRef(address))
   const target = `${address.resource.kind.toLowerCase()}/${address.name}${address.namespace && ` -n ${address.namespace}`}`
   const why = ({ message, detail }: Problem): string =>
     [message, detail?.split('\n')[0]].filter(Boolean).join(': ')
@@ -79,7 +79,7 @@ function lineOf(member: Changed, outcome?: Outcome, setback?: Problem): string {
     ? [problem.next]
     : [
         `kubectl describe ${target}`,
-        ...(rolls(manifest.object)
+        ...(isRollingWorkload(manifest.object)
           ? [`kubectl rollout history ${target}`, `kubectl rollout undo ${target} --to-revision=N`]
           : []),
       ]
@@ -89,5 +89,5 @@ function lineOf(member: Changed, outcome?: Outcome, setback?: Problem): string {
 /** Otherwise `kubectl rollout undo` would go back further than this run. */
 function madeRevision({ manifest, action, before, preview }: Changed): boolean {
   const same = isDeepStrictEqual(dig(before, 'spec', 'template'), dig(preview, 'spec', 'template'))
-  return rolls(manifest.object) && action !== 'Recreated' && !same
+  return isRollingWorkload(manifest.object) && action !== 'Recreated' && !same
 }

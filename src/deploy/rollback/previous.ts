@@ -1,12 +1,12 @@
 import { FIELD_MANAGER } from '../../cluster/api.js'
-import { extract, type Fields, union, widen } from '../../cluster/fields.js'
+import { extract, type FieldSet, union, withChangedFields } from '../../ownership/field-set.js'
 import {
-  managersOf,
+  managedFieldsOf,
   ourFields,
-  steadyPayloadOf,
-  withAdjustments,
+  stablePayloadOf,
+  withLiveVolatileFields,
   writersSince,
-} from '../../cluster/ownership.js'
+} from '../../ownership/managers.js'
 import type { KubeObject, LiveObject } from '../../model/object.js'
 import { claimedManagers, type Policy, withDataForStringData } from '../apply/adoption.js'
 import { deletesClaims } from '../apply/recreate.js'
@@ -18,7 +18,7 @@ export function previousOf(policy: Policy, written: Written, live?: LiveObject):
   const { change, applied } = written
   const previous = ourPartOf(change.before, policy, written, live)
   if (!live) return previous
-  const adjusted = withAdjustments(previous, applied ?? live, live) as KubeObject
+  const adjusted = withLiveVolatileFields(previous, applied ?? live, live) as KubeObject
   const [then, now] = [replicasOf(previous), replicasOf(live)]
   if (then === undefined || now === undefined) return adjusted
   const losesData = now > then && deletesClaims(change.before ?? live, 'whenScaled')
@@ -37,15 +37,16 @@ export function ourPartOf(
   return { ...part, apiVersion, kind, metadata: { ...part.metadata, name: metadata.name } }
 }
 
-function fieldsOf(policy: Policy, { change, applied }: Written, live?: LiveObject): Fields {
+function fieldsOf(policy: Policy, { change, applied }: Written, live?: LiveObject): FieldSet {
   const { before, desired, action } = change
   // Deleting it took everyone's fields with it.
-  const lost = action === 'Recreated' ? managersOf(before).filter((each) => !each.subresource) : []
+  const lost =
+    action === 'Recreated' ? managedFieldsOf(before).filter((each) => !each.subresource) : []
   const claimed = (before && claimedManagers(desired, before, policy)?.slice(0, 1)) ?? []
   const others = [...lost, ...claimed].map(({ fieldsV1 = {} }) => withDataForStringData(fieldsV1))
   const owned = union({ '.': {} }, ourFields(before), ourFields(applied ?? live), ...others)
   if (!before || !applied || action === 'Recreated') return owned
   // A write also moves fields that nobody owns: a Service that changes its type loses its node ports.
   const alone = writersSince(before, applied).every((name) => name === FIELD_MANAGER)
-  return alone ? widen(owned, steadyPayloadOf(before), steadyPayloadOf(applied)) : owned
+  return alone ? withChangedFields(owned, stablePayloadOf(before), stablePayloadOf(applied)) : owned
 }

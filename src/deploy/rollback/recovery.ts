@@ -1,12 +1,12 @@
 import { assess, rulesFor } from '../../health/assess.js'
-import type { Rules } from '../../health/custom/judge.js'
-import { ALONE } from '../../health/health.js'
+import type { HealthRules } from '../../health/custom/assess.js'
+import { EMPTY_CONTEXT } from '../../health/core/health.js'
 import { manifestOf } from '../../manifests/directives.js'
 import type { KubeObject, LiveObject } from '../../model/object.js'
 import type { Note } from '../../model/problem.js'
-import type { Outcome } from '../../rollout/follower.js'
-import type { Journal } from '../../rollout/narrator.js'
-import type { Applied } from '../../rollout/subject.js'
+import type { RolloutStatus } from '../../watch/follower.js'
+import type { Journal } from '../../watch/narrator.js'
+import type { AppliedObject } from '../../watch/applied-object.js'
 import type { Found } from '../plan/change.js'
 import { type Session, startRollout } from '../session.js'
 import { Unsticker } from './unstick.js'
@@ -18,11 +18,14 @@ type Snapshot = Pick<Found, 'before' | 'rules' | 'manifest'>
 
 export function wasWell(found: Snapshot): boolean {
   const { before } = found
-  return before !== undefined && assess(before, rulesBefore(found), ALONE).state !== 'Progressing'
+  return (
+    before !== undefined &&
+    assess(before, rulesBefore(found), EMPTY_CONTEXT).state !== 'Progressing'
+  )
 }
 
 /** The snapshot's own rules, or else its CRD's: those of the new manifest may be what failed. */
-function rulesBefore({ before, rules, manifest }: Snapshot): Rules {
+function rulesBefore({ before, rules, manifest }: Snapshot): HealthRules {
   const own = before ? rulesFor(before) : {}
   const ruleOf = (name: 'readyWhen' | 'failedWhen'): string | undefined =>
     own[name] ?? (manifest.directives[name] === undefined ? rules[name] : undefined)
@@ -35,7 +38,7 @@ export function recovering(
   previous: KubeObject,
   live: LiveObject,
   failed?: LiveObject,
-): Applied {
+): AppliedObject {
   const { object, directives } = manifestOf({ ...previous, metadata: live.metadata })
   const progressDeadline = wasWell(found) ? directives.progressDeadline : UNWELL_DEADLINE
   const manifest = { ...found.manifest, object, directives: { ...directives, progressDeadline } }
@@ -45,18 +48,18 @@ export function recovering(
 /** Watches what a rollback has put back, with fresh deadlines, to a verdict of its own. */
 export async function watchRecovery(
   session: Session,
-  subjects: readonly Applied[],
-): Promise<Outcome[]> {
-  const { log } = session
+  subjects: readonly AppliedObject[],
+): Promise<RolloutStatus[]> {
+  const { reporter } = session
   // The objects keep the states and errors that the deploy gave them.
   const journal: Journal = {
-    redactor: log.redactor,
-    debug: (note) => log.debug(note),
-    info: (note) => log.info(note),
-    warning: (note) => log.info(note),
-    error: (problem) => log.info(problem),
+    redactor: reporter.redactor,
+    debug: (note) => reporter.debug(note),
+    info: (note) => reporter.info(note),
+    warning: (note) => reporter.info(note),
+    error: (problem) => reporter.info(problem),
   }
-  const rollout = startRollout(session, subjects, { log: journal, freshStart: true })
+  const rollout = startRollout(session, subjects, { reporter: journal, freshStart: true })
   const unsticker = new Unsticker(session)
   try {
     for (const applied of subjects) rollout.add(applied)

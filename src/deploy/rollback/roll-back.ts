@@ -1,12 +1,12 @@
-import { refAt } from '../../cluster/api.js'
-import { isCustom, isWorkload, rolls } from '../../model/kinds.js'
+import { toObjectRef } from '../../cluster/api.js'
+import { isCustomResource, isWorkload, isRollingWorkload } from '../../model/kinds.js'
 import type { LiveObject } from '../../model/object.js'
 import type { RollbackResult } from '../../model/outcome.js'
 import type { Note } from '../../model/problem.js'
 import type { Fact } from '../../report/entry.js'
-import type { Outcome } from '../../rollout/follower.js'
-import { superseded } from '../../rollout/interference.js'
-import type { Applied } from '../../rollout/subject.js'
+import type { RolloutStatus } from '../../watch/follower.js'
+import { superseded } from '../../watch/interference.js'
+import type { AppliedObject } from '../../watch/applied-object.js'
 import { about } from '../members.js'
 import { stepsOf } from '../order.js'
 import type { Change } from '../plan/change.js'
@@ -22,7 +22,7 @@ import { changerOf, restore } from './restore.js'
 export function rollBack(
   deploy: Session,
   written: readonly Written[],
-  outcomes: readonly Outcome[],
+  outcomes: readonly RolloutStatus[],
 ): Promise<RollbackResult> {
   return inSession(deploy, deploy.clock.now() + deploy.settings.timeout, (session) =>
     new Rollback(session, written.filter(isRestorable), outcomes).run(),
@@ -32,12 +32,12 @@ export function rollBack(
 class Rollback {
   readonly #session: Session
   readonly #written: readonly Written[]
-  readonly #outcomes: readonly Outcome[]
+  readonly #outcomes: readonly RolloutStatus[]
   readonly #start: number
-  readonly #restored: Applied[] = []
+  readonly #restored: AppliedObject[] = []
   readonly #setbacks: Setback[] = []
 
-  constructor(session: Session, written: readonly Written[], outcomes: readonly Outcome[]) {
+  constructor(session: Session, written: readonly Written[], outcomes: readonly RolloutStatus[]) {
     this.#session = session
     this.#written = written
     this.#outcomes = outcomes
@@ -45,8 +45,8 @@ class Rollback {
   }
 
   async run(): Promise<RollbackResult> {
-    const { log, signal } = this.#session
-    log.section('Rolling back')
+    const { reporter, signal } = this.#session
+    reporter.section('Rolling back')
     this.#noteProgress()
     const current = await this.#readAll()
     signal.throwIfAborted()
@@ -98,7 +98,7 @@ class Rollback {
   }
 
   async #restore(written: Written, failed?: LiveObject): Promise<void> {
-    const { log, settings } = this.#session
+    const { reporter, settings } = this.#session
     const { change } = written
     try {
       const live = await restore(this.#session, written, failed)
@@ -107,9 +107,9 @@ class Rollback {
       this.#setBack(change, error)
       return
     }
-    log.info({ ...about(change), message: 'restored' }, { type: 'action', action: 'Restored' })
+    reporter.info({ ...about(change), message: 'restored' }, { type: 'action', action: 'Restored' })
     if (wasWell(change)) return
-    log.warning({
+    reporter.warning({
       ...about(change),
       message: 'the version that was put back was not healthy either',
     })
@@ -117,41 +117,41 @@ class Rollback {
 
   /** What the report is to say, should the run end here. */
   #noteProgress(): void {
-    this.#session.log.debug('The rollback was interrupted.', this.#fact('Failed'))
+    this.#session.reporter.debug('The rollback was interrupted.', this.#fact('Failed'))
   }
 
   /** Workloads that this run left alone, and that its config may have broken all the same. */
-  #bystanders(): Applied[] {
+  #bystanders(): AppliedObject[] {
     if (this.#restored.length === 0) return []
-    return this.#outcomes.flatMap(({ applied, live, predates }) => {
+    return this.#outcomes.flatMap(({ applied, live, preexisting: predates }) => {
       const { before } = applied
       const touched = this.#written.some(({ change }) => change.address === applied.address)
       const same =
         before?.metadata.uid === live.metadata.uid &&
         before.metadata.generation === live.metadata.generation
-      return rolls(live) && same && !touched && !predates && wasWell(applied)
+      return isRollingWorkload(live) && same && !touched && !predates && wasWell(applied)
         ? { ...applied, live, before: live }
         : []
     })
   }
 
-  #conclude(recovered: readonly Outcome[]): RollbackResult {
-    const { log } = this.#session
+  #conclude(recovered: readonly RolloutStatus[]): RollbackResult {
+    const { reporter } = this.#session
     for (const { applied, state, message, problem } of recovered) {
       const failedBefore = this.#outcomes.some(
         (each) => each.applied.address === applied.address && each.problem,
       )
       if (failedBefore) continue
       const note = { ...about(applied), message: problem?.message ?? message }
-      log.debug(note, { type: 'state', state })
+      reporter.debug(note, { type: 'state', state })
     }
     const all = this.#written.map(({ change }) => change)
     if (this.#restored.length === all.length && recovered.every(({ problem }) => !problem)) {
-      const serving = recovered.filter(({ live }) => isWorkload(live) || isCustom(live))
-      log.info(successOf(serving), this.#fact('Succeeded'))
+      const serving = recovered.filter(({ live }) => isWorkload(live) || isCustomResource(live))
+      reporter.info(successOf(serving), this.#fact('Succeeded'))
       return 'Succeeded'
     }
-    log.error(
+    reporter.error(
       failureOf(all, this.#setbacks, recovered, this.#session.settings),
       this.#fact('Failed'),
     )
@@ -160,7 +160,7 @@ class Rollback {
 
   #giveWay(cause: Note): RollbackResult {
     const message = `nothing is rolled back, as ${cause.message}`
-    this.#session.log.warning({ ...cause, message }, this.#fact('None'))
+    this.#session.reporter.warning({ ...cause, message }, this.#fact('None'))
     return 'None'
   }
 
@@ -174,7 +174,7 @@ class Rollback {
       type: 'rollback',
       result,
       seconds,
-      restored: this.#restored.map(({ address }) => refAt(address)),
+      restored: this.#restored.map(({ address }) => toObjectRef(address)),
     }
   }
 }

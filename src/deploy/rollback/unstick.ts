@@ -1,10 +1,10 @@
 import { PODS } from '../../cluster/resource.js'
 import { revisionOf } from '../../health/kinds/stateful-set.js'
-import { isStale, isTrue } from '../../health/status.js'
-import { digText } from '../../model/json.js'
+import { hasUnobservedGeneration, isConditionTrue } from '../../health/core/status.js'
+import { digString } from '../../model/json.js'
 import type { Pod } from '../../model/kinds.js'
-import { describe, refOf } from '../../model/object.js'
-import type { Outcome } from '../../rollout/follower.js'
+import { describeObject, objectRefOf } from '../../model/object.js'
+import type { RolloutStatus } from '../../watch/follower.js'
 import type { Session } from '../session.js'
 
 /**
@@ -13,7 +13,7 @@ import type { Session } from '../session.js'
  */
 export class Unsticker {
   /** The pods that could not be deleted, by their StatefulSet. */
-  readonly stuck = new Map<Outcome['applied'], { pod: Pod; error: unknown }>()
+  readonly stuck = new Map<RolloutStatus['applied'], { pod: Pod; error: unknown }>()
   readonly #session: Session
   readonly #seen = new Set<string>()
 
@@ -22,31 +22,31 @@ export class Unsticker {
   }
 
   /** `applied.before` is the StatefulSet as the failed deploy left it. */
-  look({ applied, live, findings }: Outcome): void {
-    if (live.kind !== 'StatefulSet' || isStale(live)) return
+  look({ applied, live, findings }: RolloutStatus): void {
+    if (live.kind !== 'StatefulSet' || hasUnobservedGeneration(live)) return
     // The answer to our write has the last status of the abandoned version, which `before` may not.
     const abandoned = [applied.before, applied.live]
       .flatMap((set) => updateRevisionOf(set) ?? [])
       .filter((revision) => revision !== updateRevisionOf(live))
     for (const { subject: pod } of findings) {
-      const blocks = abandoned.includes(revisionOf(pod) ?? '') && !isTrue(pod, 'Ready')
+      const blocks = abandoned.includes(revisionOf(pod) ?? '') && !isConditionTrue(pod, 'Ready')
       if (pod.kind === 'Pod' && blocks) this.#delete(applied, pod)
     }
   }
 
-  #delete(set: Outcome['applied'], pod: Pod): void {
-    const { api, log } = this.#session
+  #delete(set: RolloutStatus['applied'], pod: Pod): void {
+    const { api, reporter } = this.#session
     const { uid, name, namespace = '' } = pod.metadata
     if (this.#seen.has(uid)) return
     this.#seen.add(uid)
-    const done = `Deleted ${describe(refOf(pod))}, whose abandoned revision would have kept its StatefulSet stuck`
+    const done = `Deleted ${describeObject(objectRefOf(pod))}, whose abandoned revision would have kept its StatefulSet stuck`
     api.delete({ resource: PODS, namespace, name }, uid).then(
-      () => log.info(done),
+      () => reporter.info(done),
       (error: unknown) => this.stuck.set(set, { pod, error }),
     )
   }
 }
 
 function updateRevisionOf(set: unknown): string | undefined {
-  return digText(set, 'status', 'updateRevision')
+  return digString(set, 'status', 'updateRevision')
 }

@@ -1,4 +1,4 @@
-import { dig, digList, digMap, digText, isMap, type JsonMap } from '../../model/json.js'
+import { dig, digList, digMap, digString, isMap, type JsonMap } from '../../model/json.js'
 import type { KubeObject } from '../../model/object.js'
 import { joinParts } from './wording.js'
 
@@ -55,7 +55,7 @@ function conditionsIn(holder: unknown): Condition[] {
 }
 
 function readCondition(fields: JsonMap): Condition {
-  const text = (field: string): string => digText(fields, field) ?? ''
+  const text = (field: string): string => digString(fields, field) ?? ''
   const status = typeof fields.status === 'boolean' ? String(fields.status) : text('status')
   return {
     type: capitalize(text('type')),

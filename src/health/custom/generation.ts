@@ -3,7 +3,7 @@ import type { KubeObject } from '../../model/object.js'
 import { type Condition, conditionsOf, summariesOf } from './conditions.js'
 
 /** How many generations the status is behind the spec. Undefined where it does not tell. */
-export function lagOf(object: KubeObject): number | undefined {
+export function generationLag(object: KubeObject): number | undefined {
   const conditions = conditionsOf(object)
   const overall = behind(object, dig(object, 'status', 'observedGeneration'))
   const lags = (some: Condition[]): number[] =>

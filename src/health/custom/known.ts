@@ -1,4 +1,4 @@
-import { dig, digText } from '../../model/json.js'
+import { dig, digString } from '../../model/json.js'
 import { groupOf, type KubeObject } from '../../model/object.js'
 import { evaluateCel } from './cel.js'
 import { allConditions, describeCondition } from './conditions.js'
@@ -41,7 +41,7 @@ function byCondition(object: KubeObject, { conditions = {} }: KnownKind): Sign |
 }
 
 function byPhase(object: KubeObject, { phases }: KnownKind): Sign | undefined {
-  const phase = digText(object, 'status', 'phase')
+  const phase = digString(object, 'status', 'phase')
   if (!phases || !phase) return undefined
   const meaning = new Map(Object.entries(phases)).get(phase) ?? 'busy'
   return { meaning, message: describePhase(object.status, `phase ${phase}`) }

@@ -1,4 +1,4 @@
-import type { Verdict } from './reading.js'
+import type { Verdict } from './status.js'
 
 /** Gravest first: of all the signs that an object shows, the gravest decides. */
 const VERDICTS = {

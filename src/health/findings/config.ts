@@ -1,4 +1,4 @@
-import type { ConfigReference, Symptom } from '../health.js'
+import type { ConfigReference, Symptom } from '../core/health.js'
 
 /** The kubelet's words for a Secret, a ConfigMap or a key that is not there, in env or a volume. */
 export function missingConfig(words: string): Symptom | undefined {
@@ -29,7 +29,7 @@ function kindOf(word: string): ConfigReference['kind'] {
 function fault(detail: string, missing: ConfigReference): Symptom {
   const { kind, name, key } = missing
   return {
-    severity: 'healable',
+    severity: 'recoverable',
     reason: 'ContainerConfigError',
     message: key ? `${kind} ${name} has no key ${key}` : `${kind} ${name} is missing`,
     detail,

@@ -1,5 +1,5 @@
 import type { Container, ContainerStatus, KubeEvent } from '../../model/kinds.js'
-import type { Symptom } from '../health.js'
+import type { Symptom } from '../core/health.js'
 import { missingConfig } from './config.js'
 import { crashFault, noSuchCommand } from './crash.js'
 import { pullTrouble } from './image-pull.js'
@@ -32,7 +32,7 @@ function startFault({ container, status, events }: ContainerView): Symptom | und
     return (
       missingConfig(words) ?? {
         // The kubelet fails like this too when it is merely slow to reach the API server.
-        severity: /failed to sync \w+ cache/.test(words) ? 'passing' : 'healable',
+        severity: /failed to sync \w+ cache/.test(words) ? 'transient' : 'recoverable',
         reason: 'ContainerConfigError',
         message: `container ${container.name} cannot be configured`,
         detail: words,
@@ -43,7 +43,7 @@ function startFault({ container, status, events }: ContainerView): Symptom | und
   }
   if (reason === 'CreateContainerError' || reason === 'RunContainerError') {
     const stuck: Symptom = {
-      severity: 'passing',
+      severity: 'transient',
       message: `container ${container.name} cannot be created`,
       detail: words,
     }

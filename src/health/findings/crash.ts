@@ -1,5 +1,5 @@
 import type { Container, ContainerStatus, KubeEvent } from '../../model/kinds.js'
-import type { Symptom } from '../health.js'
+import type { Symptom } from '../core/health.js'
 import { type Probe, probeFailure } from './probe.js'
 
 type Termination = NonNullable<NonNullable<ContainerStatus['state']>['terminated']>

@@ -1,7 +1,7 @@
 import type { Pod } from '../../model/kinds.js'
 import type { LiveObject } from '../../model/object.js'
-import type { Finding, Surroundings } from '../health.js'
-import { latest, timeOf } from '../status.js'
+import type { Finding, HealthContext } from '../core/health.js'
+import { latest, eventTime } from '../core/status.js'
 
 /** What it means that the API server refused a controller's new pod with these words. */
 export function refusal(owner: LiveObject, words: string): Finding {
@@ -9,7 +9,7 @@ export function refusal(owner: LiveObject, words: string): Finding {
   const detail = words.replace(/^.*?pods "[^"]*" is /, '')
   if (/exceeded quota|status unknown for quota/.test(words)) {
     return {
-      severity: 'passing',
+      severity: 'transient',
       message: 'pods are over quota',
       detail,
       next: "raise the namespace's quota, or lower the replicas, the surge or the requests.",
@@ -19,7 +19,7 @@ export function refusal(owner: LiveObject, words: string): Finding {
   }
   if (!/forbidden|denied|is invalid/i.test(words) || words.includes('failed calling webhook')) {
     return {
-      severity: 'passing',
+      severity: 'transient',
       message: 'pods cannot be created for now',
       detail,
       subject: owner,
@@ -28,7 +28,7 @@ export function refusal(owner: LiveObject, words: string): Finding {
   const account = /error looking up service account [^/\s]+\/([^\s:]+)/.exec(words)?.[1]
   const named = /\b(hostPID|hostIPC|hostNetwork)\b/.exec(words)?.[1]
   return {
-    severity: 'healable',
+    severity: 'recoverable',
     reason: 'PodCreationFailed',
     message: 'pods are refused by the cluster',
     detail,
@@ -52,11 +52,13 @@ export function refusal(owner: LiveObject, words: string): Finding {
 export function refusalsInEvents(
   owner: LiveObject,
   pods: readonly Pod[],
-  around: Surroundings,
+  around: HealthContext,
 ): Finding[] {
   const event = latest(around.eventsOf(owner), ({ reason }) => reason === 'FailedCreate')
-  if (!event || !around.followsChange(timeOf(event))) return []
+  if (!event || !around.isAfterChange(eventTime(event))) return []
   // Timestamps are in whole seconds. A refusal that lasts is repeated, with a later one.
-  const overcome = pods.some(({ metadata }) => (metadata.creationTimestamp ?? '') >= timeOf(event))
+  const overcome = pods.some(
+    ({ metadata }) => (metadata.creationTimestamp ?? '') >= eventTime(event),
+  )
   return overcome ? [] : [refusal(owner, event.message ?? '')]
 }

@@ -1,6 +1,6 @@
 import type { KubeEvent } from '../../model/kinds.js'
-import type { Symptom } from '../health.js'
-import { latest, timeOf } from '../status.js'
+import type { Symptom } from '../core/health.js'
+import { latest, eventTime } from '../core/status.js'
 
 type Cause = Pick<Symptom, 'severity' | 'message' | 'next'>
 
@@ -11,7 +11,7 @@ const MALFORMED: Cause = {
 }
 
 const REGISTRY_TROUBLE: Cause = {
-  severity: 'passing',
+  severity: 'transient',
   message: 'image cannot be pulled for now',
   next: 'check that the registry is up, and that the nodes can reach it.',
 }
@@ -32,7 +32,7 @@ const CAUSES: [RegExp, Cause][] = [
   [
     /\b40[13] [A-Z]|denied|unauthori[sz]ed|forbidden|auth(orization|entication) (failed|required)|no basic auth|failed to authorize/i,
     {
-      severity: 'healable',
+      severity: 'recoverable',
       message: 'image pull was denied',
       next: "check the repository's name, and that the pod has a pull secret that may read it.",
     },
@@ -41,7 +41,7 @@ const CAUSES: [RegExp, Cause][] = [
     /no match for platform|no matching manifest/,
     {
       // Among nodes of several kinds, the other pods get the time to show that they run.
-      severity: 'healable',
+      severity: 'recoverable',
       message: "image is not built for the node's platform",
       next: "build the image for the nodes' architecture, or schedule the pods on nodes that fit it.",
     },
@@ -58,7 +58,7 @@ const CAUSES: [RegExp, Cause][] = [
 ]
 
 const NEVER_PULLED: Cause = {
-  severity: 'healable',
+  severity: 'recoverable',
   message: 'image is not on the node, and may not be pulled',
   next: 'load the image onto the nodes, or change imagePullPolicy from Never.',
 }
@@ -92,8 +92,8 @@ export function pullTrouble(
 
   const stated = pullFault(image, reason, words)
   // The status keeps the last error for as long as the next pull takes.
-  const retrying = failed && begun && timeOf(begun) > timeOf(failed)
-  return { ...(stated.vague && told ? told : stated), retrying }
+  const retrying = failed && begun && eventTime(begun) > eventTime(failed)
+  return { ...(stated.lacksDetail && told ? told : stated), retrying }
 }
 
 /** What the runtime's words about a failed pull come to. */
@@ -109,7 +109,7 @@ export function pullFault(image: string, reason: string, words: string): Symptom
     reason: 'ImagePullFailed',
     detail: gist.includes(image) ? gist : `${image}: ${gist}`,
     fields: [['image']],
-    vague: /^Back-off pulling image "[^"]*"$/.test(words),
+    lacksDetail: /^Back-off pulling image "[^"]*"$/.test(words),
     backingOff: reason === 'ImagePullBackOff',
   }
 }

@@ -1,17 +1,17 @@
 import type { KubeEvent, Pod } from '../../model/kinds.js'
 import type { LiveObject } from '../../model/object.js'
-import type { Finding, Surroundings, Symptom } from '../health.js'
-import { configUses } from '../references.js'
+import type { Finding, HealthContext, Symptom } from '../core/health.js'
+import { configUses } from '../core/config-references.js'
 import {
   conditionOf,
   containersOf,
   countReady,
   hasEnded,
-  isTrue,
+  isConditionTrue,
   latest,
-  statusesOf,
-  statusOf,
-} from '../status.js'
+  containerStatusesOf,
+  containerStatusOf,
+} from '../core/status.js'
 import { missingConfig, missingVolumeKey } from './config.js'
 import { containerFaults } from './container.js'
 import { UNTRIED } from './image-pull.js'
@@ -22,7 +22,7 @@ const SETUP_FAILURES = ['FailedMount', 'FailedAttachVolume', 'FailedCreatePodSan
 export function wasDisrupted(pod: Pod): boolean {
   const { phase, reason } = pod.status ?? {}
   const stopped = phase === 'Failed' && reason !== undefined && reason !== 'DeadlineExceeded'
-  return stopped || isTrue(pod, 'DisruptionTarget')
+  return stopped || isConditionTrue(pod, 'DisruptionTarget')
 }
 
 /**
@@ -32,7 +32,7 @@ export function wasDisrupted(pod: Pod): boolean {
 export function replicaFindings(
   all: readonly Pod[],
   wanted: number,
-  around: Surroundings,
+  around: HealthContext,
 ): { pods: Pod[]; findings: Finding[] } {
   const pods = all.filter((pod) => !hasEnded(pod))
   const lost = countReady(pods) < wanted ? all.filter(hasEnded).filter(wasDisrupted) : []
@@ -40,7 +40,7 @@ export function replicaFindings(
 }
 
 /** Some rollouts make no new pod until an old one is gone. */
-export function lingering(owners: readonly LiveObject[], around: Surroundings): Finding[] {
+export function lingering(owners: readonly LiveObject[], around: HealthContext): Finding[] {
   return owners
     .flatMap((owner) => around.childrenOf(owner))
     .filter(({ kind, metadata }) => kind === 'Pod' && metadata.deletionTimestamp)
@@ -52,13 +52,13 @@ export function lingering(owners: readonly LiveObject[], around: Surroundings): 
     }))
 }
 
-export function podFindings(pod: Pod, around: Surroundings): Finding[] {
+export function podFindings(pod: Pod, around: HealthContext): Finding[] {
   const events = around.eventsOf(pod)
   const fault = disruption(pod) ?? scheduling(pod)
   if (fault) return [{ ...fault, subject: pod }]
 
   const findings = containerFindings(pod, events)
-  if (findings.length > 0 || isTrue(pod, 'Ready') || hasEnded(pod)) return findings
+  if (findings.length > 0 || isConditionTrue(pod, 'Ready') || hasEnded(pod)) return findings
   const early = setup(pod, events)
   if (early) return [{ ...early, subject: pod }]
   const detail = conditionOf(pod, 'Ready')?.message
@@ -69,7 +69,7 @@ function disruption(pod: Pod): Symptom | undefined {
   if (!wasDisrupted(pod)) return undefined
   const { reason, message } = conditionOf(pod, 'DisruptionTarget') ?? {}
   return {
-    severity: 'passing',
+    severity: 'transient',
     message: `pod was stopped by the cluster (${pod.status?.reason ?? reason ?? 'disrupted'})`,
     detail: pod.status?.message ?? message,
     next: "check the node's health, and that the pod requests the resources it uses.",
@@ -84,7 +84,7 @@ function scheduling(pod: Pod): Symptom | undefined {
   }
   const lacking = /Insufficient ([\w./-]*\w)/.exec(message)?.[1]
   return {
-    severity: 'passing',
+    severity: 'transient',
     message: 'pod cannot be scheduled',
     detail: message.replace(/\s*(no new claims to deallocate, )?preemption: .*/s, ''),
     next: 'add capacity, or relax what the pod requests and where it may run.',
@@ -99,7 +99,7 @@ function scheduling(pod: Pod): Symptom | undefined {
 
 /** Trouble with volumes or the network, which comes before any container and shows only as events. */
 function setup(pod: Pod, events: readonly KubeEvent[]): Symptom | undefined {
-  const untouched = statusesOf(pod).every(({ state }) =>
+  const untouched = containerStatusesOf(pod).every(({ state }) =>
     UNTRIED.includes(state?.waiting?.reason ?? ''),
   )
   if (pod.status?.phase !== 'Pending' || !untouched) return undefined
@@ -108,7 +108,7 @@ function setup(pod: Pod, events: readonly KubeEvent[]): Symptom | undefined {
     severity: 'waiting',
     message: 'pod is being set up on its node: volumes, network or an image pull',
   }
-  if (isTrue(pod, 'PodReadyToStartContainers')) return creating
+  if (isConditionTrue(pod, 'PodReadyToStartContainers')) return creating
   const failures = events.filter(({ reason = '' }) => SETUP_FAILURES.includes(reason))
   const missing = ({ message = '' }: KubeEvent): Symptom | undefined =>
     missingConfig(message) ??
@@ -118,7 +118,7 @@ function setup(pod: Pod, events: readonly KubeEvent[]): Symptom | undefined {
   if (!failure) return creating
   return (
     missing(failure) ?? {
-      severity: 'passing',
+      severity: 'transient',
       message: `pod cannot be set up on its node (${failure.reason ?? ''})`,
       detail: failure.message,
       fields: [['volumes']],
@@ -138,7 +138,7 @@ function containerFindings(pod: Pod, podEvents: readonly KubeEvent[]): Finding[]
     restartPolicy !== 'Always' && containerStatuses.every(({ state }) => state?.terminated)
 
   return containersOf(pod).flatMap((container) => {
-    const status = statusOf(pod, container.name)
+    const status = containerStatusOf(pod, container.name)
     const init = initContainers.includes(container)
     const sidecar = init && container.restartPolicy === 'Always'
     // A sidecar is killed when the pod's work is over, which is no crash.

@@ -1,6 +1,6 @@
 import type { Container, ContainerStatus, KubeEvent } from '../../model/kinds.js'
-import type { Symptom } from '../health.js'
-import { latest } from '../status.js'
+import type { Symptom } from '../core/health.js'
+import { latest } from '../core/status.js'
 
 export type Probe = 'startup' | 'readiness' | 'liveness'
 
@@ -26,7 +26,7 @@ export function probeFault(
   if (!state?.running || ready || !container[`${probe}Probe`]) return undefined
   const failure = probeFailure(container, probe, events)
   return {
-    severity: failure ? 'passing' : 'waiting',
+    severity: failure ? 'transient' : 'waiting',
     message: `${probe} probe of container ${container.name} ${failure ? 'is failing' : 'has not passed'}`,
     detail: failure,
     next: "check the probe's port and path, and the app's log for what it is waiting on.",

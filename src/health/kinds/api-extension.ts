@@ -1,12 +1,12 @@
 import type { LiveObject } from '../../model/object.js'
-import type { Finding, Health } from '../health.js'
-import { conditionOf, isTrue } from '../status.js'
+import type { Finding, Health } from '../core/health.js'
+import { conditionOf, isConditionTrue } from '../core/status.js'
 
 export function definitionHealth(crd: LiveObject): Health {
   const names = conditionOf(crd, 'NamesAccepted')
   if (names?.status === 'False') {
     const conflict: Finding = {
-      severity: 'healable',
+      severity: 'recoverable',
       reason: 'ResourceFailed',
       message: 'its names are taken',
       detail: names.message,
@@ -15,7 +15,7 @@ export function definitionHealth(crd: LiveObject): Health {
     }
     return { state: 'Progressing', message: 'its names are not accepted', findings: [conflict] }
   }
-  return isTrue(crd, 'Established')
+  return isConditionTrue(crd, 'Established')
     ? { state: 'Ready', message: 'established' }
     : { state: 'Progressing', message: 'waiting to be established' }
 }

@@ -1,8 +1,8 @@
-import type { Claim } from '../../model/kinds.js'
-import type { Finding, Health, Surroundings } from '../health.js'
-import { latest } from '../status.js'
+import type { PersistentVolumeClaim } from '../../model/kinds.js'
+import type { Finding, Health, HealthContext } from '../core/health.js'
+import { latest } from '../core/status.js'
 
-export function claimHealth(claim: Claim, around: Surroundings): Health {
+export function claimHealth(claim: PersistentVolumeClaim, around: HealthContext): Health {
   const phase = claim.status?.phase
   if (phase === 'Bound') return { state: 'Ready', message: 'bound' }
   if (phase === 'Lost') {
@@ -18,16 +18,16 @@ export function claimHealth(claim: Claim, around: Surroundings): Health {
 
   // The event serves deployers who may not read storage classes.
   const events = around.eventsOf(claim)
-  const bindsLate =
-    around.bindsLate ?? events.some(({ reason }) => reason === 'WaitForFirstConsumer')
+  const waitsForFirstConsumer =
+    around.waitsForFirstConsumer ?? events.some(({ reason }) => reason === 'WaitForFirstConsumer')
   const underWay =
     claim.spec?.volumeName ?? claim.metadata.annotations?.['volume.kubernetes.io/selected-node']
-  if (bindsLate && !underWay) {
+  if (waitsForFirstConsumer && !underWay) {
     return { state: 'Unverified', message: 'it will be bound when a pod first uses it' }
   }
   const trouble = latest(events, ({ type }) => type === 'Warning')
   const unbound: Finding = {
-    severity: trouble ? 'passing' : 'waiting',
+    severity: trouble ? 'transient' : 'waiting',
     message: 'no volume is bound to it',
     detail: trouble?.message,
     next: 'check that its storage class exists, and that its provisioner is running.',

@@ -1,12 +1,12 @@
 import type { DaemonSet, Pod } from '../../model/kinds.js'
 import { refusalsInEvents } from '../findings/creation.js'
 import { lingering, replicaFindings } from '../findings/pod.js'
-import type { Health, Surroundings } from '../health.js'
-import { countReady, isStale, podsOf, UNSEEN } from '../status.js'
+import type { Health, HealthContext } from '../core/health.js'
+import { countReady, hasUnobservedGeneration, podsOf, UNSEEN } from '../core/status.js'
 import { leftToDeletion, revisionOf } from './stateful-set.js'
 
-export function daemonSetHealth(set: DaemonSet, around: Surroundings): Health {
-  if (isStale(set)) return UNSEEN
+export function daemonSetHealth(set: DaemonSet, around: HealthContext): Health {
+  if (hasUnobservedGeneration(set)) return UNSEEN
   const {
     desiredNumberScheduled: wanted = 0,
     currentNumberScheduled: scheduled = 0,
@@ -16,7 +16,7 @@ export function daemonSetHealth(set: DaemonSet, around: Surroundings): Health {
   const all = podsOf(set, around)
   const { pods, findings } = replicaFindings(currentPods(set, all), wanted, around)
   if (set.spec?.updateStrategy?.type === 'OnDelete' && updated < scheduled) {
-    return { ...leftToDeletion(updated, wanted), findings, pods, tolerant: true }
+    return { ...leftToDeletion(updated, wanted), findings, pods, toleratesPodFaults: true }
   }
 
   const done = updated >= wanted && available >= wanted
@@ -30,8 +30,8 @@ export function daemonSetHealth(set: DaemonSet, around: Surroundings): Health {
         ? [...refusalsInEvents(set, all, around), ...findings, ...lingering([set], around)]
         : findings,
     pods,
-    wanted,
-    tolerant: true,
+    desiredPods: wanted,
+    toleratesPodFaults: true,
   }
 }
 

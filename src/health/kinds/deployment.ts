@@ -3,16 +3,16 @@ import type { Deployment, ReplicaSet } from '../../model/kinds.js'
 import type { KubeObject } from '../../model/object.js'
 import { refusal } from '../findings/creation.js'
 import { lingering } from '../findings/pod.js'
-import { type Finding, type Health, type Surroundings, through } from '../health.js'
-import { conditionOf, isStale, UNSEEN } from '../status.js'
+import { type Finding, type Health, type HealthContext, through } from '../core/health.js'
+import { conditionOf, hasUnobservedGeneration, UNSEEN } from '../core/status.js'
 import { podsAndFindingsOf } from './replica-set.js'
 
 /**
  * Judged by its counts alone. Its conditions describe an earlier rollout more often than not:
  * neither "complete" nor `ProgressDeadlineExceeded` is cleared when we apply.
  */
-export function deploymentHealth(deployment: Deployment, around: Surroundings): Health {
-  if (isStale(deployment)) return UNSEEN
+export function deploymentHealth(deployment: Deployment, around: HealthContext): Health {
+  if (hasUnobservedGeneration(deployment)) return UNSEEN
   const wanted = deployment.spec?.replicas ?? 1
   const {
     replicas = 0,
@@ -43,8 +43,8 @@ export function deploymentHealth(deployment: Deployment, around: Surroundings): 
       ...(updated < wanted ? lingering(around.childrenOf(deployment), around) : []),
     ],
     pods,
-    wanted,
-    tolerant: true,
+    desiredPods: wanted,
+    toleratesPodFaults: true,
   }
 }
 
@@ -53,7 +53,7 @@ export function isPastDeadline(deployment: KubeObject): boolean {
 }
 
 /** Found as the controller finds it: by its template. The revision annotation lags behind. */
-function currentReplicaSet(deployment: Deployment, around: Surroundings): ReplicaSet | undefined {
+function currentReplicaSet(deployment: Deployment, around: HealthContext): ReplicaSet | undefined {
   const comparable = ({ spec }: Deployment | ReplicaSet): unknown => {
     const { 'pod-template-hash': hash, ...labels } = spec?.template?.metadata?.labels ?? {}
     return [labels, spec?.template?.metadata?.annotations, spec?.template?.spec]
@@ -68,7 +68,7 @@ function currentReplicaSet(deployment: Deployment, around: Surroundings): Replic
 function unseenReplicas(deployment: Deployment): { pods: []; findings: Finding[] } {
   const failure = conditionOf(deployment, 'ReplicaFailure')
   const findings: Finding[] = failure?.message
-    ? [{ ...refusal(deployment, failure.message), severity: 'passing' }]
+    ? [{ ...refusal(deployment, failure.message), severity: 'transient' }]
     : []
   return { pods: [], findings }
 }

@@ -1,13 +1,13 @@
 import type { Job, Pod } from '../../model/kinds.js'
 import { refusalsInEvents } from '../findings/creation.js'
 import { podFindings } from '../findings/pod.js'
-import type { Finding, Health, Surroundings } from '../health.js'
-import { type Condition, conditionOf, isTrue, podsOf } from '../status.js'
+import type { Finding, Health, HealthContext } from '../core/health.js'
+import { type Condition, conditionOf, isConditionTrue, podsOf } from '../core/status.js'
 import { isWorking } from './pod.js'
 
 /** Decided by its conditions alone: how many failed pods are too many is for `backoffLimit` to say. */
-export function jobHealth(job: Job, around: Surroundings): Health {
-  if (isTrue(job, 'Complete')) return { state: 'Ready', message: 'complete' }
+export function jobHealth(job: Job, around: HealthContext): Health {
+  if (isConditionTrue(job, 'Complete')) return { state: 'Ready', message: 'complete' }
 
   const pods = podsOf(job, around).sort(newestFirst)
   const seen = pods.flatMap((pod) => podFindings(pod, around))
@@ -29,7 +29,7 @@ export function jobHealth(job: Job, around: Surroundings): Health {
     findings: [
       ...(active === 0 ? refusalsInEvents(job, pods, around) : []),
       ...seen.map((finding): Finding =>
-        finding.crash ? { ...finding, severity: 'passing', crash: undefined } : finding,
+        finding.crash ? { ...finding, severity: 'transient', crash: undefined } : finding,
       ),
     ],
     pods,

@@ -1,26 +1,27 @@
 // A bare Pod's image can be changed in place, and its status goes on telling of the old one.
 
 import type { Container, Pod } from '../../model/kinds.js'
-import type { Finding } from '../health.js'
-import { containersOf, statusOf } from '../status.js'
+import type { Finding } from '../core/health.js'
+import { containersOf, containerStatusOf } from '../core/status.js'
 
 /** The containers that have yet to start with the image that they were given since `before`. */
 export function outdatedContainers(pod: Pod, before?: Pod): Container[] {
   return changedContainers(pod, before).filter(
-    ({ name }) => statusOf(pod, name)?.containerID === statusOf(before, name)?.containerID,
+    ({ name }) =>
+      containerStatusOf(pod, name)?.containerID === containerStatusOf(before, name)?.containerID,
   )
 }
 
 export function isOfOldImage(pod: Pod, before: Pod | undefined, finding: Finding): boolean {
   const changed = changedContainers(pod, before).find(({ name }) => name === finding.container)
   if (!changed) return false
-  const { state, lastState } = statusOf(pod, changed.name) ?? {}
+  const { state, lastState } = containerStatusOf(pod, changed.name) ?? {}
   if (finding.reason === 'ImagePullFailed') {
     return !state?.waiting?.message?.includes(`${changed.image ?? ''}"`)
   }
   const end = state?.terminated ?? lastState?.terminated
   const aboutItsEnd = finding.crash !== undefined || finding.reason === 'ContainerCannotStart'
-  const then = statusOf(before, changed.name)
+  const then = containerStatusOf(before, changed.name)
   const oldRuns = [then?.containerID, then?.lastState?.terminated?.containerID].filter(Boolean)
   return aboutItsEnd && oldRuns.includes(end?.containerID)
 }
@@ -32,6 +33,6 @@ function changedContainers(pod: Pod, before?: Pod): Container[] {
   const isSpent = (container: Container): boolean =>
     Boolean(pod.spec?.initContainers?.includes(container)) &&
     container.restartPolicy !== 'Always' &&
-    statusOf(pod, container.name)?.state?.terminated?.exitCode === 0
+    containerStatusOf(pod, container.name)?.state?.terminated?.exitCode === 0
   return containersOf(pod).filter((each) => each.image !== earlier.get(each.name) && !isSpent(each))
 }

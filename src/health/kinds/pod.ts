@@ -1,11 +1,11 @@
 import type { Pod } from '../../model/kinds.js'
 import { podFindings, wasDisrupted } from '../findings/pod.js'
-import { type Finding, type Health, type Surroundings, worstFirst } from '../health.js'
-import { hasEnded, isTrue, statusesOf } from '../status.js'
+import { type Finding, type Health, type HealthContext, worstFirst } from '../core/health.js'
+import { hasEnded, isConditionTrue, containerStatusesOf } from '../core/status.js'
 import { isOfOldImage, outdatedContainers } from './pod-image.js'
 
 /** A pod that nothing would replace. */
-export function podHealth(pod: Pod, around: Surroundings): Health {
+export function podHealth(pod: Pod, around: HealthContext): Health {
   const { phase = 'Pending' } = pod.status ?? {}
   const before = around.before as Pod | undefined
   const outdated = outdatedContainers(pod, before)
@@ -23,23 +23,23 @@ export function podHealth(pod: Pod, around: Surroundings): Health {
   if (outdated.length > 0) {
     return { state: 'Progressing', message: 'waiting to start with its new image', findings }
   }
-  if (isTask(pod)) {
+  if (runsToCompletion(pod)) {
     const message = `${phase.toLowerCase()}, not yet complete`
     return { state: 'Progressing', message, findings, pods: [pod], running: isWorking(pod) }
   }
-  const ready = isTrue(pod, 'Ready')
+  const ready = isConditionTrue(pod, 'Ready')
   return {
     state: ready ? 'Ready' : 'Progressing',
     message: ready ? 'ready' : `${phase.toLowerCase()}, not ready`,
     progress: [Number(ready)],
     findings,
     pods: [pod],
-    wanted: 1,
+    desiredPods: 1,
   }
 }
 
 /** It runs once and has no probe, so only its end can show that it worked. */
-export function isTask({ spec }: Pick<Pod, 'spec'>): boolean {
+export function runsToCompletion({ spec }: Pick<Pod, 'spec'>): boolean {
   return runsOnce({ spec }) && !spec?.containers.some(({ readinessProbe }) => readinessProbe)
 }
 
@@ -48,7 +48,7 @@ export function isWorking(pod: Pod): boolean {
   const sidecars = pod.spec?.initContainers?.filter(
     ({ restartPolicy }) => restartPolicy === 'Always',
   )
-  return statusesOf(pod).some(
+  return containerStatusesOf(pod).some(
     ({ name, state }) => state?.running && !sidecars?.some((sidecar) => sidecar.name === name),
   )
 }

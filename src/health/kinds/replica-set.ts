@@ -4,13 +4,19 @@ import type { Pod, ReplicaSet } from '../../model/kinds.js'
 import type { KubeObject } from '../../model/object.js'
 import { refusal } from '../findings/creation.js'
 import { replicaFindings } from '../findings/pod.js'
-import type { Health, Surroundings } from '../health.js'
-import { conditionOf, containersOf, isStale, podsOf, UNSEEN } from '../status.js'
+import type { Health, HealthContext } from '../core/health.js'
+import {
+  conditionOf,
+  containersOf,
+  hasUnobservedGeneration,
+  podsOf,
+  UNSEEN,
+} from '../core/status.js'
 
 /** A ReplicaSet's pods, and what holds them back. */
 export function podsAndFindingsOf(
   set: ReplicaSet,
-  around: Surroundings,
+  around: HealthContext,
 ): Required<Pick<Health, 'pods' | 'findings'>> {
   const { pods, findings } = replicaFindings(podsOf(set, around), set.spec?.replicas ?? 1, around)
   const failure = conditionOf(set, 'ReplicaFailure')
@@ -18,8 +24,8 @@ export function podsAndFindingsOf(
   return { pods, findings: [...refused, ...findings] }
 }
 
-export function replicaSetHealth(set: ReplicaSet, around: Surroundings): Health {
-  if (isStale(set)) return UNSEEN
+export function replicaSetHealth(set: ReplicaSet, around: HealthContext): Health {
+  if (hasUnobservedGeneration(set)) return UNSEEN
   const wanted = set.spec?.replicas ?? 1
   const { replicas = 0, readyReplicas = 0, availableReplicas = 0 } = set.status ?? {}
 
@@ -33,8 +39,8 @@ export function replicaSetHealth(set: ReplicaSet, around: Surroundings): Health 
     message: `${availableReplicas} of ${wanted} ready`,
     progress: [replicas, readyReplicas, availableReplicas],
     ...below,
-    wanted,
-    tolerant: true,
+    desiredPods: wanted,
+    toleratesPodFaults: true,
   }
 }
 

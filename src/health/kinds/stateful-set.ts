@@ -1,8 +1,14 @@
 import type { Pod, StatefulSet } from '../../model/kinds.js'
 import { refusalsInEvents } from '../findings/creation.js'
 import { lingering, podFindings, replicaFindings } from '../findings/pod.js'
-import { type Finding, type Health, isFault, type Surroundings } from '../health.js'
-import { countReady, isStale, isTrue, podsOf, UNSEEN } from '../status.js'
+import { type Finding, type Health, isFault, type HealthContext } from '../core/health.js'
+import {
+  countReady,
+  hasUnobservedGeneration,
+  isConditionTrue,
+  podsOf,
+  UNSEEN,
+} from '../core/status.js'
 
 export function revisionOf(pod: Pod): string | undefined {
   return pod.metadata.labels?.['controller-revision-hash']
@@ -13,8 +19,8 @@ export function leftToDeletion(updated: number, wanted: number): Health {
   return { state: 'Suspended', message }
 }
 
-export function statefulSetHealth(set: StatefulSet, around: Surroundings): Health {
-  if (isStale(set)) return UNSEEN
+export function statefulSetHealth(set: StatefulSet, around: HealthContext): Health {
+  if (hasUnobservedGeneration(set)) return UNSEEN
   const desired = set.spec?.replicas ?? 1
   const { replicas = 0, updatedReplicas: updated = 0, updateRevision } = set.status ?? {}
   const available = set.status?.availableReplicas ?? set.status?.readyReplicas ?? 0
@@ -28,7 +34,7 @@ export function statefulSetHealth(set: StatefulSet, around: Surroundings): Healt
     return { ...leftToDeletion(updated, desired), findings: ofPods, pods }
   }
 
-  const unready = all.filter((pod) => !isCurrent(pod) && !isTrue(pod, 'Ready'))
+  const unready = all.filter((pod) => !isCurrent(pod) && !isConditionTrue(pod, 'Ready'))
   const findings = [
     ...(replicas < desired ? refusalsInEvents(set, all, around) : []),
     ...ofPods,
@@ -36,7 +42,7 @@ export function statefulSetHealth(set: StatefulSet, around: Surroundings): Healt
     ...(updated < wanted ? lingering([set], around) : []),
   ]
   const progress = [updated, countReady(pods), available - (replicas - updated), updated - replicas]
-  const rest = { findings, progress, pods, wanted }
+  const rest = { findings, progress, pods, desiredPods: wanted }
 
   if (replicas !== desired || updated < wanted || available < desired) {
     const message = `${updated} of ${wanted} updated, ${available} of ${desired} ready`
@@ -50,10 +56,10 @@ export function statefulSetHealth(set: StatefulSet, around: Surroundings): Healt
 }
 
 /** The controller waits for an unready pod before it replaces any, that one included. */
-function blocker(pod: Pod, { spec }: StatefulSet, around: Surroundings): Finding {
+function blocker(pod: Pod, { spec }: StatefulSet, around: HealthContext): Finding {
   const stuck = spec?.podManagementPolicy !== 'Parallel' && podFindings(pod, around).some(isFault)
   return {
-    severity: stuck ? 'passing' : 'waiting',
+    severity: stuck ? 'transient' : 'waiting',
     message: 'an unready pod of an earlier revision holds up the rollout',
     next: `delete it, so that it is made anew: kubectl delete pod ${pod.metadata.name} -n ${pod.metadata.namespace ?? ''}`,
     subject: pod,

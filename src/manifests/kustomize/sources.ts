@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { digList, digText } from '../../model/json.js'
+import { digList, digString } from '../../model/json.js'
 import type { Problem } from '../../model/problem.js'
 import { parseFile, type Document } from '../documents.js'
 import { Budget } from '../limits.js'
@@ -31,7 +31,7 @@ export function sourcesOf(kustomization: string): { documents: Document[]; probl
     const settings = read(file)[0]?.value
     return ['bases', 'resources', 'components', 'patchesStrategicMerge', 'patches']
       .flatMap((field) => digList(settings, field))
-      .flatMap((item) => (typeof item === 'string' ? item : (digText(item, 'path') ?? [])))
+      .flatMap((item) => (typeof item === 'string' ? item : (digString(item, 'path') ?? [])))
       .map((name) => resolve(dirname(file), name))
       .filter((path) => existsSync(path))
       .flatMap((path) => {

@@ -1,4 +1,4 @@
-import { dig, digList, digText, type FieldPath } from '../../model/json.js'
+import { dig, digList, digString, type FieldPath } from '../../model/json.js'
 import type { Document } from '../documents.js'
 
 /**
@@ -25,7 +25,7 @@ export function trace({ value }: Document, sources: Document[], kustomization: s
 
 /** Kustomize may have put a prefix and a suffix around the name, so the longest part wins. */
 function originsOf(built: unknown, sources: Document[]): Document[] {
-  const nameOf = (value: unknown): string => digText(value, 'metadata', 'name') ?? ''
+  const nameOf = (value: unknown): string => digString(value, 'metadata', 'name') ?? ''
   const related = sources.filter(
     ({ value }) =>
       dig(value, 'kind') === dig(built, 'kind') && nameOf(built).includes(nameOf(value)),
@@ -42,7 +42,7 @@ function originsOf(built: unknown, sources: Document[]): Document[] {
 /** As much of `path` as the source has. Patches reorder lists, so items are matched by name. */
 function follow([step, ...rest]: FieldPath, built: unknown, source: unknown): FieldPath {
   if (step === undefined) return []
-  const name = typeof step === 'number' ? digText(built, step, 'name') : undefined
+  const name = typeof step === 'number' ? digString(built, step, 'name') : undefined
   const key = name ? digList(source).findIndex((item) => dig(item, 'name') === name) : step
   const child = dig(source, key)
   return child === undefined ? [] : [key, ...follow(rest, dig(built, step), child)]

@@ -3,6 +3,7 @@ import { buffer } from 'node:stream/consumers'
 import packageJson from '../package.json' with { type: 'json' }
 import { systemClock } from './model/clock.js'
 import { ProblemError } from './model/problem.js'
+import { systemRandom } from './model/random.js'
 import { command, EXIT_CODES } from './terminal/command.js'
 import { Screen } from './terminal/screen.js'
 
@@ -36,7 +37,7 @@ const code = await command({
   stdout,
   stderr,
   clock: systemClock,
-  random: Math.random,
+  random: systemRandom,
   signal: interruption.signal,
   crash,
 }).catch((error: unknown) => {

@@ -1,6 +1,7 @@
 import { run } from './engine/run.js'
 import { runAction } from './github/action.js'
 import { systemClock } from './model/clock.js'
+import { systemRandom } from './model/random.js'
 
 const interruption = new AbortController()
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => interruption.abort())
@@ -16,7 +17,13 @@ process.stdout.on('error', () => undefined)
 
 process.exitCode = 1
 const host = { cwd: process.cwd(), env: process.env }
-const phase = await runAction(run, { host, clock: systemClock, signal: interruption.signal, crash })
+const phase = await runAction(run, {
+  host,
+  clock: systemClock,
+  random: systemRandom,
+  signal: interruption.signal,
+  crash,
+})
 
 // Exit outright, lest a stray socket keep the step alive, but not before a slow pipe has drained.
 process.stdout.write('', () => process.exit(phase === 'Completed' ? 0 : 1))

@@ -70,7 +70,7 @@ export function change(object: LiveObject, rest: Partial<Change> = {}): Change {
     definedInDeploy: kind === 'Widget',
   }
   return {
-    address: { resource, namespace: namespaced ? 'shop' : '', name: metadata.name },
+    ref: { resource, namespace: namespaced ? 'shop' : '', name: metadata.name },
     manifest: manifestOf(object),
     desired: object,
     rules: {},

@@ -145,6 +145,6 @@ describe('what may cure a refused dry run', () => {
     ['Pod', 422, 'spec.containers: Required value', []],
   ])('a %s: %s %s', (kind, code, message, names) => {
     const cures = prerequisitesAmong(SIBLINGS)(refusal(code, message), change(live(kind)))
-    expect(cures.map(({ address }) => address.name)).toEqual(names)
+    expect(cures.map(({ ref: address }) => address.name)).toEqual(names)
   })
 })

@@ -26,7 +26,7 @@ function live(
   const object = { apiVersion, kind, metadata: { ...identity, ...noted, ...metadata }, ...rest }
   const plural = `${kind.toLowerCase()}s`
   const resource = { apiVersion, kind, plural, namespaced: true, hasStatus: false }
-  return { address: { resource, namespace, name }, live: object, manifest: manifestOf(object) }
+  return { ref: { resource, namespace, name }, live: object, manifest: manifestOf(object) }
 }
 
 function user(pod: object, what = 'Deployment/web', annotations = {}) {
@@ -42,7 +42,7 @@ interface Setting extends Partial<Circumstances> {
 
 function fateOf(found: Departed, setting: Setting = {}): string {
   const { other, alsoDeparted = [] } = setting
-  const member = { ...toObjectRef(found.address), uid: 'uid' in setting ? setting.uid : 'uid' }
+  const member = { ...toObjectRef(found.ref), uid: 'uid' in setting ? setting.uid : 'uid' }
   const held = new Set(other === 'holds' ? [objectIdOf(member)] : [])
   const { doomed, spared, released } = sortDeparted(
     {
@@ -129,7 +129,7 @@ test.each([
   [undefined, false, 1],
   [undefined, true, 0],
 ])('an absent member with UID %s, the release being unsettled: %s', (uid, unsettled, forgotten) => {
-  const member = { ...toObjectRef(live('ConfigMap').address), uid }
+  const member = { ...toObjectRef(live('ConfigMap').ref), uid }
   const { released } = sortDeparted(
     { departed: [{ member }], others: new Map() },
     { holder: 'shop/ours', mode: 'deploy', staying: [], unsettled },

@@ -1,6 +1,6 @@
 // Ways to read what a run made of each object.
 
-import type { Entry } from '../../src/report/entry.js'
+import type { Entry } from '../../src/report/log.js'
 import type { ActionRun, PodOptions, Running, Stage } from './support/index.js'
 
 /** Ready at once, with no container to pay for. */

@@ -7,15 +7,15 @@ import { Runner } from './runner.js'
 
 const never = () => new Promise<void>(() => undefined)
 const problem = { object: web, reason: 'CrashLoop', message: 'keeps crashing' } as const
-const failed = { type: 'state', state: 'Failed' } as const
+const failed = { state: 'Failed' } as const
 
 test('a step is InProgress until it has every output', async () => {
   const runner = new Runner()
   let during
   const phase = await runner.run(async ({ manifests }, { reporter }) => {
     during = { manifests, phase: runner.outputs.phase }
-    reporter.info({ object: web, message: 'created' }, { type: 'action', action: 'Created' })
-    reporter.info({ object: web, message: '1 of 1 ready' }, { type: 'state', state: 'Ready' })
+    reporter.emit({ type: 'applied', object: web, action: 'Created' })
+    reporter.emit({ type: 'state', note: { object: web, message: '1 of 1 ready' }, state: 'Ready' })
   })
   const { outputs } = runner
   expect(during).toEqual({ manifests: ['k8s'], phase: 'InProgress' })
@@ -36,7 +36,11 @@ test('a step is InProgress until it has every output', async () => {
     phase,
   })
   const lines = readFileSync(outputs['log-file'], 'utf8').trimEnd().split('\n')
-  expect(lines.map((line) => JSON.parse(line).message)).toEqual(['created', '1 of 1 ready'])
+  expect(lines.map((line) => JSON.parse(line).message)).toEqual([
+    'created',
+    'applied',
+    '1 of 1 ready',
+  ])
 })
 
 test('the verdict is printed last, outside any group', async () => {
@@ -132,10 +136,8 @@ test('the resources output is bounded, and keeps what failed', async () => {
   const runner = new Runner()
   await runner.run(async (_, { reporter }) => {
     for (let index = 0; index < 1000; index++) {
-      reporter.debug(
-        { object: ref('Service', `web-${index}`), message: 'applied' },
-        { type: 'state', state: 'Ready' },
-      )
+      const note = { object: ref('Service', `web-${index}`), message: 'applied' }
+      reporter.emit({ type: 'state', note, state: 'Ready', implied: true })
     }
     reporter.error(problem, failed)
   })

@@ -29,8 +29,8 @@ function start({
   })
   const done = runner.run(async (_, { reporter }) => {
     if (server) {
-      reporter.info('connected', {
-        type: 'target',
+      reporter.emit({
+        type: 'connected',
         target: { server, context: 'ci', namespace: 'shop' },
       })
     }

@@ -47,7 +47,13 @@ export class Runner {
   run(engine: Parameters<typeof runAction>[0]) {
     const crash = new Promise((resolve) => (this.crash = resolve))
     const host = { cwd: '/repo', env: process.env }
-    return runAction(engine, { host, clock: this.clock, signal: this.job.signal, crash })
+    return runAction(engine, {
+      host,
+      clock: this.clock,
+      random: () => 0,
+      signal: this.job.signal,
+      crash,
+    })
   }
 
   get outputs() {

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
-import type { LogEntry } from '../../src/report/entry.js'
+import type { LogEntry } from '../../src/report/log.js'
 import { Redactor } from '../../src/redact/redactor.js'
 import { web } from '../report/runs.js'
 

@@ -86,13 +86,16 @@ async function runWith(text: string, mode: 'deploy' | 'plan') {
   run.act(object, 'Configured', { diff: text })
   await run.clock.advance(2000)
   if (mode === 'plan') {
-    run.reporter.info(text, { type: 'url', url: `x${text}` })
+    run.reporter.info(text)
+    run.reporter.emit({ type: 'url', url: `x${text}` })
     return run
   }
   const events = [{ object: text, reason: text, message: text, count: 2 }]
   const logs = [{ pod: text, container: text, previous: false, text }]
   run.fail(object, { ...note, evidence: { terminationMessage: text, events, logs } })
-  run.reporter.info(note, { type: 'rollback', result: 'Failed', restored: [], seconds: 1 })
+  run.reporter.info(note)
+  const problem = { ...note, reason: 'CrashLoop' } as const
+  run.reporter.emit({ type: 'rollback-failed', note: problem, restored: [], seconds: 1 })
   return run
 }
 
@@ -105,9 +108,9 @@ function forAllRuns(check: (run: Run) => void) {
 }
 
 test('no printed line is a command, to the runner or to a terminal', () =>
-  forAllRuns(({ reporter, report }) => {
+  forAllRuns(({ entries, report }) => {
     const lines = [
-      ...reporter.entries.flatMap((entry) => entryLines(entry, { shorten })),
+      ...entries.flatMap((entry) => entryLines(entry, { shorten })),
       ...verdictLines(report, { shorten }),
       ...annotationsOf(report, { cwd: '/repo', env: {} }).flatMap(({ message }) =>
         message.split('\n'),

@@ -39,14 +39,14 @@ test.each<[string, (run: Run) => Run, string, string?]>([
   ],
   [
     'a mix is rolled back',
-    (run) => run.reach(worker, 'Ready').fail(web).rollBack('Succeeded'),
+    (run) => run.reach(worker, 'Ready').fail(web).rollBack('succeeded'),
     'Failed (1 error), rolled back',
     'CrashLoop',
   ],
   [
     'a rollback is called off',
-    (run) => run.reach(worker, 'Ready').fail(web).rollBack('Failed').rollBack('None'),
-    'PartiallyFailed (1 error)',
+    (run) => run.reach(worker, 'Ready').fail(web).rollBack('progress').rollBack('skipped'),
+    'PartiallyFailed (1 error, 1 warning)',
     'CrashLoop',
   ],
   [
@@ -63,13 +63,13 @@ test.each<[string, (run: Run) => Run, string, string?]>([
   ],
   [
     'the rollback of a timeout fails',
-    (run) => run.fail(web, late, 'TimedOut').rollBack('Failed').fail(worker),
+    (run) => run.fail(web, late, 'TimedOut').rollBack('progress').fail(worker),
     'TimedOut (2 errors), rollback failed',
     late.reason,
   ],
   [
     'a rollback is cancelled',
-    (run) => stop(run.fail(web).rollBack('Failed'), 'Cancelled'),
+    (run) => stop(run.fail(web).rollBack('progress'), 'Cancelled'),
     'Cancelled (2 errors), rollback failed',
     'Cancelled',
   ],
@@ -107,14 +107,8 @@ test('objects keep the order in which they were first named, whatever their API 
 })
 
 test('a run that could not start has a report too', () => {
-  const entry = {
-    level: 'error',
-    time: '',
-    elapsed: 0,
-    reason: 'InvalidInput',
-    message: 'no\nmanifests',
-  } as const
-  expect(buildReport([entry], 0)).toMatchObject({
+  const note = { reason: 'InvalidInput', message: 'no\nmanifests' } as const
+  expect(buildReport([{ type: 'error', time: '', elapsed: 0, note }], 0)).toMatchObject({
     phase: 'Failed',
     failure: { reason: 'InvalidInput', message: 'no manifests' },
     resources: [],

@@ -1,7 +1,8 @@
 import type { ObjectRef } from '../../src/model/object.js'
 import type { Action, Mode, State } from '../../src/model/outcome.js'
 import type { Problem } from '../../src/model/problem.js'
-import { Reporter } from '../../src/events/reporter.js'
+import { EventStream } from '../../src/events/event-stream.js'
+import { toLogEntries } from '../../src/report/log.js'
 import { buildReport } from '../../src/report/report.js'
 import { FakeClock } from '../support/fake-clock.js'
 
@@ -22,50 +23,56 @@ export const web = ref('Deployment', 'web')
 export const worker = ref('Deployment', 'worker')
 export const settings = ref('ConfigMap', 'settings')
 
-/** Logs as the engine does. */
+/** Emits events as the engine does. */
 export class Run {
   readonly clock = new FakeClock()
-  readonly reporter = new Reporter(this.clock)
+  readonly stream = new EventStream(this.clock)
+  readonly reporter = this.stream.reporter
 
   constructor(mode: Mode = 'deploy') {
-    this.reporter.debug('started', { type: 'start', mode })
+    this.reporter.emit({ type: 'started', mode })
     const target = { server: 'https://cluster.test', context: 'production', namespace: 'shop' }
-    this.reporter.info('connected', { type: 'target', target })
+    this.reporter.emit({ type: 'connected', target })
   }
 
-  act(object: ObjectRef, action: Action, plan: { diff?: string; rolls?: boolean } = {}) {
-    this.reporter.info(
-      { object, message: action.toLowerCase() },
-      { type: 'action', action, ...plan },
-    )
+  act(object: ObjectRef, action: Action, plan?: { diff?: string; rolls?: boolean }) {
+    const note = { object, message: action.toLowerCase() }
+    if (plan) this.reporter.emit({ type: 'planned', note, action, ...plan })
+    else if (action === 'Restored') this.reporter.emit({ type: 'restored', object })
+    else if (action === 'Pruned') this.reporter.emit({ type: 'pruned', object })
+    else this.reporter.emit({ type: 'applied', object, action })
     return this
   }
 
   reach(object: ObjectRef, state: State, message = '') {
-    this.reporter.info({ object, message }, { type: 'state', state })
+    this.reporter.emit({ type: 'state', note: { object, message }, state })
     return this
   }
 
   fail(object: ObjectRef, problem: Partial<Problem> = {}, state: State = 'Failed') {
     this.reporter.error(
       { object, reason: 'CrashLoop', message: 'keeps crashing', ...problem },
-      { type: 'state', state },
+      { state },
     )
     return this
   }
 
   rollBack(
-    result: 'None' | 'Succeeded' | 'Failed',
+    outcome: 'progress' | 'succeeded' | 'skipped',
     message = 'Rolling back.',
     restored = [web],
     seconds = 0,
   ) {
-    this.reporter.info(message, { type: 'rollback', result, restored, seconds })
+    this.reporter.emit({ type: `rollback-${outcome}`, note: { message }, restored, seconds })
     return this
   }
 
+  get entries() {
+    return this.stream.events.flatMap(toLogEntries)
+  }
+
   get report() {
-    return buildReport(this.reporter.entries, this.reporter.elapsed)
+    return buildReport(this.stream.events, this.stream.elapsed)
   }
 }
 
@@ -75,15 +82,12 @@ export async function rolledBackRun() {
   const migrate = ref('Job', 'migrate')
   for (const object of [settings, migrate, web, worker]) {
     const position = { file: `/repo/k8s/${object.name}.yaml`, line: 1 }
-    run.reporter.debug(
-      { object, message: 'not reached', position },
-      { type: 'state', state: 'Skipped' },
-    )
+    run.reporter.emit({ type: 'resolved', object, position })
   }
   run.act(settings, 'Configured').reach(settings, 'Ready', 'applied').act(migrate, 'Created')
   await run.clock.advance(6000)
   run.reach(migrate, 'Ready', 'complete').act(web, 'Configured').act(worker, 'Unchanged')
-  run.reporter.info('etcdserver: leader changed', { type: 'retry' })
+  run.reporter.emit({ type: 'retry', note: { message: 'etcdserver: leader changed' } })
   run.reporter.warning({
     object: web,
     message: 'needed 1 retry',
@@ -118,10 +122,10 @@ export async function rolledBackRun() {
       ],
     },
   })
-  run.rollBack('Failed').act(settings, 'Restored').act(web, 'Restored')
+  run.rollBack('progress').act(settings, 'Restored').act(web, 'Restored')
   await run.clock.advance(4000)
   return run.rollBack(
-    'Succeeded',
+    'succeeded',
     'The previous version is serving, 3 of 3 ready.',
     [web, settings],
     4,
@@ -138,5 +142,5 @@ export function planRun() {
       rolls: true,
     })
     .act(ref('Service', 'web'), 'Created', { diff: '+kind: Service\n' })
-    .act(worker, 'Unchanged')
+    .act(worker, 'Unchanged', {})
 }

@@ -17,7 +17,7 @@ test('a plan', () => {
 
 test('a success gives its address, and folds the rest away', () => {
   const run = new Run().act(web, 'Created').reach(web, 'Ready', '1 of 1 ready')
-  run.reporter.info('address', { type: 'url', url: 'https://shop.test' })
+  run.reporter.emit({ type: 'url', url: 'https://shop.test' })
   expect(summaryOf(run.report, shorten).split('\n\n').slice(0, 4)).toEqual([
     '## ✅ Completed in 0ms',
     '1 object: 1 created.',
@@ -49,10 +49,8 @@ test.each(['deploy', 'plan'] as const)(
       run.reporter.warning({ object, message: text })
       run.reporter.notice({ object, message: text })
     }
-    run.reporter.info(
-      { message: text, detail: text },
-      { type: 'rollback', result: 'Failed', restored: [], seconds: 1 },
-    )
+    const note = { reason: 'CrashLoop', message: text, detail: text } as const
+    run.reporter.emit({ type: 'rollback-failed', note, restored: [], seconds: 1 })
     const { report } = run
     const summary = summaryOf(report, shorten)
     expect(Buffer.byteLength(summary)).toBeLessThan(600_000)

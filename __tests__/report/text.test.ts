@@ -16,7 +16,7 @@ const tail = [
 ]
 
 test('an error comes with all its evidence', async () => {
-  const errors = (await rolledBackRun()).reporter.entries.filter(({ level }) => level === 'error')
+  const errors = (await rolledBackRun()).entries.filter(({ level }) => level === 'error')
   expect(entryLines(errors[0], style)).toEqual([
     'Error: Deployment shop/web: container keeps crashing                k8s/web.yaml:21',
     ...explanation,
@@ -49,7 +49,7 @@ test('the verdict of a plan says what would change and roll', () => {
 
 test('a diff is printed, in colour where there is any', () => {
   const colours = picocolors.createColors(true)
-  expect(entryLines(planRun().reporter.entries[2], { shorten, colours })).toEqual([
+  expect(entryLines(planRun().entries[2], { shorten, colours })).toEqual([
     'ConfigMap shop/settings: configured',
     colours.cyan('  @@ -1,2 +1,2 @@'),
     '   data:',

@@ -1,7 +1,8 @@
 import { stripVTControlCharacters } from 'node:util'
 import { expect, test } from '@jest/globals'
 import type { State } from '../../src/model/outcome.js'
-import { Reporter } from '../../src/events/reporter.js'
+import { EventStream } from '../../src/events/event-stream.js'
+import { toLogEntries } from '../../src/report/log.js'
 import { Progress } from '../../src/terminal/progress.js'
 import { Screen } from '../../src/terminal/screen.js'
 import { FakeClock } from '../support/fake-clock.js'
@@ -15,14 +16,16 @@ function start(traits = {}, verbose = false) {
     verbose,
     clock,
   })
-  const reporter = new Reporter(clock)
-  reporter.subscribe((entry) => progress.show(entry))
+  const events = new EventStream(clock)
+  const { reporter } = events
+  events.subscribe((event) => toLogEntries(event).forEach((entry) => progress.show(entry)))
   reporter.section('Watching')
   const tell = (name: string, state: State, message: string) =>
-    reporter.info(
-      { object: { apiVersion: 'v1', kind: 'Pod', namespace: '', name }, message },
-      { type: 'state', state },
-    )
+    reporter.emit({
+      type: 'state',
+      note: { object: { apiVersion: 'v1', kind: 'Pod', namespace: '', name }, message },
+      state,
+    })
   return { clock, stream, progress, reporter, tell }
 }
 

@@ -1,6 +1,7 @@
 import { rulesFor } from '../../src/health/assess.js'
 import { manifestOf } from '../../src/manifests/directives.js'
 import type { LiveObject } from '../../src/model/object.js'
+import { resolvedObject } from '../../src/model/plan.js'
 import type { Look } from '../../src/watch/look.js'
 import { Peers } from '../../src/watch/peers.js'
 import { type AppliedObject, isAfterChange } from '../../src/watch/applied-object.js'
@@ -65,8 +66,7 @@ export function appliedOf(
   ]
   const resource = { apiVersion, kind, plural: '', namespaced: true, hasStatus: true }
   return {
-    manifest,
-    address: { resource, namespace: 'shop', name: metadata.name },
+    ...resolvedObject({ resource, namespace: 'shop', name: metadata.name }, manifest),
     rules: rulesFor(manifest.object),
     live: { ...object, metadata: { ...metadata, managedFields } },
     before,

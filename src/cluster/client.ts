@@ -106,7 +106,7 @@ export class Client {
     // When nothing gets through, one request can speak for all the others.
     const hopeless = error.reason === 'ClusterUnreachable' || error.reason === 'Unauthorized'
     if (hopeless && (this.#spokesman ??= operation) !== operation) {
-      reporter.debug(line, { type: 'retry' })
+      reporter.emit({ type: 'retry', note: { message: line }, repeated: true })
       return
     }
     const subject = object ? describeObject(object) : operation
@@ -115,7 +115,7 @@ export class Client {
       const message = object ? 'a request needed retries' : `needed retries to ${operation}`
       reporter.warning({ object, message, detail: error.message })
     }
-    reporter.info(line, { type: 'retry' })
+    reporter.emit({ type: 'retry', note: { message: line } })
   }
 
   error(

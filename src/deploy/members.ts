@@ -10,7 +10,7 @@ import { CRD, isCustomResource } from '../model/kinds.js'
 import type { Manifest } from '../model/manifest.js'
 import { groupKindOf, type KubeObject, objectRefOf } from '../model/object.js'
 import { type Note, type Problem, ProblemError } from '../model/problem.js'
-import { registerSecret } from '../watch/secrets.js'
+import { registerSecret } from '../redact/register-secret.js'
 import type { Subject } from '../watch/applied-object.js'
 import type { Session } from './session.js'
 
@@ -21,7 +21,7 @@ export interface ResolvedObject extends Subject {
 }
 
 export function about(
-  { address, manifest }: ResolvedObject,
+  { ref: address, manifest }: ResolvedObject,
   path?: FieldPath,
 ): Pick<Note, 'object' | 'position'> {
   return { object: toObjectRef(address), position: manifest.locate(path) }
@@ -84,7 +84,7 @@ async function resolve(
     ...manifest.object,
     metadata: { ...rest, name, ...(namespace && { namespace }) },
   }
-  return { manifest: { ...manifest, object }, address: { resource, namespace, name } }
+  return { manifest: { ...manifest, object }, ref: { resource, namespace, name } }
 }
 
 /** Named here rather than by the server, so that a retry cannot create it twice. */
@@ -136,5 +136,5 @@ async function missingNamespace(
     .get(address)
     .then((found) => !found || found.metadata.deletionTimestamp !== undefined, ignoring(403))
   const object = { apiVersion: 'v1', kind: 'Namespace', metadata: { name } }
-  return missing ? [{ manifest: manifestOf(object), address, implied: true }] : []
+  return missing ? [{ manifest: manifestOf(object), ref: address, implied: true }] : []
 }

@@ -62,7 +62,7 @@ function rankOf(member: ResolvedObject, hasWebhooks: boolean): number {
   if (isKind(member, ...REFERRED_TO, ...NETWORK)) return 1
   if (isKind(member, ...SERVED)) return 4
   // An operator's own resources should meet its webhooks, which may fill in their defaults.
-  return member.address.resource.definedInDeploy && hasWebhooks ? 5 : 3
+  return member.ref.resource.definedInDeploy && hasWebhooks ? 5 : 3
 }
 
 /** The workloads of this deploy that are behind a webhook configuration or an APIService. */
@@ -81,8 +81,8 @@ export function serversOf<T extends ResolvedObject>(
       isKind(each, 'Service') &&
       named.some(
         (service) =>
-          digString(service, 'name') === each.address.name &&
-          digString(service, 'namespace') === each.address.namespace,
+          digString(service, 'name') === each.ref.name &&
+          digString(service, 'namespace') === each.ref.namespace,
       ),
   )
   return members.filter(
@@ -95,5 +95,5 @@ function selects(service: ResolvedObject, workload: ResolvedObject): boolean {
   const selector = Object.entries(digMap(service.manifest.object, 'spec', 'selector'))
   const labels = digMap(workload.manifest.object, 'spec', 'template', 'metadata', 'labels')
   const matches = selector.length > 0 && selector.every(([key, value]) => labels[key] === value)
-  return matches && service.address.namespace === workload.address.namespace
+  return matches && service.ref.namespace === workload.ref.namespace
 }

@@ -4,7 +4,7 @@ import { STAMP_PREFIX } from '../model/annotations.js'
 import { dig } from '../model/json.js'
 import { isWorkload } from '../model/kinds.js'
 import type { KubeObject } from '../model/object.js'
-import type { Provenance } from '../engine/runtime.js'
+import type { Provenance } from '../model/provenance.js'
 
 const CHANGE_CAUSE = 'kubernetes.io/change-cause'
 const SIGNATURE = 'kube-rollout'

@@ -10,8 +10,8 @@ export function logUrl(
   members: readonly ResolvedObject[],
   outcomes: readonly RolloutStatus[],
 ): void {
-  const live = new Map(outcomes.map((outcome) => [outcome.applied.address, outcome.live]))
-  const url = urlOf(members.flatMap(({ address }) => live.get(address) ?? []))
+  const live = new Map(outcomes.map((outcome) => [outcome.applied.ref, outcome.live]))
+  const url = urlOf(members.flatMap(({ ref: address }) => live.get(address) ?? []))
   if (url) reporter.debug(url, { type: 'url', url })
 }
 

@@ -6,7 +6,7 @@ import type { Manifest } from '../model/manifest.js'
 import type { Mode } from '../model/outcome.js'
 import { ProblemError } from '../model/problem.js'
 import type { Settings } from '../settings/settings.js'
-import { logFailure } from '../deploy/failure.js'
+import { reportException as logFailure } from './report-error.js'
 import { deploy } from '../deploy/modes/deploy.js'
 import { goBack } from '../deploy/modes/go-back.js'
 import { preview } from '../deploy/modes/preview.js'
@@ -37,7 +37,7 @@ export async function run(settings: Settings, runtime: Runtime): Promise<void> {
   if (runtime.signal.aborted) interrupt()
   runtime.signal.addEventListener('abort', interrupt)
 
-  reporter.debug(`Mode: ${settings.mode}`, { type: 'start', mode: settings.mode })
+  reporter.emit({ type: 'started', mode: settings.mode })
   try {
     await runMode(settings, { ...runtime, signal: scope.signal })
     scope.signal.throwIfAborted()
@@ -70,10 +70,7 @@ async function runMode(settings: Settings, runtime: Runtime): Promise<void> {
     const { context } = connection
     const namespace = settings.namespace ?? connection.namespace ?? 'default'
     const server = origin + pathname.replace(/\/$/, '')
-    reporter.info(`Server ${server}, context ${context}, namespace ${namespace}`, {
-      type: 'target',
-      target: { server, context, namespace },
-    })
+    reporter.emit({ type: 'connected', target: { server, context, namespace } })
     const manifests = await load()
     const client = new Client(connection, { policy: settings, clock, random, reporter })
     await inSession({ ...runtime, settings, client, namespace }, endsAt, (session) =>

@@ -1,22 +1,19 @@
+import type { Reporter } from '../events/reporter.js'
+import type { RunResult } from '../events/result.js'
 import type { Clock } from '../model/clock.js'
 import type { Host } from '../model/host.js'
-import type { Reporter } from '../events/reporter.js'
+import type { Provenance } from '../model/provenance.js'
+import type { Random } from '../model/random.js'
 
-/** Where a deploy came from, to stamp on the objects that it changes. */
-export interface Provenance {
-  repository?: string
-  commit?: string
-  runUrl?: string
-}
-
-/** All that a run needs from the outside, besides its settings. */
+/** What a front end gives the engine, in addition to the settings. */
 export interface Runtime {
   host: Host
-  reporter: Reporter
   clock: Clock
-  /** In [0, 1), for jitter. */
-  random: () => number
-  /** Aborts when the run is interrupted. */
+  random: Random
+  /** Aborts when the run is cancelled. */
   signal: AbortSignal
   provenance: Provenance
+  reporter: Reporter
+  /** The result so far. Each event that `reporter` emits updates it. */
+  result: RunResult
 }

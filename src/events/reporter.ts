@@ -1,69 +1,56 @@
-import type { Clock } from '../model/clock.js'
+import { objectIdOf } from '../model/object.js'
 import type { Note, Problem } from '../model/problem.js'
-import type { LogEntry, Fact, Level } from '../report/entry.js'
-import { Redactor } from '../redact/redactor.js'
+import type { Redactor } from '../redact/redactor.js'
+import type { ErrorContext, RunEvent } from './event.js'
 
-/** The one levelled log of a run. Every printer, count and output derives from it. */
+/** Emits a run's events, with a shorthand for each of the most common types. */
 export class Reporter {
-  readonly redactor = new Redactor()
-  readonly #clock: Clock
-  readonly #start: number
-  readonly #entries: LogEntry[] = []
-  readonly #listeners: ((entry: LogEntry) => void)[] = []
+  /** Code that reads a Secret or a credential registers the value here. */
+  readonly redactor: Redactor
+  readonly emit: (event: RunEvent) => void
+  readonly #warningKeys = new Set<string>()
 
-  constructor(clock: Clock) {
-    this.#clock = clock
-    this.#start = clock.now()
+  constructor(redactor: Redactor, emit: (event: RunEvent) => void) {
+    this.redactor = redactor
+    this.emit = emit
   }
 
-  /** Redacted anew, as a secret may have been learnt after an entry was made. */
-  get entries(): LogEntry[] {
-    return this.#entries.map((entry) => this.redactor.entry(entry))
-  }
-
-  /** In seconds. */
-  get elapsed(): number {
-    return Math.round(this.#clock.now() - this.#start) / 1000
-  }
-
-  subscribe(listener: (entry: LogEntry) => void): void {
-    this.#listeners.push(listener)
-  }
-
+  /** Starts a section of the log, such as "Applying". It lasts until the next one starts. */
   section(title: string): void {
-    this.#add('info', title, { type: 'section' })
+    this.emit({ type: 'section', note: toNote(title) })
   }
 
-  debug(note: Note | string, fact?: Fact): void {
-    this.#add('debug', note, fact)
+  debug(note: Note | string): void {
+    this.emit({ type: 'debug', note: toNote(note) })
   }
 
-  info(note: Note | string, fact?: Fact): void {
-    this.#add('info', note, fact)
+  info(note: Note | string): void {
+    this.emit({ type: 'info', note: toNote(note) })
   }
 
-  notice(note: Note | string, fact?: Fact): void {
-    this.#add('notice', note, fact)
+  notice(note: Note | string): void {
+    this.emit({ type: 'notice', note: toNote(note) })
   }
 
-  warning(note: Note | string, fact?: Fact): void {
-    this.#add('warning', note, fact)
+  warning(note: Note | string): void {
+    this.emit({ type: 'warning', note: toNote(note) })
   }
 
-  error(problem: Problem, fact?: Fact): void {
-    this.#add('error', problem, fact)
+  /** Warns only the first time that it is called with `key`: by default, the object and the message. */
+  warnOnce(
+    note: Note,
+    key = `${note.object ? objectIdOf(note.object) : ''} ${note.message}`,
+  ): void {
+    if (this.#warningKeys.has(key)) return
+    this.#warningKeys.add(key)
+    this.warning(note)
   }
 
-  #add(level: Level, note: Note | string, fact?: Fact): void {
-    const entry: LogEntry = {
-      time: this.#clock.date().toISOString(),
-      elapsed: this.elapsed,
-      level,
-      ...(typeof note === 'string' ? { message: note } : note),
-      ...(fact && { fact }),
-    }
-    this.#entries.push(entry)
-    const shown = this.redactor.entry(entry)
-    for (const listener of this.#listeners) listener(shown)
+  error(problem: Problem, context?: ErrorContext): void {
+    this.emit({ type: 'error', note: problem, ...context })
   }
+}
+
+function toNote(note: Note | string): Note {
+  return typeof note === 'string' ? { message: note } : note
 }

@@ -1,11 +1,12 @@
 import { once } from 'node:events'
 import * as core from '@actions/core'
-import { logFailure } from '../deploy/failure.js'
+import { CANCELLED, reportException } from '../engine/report-error.js'
 import type { Runtime } from '../engine/runtime.js'
 import type { Clock } from '../model/clock.js'
 import type { Host } from '../model/host.js'
 import type { Phase } from '../model/outcome.js'
-import { Reporter } from '../events/reporter.js'
+import { EventStream } from '../events/event-stream.js'
+import type { Random } from '../model/random.js'
 import { commentOf } from '../report/summary.js'
 import { parseSettings } from '../settings/parse.js'
 import type { Settings } from '../settings/settings.js'
@@ -17,6 +18,7 @@ import { Publisher } from './publisher.js'
 export interface Step {
   host: Host
   clock: Clock
+  random: Random
   /** Aborts when the job is cancelled. */
   signal: AbortSignal
   /** Settles with the first error that nothing caught. */
@@ -32,11 +34,12 @@ const COMMENT_LIMIT = 30_000
 
 /** Runs the engine as a step of a workflow, and reports on every way out. */
 export async function runAction(engine: Engine, step: Step): Promise<Phase> {
-  const { clock, signal } = step
+  const { clock, random, signal } = step
   const issuesTokens = Boolean(step.host.env.ACTIONS_ID_TOKEN_REQUEST_URL)
   const host = { ...step.host, idToken: issuesTokens ? core.getIDToken : undefined }
-  const reporter = new Reporter(clock)
-  const publisher = new Publisher(reporter, host, clock)
+  const stream = new EventStream(clock)
+  const { reporter, result } = stream
+  const publisher = new Publisher(stream, host, clock)
   publisher.begin()
 
   const over = new AbortController()
@@ -44,16 +47,16 @@ export async function runAction(engine: Engine, step: Step): Promise<Phase> {
   try {
     settings = parseSettings(core.getInput)
     if (settings.token) reporter.redactor.addCredential(settings.token)
-    const runtime = { host, reporter, clock, random: Math.random, provenance: provenanceOf(host) }
+    const runtime = { host, reporter, result, clock, random, provenance: provenanceOf(host) }
     await Promise.race([
       engine(settings, { ...runtime, signal: AbortSignal.any([signal, over.signal]) }),
       step.crash.then((error) => {
         throw error
       }),
-      graceOver(step, ENGINE_GRACE, over.signal).then(() => logCancelled(reporter)),
+      graceOver(step, ENGINE_GRACE, over.signal).then(() => reportCancelled(stream)),
     ])
   } catch (error) {
-    logFailure(reporter, error)
+    reportException(reporter, error)
   }
   let report = publisher.publish()
   // An engine that outlived a crash must not go on writing behind the report's back.
@@ -86,11 +89,7 @@ async function graceOver(
   await clock.sleep(grace, unless)
 }
 
-function logCancelled(reporter: Reporter): void {
-  if (reporter.entries.some(({ reason }) => reason === 'Cancelled')) return
-  reporter.error({
-    reason: 'Cancelled',
-    message: 'the run was interrupted',
-    next: 'see how far it got with `mode: watch`, or deploy again.',
-  })
+function reportCancelled({ reporter, result }: EventStream): void {
+  if (!result.errors.some(({ problem }) => problem.reason === 'Cancelled'))
+    reporter.error(CANCELLED)
 }

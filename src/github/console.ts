@@ -1,5 +1,5 @@
 import * as core from '@actions/core'
-import type { LogEntry } from '../report/entry.js'
+import type { LogEntry } from '../report/log.js'
 import type { Report } from '../report/report.js'
 import { entryLines, verdictLines, type Style } from '../report/text.js'
 import type { Annotation } from './annotations.js'

@@ -2,7 +2,7 @@ import { mkdtempSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import type { Host } from '../model/host.js'
-import type { LogEntry } from '../report/entry.js'
+import type { LogEntry } from '../report/log.js'
 import type { Report } from '../report/report.js'
 
 export interface ReportFiles {

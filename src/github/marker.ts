@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import type { Host } from '../model/host.js'
-import type { Target } from '../report/entry.js'
+import type { Target } from '../events/event.js'
 import type { Settings } from '../settings/settings.js'
 
 /** The hidden first line by which a comment is found again. It has digests, and so no names. */

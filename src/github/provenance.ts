@@ -1,4 +1,4 @@
-import type { Provenance } from '../engine/runtime.js'
+import type { Provenance } from '../model/provenance.js'
 import type { Host } from '../model/host.js'
 
 export function provenanceOf({ env }: Host): Provenance {

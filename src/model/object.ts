@@ -73,8 +73,11 @@ export function groupKindOf({ apiVersion, kind }: TypeMeta): string {
   return group ? `${kind}.${group}` : kind
 }
 
+/** Identifies an object by its kind, group, namespace and name: `Deployment.apps/shop/web`. */
+export type ObjectId = string
+
 /** Equal for two references to one object, whatever their API versions. */
-export function objectIdOf(ref: ObjectRef): string {
+export function objectIdOf(ref: ObjectRef): ObjectId {
   return `${groupKindOf(ref)}/${ref.namespace}/${ref.name}`
 }
 

@@ -41,6 +41,12 @@ export interface SourcePosition {
   line?: number
 }
 
+/** An object, and the manifest line that a message about it points to. */
+export interface ObjectLocation {
+  object: ObjectRef
+  position?: SourcePosition
+}
+
 export interface Evidence {
   exitCode?: number
   terminationMessage?: string

@@ -1,5 +1,5 @@
-import type { Evidence } from '../model/problem.js'
-import type { LogEntry, Fact } from '../report/entry.js'
+import type { ObjectRef } from '../model/object.js'
+import type { Evidence, Note } from '../model/problem.js'
 import { stripInvisible } from '../model/sanitize.js'
 import { PhraseSet } from './phrase-set.js'
 import { formsOf } from './secret-forms.js'
@@ -55,17 +55,21 @@ export class Redactor {
     })
   }
 
-  /** Names, codes, positions and chains stay as they are. */
-  entry(entry: LogEntry): LogEntry {
-    const { object, message, detail, next, evidence, fact } = entry
-    if (object) this.#names.add(object.name).add(object.namespace)
+  /** Reports show an object's name and namespace anyway, so redacting them from text hides nothing. */
+  addPublicName({ name, namespace }: ObjectRef): void {
+    this.#names.add(name).add(namespace)
+  }
+
+  /** Redacts a note's free text. Names, codes, positions and chains stay as they are. */
+  note<T extends Note>(note: T): T {
+    const { object, message, detail, next, evidence } = note
+    if (object) this.addPublicName(object)
     return {
-      ...entry,
+      ...note,
       message: this.text(message),
       ...(detail && { detail: this.text(detail) }),
       ...(next && { next: this.text(next) }),
       ...(evidence && { evidence: this.#evidence(evidence) }),
-      ...(fact && { fact: this.#fact(fact) }),
     }
   }
 
@@ -80,12 +84,6 @@ export class Redactor {
       events: events.map((event) => ({ ...event, message: hide(event.message) })),
       logs: logs.map((log) => ({ ...log, text: hide(log.text) })),
     }
-  }
-
-  #fact(fact: Fact): Fact {
-    if (fact.type === 'action' && fact.diff) return { ...fact, diff: this.text(fact.diff) }
-    if (fact.type !== 'target') return fact
-    return { ...fact, target: { ...fact.target, server: this.text(fact.target.server) } }
   }
 
   #hide(text: string, counts: (found: string, standsAlone: boolean) => boolean): string {

@@ -1,12 +1,13 @@
-import { isCustomResource, isWorkload } from '../model/kinds.js'
-import { describeObject, objectIdOf, type ObjectRef } from '../model/object.js'
+import type { Target, TimedEvent } from '../events/event.js'
+import { foldEvents } from '../events/fold.js'
+import { hasChangedObjects, phaseOf, rankedProblems, type RunResult } from '../events/result.js'
+import { describeObject, type ObjectRef } from '../model/object.js'
 import type { Mode, Phase, RollbackResult } from '../model/outcome.js'
-import { type FailureReason, isTimeout, type Note, type Problem } from '../model/problem.js'
-import { pluralize } from '../model/text.js'
-import type { LogEntry, Fact, Target } from './entry.js'
+import type { FailureReason, Note, Problem } from '../model/problem.js'
 import { oneLine } from '../model/sanitize.js'
+import { pluralize } from '../model/text.js'
 import { chainOf, gistOf } from './note.js'
-import { isChanged, resourcesOf, type ResourceResult } from './resources.js'
+import { resourcesOf, type ResourceResult } from './resources.js'
 
 export interface Rollback {
   result: RollbackResult
@@ -43,91 +44,38 @@ export interface Report {
   resources: ResourceResult[]
 }
 
-export function buildReport(entries: LogEntry[], duration: number): Report {
-  const errors = errorsOf(entries)
-  const warnings = entries.filter(({ level }) => level === 'warning').map(noteOf)
-  const resources = resourcesOf(entries, duration)
-  const rollback = rollbackOf(entries)
-  const phase = phaseOf(errors, resources, rollback)
-  const retries = entries.filter(({ fact }) => fact?.type === 'retry').length
+/** Folds a run's redacted events into its result, and returns that in the report's format. */
+export function buildReport(events: readonly TimedEvent[], duration: number): Report {
+  const result = foldEvents(events)
+  const { mode, target, revision, url, warnings, notices, retries } = result
+  const errors = rankedProblems(result)
+  const rollback = rollbackOf(result)
+  const phase = phaseOf(result)
   const counts = { errors: errors.length, warnings: warnings.length, retries }
   return {
     version: 1,
-    mode: lastFact(entries, 'start')?.mode,
-    target: lastFact(entries, 'target')?.target,
+    mode,
+    target,
     phase,
     status: statusOf(phase, counts, rollback),
     failure: errors[0] && failureOf(errors[0]),
     rollback,
-    changed: resources.some(isChanged),
-    revision: lastFact(entries, 'revision')?.revision,
-    url: lastFact(entries, 'url')?.url,
+    changed: hasChangedObjects(result),
+    revision,
+    url,
     duration,
     counts,
     errors,
     warnings,
-    notices: entries.filter(({ level }) => level === 'notice').map(noteOf),
-    resources,
+    notices,
+    resources: resourcesOf(result, duration),
   }
 }
 
-function lastFact<Type extends Fact['type']>(
-  entries: LogEntry[],
-  type: Type,
-): Extract<Fact, { type: Type }> | undefined {
-  return entries
-    .map(({ fact }) => fact)
-    .findLast((fact): fact is Extract<Fact, { type: Type }> => fact?.type === type)
-}
-
-function noteOf({ level, time, elapsed, fact, ...note }: LogEntry): Note {
-  return note
-}
-
-/** The first of these decides the run. What went wrong in a rollback is never its root cause. */
-function errorsOf(entries: LogEntry[]): Problem[] {
-  const rollbackStart = entries.findIndex(({ fact }) => fact?.type === 'rollback')
-  const rank = ({ reason }: LogEntry, index: number): number => {
-    if (reason === 'Cancelled') return 0
-    if (rollbackStart >= 0 && index >= rollbackStart) return 3
-    return isTimeout(reason) ? 2 : 1
-  }
-  return entries
-    .flatMap((entry, index) => (entry.level === 'error' ? { entry, rank: rank(entry, index) } : []))
-    .sort((a, b) => a.rank - b.rank)
-    .map(({ entry }) => ({ ...noteOf(entry), reason: entry.reason ?? 'InternalError' }))
-}
-
-function rollbackOf(entries: LogEntry[]): Rollback | undefined {
-  const steps = entries.filter(({ fact }) => fact?.type === 'rollback')
-  const [first] = steps
-  const last = steps.at(-1)
-  if (!first || last?.fact?.type !== 'rollback' || last.fact.result === 'None') return undefined
-  const { result, restored, seconds } = last.fact
-  return {
-    result,
-    restored,
-    start: first.elapsed,
-    seconds,
-    message: last.message,
-    detail: last.detail,
-  }
-}
-
-function phaseOf(errors: Problem[], resources: ResourceResult[], rollback?: Rollback): Phase {
-  const [worst] = errors
-  if (!worst) return 'Completed'
-  if (worst.reason === 'Cancelled') return 'Cancelled'
-  if (isTimeout(worst.reason)) return 'TimedOut'
-  const failed = new Set(errors.flatMap(({ object }) => (object ? objectIdOf(object) : [])))
-  const anotherIsReady = resources.some(
-    (resource) =>
-      (isWorkload(resource) || isCustomResource(resource)) &&
-      resource.state === 'Ready' &&
-      resource.action !== 'Pruned' &&
-      !failed.has(objectIdOf(resource)),
-  )
-  return failed.size > 0 && anotherIsReady && !rollback ? 'PartiallyFailed' : 'Failed'
+function rollbackOf({ rollback }: RunResult): Rollback | undefined {
+  if (!rollback || rollback.result === 'None') return undefined
+  const { note, ...rest } = rollback
+  return { ...rest, message: note.message, detail: note.detail }
 }
 
 function statusOf(

@@ -1,7 +1,7 @@
-import { objectIdOf, type ObjectRef } from '../model/object.js'
+import type { RunResult } from '../events/result.js'
+import type { ObjectRef } from '../model/object.js'
 import type { Action, State } from '../model/outcome.js'
 import type { SourcePosition } from '../model/problem.js'
-import type { LogEntry } from './entry.js'
 import { gistOf } from './note.js'
 
 /** What became of one object. */
@@ -18,51 +18,24 @@ export interface ResourceResult extends ObjectRef {
   rollout?: { start: number; end: number; state: State }
 }
 
-/** In the order in which the log first names them. */
-export function resourcesOf(entries: readonly LogEntry[], duration: number): ResourceResult[] {
-  const resources = new Map<string, ResourceResult>()
-  const rolloutEnd = entries.find(({ fact }) => fact?.type === 'rollback')?.elapsed ?? duration
-  let rollingBack = false
-  for (const entry of entries) {
-    const { object, fact, position, elapsed } = entry
-    rollingBack ||= fact?.type === 'rollback'
-    if (!object || (fact?.type !== 'action' && fact?.type !== 'state')) continue
-
-    const resource = resources.get(objectIdOf(object)) ?? untouched(object, position)
-    resources.set(objectIdOf(object), resource)
-    if (fact.type === 'action') {
-      Object.assign(resource, { action: fact.action, diff: fact.diff, rolls: fact.rolls })
-    } else {
-      Object.assign(resource, { state: fact.state, message: gistOf(entry) })
-    }
-
-    const state = fact.type === 'state' ? fact.state : 'Progressing'
-    const { rollout, action } = resource
-    if (rollingBack || state === 'Skipped' || state === rollout?.state || action === 'Pruned') {
-      continue
-    }
-    const end = state === 'Progressing' ? rolloutEnd : elapsed
-    resource.rollout = { start: rollout?.start ?? elapsed, end, state }
-  }
-  return [...resources.values()]
-}
-
-function untouched(object: ObjectRef, position?: SourcePosition): ResourceResult {
-  const { apiVersion, kind, namespace, name } = object
-  return {
-    apiVersion,
-    kind,
-    namespace,
-    name,
-    action: 'None',
-    state: 'Skipped',
-    message: '',
-    position,
-  }
-}
-
-export function isChanged({ action }: ResourceResult): boolean {
-  return action !== 'Unchanged' && action !== 'None'
+export function resourcesOf({ objects, rollback }: RunResult, duration: number): ResourceResult[] {
+  // A rollout that was still progressing ended when the rollback started, or when the run ended.
+  const cutOff = rollback?.start ?? duration
+  return [...objects.values()].map(
+    ({ object, action, state, note, position, diff, rolls, rollout }) => ({
+      apiVersion: object.apiVersion,
+      kind: object.kind,
+      namespace: object.namespace,
+      name: object.name,
+      action,
+      state,
+      message: gistOf(note),
+      position,
+      diff,
+      rolls,
+      rollout: rollout && { ...rollout, end: rollout.end ?? cutOff },
+    }),
+  )
 }
 
 /** Ended as it should: a pruned object has no state to reach. */

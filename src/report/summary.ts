@@ -14,7 +14,8 @@ import {
   type ShortenPath,
 } from './note.js'
 import type { Report, Rollback } from './report.js'
-import { isChanged, wentWell, worstFirst, type ResourceResult } from './resources.js'
+import { isChanged } from '../events/result.js'
+import { wentWell, worstFirst, type ResourceResult } from './resources.js'
 import { timelineOf } from './timeline.js'
 import { besides, headlineOf, rollbackLines, tallyOf } from './verdict.js'
 

@@ -1,7 +1,7 @@
 import { describeObject } from '../model/object.js'
 import type { Evidence, Note } from '../model/problem.js'
 import { pluralize, formatList } from '../model/text.js'
-import type { LogEntry, Level } from './entry.js'
+import type { LogEntry, Level } from './log.js'
 import { firstLines, sanitize, lastLines, oneLine } from '../model/sanitize.js'
 import {
   explanationOf,

@@ -1,12 +1,13 @@
 import { isAbsolute, relative } from 'node:path'
 import picocolors from 'picocolors'
-import { logFailure } from '../deploy/failure.js'
+import { reportException } from '../engine/report-error.js'
 import { run } from '../engine/run.js'
 import type { Runtime } from '../engine/runtime.js'
 import { createAbortScope } from '../model/abort.js'
 import type { Phase } from '../model/outcome.js'
 import { ProblemError } from '../model/problem.js'
-import { Reporter } from '../events/reporter.js'
+import { EventStream } from '../events/event-stream.js'
+import { toLogEntries } from '../report/log.js'
 import { buildReport } from '../report/report.js'
 import { type Style, verdictLines } from '../report/text.js'
 import type { Settings } from '../settings/settings.js'
@@ -20,7 +21,7 @@ import { settingsOf } from './settings.js'
 import { isOffline } from './verbs.js'
 
 /** The process, as the command sees it. */
-export interface Terminal extends Omit<Runtime, 'reporter' | 'provenance'> {
+export interface Terminal extends Omit<Runtime, 'reporter' | 'result' | 'provenance'> {
   args: string[]
   version: string
   stdout: Screen
@@ -60,19 +61,22 @@ export async function command(terminal: Terminal): Promise<number> {
   const screen = json || refused || isOffline(verb) ? stderr : stdout
   const style = styleOf(screen, host.cwd)
   const progress = new Progress(screen, { style, verbose: switches.has('verbose'), clock })
-  const reporter = new Reporter(clock)
-  reporter.subscribe((entry) => progress.show(entry))
+  const stream = new EventStream(clock)
+  const { reporter, result } = stream
+  stream.subscribe((event) => {
+    for (const entry of toLogEntries(event)) progress.show(entry)
+  })
 
   const scope = createAbortScope(signal)
   const provenance = provenanceOf(host.env)
-  const runtime = { host, reporter, clock, random, signal: scope.signal, provenance }
+  const runtime = { host, reporter, result, clock, random, signal: scope.signal, provenance }
   await Promise.race([
     refused ? Promise.reject(settings) : perform(invocation, settings, runtime, stdout),
     terminal.crash.then((error) => Promise.reject(error as Error)),
-  ]).catch((error: unknown) => logFailure(reporter, signal.aborted ? INTERRUPTED : error))
+  ]).catch((error: unknown) => reportException(reporter, signal.aborted ? INTERRUPTED : error))
   progress.stop()
 
-  const report = buildReport(reporter.entries, reporter.elapsed)
+  const report = buildReport(stream.events, stream.elapsed)
   // An engine that outlived a crash must not go on writing behind the report's back.
   scope.abort()
   // A run that never started has printed nothing but its errors: a verdict would only repeat them.

@@ -1,4 +1,4 @@
-import type { Provenance } from '../engine/runtime.js'
+import type { Provenance } from '../model/provenance.js'
 import type { Host } from '../model/host.js'
 
 /** From the variables that GitHub Actions, GitLab CI and Jenkins set by themselves. */

@@ -1,18 +1,11 @@
-import type { ResourceRef } from '../cluster/api.js'
 import { FIELD_MANAGER } from '../cluster/api.js'
 import { managedFieldsOf } from '../ownership/managers.js'
 import type { HealthRules } from '../health/custom/assess.js'
-import type { Manifest } from '../model/manifest.js'
 import type { LiveObject } from '../model/object.js'
-
-/** An object that may come to be watched. */
-export interface Subject {
-  manifest: Manifest
-  address: ResourceRef
-}
+import type { ResolvedObject } from '../model/plan.js'
 
 /** An object from the moment when its deadline starts. */
-export interface AppliedObject extends Subject {
+export interface AppliedObject extends ResolvedObject {
   rules: HealthRules
   /** The server's answer to our write or, with no write, the object as we found it. */
   live: LiveObject

@@ -40,7 +40,7 @@ export function noteOf(applied: AppliedObject, merged: Merged, verdict: Verdict)
     ...(container ? [`container ${container}`] : []),
   ]
   return {
-    object: toObjectRef(applied.address),
+    object: toObjectRef(applied.ref),
     position: applied.manifest.locate(blame(applied.manifest.object, finding)),
     message: finding.message,
     detail: particulars(applied, merged, verdict),
@@ -66,7 +66,7 @@ export function explain(applied: AppliedObject, verdict: Verdict, problem: Probl
     timedOut && verdict.message !== note?.detail && `It stands at: ${verdict.message}`,
   ]
   return {
-    object: toObjectRef(applied.address),
+    object: toObjectRef(applied.ref),
     position: applied.manifest.locate(),
     ...note,
     ...problem,

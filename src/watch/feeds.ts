@@ -6,12 +6,12 @@ import { isWorkload } from '../model/kinds.js'
 import { groupOf, type KubeObject, type LiveObject } from '../model/object.js'
 import type { Reporter } from '../events/reporter.js'
 import { podSelectors } from './selectors.js'
-import type { Subject } from './applied-object.js'
+import type { ResolvedObject } from '../model/plan.js'
 
 export interface FeedsOptions {
   api: Api
   clock: Clock
-  reporter: Pick<Reporter, 'warning'>
+  reporter: Reporter
   onChange: () => void
 }
 
@@ -21,11 +21,10 @@ export class Feeds {
   readonly #open = new Map<string, Informer>()
   readonly #names = new Map<string, Set<string>>()
   readonly #selectors = new Map<KubeObject, string | undefined>()
-  readonly #warned = new Set<string>()
 
-  constructor(subjects: readonly Subject[], options: FeedsOptions) {
+  constructor(subjects: readonly ResolvedObject[], options: FeedsOptions) {
     this.#options = options
-    for (const { address } of subjects) {
+    for (const { ref: address } of subjects) {
       const key = collectionKey(address)
       this.#names.set(key, (this.#names.get(key) ?? new Set<string>()).add(address.name))
     }
@@ -37,7 +36,7 @@ export class Feeds {
   }
 
   /** The feed that holds the subject itself. */
-  own({ address }: Subject): Informer {
+  own({ ref: address }: ResolvedObject): Informer {
     const { resource, namespace, name } = address
     const names = this.#names.get(collectionKey(address))
     if (!names || names.size === 1 || isFetchedByName(resource)) {
@@ -72,9 +71,7 @@ export class Feeds {
   /** Says once for each kind and namespace that it cannot be seen. */
   warnOf({ query }: Pick<Informer, 'query'>, message: string, detail?: string): void {
     const text = `${message} ${describeQuery(query)}`
-    if (this.#warned.has(text)) return
-    this.#warned.add(text)
-    this.#options.reporter.warning({ message: text, detail })
+    this.#options.reporter.warnOnce({ message: text, detail })
   }
 
   #feed(query: Query, filter = '', keep?: (object: LiveObject) => boolean): Informer {

@@ -17,8 +17,6 @@ export interface RolloutStatus extends Pick<Verdict, 'state' | 'message' | 'prob
   live: LiveObject
   /** It was already unwell when this run found it, and this run did not change it. */
   preexisting?: boolean
-  /** The cluster could not be seen, so this says nothing about the rollout. */
-  unobserved?: boolean
 }
 
 // How long past `timeout` the last look at the cluster may take.
@@ -66,6 +64,14 @@ export class Follower {
 
   confirm(): void {
     if (this.#verdict) this.#sight.freshen(this.#verdict.since)
+  }
+
+  /** Ends the rollout with a problem that the caller found. False if it is already ending. */
+  fail(problem: Problem): boolean {
+    if (this.#ending) return false
+    this.#ending = true
+    this.outcome = { ...this.outcome, state: 'Failed', problem }
+    return true
   }
 
   /** Takes one look. Gives the reports that it has begun. */
@@ -123,12 +129,9 @@ export class Follower {
     const untouched =
       before?.metadata.uid === live.metadata.uid &&
       isDeepStrictEqual(payloadOf(before), payloadOf(live))
-    this.outcome = {
-      ...this.outcome,
-      state: verdict.state,
-      problem: await this.#narrator.failure(applied, verdict, problem, this.#sight),
-      preexisting: untouched && !this.#wellAtFirst,
-      unobserved: blind,
-    }
+    const preexisting = untouched && !this.#wellAtFirst
+    const unrelated = preexisting || blind
+    const reported = await this.#narrator.failure(applied, verdict, problem, this.#sight, unrelated)
+    this.outcome = { ...this.outcome, state: verdict.state, problem: reported, preexisting }
   }
 }

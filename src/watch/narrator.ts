@@ -4,6 +4,7 @@ import { EXISTS, eventTime } from '../health/core/status.js'
 import { withTimeLimit } from '../model/abort.js'
 import type { Clock } from '../model/clock.js'
 import type { KubeEvent } from '../model/kinds.js'
+import type { ObjectId } from '../model/object.js'
 import type { Problem } from '../model/problem.js'
 import type { Reporter } from '../events/reporter.js'
 import { endOf, mergeEvents } from './evidence.js'
@@ -13,12 +14,10 @@ import { type AppliedObject, isAfterChange, wasChanged } from './applied-object.
 import type { Verdict } from './verdict.js'
 import { type Testimony, Witness } from './witness.js'
 
-export type Journal = Pick<Reporter, 'debug' | 'info' | 'warning' | 'error' | 'redactor'>
-
 export interface NarratorOptions {
   api: Api
   clock: Clock
-  reporter: Journal
+  reporter: Reporter
   podLogs: boolean
   /** What becomes of a rollout that timed out, for its error to say. */
   afterTimeout?: string
@@ -32,9 +31,9 @@ export class Narrator {
   readonly #options: NarratorOptions
   readonly #start: number
   readonly #witness: Witness
-  readonly #said = new Map<AppliedObject, string>()
-  readonly #warned = new Map<AppliedObject, Set<string>>()
-  readonly #earlier = new Map<AppliedObject, Testimony>()
+  readonly #said = new Map<ObjectId, string>()
+  readonly #warned = new Map<ObjectId, Set<string>>()
+  readonly #earlier = new Map<ObjectId, Testimony>()
 
   constructor(options: NarratorOptions) {
     this.#options = options
@@ -43,20 +42,23 @@ export class Narrator {
   }
 
   progress(applied: AppliedObject, { state, message }: Pick<Verdict, 'state' | 'message'>): void {
-    if (this.#said.get(applied) === state + message) return
-    this.#said.set(applied, state + message)
+    if (this.#said.get(applied.id) === state + message) return
+    this.#said.set(applied.id, state + message)
     // The line about its write has said as much.
-    const level = message === EXISTS.message ? 'debug' : 'info'
-    this.#options.reporter[level](
-      { object: toObjectRef(applied.address), message },
-      { type: 'state', state },
-    )
+    const implied = message === EXISTS.message
+    const note = { object: toObjectRef(applied.ref), message }
+    this.#options.reporter.emit({ type: 'state', note, state, implied })
+  }
+
+  /** Forgets what was reported about an object, because it is starting another rollout. */
+  reset(id: ObjectId): void {
+    for (const map of [this.#said, this.#warned, this.#earlier]) map.delete(id)
   }
 
   /** Warns once of each kind of trouble that has not failed the object. */
   warnings(applied: AppliedObject, verdict: Verdict): Promise<void>[] {
-    const warned = this.#warned.get(applied) ?? new Set()
-    this.#warned.set(applied, warned)
+    const warned = this.#warned.get(applied.id) ?? new Set()
+    this.#warned.set(applied.id, warned)
     const trouble = merge(verdict.findings.filter(({ severity }) => severity !== 'waiting'))
     return trouble.flatMap((merged) => {
       if (warned.has(merged.finding.message) || warned.size >= MOST_WARNINGS_EACH) return []
@@ -68,7 +70,7 @@ export class Narrator {
         this.#options.reporter.warning(safe ? note : { ...note, detail: undefined })
         // By the time a Job has failed, its pods may have been deleted.
         if (safe && applied.live.kind === 'Job' && endOf(finding, false).exitCode) {
-          this.#earlier.set(applied, await this.#witness.testimony(api, finding))
+          this.#earlier.set(applied.id, await this.#witness.testimony(api, finding))
         }
       })
     })
@@ -80,6 +82,7 @@ export class Narrator {
     verdict: Verdict,
     problem: Problem,
     sight: Sight,
+    unrelatedToChange: boolean,
   ): Promise<Problem> {
     const { reporter, afterTimeout } = this.#options
     const [cause] = verdict.findings
@@ -93,7 +96,7 @@ export class Narrator {
       if (!learnt.every(Boolean)) return undefined
       const events = mergeEvents(this.#eventsOf(applied, sight, cause))
       const latest = cause?.container ? await this.#witness.testimony(api, cause) : { logs: [] }
-      const earlier = latest.logs.length === 0 ? this.#earlier.get(applied) : undefined
+      const earlier = latest.logs.length === 0 ? this.#earlier.get(applied.id) : undefined
       return { ...earlier, ...latest, events, logs: earlier?.logs ?? latest.logs }
     })
     const withheld = {
@@ -103,7 +106,7 @@ export class Narrator {
     if (verdict.state === 'TimedOut') {
       told.next = [told.next, afterTimeout].filter(Boolean).join(' ') || undefined
     }
-    reporter.error(told, { type: 'state', state: verdict.state })
+    reporter.error(told, { state: verdict.state, unrelatedToChange })
     return told
   }
 

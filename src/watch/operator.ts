@@ -25,7 +25,7 @@ export class Operator {
   constructor(applied: AppliedObject, start: number) {
     this.#applied = applied
     this.#earlier = assessCustomResource(applied.before ?? applied.live, applied.rules)
-    this.silentUntil = applied.address.resource.hasStatus ? start + TIME_TO_SPEAK : -Infinity
+    this.silentUntil = applied.ref.resource.hasStatus ? start + TIME_TO_SPEAK : -Infinity
   }
 
   review(seen: Health, look: Look, now: number): Health {

@@ -3,7 +3,7 @@ import { payloadOf } from '../ownership/managers.js'
 import { isFault } from '../health/core/health.js'
 import { configUses } from '../health/core/config-references.js'
 import { isCustomResource, isWorkload, type Pod } from '../model/kinds.js'
-import { groupKindOf, type LiveObject } from '../model/object.js'
+import { groupKindOf, type LiveObject, type ObjectId } from '../model/object.js'
 import type { AppliedObject } from './applied-object.js'
 import type { Verdict } from './verdict.js'
 
@@ -13,9 +13,9 @@ export class Peers {
   lastReadyAt = -Infinity
   readonly #restoredAt: number
   readonly #configs = new Map<string, number>()
-  readonly #comingUp = new Set<LiveObject>()
-  readonly #making = new Set<LiveObject>()
-  readonly #arrivals = new Map<LiveObject, 'awaited' | 'arrived'>()
+  readonly #comingUp = new Set<ObjectId>()
+  readonly #making = new Set<ObjectId>()
+  readonly #arrivals = new Map<ObjectId, 'awaited' | 'arrived'>()
 
   /** `restoredAt` is when a rollback put back whatever config there was to put back. */
   constructor(restoredAt = -Infinity) {
@@ -45,20 +45,20 @@ export class Peers {
   }
 
   /** `complete` is whether the verdict rests on a sight of all that the object owns. */
-  noteVerdict({ live }: AppliedObject, verdict: Verdict, complete: boolean, now: number): void {
+  noteVerdict({ id, live }: AppliedObject, verdict: Verdict, complete: boolean, now: number): void {
     if (!isWorkload(live) && !isCustomResource(live)) return
     const { state, problem, findings } = verdict
-    this.#comingUp.delete(live)
-    this.#making.delete(live)
+    this.#comingUp.delete(id)
+    this.#making.delete(id)
     if (state === 'Progressing') {
-      if (complete && !this.#arrivals.has(live)) this.#arrivals.set(live, 'awaited')
+      if (complete && !this.#arrivals.has(id)) this.#arrivals.set(id, 'awaited')
       if (findings.some(isFault)) return
-      this.#comingUp.add(live)
-      if (live.kind === 'Job' || isCustomResource(live)) this.#making.add(live)
+      this.#comingUp.add(id)
+      if (live.kind === 'Job' || isCustomResource(live)) this.#making.add(id)
     } else if (!problem) {
       // Only the first time, or one that flaps would excuse the others for ever.
-      if (this.#arrivals.get(live) === 'awaited') this.lastReadyAt = now
-      this.#arrivals.set(live, 'arrived')
+      if (this.#arrivals.get(id) === 'awaited') this.lastReadyAt = now
+      this.#arrivals.set(id, 'arrived')
     }
   }
 }

@@ -22,7 +22,10 @@ export function unwatchedVerdict({ live, manifest }: AppliedObject): Verdict {
 }
 
 /** What is worth saying about an object's deadline as it starts. */
-export function cautionsFor({ address, manifest, before }: AppliedObject, limits: Limits): Note[] {
+export function cautionsFor(
+  { ref: address, manifest, before }: AppliedObject,
+  limits: Limits,
+): Note[] {
   const own = ownDeadline(manifest)
   const deadline = formatDuration(own ?? limits.progressDeadline)
   const object = toObjectRef(address)

@@ -3,7 +3,7 @@ import type { Discovery } from '../cluster/discovery.js'
 import { needsWatching } from '../health/assess.js'
 import { createAbortScope, unlessAborted } from '../model/abort.js'
 import type { Clock } from '../model/clock.js'
-import { describeObject } from '../model/object.js'
+import { describeObject, type ObjectId } from '../model/object.js'
 import { formatList } from '../model/text.js'
 import { Feeds } from './feeds.js'
 import { Follower, type RolloutStatus } from './follower.js'
@@ -11,7 +11,9 @@ import { Narrator, type NarratorOptions } from './narrator.js'
 import { Peers } from './peers.js'
 import { cautionsFor, unwatchedVerdict } from './preliminaries.js'
 import { Sight } from './sight.js'
-import type { AppliedObject, Subject } from './applied-object.js'
+import type { ResolvedObject } from '../model/plan.js'
+import type { Problem } from '../model/problem.js'
+import type { AppliedObject } from './applied-object.js'
 import type { Limits } from './verdict.js'
 
 export interface RolloutWatcherOptions extends NarratorOptions {
@@ -32,8 +34,8 @@ export class RolloutWatcher {
   readonly #feeds: Feeds
   readonly #narrator: Narrator
   readonly #peers: Peers
-  readonly #followers: Follower[] = []
-  readonly #unwatched: RolloutStatus[] = []
+  readonly #followers = new Map<ObjectId, Follower>()
+  readonly #unwatched = new Map<ObjectId, RolloutStatus>()
   readonly #reports = new Set<Promise<void>>()
   readonly #start: number
   #afterPass: (() => void)[] = []
@@ -41,7 +43,7 @@ export class RolloutWatcher {
   #stopped = false
 
   /** `subjects` are all that may be added, so that they can share their watches. */
-  constructor(subjects: readonly Subject[], options: RolloutWatcherOptions) {
+  constructor(subjects: readonly ResolvedObject[], options: RolloutWatcherOptions) {
     this.#options = options
     this.#start = options.clock.now()
     this.#peers = new Peers(options.freshStart ? this.#start : undefined)
@@ -56,15 +58,18 @@ export class RolloutWatcher {
     this.#run(options.clock).catch((error: unknown) => this.#scope.abort(error))
   }
 
-  get outcomes(): RolloutStatus[] {
-    return [...this.#unwatched, ...this.#followers.map(({ outcome }) => outcome)]
+  get statuses(): RolloutStatus[] {
+    return [
+      ...this.#unwatched.values(),
+      ...[...this.#followers.values()].map(({ outcome }) => outcome),
+    ]
   }
 
   /**
    * Opens the subjects' watches ahead of their writes, so that nothing is missed: a Job can be gone
    * a moment after it ends. Throws if one of them cannot be seen.
    */
-  async open(subjects: readonly Subject[], signal: AbortSignal): Promise<void> {
+  async open(subjects: readonly ResolvedObject[], signal: AbortSignal): Promise<void> {
     const feeds = new Set(
       subjects.filter(isAwaited).map((subject) => {
         this.#feeds.below(subject.manifest.object)
@@ -75,13 +80,16 @@ export class RolloutWatcher {
     for (const { failure } of feeds) if (failure) throw failure
   }
 
-  /** Starts the object's deadline. */
+  /** Starts watching an object, and starts its deadline. Adding it again replaces its earlier rollout. */
   add(applied: AppliedObject): void {
     const { clock, limits, reporter } = this.#options
+    this.#followers.delete(applied.id)
+    this.#unwatched.delete(applied.id)
+    this.#narrator.reset(applied.id)
     this.#peers.noteApplied(applied, clock.now())
     if (!applied.manifest.directives.wait || !needsWatching(applied.live, applied.rules)) {
       const verdict = unwatchedVerdict(applied)
-      this.#unwatched.push({ applied, live: applied.live, ...verdict })
+      this.#unwatched.set(applied.id, { applied, live: applied.live, ...verdict })
       this.#narrator.progress(applied, verdict)
       this.#track(this.#narrator.warnings(applied, verdict))
       return
@@ -95,26 +103,32 @@ export class RolloutWatcher {
       start,
     })
     const parts = { sight, narrator: this.#narrator, peers: this.#peers, limits, start }
-    this.#followers.push(new Follower(applied, parts))
+    this.#followers.set(applied.id, new Follower(applied, parts))
     this.#wake()
   }
 
-  /** Waits until nothing more is awaited of the chosen objects, or until `enough` says so. */
+  /** Waits until the rollouts of these objects have ended, or until `shouldStop` returns true. */
   async waitFor(
-    chosen: (applied: AppliedObject) => boolean,
-    enough: (followers: readonly Follower[]) => boolean,
+    ids: readonly ObjectId[],
+    shouldStop: (statuses: readonly RolloutStatus[]) => boolean = () => false,
   ): Promise<void> {
-    const followers = this.#followers.filter(({ outcome }) => chosen(outcome.applied))
+    const followers = ids.flatMap((id) => this.#followers.get(id) ?? [])
     if (followers.length === 0) return
     this.#wake()
     for (;;) {
       await unlessAborted(this.#scope.signal, new Promise<void>((go) => this.#afterPass.push(go)))
-      if (enough(followers)) return
+      if (shouldStop(followers.map(({ outcome }) => outcome))) return
       if (!followers.every(({ atRest }) => atRest)) continue
       if (followers.every(({ confirmed }) => confirmed)) return
       // Left until now, so that one list serves them all.
       for (const follower of followers) follower.confirm()
     }
+  }
+
+  /** Fails an object's rollout for a cause that has nothing to do with the version being deployed. */
+  fail(id: ObjectId, problem: Problem): void {
+    if (!this.#followers.get(id)?.fail(problem)) return
+    this.#options.reporter.error(problem, { state: 'Failed', unrelatedToChange: true })
   }
 
   /** Stops judging, lets the reports that are under way end, and closes the watches. */
@@ -131,7 +145,7 @@ export class RolloutWatcher {
       signal.throwIfAborted()
       const idle = (this.#idle = createAbortScope(signal))
       const now = clock.now()
-      for (const follower of this.#followers) this.#track(follower.step(now))
+      for (const follower of this.#followers.values()) this.#track(follower.step(now))
       if (now >= remindAt) {
         this.#remind()
         remindAt = now + REMINDER
@@ -161,16 +175,15 @@ export class RolloutWatcher {
   }
 
   #remind(): void {
-    const awaited = this.#followers
+    const awaited = [...this.#followers.values()]
       .filter(({ atRest }) => !atRest)
       .map(
-        ({ outcome }) =>
-          `${describeObject(toObjectRef(outcome.applied.address))} (${outcome.message})`,
+        ({ outcome }) => `${describeObject(toObjectRef(outcome.applied.ref))} (${outcome.message})`,
       )
     if (awaited.length > 0) this.#options.reporter.info(`Still waiting for ${formatList(awaited)}`)
   }
 }
 
-function isAwaited({ manifest: { object, directives } }: Subject): boolean {
+function isAwaited({ manifest: { object, directives } }: ResolvedObject): boolean {
   return directives.wait && needsWatching(object, directives)
 }

@@ -2,19 +2,9 @@ import type { ResourceRef, Api } from '../cluster/api.js'
 import { hasCode } from '../cluster/api-error.js'
 import { SECRETS } from '../cluster/resource.js'
 import { configUses } from '../health/core/config-references.js'
-import { digMap } from '../model/json.js'
 import type { Pod } from '../model/kinds.js'
-import { groupKindOf, type KubeObject } from '../model/object.js'
 import type { Redactor } from '../redact/redactor.js'
-
-/** Teaches the redactor the values of `object`, if it is a Secret. */
-export function registerSecret(redactor: Redactor, object?: KubeObject): void {
-  if (!object || groupKindOf(object) !== 'Secret') return
-  for (const value of Object.values(digMap(object, 'data'))) {
-    if (typeof value === 'string') redactor.addSecret(Buffer.from(value, 'base64').toString())
-  }
-  for (const value of Object.values(digMap(object, 'stringData'))) redactor.addSecret(String(value))
-}
+import { registerSecret } from '../redact/register-secret.js'
 
 /** Reads the Secrets that pods use, so that what those pods print can be redacted. */
 export class PodSecrets {

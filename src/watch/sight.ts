@@ -81,7 +81,7 @@ export class Sight {
 
   /** The object is not ready, so more of its surroundings are worth watching. */
   widen(now: number, findings: readonly Finding[]): void {
-    const { live, address } = this.#applied
+    const { live, ref: address } = this.#applied
     if (isCustomResource(live) && !this.#kin) void this.#seekKin()
     const denied = findings.some(
       ({ reason, severity }) => reason === 'ImagePullFailed' && severity === 'recoverable',
@@ -101,7 +101,7 @@ export class Sight {
 
   #openEvents(): void {
     if (this.#events.size > 0) return
-    const { live, address } = this.#applied
+    const { live, ref: address } = this.#applied
     const { feeds } = this.#options
     const selectors = ['type=Warning']
     // Only a Normal event tells a kill by a probe from a crash.
@@ -144,7 +144,7 @@ export class Sight {
 
   async #seekKin(): Promise<void> {
     this.#kin = 'sought'
-    const { resource, namespace } = this.#applied.address
+    const { resource, namespace } = this.#applied.ref
     const { discovery, feeds } = this.#options
     for (const kind of await kinOf(resource, discovery).catch(() => [])) {
       this.#below.add(feeds.madeBy(groupOf(resource.apiVersion), { resource: kind, namespace }))

@@ -9,7 +9,7 @@ import { PodSecrets } from './secrets.js'
 
 export interface WitnessOptions {
   api: Api
-  reporter: Pick<Reporter, 'warning' | 'redactor'>
+  reporter: Reporter
   podLogs: boolean
 }
 
@@ -21,7 +21,6 @@ const MOST_LOGS = 10
 export class Witness {
   readonly #options: WitnessOptions
   readonly #secrets: PodSecrets
-  readonly #warned = new Set<string>()
   #logsFetched = 0
 
   constructor(options: WitnessOptions) {
@@ -56,12 +55,14 @@ export class Witness {
 
   #warn(message: string, error: Error): void {
     const { api, reporter } = this.#options
-    if (this.#warned.has(message) || api.signal.aborted) return
-    this.#warned.add(message)
+    if (api.signal.aborted) return
     const right = missingPermission(error)
-    reporter.warning({
-      message: right ? `${message} without the right to ${right}` : message,
-      detail: error.message,
-    })
+    reporter.warnOnce(
+      {
+        message: right ? `${message} without the right to ${right}` : message,
+        detail: error.message,
+      },
+      message,
+    )
   }
 }

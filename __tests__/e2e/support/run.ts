@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process'
-import type { Entry } from '../../../src/report/entry.js'
+import type { Entry } from '../../../src/report/log.js'
 
 /** `undefined` leaves a name unset, even one that the harness would set. */
 export type Variables = Record<string, string | undefined>

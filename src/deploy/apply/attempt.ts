@@ -6,7 +6,7 @@ import { problemsOf } from '../../cluster/problems.js'
 import { objectIdOf, type LiveObject } from '../../model/object.js'
 import type { Action } from '../../model/outcome.js'
 import type { RolloutWatcher } from '../../watch/rollout-watcher.js'
-import { registerSecret } from '../../watch/secrets.js'
+import { registerSecret } from '../../redact/register-secret.js'
 import { sameContent } from '../content.js'
 import { logProblems } from '../failure.js'
 import { about, isKind, type ResolvedObject } from '../members.js'
@@ -30,7 +30,7 @@ export class Attempt {
   readonly rollout: RolloutWatcher
   readonly #session: Session
   readonly #planner: Planner
-  readonly #pending: Map<ResolvedObject['address'], Change>
+  readonly #pending: Map<ResolvedObject['ref'], Change>
   /** It has waited for a stage, so the snapshot may be old. */
   #late = false
 
@@ -43,7 +43,7 @@ export class Attempt {
     this.rollout = rollout
     this.#session = session
     this.#planner = planner
-    this.#pending = new Map(changes.map((change) => [change.address, change]))
+    this.#pending = new Map(changes.map((change) => [change.ref, change]))
   }
 
   get rollbackIsDue(): boolean {
@@ -77,7 +77,7 @@ export class Attempt {
     if (this.troubles.length > 0) return false
     try {
       await this.#judgeDeferred(members)
-      const changes = members.flatMap(({ address }) => this.#pending.get(address) ?? [])
+      const changes = members.flatMap(({ ref: address }) => this.#pending.get(address) ?? [])
       await this.rollout.open(changes, api.signal)
       await pLimit(WRITES_AT_ONCE).map(changes, (change) => this.#applyOne(change))
       if (this.troubles.length === 0) api.signal.throwIfAborted()
@@ -100,7 +100,7 @@ export class Attempt {
       this.troubles.flatMap(({ problem }) => (problem?.object ? objectIdOf(problem.object) : [])),
     )
     for (const change of this.#pending.values()) {
-      if (blamed.has(objectIdOf(toObjectRef(change.address)))) continue
+      if (blamed.has(objectIdOf(toObjectRef(change.ref)))) continue
       const message = 'not applied, as an earlier step did not succeed'
       this.#session.reporter.info(
         { ...about(change), message },
@@ -112,21 +112,21 @@ export class Attempt {
   /** Dry-runs what could not be judged at first, as soon as what it needed is there. */
   async #judgeDeferred(next: readonly ResolvedObject[]): Promise<void> {
     const pending = [...this.#pending.values()]
-    const isNext = ({ address }: ResolvedObject): boolean =>
-      next.some((each) => each.address === address)
-    const isPending = ({ address }: ResolvedObject): boolean => this.#pending.has(address)
+    const isNext = ({ ref: address }: ResolvedObject): boolean =>
+      next.some((each) => each.ref === address)
+    const isPending = ({ ref: address }: ResolvedObject): boolean => this.#pending.has(address)
     const due = pending.filter(
       (each) => each.awaits && (isNext(each) || !each.awaits.some(isPending)),
     )
     for (const change of await this.#planner.judgeAgain(due, pending)) {
-      this.#pending.set(change.address, change)
+      this.#pending.set(change.ref, change)
     }
   }
 
   async #applyOne(change: Change, guarded = this.#late): Promise<void> {
     const session = this.#session
     if (session.api.signal.aborted) return
-    this.#pending.delete(change.address)
+    this.#pending.delete(change.ref)
     try {
       const onWarning = this.#planner.onWarning(change)
       const untouched = change.write ? undefined : change.before
@@ -144,7 +144,7 @@ export class Attempt {
     const { api, reporter } = this.#session
     let live: LiveObject | undefined
     try {
-      live = await api.get(change.address)
+      live = await api.get(change.ref)
     } catch (error) {
       return this.#fail(change, error)
     }

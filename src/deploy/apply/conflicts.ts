@@ -28,7 +28,7 @@ export async function applyTaking(
   { onTakeover, ...options }: WriteOptions & { onTakeover: (note: Note) => void },
 ): Promise<LiveObject> {
   try {
-    return await api.apply(found.address, body, options)
+    return await api.apply(found.ref, body, options)
   } catch (error) {
     if (!isConflict(error)) throw error
     const foreign = conflictsOf(error).filter(
@@ -46,7 +46,7 @@ export async function applyTaking(
     if (foreign.length > 0) {
       onTakeover(noteOf(found, foreign, (fields, owners) => `takes ${fields} over from ${owners}`))
     }
-    return api.apply(found.address, body, { ...options, force: true })
+    return api.apply(found.ref, body, { ...options, force: true })
   }
 }
 

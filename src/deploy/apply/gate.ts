@@ -46,8 +46,8 @@ function neededBy(step: Step<Change>, steps: readonly Step<Change>[]): Change[] 
 }
 
 function among(members: readonly ResolvedObject[]): (subject: Subject) => boolean {
-  const addresses = new Set(members.map(({ address }) => address))
-  return ({ address }) => addresses.has(address)
+  const addresses = new Set(members.map(({ ref: address }) => address))
+  return ({ ref: address }) => addresses.has(address)
 }
 
 function isAiling({ outcome }: Follower): boolean {

@@ -39,7 +39,7 @@ export async function aftermathOf(
   session: Session,
   change: Change,
 ): Promise<{ live?: LiveObject } | undefined> {
-  const found = await lastRead(session, change.address)
+  const found = await lastRead(session, change.ref)
   const halfway = change.action === 'Recreated' && found !== undefined && !found.live
   if (!halfway || !session.api.signal.aborted || isKind(change, 'Job.batch', 'Pod')) return found
   return briefly(session, LAST_WRITE, async (brief) => ({ live: await replace(brief, change) }))

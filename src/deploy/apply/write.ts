@@ -29,7 +29,7 @@ export async function write(
   options: Options,
 ): Promise<LiveObject> {
   const { api, clock, settings } = session
-  const { address, before, desired, action } = change
+  const { ref: address, before, desired, action } = change
   if (action === 'Restarted') {
     const patch = restartPatch({ uid: before?.metadata.uid }, clock.date().toISOString())
     return api.patch(address, patch)
@@ -45,7 +45,7 @@ export async function write(
 /** The second half of a recreation. */
 export function replace(
   { api, provenance }: Session,
-  { address, before, desired, autoscaled, manifest }: Change,
+  { ref: address, before, desired, autoscaled, manifest }: Change,
   { onWarning }: Options = {},
 ): Promise<LiveObject> {
   const body = withCarriedReplicas(desired, before ?? desired, autoscaled)
@@ -61,7 +61,7 @@ async function update(
   { guarded, onWarning }: Options,
 ): Promise<LiveObject> {
   const { api, reporter, settings, provenance } = session
-  const { address, desired, action, autoscaled, manifest } = change
+  const { ref: address, desired, action, autoscaled, manifest } = change
   const bodyFor = (live?: LiveObject): KubeObject => {
     const body = withAccount(withLiveReplicas(desired, live, autoscaled), live, settings)
     return action === 'Unchanged' ? body : withProvenance(body, manifest.object, live, provenance)

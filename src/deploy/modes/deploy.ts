@@ -43,7 +43,7 @@ export function deployMembers(
     reporter.section('Applying')
     const attempt = new Attempt(session, planner, rollout, changes)
     // The record has to come before the first write, but after its own namespace.
-    const home = homes.filter(({ address }) => release && address.name === session.namespace)
+    const home = homes.filter(({ ref: address }) => release && address.name === session.namespace)
     if (await attempt.apply(home)) await release?.begin(changes)
 
     const ending = await carryOut(session, members, attempt)
@@ -62,8 +62,8 @@ function visible(
   members: readonly ResolvedObject[],
   namespaces: readonly ResolvedObject[],
 ): ResolvedObject[] {
-  const names = new Set(namespaces.map(({ address }) => address.name))
+  const names = new Set(namespaces.map(({ ref: address }) => address.name))
   return members.filter(
-    ({ address }) => !address.resource.definedInDeploy && !names.has(address.namespace),
+    ({ ref: address }) => !address.resource.definedInDeploy && !names.has(address.namespace),
   )
 }

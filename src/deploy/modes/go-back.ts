@@ -19,10 +19,10 @@ export async function goBack(session: Session): Promise<void> {
   const untouchable = (await snapshot(session, stored)).filter(isUntouchable)
   for (const each of untouchable) logLeft(reporter, each)
   const members = stored.filter(
-    ({ address }) => !untouchable.some((each) => each.address === address),
+    ({ ref: address }) => !untouchable.some((each) => each.ref === address),
   )
   // What these need in order to run is in their live form, and must not be pruned.
-  const left = untouchable.map(({ address, manifest, before }) => ({
+  const left = untouchable.map(({ ref: address, manifest, before }) => ({
     address,
     manifest: before ? manifestOf(before) : manifest,
   }))

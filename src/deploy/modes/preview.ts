@@ -38,7 +38,7 @@ export async function preview(session: Session, manifests: Manifest[]): Promise<
   warnOfStaleReaders(reporter, changes)
 
   if (!release || !settings.prune) return
-  for (const { address, live } of (await findPrunable(session, release, members)).doomed) {
+  for (const { ref: address, live } of (await findPrunable(session, release, members)).doomed) {
     const note = { object: toObjectRef(address), message: 'would be pruned' }
     reporter.info(note, {
       type: 'action',
@@ -111,5 +111,5 @@ function warnOfStaleReaders(reporter: Reporter, changes: readonly Change[]): voi
 }
 
 function namesOf(members: readonly ResolvedObject[]): string {
-  return formatList(members.map(({ address }) => describeObject(toObjectRef(address))))
+  return formatList(members.map(({ ref: address }) => describeObject(toObjectRef(address))))
 }

@@ -1,7 +1,7 @@
 import { isRollingWorkload } from '../../model/kinds.js'
 import type { Manifest } from '../../model/manifest.js'
 import { ProblemError } from '../../model/problem.js'
-import { registerSecret } from '../../watch/secrets.js'
+import { registerSecret } from '../../redact/register-secret.js'
 import { Attempt } from '../apply/attempt.js'
 import { resolveMembers } from '../members.js'
 import type { Change } from '../plan/change.js'

@@ -68,7 +68,7 @@ async function judgeAsApply(
   hooks: Hooks,
   rereads = 2,
 ): Promise<Change> {
-  const { before, desired, address } = intent
+  const { before, desired, ref: address } = intent
   const takeovers: Note[] = []
   const onTakeover = (note: Note): void => {
     if (!takeovers.some(({ message }) => message === note.message)) takeovers.push(note)
@@ -136,7 +136,7 @@ function needsBookkeeping(
 /** The server validates a create before it notices that the name is taken. */
 async function judgeAsNew(
   { api }: Session,
-  { address, desired }: Intent,
+  { ref: address, desired }: Intent,
   hooks: Hooks,
 ): Promise<void> {
   try {

@@ -52,13 +52,13 @@ export class Planner {
     const prerequisitesOf = prerequisitesAmong(pending)
     const first = await Promise.all(intents.map((intent) => this.#judge(intent, prerequisitesOf)))
     const idle = new Set(
-      first.flatMap((each) => ('write' in each && !each.write ? [each.address] : [])),
+      first.flatMap((each) => ('write' in each && !each.write ? [each.ref] : [])),
     )
     // A member that needs no write will cure nothing.
     const results = await Promise.all(
       first.map(async (each) => {
         if (!('awaits' in each) || !each.awaits) return each
-        const awaits = each.awaits.filter(({ address }) => !idle.has(address))
+        const awaits = each.awaits.filter(({ ref: address }) => !idle.has(address))
         return awaits.length > 0
           ? { ...each, awaits }
           : this.#judge({ ...each, awaits: undefined } as Intent, () => [])
@@ -77,11 +77,11 @@ export class Planner {
     const { api, clock } = this.#session
     const intents = deferred.map(async ({ awaits, ...intent }) => {
       // It may have been there all along, under another version of its CRD.
-      const unseen = !intent.before && intent.address.resource.definedInDeploy
-      return unseen ? { ...intent, before: await api.get(intent.address) } : intent
+      const unseen = !intent.before && intent.ref.resource.definedInDeploy
+      return unseen ? { ...intent, before: await api.get(intent.ref) } : intent
     })
     const redefined = deferred.filter(({ awaits = [] }) => awaits.some((each) => isKind(each, CRD)))
-    const suspects = new Set(redefined.map(({ address }) => objectIdOf(toObjectRef(address))))
+    const suspects = new Set(redefined.map(({ ref: address }) => objectIdOf(toObjectRef(address))))
     const mayBeLag = ({ reason, object }: Problem): boolean =>
       reason === 'InvalidManifest' && object !== undefined && suspects.has(objectIdOf(object))
     const giveUpAt = clock.now() + SCHEMA_LAG
@@ -136,7 +136,7 @@ export class Planner {
       dying.map(async (each): Promise<Problem[]> => {
         session.reporter.info({ ...about(each), message: 'waiting for its deletion to end' })
         const uid = each.before?.metadata.uid ?? ''
-        if (await untilGone(session, each.address, uid, session.settings.failureGrace)) return []
+        if (await untilGone(session, each.ref, uid, session.settings.failureGrace)) return []
         return [
           {
             ...about(each),

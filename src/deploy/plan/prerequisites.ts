@@ -25,14 +25,14 @@ export function prerequisitesAmong(members: readonly ResolvedObject[]): Prerequi
   const candidates = members.filter(mayCure)
   return (error, member) =>
     candidates
-      .filter(({ address }) => address !== member.address)
+      .filter(({ ref: address }) => address !== member.ref)
       .flatMap((other) =>
         cures(other, error, member) ? [other, ...serversOf(other, members)] : [],
       )
 }
 
 function mayCure(member: ResolvedObject): boolean {
-  const { kind } = member.address.resource
+  const { kind } = member.ref.resource
   return (
     isKind(member, 'Namespace', CRD) ||
     NAMED_IN_ADMISSION.includes(kind) ||
@@ -43,9 +43,9 @@ function mayCure(member: ResolvedObject): boolean {
 
 function cures(other: ResolvedObject, error: ApiError, member: ResolvedObject): boolean {
   const { code, message, reason } = error
-  const { resource, namespace } = member.address
-  const { name } = other.address
-  const { kind } = other.address.resource
+  const { resource, namespace } = member.ref
+  const { name } = other.ref
+  const { kind } = other.ref.resource
   if (isKind(other, 'Namespace')) {
     const absent = code === 404 || reason === 'Forbidden' || message.includes('PodSecurity')
     return name === namespace && absent
@@ -54,7 +54,7 @@ function cures(other: ResolvedObject, error: ApiError, member: ResolvedObject): 
   if (webhooksOf(other).some((each) => message.includes(`failed calling webhook "${each}"`))) {
     return true
   }
-  const local = other.address.namespace === '' || other.address.namespace === namespace
+  const local = other.ref.namespace === '' || other.ref.namespace === namespace
   const missed =
     NAMED_IN_ADMISSION.includes(kind) &&
     /not found|was found/.test(message) &&

@@ -25,11 +25,11 @@ export function rejection(
   }
   const { reason, message } = error
   if (error.code === 404 && message.startsWith('namespaces "')) {
-    const asked = member.address.namespace === namespace
+    const asked = member.ref.namespace === namespace
     return {
       ...about(member, ['metadata', 'namespace']),
       reason: asked ? 'InvalidInput' : 'InvalidManifest',
-      message: `namespace ${member.address.namespace} does not exist`,
+      message: `namespace ${member.ref.namespace} does not exist`,
       next: `create it, or add it to the manifests${asked ? ', or set create-namespace' : ''}.`,
     }
   }

@@ -7,7 +7,7 @@ import { digString } from '../../model/json.js'
 import { CRD, isCustomResource } from '../../model/kinds.js'
 import { groupKindOf, type KubeObject } from '../../model/object.js'
 import { type Problem, ProblemError } from '../../model/problem.js'
-import { registerSecret } from '../../watch/secrets.js'
+import { registerSecret } from '../../redact/register-secret.js'
 import { about, isKind, type ResolvedObject } from '../members.js'
 import type { Session } from '../session.js'
 import type { Found } from './change.js'
@@ -22,14 +22,14 @@ export async function snapshot(
 ): Promise<Found[]> {
   const read = createBatchReader(
     session.api,
-    members.map(({ address }) => address),
+    members.map(({ ref: address }) => address),
   )
   const autoscalers = once((namespace) => autoscalersIn(session, namespace))
   const definitions = once((name) => definitionOf(session, name, members))
   const planned = members.filter((member) => isKind(member, 'HorizontalPodAutoscaler.autoscaling'))
 
   async function find(member: ResolvedObject): Promise<Found> {
-    const { address, manifest } = member
+    const { ref: address, manifest } = member
     const custom = isCustomResource(manifest.object)
     const scalable = (custom && address.namespace !== '') || isKind(member, ...SCALABLE)
     const [before, live, crd] = await Promise.all([
@@ -51,7 +51,7 @@ export async function snapshot(
     const result = results[index]
     if (result?.status === 'fulfilled') return result.value
     // Our rights in a namespace that is yet to be made may come with it.
-    if (!newNamespaces.some(({ address }) => address.name === member.address.namespace)) {
+    if (!newNamespaces.some(({ ref: address }) => address.name === member.ref.namespace)) {
       problems.push(rejection(result?.reason, member, session))
     }
     return { ...member, rules: rulesFor(member.manifest.object) }
@@ -78,7 +78,7 @@ async function autoscalersIn(
   return page?.items
 }
 
-function isTargetOf(autoscaler: KubeObject, { address, manifest }: ResolvedObject): boolean {
+function isTargetOf(autoscaler: KubeObject, { ref: address, manifest }: ResolvedObject): boolean {
   const target = (field: string): string =>
     digString(autoscaler, 'spec', 'scaleTargetRef', field) ?? ''
   const kind = groupKindOf({
@@ -96,7 +96,7 @@ async function definitionOf(
   name: string,
   members: readonly ResolvedObject[],
 ): Promise<KubeObject | undefined> {
-  const ours = members.find((member) => isKind(member, CRD) && member.address.name === name)
+  const ours = members.find((member) => isKind(member, CRD) && member.ref.name === name)
   return (
     ours?.manifest.object ?? api.get({ resource: CRDS, namespace: '', name }).catch(ignoring(403))
   )
@@ -113,7 +113,7 @@ function brokenRules(found: Found): Problem[] {
       reason: 'InvalidManifest',
       message: 'a rule on its CRD does not parse',
       detail: error,
-      next: `mend the kube-rollout annotations of CRD ${qualifiedName(found.address.resource)}.`,
+      next: `mend the kube-rollout annotations of CRD ${qualifiedName(found.ref.resource)}.`,
     },
   ]
 }

@@ -4,7 +4,7 @@ import { manifestOf } from '../../manifests/directives.js'
 import { objectIdOf, type ObjectRef } from '../../model/object.js'
 import type { Mode } from '../../model/outcome.js'
 import { ProblemError } from '../../model/problem.js'
-import { registerSecret } from '../../watch/secrets.js'
+import { registerSecret } from '../../redact/register-secret.js'
 import type { ResolvedObject } from '../members.js'
 import type { Session } from '../session.js'
 import { holderOf, holdersOf } from './holders.js'
@@ -38,12 +38,12 @@ export async function findPrunable(
   const prunable = sortDeparted(await survey(session, release, held), {
     holder: holderOf(session),
     mode: session.settings.mode,
-    staying: [...held, { address, manifest: manifestOf(record) }],
+    staying: [...held, { ref: address, manifest: manifestOf(record) }],
     unsettled: release.found.unsettledBy !== undefined,
   })
   for (const { found, reason } of prunable.spared) {
     session.reporter.notice({
-      object: toObjectRef(found.address),
+      object: toObjectRef(found.ref),
       message: `not pruned: ${reason}`,
     })
   }
@@ -100,7 +100,7 @@ async function survey(
   release: Release,
   held: readonly ResolvedObject[],
 ): Promise<Survey> {
-  const kept = new Set(held.map(({ address }) => objectIdOf(toObjectRef(address))))
+  const kept = new Set(held.map(({ ref: address }) => objectIdOf(toObjectRef(address))))
   const isKept = (member: RecordedMember): boolean => kept.has(objectIdOf(member))
   // Two API groups can serve one object.
   const keptUids = new Set(release.store.record.members.filter(isKept).map(({ uid }) => uid))
@@ -126,7 +126,7 @@ async function find(
   const address = { resource, namespace, name }
   const live = await api.get(address)
   registerSecret(reporter.redactor, live)
-  return live && { address, live, manifest: manifestOf(live) }
+  return live && { ref: address, live, manifest: manifestOf(live) }
 }
 
 async function membersOf({ api }: Session, holder: string): Promise<Set<string> | undefined> {

@@ -37,8 +37,8 @@ export async function prune(
     await Promise.all(
       members.map(async (member) => {
         try {
-          await deleteSurely(session, member.address, member.live.metadata.uid)
-          released.push(toObjectRef(member.address))
+          await deleteSurely(session, member.ref, member.live.metadata.uid)
+          released.push(toObjectRef(member.ref))
           reporter.info(
             { ...about(member), message: 'pruned' },
             { type: 'action', action: 'Pruned' },

@@ -63,7 +63,7 @@ export class Release {
   async begin(changes: readonly Change[]): Promise<void> {
     const { found } = this
     const target = this.#target
-    const members = recorded(changes).map(({ address, before, action }) => ({
+    const members = recorded(changes).map(({ ref: address, before, action }) => ({
       ...toObjectRef(address),
       uid: action === 'Recreated' ? undefined : before?.metadata.uid,
     }))
@@ -134,9 +134,9 @@ export class Release {
     const { reporter } = this.#session
     const objects = this.#target?.objects ?? objectsOf(held)
     const digest = this.#target?.digest ?? digestOf(objects)
-    const ours = new Set(recorded(held).map(({ address }) => objectIdOf(toObjectRef(address))))
+    const ours = new Set(recorded(held).map(({ ref: address }) => objectIdOf(toObjectRef(address))))
     const members = outcomes
-      .map(({ applied, live }) => ({ ...toObjectRef(applied.address), uid: live.metadata.uid }))
+      .map(({ applied, live }) => ({ ...toObjectRef(applied.ref), uid: live.metadata.uid }))
       .filter((member) => ours.has(objectIdOf(member)))
     const expected = this.#began ? this.#run : this.#predecessor
 

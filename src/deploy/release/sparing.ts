@@ -36,7 +36,7 @@ export function needsOf(
   staying: readonly ResolvedObject[],
 ): (departed: Departed) => string | undefined {
   const users = new Map(
-    staying.flatMap(({ address, manifest }) =>
+    staying.flatMap(({ ref: address, manifest }) =>
       requiredBy(manifest.object).map(({ kind, name = '' }) => [
         objectIdOf({ apiVersion: 'v1', kind, namespace: address.namespace, name }),
         address,
@@ -44,15 +44,15 @@ export function needsOf(
     ),
   )
   return (departed) => {
-    const inside = staying.find(({ address }) => contains(departed, address))
-    if (inside) return `it would take along ${describeObject(toObjectRef(inside.address))}`
-    const user = users.get(objectIdOf(toObjectRef(departed.address)))
+    const inside = staying.find(({ ref: address }) => contains(departed, address))
+    if (inside) return `it would take along ${describeObject(toObjectRef(inside.ref))}`
+    const user = users.get(objectIdOf(toObjectRef(departed.ref)))
     return user && `${describeObject(toObjectRef(user))} still uses it`
   }
 }
 
 function contains(departed: Departed, { namespace, resource }: ResourceRef): boolean {
-  const { name } = departed.address
+  const { name } = departed.ref
   return (
     (isKind(departed, 'Namespace') && name === namespace) ||
     (isKind(departed, CRD) && name === qualifiedName(resource))

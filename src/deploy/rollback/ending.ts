@@ -40,11 +40,11 @@ export function failureOf(
     ...all,
     ...unwell
       .map(({ applied }) => applied)
-      .filter(({ address }) => !all.some((each) => each.address === address)),
+      .filter(({ ref: address }) => !all.some((each) => each.ref === address)),
   ]
   const lines = members.map((member) => {
-    const outcome = recovered.find(({ applied }) => applied.address === member.address)
-    const setback = setbacks.find(({ change }) => change.address === member.address)?.problem
+    const outcome = recovered.find(({ applied }) => applied.ref === member.ref)
+    const setback = setbacks.find(({ change }) => change.ref === member.ref)?.problem
     return {
       well: outcome !== undefined && !outcome.problem,
       text: lineOf(member, outcome, setback),
@@ -63,7 +63,7 @@ export function failureOf(
 }
 
 function lineOf(member: Changed, outcome?: RolloutStatus, setback?: Problem): string {
-  const { address, manifest } = member
+  const { ref: address, manifest } = member
   const name = describeObject(toObjectRef(address))
   const target = `${address.resource.kind.toLowerCase()}/${address.name}${address.namespace && ` -n ${address.namespace}`}`
   const why = ({ message, detail }: Problem): string =>

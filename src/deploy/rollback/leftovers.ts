@@ -9,7 +9,7 @@ import { isRestorable, type Written } from './decision.js'
 export function warnOfLeftovers(reporter: Reporter, written: readonly Written[]): void {
   const names = (some: readonly Written[]): string =>
     formatList(
-      some.map(({ change }) => describeObject(toObjectRef(change.address))),
+      some.map(({ change }) => describeObject(toObjectRef(change.ref))),
       20,
     )
   const created = written.filter(({ change }) => !change.before)

@@ -42,7 +42,7 @@ export function recovering(
   const { object, directives } = manifestOf({ ...previous, metadata: live.metadata })
   const progressDeadline = wasWell(found) ? directives.progressDeadline : UNWELL_DEADLINE
   const manifest = { ...found.manifest, object, directives: { ...directives, progressDeadline } }
-  return { address: found.address, rules: rulesBefore(found), manifest, live, before: failed }
+  return { ref: found.ref, rules: rulesBefore(found), manifest, live, before: failed }
 }
 
 /** Watches what a rollback has put back, with fresh deadlines, to a verdict of its own. */

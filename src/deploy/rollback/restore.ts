@@ -36,7 +36,7 @@ export async function restore(
   known?: LiveObject,
 ): Promise<LiveObject> {
   const { api, clock } = session
-  const { address } = written.change
+  const { ref: address } = written.change
   let live = known
   for (let tries = 1; ; tries++) {
     // Also true after a write of ours whose answer was lost.
@@ -70,7 +70,7 @@ function isRestored({ settings }: Session, written: Written, live: LiveObject): 
 
 async function putBack(session: Session, written: Written, live?: LiveObject): Promise<LiveObject> {
   const { api, settings } = session
-  const { address, before, action } = written.change
+  const { ref: address, before, action } = written.change
   const previous = previousOf(settings, written, live)
   if (!live || live.metadata.deletionTimestamp) return makeAnew(session, written, previous, live)
   if (action === 'Restarted') {
@@ -95,7 +95,7 @@ async function makeAnew(
   previous: KubeObject,
   live?: LiveObject,
 ): Promise<LiveObject> {
-  if (live) await remove(session, change.address, live)
+  if (live) await remove(session, change.ref, live)
   const body = withCarriedReplicas(previous, live ?? change.before ?? previous, change.autoscaled)
-  return session.api.apply(change.address, body)
+  return session.api.apply(change.ref, body)
 }

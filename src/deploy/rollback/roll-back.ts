@@ -3,7 +3,7 @@ import { isCustomResource, isWorkload, isRollingWorkload } from '../../model/kin
 import type { LiveObject } from '../../model/object.js'
 import type { RollbackResult } from '../../model/outcome.js'
 import type { Note } from '../../model/problem.js'
-import type { Fact } from '../../report/entry.js'
+import type { Fact } from '../../report/log.js'
 import type { RolloutStatus } from '../../watch/follower.js'
 import { superseded } from '../../watch/interference.js'
 import type { AppliedObject } from '../../watch/applied-object.js'
@@ -70,7 +70,7 @@ class Rollback {
     const current = new Map<Written, LiveObject | undefined>()
     await Promise.all(
       this.#written.map((each) =>
-        this.#session.api.get(each.change.address).then(
+        this.#session.api.get(each.change.ref).then(
           (live) => current.set(each, live),
           (error: unknown) => this.#setBack(each.change, error),
         ),
@@ -82,7 +82,7 @@ class Rollback {
   async #restoreAll(current: Map<Written, LiveObject | undefined>): Promise<void> {
     // Without its stages, the deploy's own order puts config before workloads.
     const unstaged = this.#written.map((written) => {
-      const { address, manifest } = written.change
+      const { ref: address, manifest } = written.change
       return {
         written,
         address,
@@ -125,7 +125,7 @@ class Rollback {
     if (this.#restored.length === 0) return []
     return this.#outcomes.flatMap(({ applied, live, preexisting: predates }) => {
       const { before } = applied
-      const touched = this.#written.some(({ change }) => change.address === applied.address)
+      const touched = this.#written.some(({ change }) => change.ref === applied.ref)
       const same =
         before?.metadata.uid === live.metadata.uid &&
         before.metadata.generation === live.metadata.generation
@@ -139,7 +139,7 @@ class Rollback {
     const { reporter } = this.#session
     for (const { applied, state, message, problem } of recovered) {
       const failedBefore = this.#outcomes.some(
-        (each) => each.applied.address === applied.address && each.problem,
+        (each) => each.applied.ref === applied.ref && each.problem,
       )
       if (failedBefore) continue
       const note = { ...about(applied), message: problem?.message ?? message }
@@ -174,7 +174,7 @@ class Rollback {
       type: 'rollback',
       result,
       seconds,
-      restored: this.#restored.map(({ address }) => toObjectRef(address)),
+      restored: this.#restored.map(({ ref: address }) => toObjectRef(address)),
     }
   }
 }

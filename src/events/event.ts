@@ -1,0 +1,79 @@
+import type { ObjectRef } from '../model/object.js'
+import type { Action, Mode, State } from '../model/outcome.js'
+import type { Note, ObjectLocation, Problem } from '../model/problem.js'
+
+/** The cluster that a run talks to, and the namespace for objects that name none. */
+export interface Target {
+  server: string
+  context: string
+  namespace: string
+}
+
+/** How far a rollback has got. */
+export interface RollbackProgress {
+  restored: ObjectRef[]
+  /** Since the rollback started. */
+  seconds: number
+}
+
+/** What is known about an error, in addition to the problem itself. */
+export interface ErrorContext {
+  /** The state in which the error leaves the problem's object. */
+  state?: State
+  /**
+   * The error says nothing about what this run changed, so it is no reason to roll back. For
+   * example, the object was failing before the run, or the cluster could not be read.
+   */
+  unrelatedToChange?: boolean
+}
+
+type RunScopedEvent =
+  | { type: 'started'; mode: Mode }
+  | { type: 'connected'; target: Target }
+  /** A request failed and will be sent again. `repeated` means that another request has reported the same error. */
+  | { type: 'retry'; note: Note; repeated?: boolean }
+  /** Without a number, the cluster matches no recorded revision. */
+  | { type: 'revision'; revision?: number }
+  | { type: 'url'; url: string }
+
+type ObjectEvent =
+  /** The object is part of this run. Nothing has been done with it yet. */
+  | ({ type: 'resolved' } & ObjectLocation)
+  /** In `mode: plan`, what a deploy would do. `rolls` means that it would replace the pods. */
+  | { type: 'planned'; note: Note & ObjectLocation; action: Action; diff?: string; rolls?: boolean }
+  /** The object was written, or needed no write. Its rollout starts here. */
+  | ({ type: 'applied'; action: Action } & ObjectLocation)
+  /** A write failed in a way that may have changed the object. This counts as a warning. */
+  | { type: 'apply-incomplete'; note: Note & ObjectLocation; action: Action }
+  /** `implied` means that the state is obvious from other events. */
+  | { type: 'state'; note: Note & ObjectLocation; state: State; implied?: boolean }
+  | ({ type: 'restored' } & ObjectLocation)
+  | ({ type: 'pruned' } & ObjectLocation)
+
+type RollbackEvent = RollbackProgress &
+  (
+    | { type: 'rollback-progress' }
+    | { type: 'rollback-succeeded'; note: Note }
+    /** This counts as an error. */
+    | { type: 'rollback-failed'; note: Problem }
+    /** Nothing was restored, because someone else made a newer change. This counts as a warning. */
+    | { type: 'rollback-skipped'; note: Note }
+  )
+
+type DiagnosticEvent =
+  | ({ type: 'error'; note: Problem } & ErrorContext)
+  | { type: 'warning'; note: Note; state?: State }
+  | { type: 'notice'; note: Note }
+
+/** These appear only in the log. The result ignores them, so adding or removing one changes no output. */
+type LogOnlyEvent = { type: 'section' | 'info' | 'debug'; note: Note }
+
+/** Something that happened during a run. The result and the log are both derived from these. */
+export type RunEvent = RunScopedEvent | ObjectEvent | RollbackEvent | DiagnosticEvent | LogOnlyEvent
+
+export type TimedEvent = RunEvent & {
+  /** ISO 8601. */
+  time: string
+  /** Seconds since the run started, on the monotonic clock. */
+  elapsed: number
+}

@@ -1,0 +1,158 @@
+import { objectIdOf } from '../model/object.js'
+import type { Action, RollbackResult, State } from '../model/outcome.js'
+import type { Note, ObjectLocation } from '../model/problem.js'
+import type { RollbackProgress, TimedEvent } from './event.js'
+import type { ObjectResult, RunError, RunResult } from './result.js'
+
+/** Explanations of the states that an event sets without a note of its own. */
+const STATE_MESSAGES = { resolved: 'not reached', applied: 'applied', pruned: 'pruned' }
+
+export const ROLLBACK_INTERRUPTED: Note = { message: 'The rollback was interrupted.' }
+
+export function emptyResult(): RunResult {
+  return { objects: new Map(), errors: [], warnings: [], notices: [], retries: 0 }
+}
+
+/** Returns the result of a run that had these events. */
+export function foldEvents(events: readonly TimedEvent[]): RunResult {
+  const result = emptyResult()
+  for (const event of events) addEvent(result, event)
+  return result
+}
+
+/** Updates `result` in place, because copying it for each event would take quadratic time. */
+export function addEvent(result: RunResult, event: TimedEvent): void {
+  const setAction = (location: ObjectLocation, action: Action): ObjectResult => {
+    const object = Object.assign(objectResultFor(result, location), { action })
+    if (action !== 'Pruned') trackRollout(result, object, 'Progressing', event.elapsed)
+    return object
+  }
+  const setState = (note: Note, state?: State): void => {
+    if (!note.object || !state) return
+    const location = { object: note.object, position: note.position }
+    const object = Object.assign(objectResultFor(result, location), { state, note })
+    trackRollout(result, object, state, event.elapsed)
+  }
+  const setRollback = (progress: RollbackProgress, outcome: RollbackResult, note: Note): void => {
+    const { restored, seconds } = progress
+    const start = result.rollback?.start ?? event.elapsed
+    result.rollback = { result: outcome, restored, start, seconds, note }
+  }
+  const addError = (error: RunError): void => {
+    result.errors.push({ ...error, duringRollback: result.rollback !== undefined })
+  }
+
+  switch (event.type) {
+    case 'started':
+      result.mode = event.mode
+      break
+    case 'connected':
+      result.target = event.target
+      break
+    case 'retry':
+      result.retries++
+      break
+    case 'revision':
+      result.revision = event.revision
+      break
+    case 'url':
+      result.url = event.url
+      break
+
+    case 'resolved':
+      setState(stateNoteOf(event), 'Skipped')
+      break
+    case 'planned':
+      Object.assign(setAction(event.note, event.action), { diff: event.diff, rolls: event.rolls })
+      setState(event.note, 'Skipped')
+      break
+    case 'applied':
+      setAction(event, event.action)
+      setState(stateNoteOf(event), 'Progressing')
+      break
+    case 'apply-incomplete':
+      setAction(event.note, event.action)
+      result.warnings.push(event.note)
+      break
+    case 'state':
+      setState(event.note, event.state)
+      break
+    case 'restored':
+      setAction(event, 'Restored')
+      break
+    case 'pruned':
+      setAction(event, 'Pruned')
+      setState(stateNoteOf(event), 'Skipped')
+      break
+
+    case 'rollback-progress':
+      setRollback(event, 'Failed', ROLLBACK_INTERRUPTED)
+      break
+    case 'rollback-succeeded':
+      setRollback(event, 'Succeeded', event.note)
+      break
+    case 'rollback-failed':
+      setRollback(event, 'Failed', event.note)
+      addError({ problem: event.note })
+      break
+    case 'rollback-skipped':
+      setRollback(event, 'None', event.note)
+      result.warnings.push(event.note)
+      break
+
+    case 'error':
+      addError({ problem: event.note, unrelatedToChange: event.unrelatedToChange })
+      setState(event.note, event.state)
+      break
+    case 'warning':
+      result.warnings.push(event.note)
+      setState(event.note, event.state)
+      break
+    case 'notice':
+      result.notices.push(event.note)
+      break
+
+    case 'section':
+    case 'info':
+    case 'debug':
+      break
+  }
+}
+
+export function stateNoteOf({
+  type,
+  object,
+  position,
+}: ObjectLocation & { type: keyof typeof STATE_MESSAGES }): Note {
+  return { object, position, message: STATE_MESSAGES[type] }
+}
+
+/** Returns the object's entry in `result`, and adds the entry if this is its first event. */
+function objectResultFor(
+  { objects }: RunResult,
+  { object, position }: ObjectLocation,
+): ObjectResult {
+  const id = objectIdOf(object)
+  const entry = objects.get(id) ?? {
+    object,
+    position,
+    action: 'None',
+    state: 'Skipped',
+    note: { message: '' },
+  }
+  objects.set(id, entry)
+  return entry
+}
+
+/** Records when the object's rollout started and ended, for the timeline. */
+function trackRollout(
+  result: RunResult,
+  object: ObjectResult,
+  state: State,
+  elapsed: number,
+): void {
+  const { rollout } = object
+  if (result.rollback || state === 'Skipped' || state === rollout?.state) return
+  const end = state === 'Progressing' ? undefined : elapsed
+  object.rollout = { start: rollout?.start ?? elapsed, end, state }
+}

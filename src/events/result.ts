@@ -1,0 +1,95 @@
+import { isCustomResource, isWorkload } from '../model/kinds.js'
+import { type ObjectId, objectIdOf } from '../model/object.js'
+import type { Action, Mode, Phase, RollbackResult, State } from '../model/outcome.js'
+import { isTimeout, type Note, type ObjectLocation, type Problem } from '../model/problem.js'
+import type { ErrorContext, RollbackProgress, Target } from './event.js'
+
+/** What happened to one object. */
+export interface ObjectResult extends ObjectLocation {
+  action: Action
+  state: State
+  /** Explains the state. */
+  note: Note
+  diff?: string
+  rolls?: boolean
+  /** In seconds of the run. It has no end while it is progressing, and a rollback does not change it. */
+  rollout?: { start: number; end?: number; state: State }
+}
+
+export interface RunError extends Pick<ErrorContext, 'unrelatedToChange'> {
+  problem: Problem
+  /** It occurred after a rollback had started. */
+  duringRollback?: boolean
+}
+
+export interface RollbackStatus extends RollbackProgress {
+  /** `Failed` until the rollback ends, which is the right result if the run is interrupted. */
+  result: RollbackResult
+  /** In seconds of the run. */
+  start: number
+  note: Note
+}
+
+/**
+ * The one result of a run, folded from its events. The rollback decision, the release record,
+ * pruning, the phase and every output all read it.
+ */
+export interface RunResult {
+  mode?: Mode
+  target?: Target
+  /** In the order in which events first named them. */
+  objects: Map<ObjectId, ObjectResult>
+  /** In the order in which they occurred. */
+  errors: RunError[]
+  warnings: Note[]
+  notices: Note[]
+  retries: number
+  rollback?: RollbackStatus
+  revision?: number
+  url?: string
+}
+
+/** Whether the run has succeeded so far. This is the only definition of success. */
+export function hasSucceeded({ errors }: RunResult): boolean {
+  return errors.length === 0
+}
+
+/** Whether the run changed the object or, in a plan, would change it. */
+export function isChanged({ action }: Pick<ObjectResult, 'action'>): boolean {
+  return action !== 'Unchanged' && action !== 'None'
+}
+
+export function hasChangedObjects({ objects }: RunResult): boolean {
+  return [...objects.values()].some(isChanged)
+}
+
+/** The errors, worst first, and the earliest first among equals. The first is the run's root cause. */
+export function rankedProblems({ errors }: RunResult): Problem[] {
+  const rank = ({ problem: { reason }, duringRollback }: RunError): number => {
+    if (reason === 'Cancelled') return 0
+    if (duringRollback) return 3
+    return isTimeout(reason) ? 2 : 1
+  }
+  return errors.toSorted((a, b) => rank(a) - rank(b)).map(({ problem }) => problem)
+}
+
+/** The phase of a run that has ended. */
+export function phaseOf(result: RunResult): Phase {
+  if (hasSucceeded(result)) return 'Completed'
+  const reason = rankedProblems(result)[0]?.reason
+  if (reason === 'Cancelled') return 'Cancelled'
+  if (isTimeout(reason)) return 'TimedOut'
+  return isPartlyDeployed(result) ? 'PartiallyFailed' : 'Failed'
+}
+
+/** One object failed, another workload or custom resource is ready, and nothing was rolled back. */
+function isPartlyDeployed({ errors, objects, rollback }: RunResult): boolean {
+  const failed = new Set(
+    errors.flatMap(({ problem: { object } }) => (object ? objectIdOf(object) : [])),
+  )
+  if (failed.size === 0 || (rollback && rollback.result !== 'None')) return false
+  return [...objects].some(
+    ([id, { object, state }]) =>
+      (isWorkload(object) || isCustomResource(object)) && state === 'Ready' && !failed.has(id),
+  )
+}

@@ -1,0 +1,87 @@
+import { type ResourceRef, toObjectRef } from '../cluster/api.js'
+import type { HealthRules } from '../health/custom/assess.js'
+import { positionOf } from '../manifests/position.js'
+import type { FieldPath } from './json.js'
+import type { Manifest } from './manifest.js'
+import {
+  describeObject,
+  groupKindOf,
+  type KubeObject,
+  type LiveObject,
+  type ObjectId,
+  objectIdOf,
+} from './object.js'
+import type { Action } from './outcome.js'
+import type { Note, ObjectLocation } from './problem.js'
+
+// Planning adds to what is known about an object in four steps, and each type below extends the
+// one before it. All of them are plain data, and refer to other objects only by id.
+
+/** An object of the run, with its final name and namespace, and a kind that the cluster serves. */
+export interface ResolvedObject {
+  id: ObjectId
+  ref: ResourceRef
+  manifest: Manifest
+  /** It was added for `create-namespace`, and is not part of the release. */
+  implied?: boolean
+}
+
+/** An object, and what the cluster held before this run's first write. */
+export interface ObjectSnapshot extends ResolvedObject {
+  /** Missing if the object did not exist. */
+  before?: LiveObject
+  rules: HealthRules
+  /** An autoscaler targets it. Unknown without permission to list autoscalers. */
+  autoscaled?: boolean
+}
+
+/** An object, and the body to apply: its manifest with stamps and config digests. */
+export interface DesiredObject extends ObjectSnapshot {
+  desired: KubeObject
+}
+
+/** What applying an object will do, according to a server-side dry run. */
+export interface Change extends DesiredObject {
+  action: Action
+  /** True even for an unchanged object, if its field ownership or stamps need updating. */
+  needsWrite: boolean
+  /** The object as the server would store it. Missing if no dry run could show that. */
+  preview?: KubeObject
+  /** The dry run is deferred until these objects have been applied. */
+  prerequisites?: ObjectId[]
+  /** Warnings about fields that the write takes from other managers. They are reported when it does. */
+  takeovers: Note[]
+}
+
+/** Everything that a run intends to write. */
+export interface Plan {
+  /** In the order of the manifests. */
+  changes: Record<ObjectId, Change>
+}
+
+export function resolvedObject(ref: ResourceRef, manifest: Manifest): ResolvedObject {
+  return { id: objectIdOf(toObjectRef(ref)), ref, manifest }
+}
+
+export function planOf(changes: readonly Change[]): Plan {
+  return { changes: Object.fromEntries(changes.map((change) => [change.id, change])) }
+}
+
+export function idsOf(objects: readonly ResolvedObject[]): ObjectId[] {
+  return objects.map(({ id }) => id)
+}
+
+/** `groupKinds` are written like `Deployment.apps`, or `Service` for the core group. */
+export function isKind({ manifest }: ResolvedObject, ...groupKinds: string[]): boolean {
+  return groupKinds.includes(groupKindOf(manifest.object))
+}
+
+/** The fields of a note that point at the object, and at the line of the field at `path`. */
+export function locationOf({ ref, manifest }: ResolvedObject, path?: FieldPath): ObjectLocation {
+  return { object: toObjectRef(ref), position: positionOf(manifest, path) }
+}
+
+/** For example, `Deployment shop/web`. */
+export function displayName({ ref }: Pick<ResolvedObject, 'ref'>): string {
+  return describeObject(toObjectRef(ref))
+}

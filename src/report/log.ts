@@ -1,0 +1,128 @@
+import type { RollbackProgress, RunEvent, Target, TimedEvent } from '../events/event.js'
+import { ROLLBACK_INTERRUPTED, stateNoteOf } from '../events/fold.js'
+import { groupKindOf } from '../model/object.js'
+import type { Action, Mode, RollbackResult, State } from '../model/outcome.js'
+import type { Note, ObjectLocation } from '../model/problem.js'
+
+/** `debug` entries are always in the log file, but are printed only on request. */
+export type Level = 'debug' | 'info' | 'notice' | 'warning' | 'error'
+
+/** The machine-readable part of a log entry. This is a released format: see docs/reports.md. */
+export type Fact =
+  /** A section of the log starts, such as "Applying". It lasts until the next one. */
+  | { type: 'section' }
+  | { type: 'start'; mode: Mode }
+  | { type: 'target'; target: Target }
+  /** What was done with the entry's object or, in a plan, would be done. */
+  | { type: 'action'; action: Action; diff?: string; rolls?: boolean }
+  /** The entry's object is now in this state, which the entry's message explains. */
+  | { type: 'state'; state: State }
+  | { type: 'retry' }
+  /** The result of the rollback so far. It is `Failed` from the start, in case it never ends. */
+  | ({ type: 'rollback'; result: RollbackResult } & RollbackProgress)
+  /** Without a number, no revision is live. */
+  | { type: 'revision'; revision?: number }
+  | { type: 'url'; url: string }
+
+/** One line of the log file. */
+export interface LogEntry extends Note {
+  level: Level
+  /** ISO 8601. */
+  time: string
+  /** Seconds since the run started, on the monotonic clock. */
+  elapsed: number
+  fact?: Fact
+}
+
+type Line = [level: Level, note: Note, fact?: Fact]
+
+/** Returns the log entries for an event. The log only reads events: no output depends on it. */
+export function toLogEntries(event: TimedEvent): LogEntry[] {
+  const { time, elapsed } = event
+  return linesOf(event).map(([level, note, fact]) => ({
+    time,
+    elapsed,
+    level,
+    ...note,
+    ...(fact && { fact }),
+  }))
+}
+
+function linesOf(event: RunEvent): Line[] {
+  switch (event.type) {
+    case 'started':
+      return [['debug', { message: `Mode: ${event.mode}` }, { type: 'start', mode: event.mode }]]
+    case 'connected': {
+      const { target } = event
+      const message = `Server ${target.server}, context ${target.context}, namespace ${target.namespace}`
+      return [['info', { message }, { type: 'target', target }]]
+    }
+    case 'retry':
+      return [[event.repeated ? 'debug' : 'info', event.note, { type: 'retry' }]]
+    case 'revision': {
+      const { revision } = event
+      const message = revision ? `Revision ${revision} is live` : 'No revision is live'
+      return [['debug', { message }, { type: 'revision', revision }]]
+    }
+    case 'url':
+      return [['debug', { message: event.url }, { type: 'url', url: event.url }]]
+
+    case 'resolved':
+      return [['debug', stateNoteOf(event), stateFact('Skipped')]]
+    case 'planned': {
+      const { note, action, diff, rolls } = event
+      return [
+        ['info', { ...note, detail: undefined }, { type: 'action', action, diff, rolls }],
+        ['debug', note, stateFact('Skipped')],
+      ]
+    }
+    case 'applied':
+      return [
+        actionLine(event, event.action),
+        ['debug', stateNoteOf(event), stateFact('Progressing')],
+      ]
+    case 'apply-incomplete':
+      return [['warning', event.note, { type: 'action', action: event.action }]]
+    case 'state':
+      return [[event.implied ? 'debug' : 'info', event.note, stateFact(event.state)]]
+    case 'restored':
+      return [actionLine(event, 'Restored')]
+    case 'pruned':
+      return [actionLine(event, 'Pruned'), ['debug', stateNoteOf(event), stateFact('Skipped')]]
+
+    case 'rollback-progress':
+      return [['debug', ROLLBACK_INTERRUPTED, rollbackFact('Failed', event)]]
+    case 'rollback-succeeded':
+      return [['info', event.note, rollbackFact('Succeeded', event)]]
+    case 'rollback-failed':
+      return [['error', event.note, rollbackFact('Failed', event)]]
+    case 'rollback-skipped':
+      return [['warning', event.note, rollbackFact('None', event)]]
+
+    case 'error':
+    case 'warning':
+      return [[event.type, event.note, event.state && stateFact(event.state)]]
+    case 'section':
+      return [['info', event.note, { type: 'section' }]]
+    case 'notice':
+    case 'info':
+    case 'debug':
+      return [[event.type, event.note]]
+  }
+}
+
+function actionLine({ object, position }: ObjectLocation, action: Action): Line {
+  const isEarlierJob = action === 'Unchanged' && groupKindOf(object) === 'Job.batch'
+  const message = isEarlierJob
+    ? 'unchanged: it was started by an earlier deploy, and does not run again'
+    : action.toLowerCase()
+  return ['info', { object, position, message }, { type: 'action', action }]
+}
+
+function stateFact(state: State): Fact {
+  return { type: 'state', state }
+}
+
+function rollbackFact(result: RollbackResult, { seconds, restored }: RollbackProgress): Fact {
+  return { type: 'rollback', result, seconds, restored }
+}

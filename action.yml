@@ -7,100 +7,115 @@ branding:
 inputs:
   manifests:
     description: >-
-      Files, globs, and folders with their subfolders. A named folder with a kustomization is
-      built. One item a line. Required, except for `mode: rollback`.
+      The manifest files, globs and folders to read. Folders are read recursively. A listed folder
+      that contains a kustomization is built with Kustomize. One item per line. Required, except
+      for `mode: rollback`.
   namespace:
-    description: "The namespace for objects that name none. Default: the context's, else `default`."
+    description: >-
+      The namespace for objects that do not specify one. Default: the context's namespace, or else
+      `default`.
   create-namespace:
-    description: Create `namespace` if it is missing.
+    description: Create `namespace` if it does not exist.
     default: 'false'
   mode:
     description: >-
-      What to do. `plan` is a server dry run with a diff, and `watch` looks again with a fresh
-      deadline; neither writes. `restart` rolls the workloads, and `rollback` returns to an
-      earlier revision of `release`. One of: deploy, plan, watch, restart, rollback.
+      What to do. `plan` runs a server-side dry run and shows a diff. `watch` watches the rollout
+      again with a new deadline. Neither changes the cluster. `restart` does a rolling restart of
+      the workloads. `rollback` deploys an earlier revision of `release`. One of: deploy, plan,
+      watch, restart, rollback.
     default: deploy
   images:
     description: >-
       Images to set in every pod template: `repo:tag`, `repo@digest` or `old-repo=new-repo:tag`.
-      Whole repository names are matched, and an entry that matches nothing is an error. One
-      item a line.
+      The whole repository name must match. An entry that matches no container is an error. One
+      item per line.
   image-pull-secrets:
-    description: Names of Secrets to add to the `imagePullSecrets` of every pod template. One item a line.
+    description: Names of Secrets to add to the `imagePullSecrets` of every pod template. One item per line.
   kubeconfig:
     description: >-
-      The path of a kubeconfig, its text, its base64, or `in-cluster`. Default: `$KUBECONFIG`,
-      else `~/.kube/config`.
+      The path to a kubeconfig file, its contents (plain or base64-encoded), or `in-cluster`.
+      Default: `$KUBECONFIG`, or else `~/.kube/config`.
   context:
-    description: 'The kubeconfig context to use. Default: the current one.'
+    description: 'The kubeconfig context to use. Default: the current context.'
   oidc-audience:
     description: >-
-      Sign in to the cluster with the job's OIDC token, issued for this audience. The job needs
-      `id-token: write`.
+      Authenticate to the cluster with the job's OIDC token, issued for this audience. The job
+      needs the `id-token: write` permission.
   timeout:
-    description: The ceiling for the whole deploy. A rollback gets the same again.
+    description: >-
+      The time limit for the whole deploy. A rollback gets its own time limit of the same length.
     default: 1h
   progress-deadline:
     description: >-
-      How long an object may go without progress. The object's annotation comes first, then
-      `progressDeadlineSeconds` in its manifest, then this. Not for a Job that is running.
+      How long an object may go without making progress. `progressDeadlineSeconds` in the manifest
+      overrides this, and the `kube-rollout/progress-deadline` annotation overrides both. Does not
+      apply to a running Job.
     default: 10m
   failure-grace:
-    description: How long a fault that can heal by itself may last before it counts as permanent.
+    description: >-
+      How long a problem that may resolve itself, such as a missing Secret, can last before it
+      counts as a permanent failure.
     default: 30s
   settle:
     description: >-
-      How long new pods must stay up once ready. `auto` is 5s where a pod has neither a
-      readiness probe nor `minReadySeconds`, else none.
+      How long new pods must stay ready before the rollout counts as successful. `auto` means 5s
+      for a pod that has neither a readiness probe nor `minReadySeconds`, and no extra wait
+      otherwise.
     default: auto
   strict:
     description: >-
-      Count a `Suspended` or `Unverified` object as an error, unless it has `kube-rollout/wait:
-      "false"`. That starts no rollback.
+      Treat a `Suspended` or `Unverified` object as an error, unless it has `kube-rollout/wait:
+      "false"`. This error does not trigger a rollback.
     default: 'false'
   pod-logs:
-    description: Show the tail of a failed container's log. It is never in comments or outputs.
+    description: >-
+      Show the last lines of a failed container's log. Logs never appear in pull request comments
+      or outputs.
     default: 'true'
   max-retries:
-    description: The most retries of one request. A try is given up after 35s.
+    description: The maximum number of retries for one request. Each attempt times out after 35s.
     default: '20'
   retry-base-delay:
-    description: The first retry waits between once and twice this long, and the wait doubles from there.
+    description: >-
+      The base delay for exponential backoff. The first retry waits between one and two times this
+      long, and the delay doubles with each retry.
     default: 100ms
   retry-max-delay:
-    description: The cap on the wait between retries.
+    description: The maximum delay between retries.
     default: 30s
   retry-timeout:
-    description: The longest that one error is retried for.
+    description: How long to keep retrying one request, counted from its first error.
     default: 5m
   rollback:
     description: >-
-      When to restore what this run changed. A failure is a permanent fault, or a write's
-      retries used up. One of: on-failure, on-failure-or-timeout, never.
+      When to automatically restore the objects that this run changed. A failure means a permanent
+      error, or a write that ran out of retries. One of: on-failure, on-failure-or-timeout, never.
     default: on-failure
   force-conflicts:
     description: >-
-      When to take over fields that others own. `kubectl` takes only edits made with kubectl,
-      and warns. One of: kubectl, always, never.
+      When to take ownership of fields that another field manager owns. `kubectl` takes over only
+      fields that were edited with kubectl, and logs a warning. One of: kubectl, always, never.
     default: kubectl
   release:
     description: >-
-      A name for the set. It turns on the record in the cluster that pruning and going back to a
-      revision need.
+      A name for this set of manifests. Setting it stores a release record in the cluster, which
+      pruning and rolling back to a revision require.
   revision:
-    description: 'The revision of `release` to go back to. Default: the last good one before what is live.'
+    description: >-
+      The revision of `release` to roll back to. Default: the last good revision before the
+      version that is live.
   prune:
     description: >-
-      After a `Completed` deploy with nothing `Suspended`, delete what `release` no longer
-      holds.
+      Delete objects of `release` that have been removed from the manifests. Happens only after a
+      `Completed` deploy with no `Suspended` object.
     default: 'false'
   comment:
     description: >-
-      When to keep one pull request comment up to date. The job needs `pull-requests: write`.
-      One of: never, on-failure, always.
+      When to post the result as a pull request comment. Later runs update the same comment. The
+      job needs the `pull-requests: write` permission. One of: never, on-failure, always.
     default: never
   token:
-    description: The GitHub token for `comment`.
+    description: The GitHub token used for `comment`.
     default: ${{ github.token }}
 
 outputs:
@@ -110,36 +125,41 @@ outputs:
       only if the step was killed.
   status:
     description: >-
-      One line for people, such as `Completed (2 warnings)` or `Failed (1 error, 1 warning),
-      rolled back`.
+      A one-line summary for people to read, such as `Completed (2 warnings)` or `Failed (1 error,
+      1 warning), rolled back`.
   warning-count:
     description: The number of warnings in the run's log. Warnings never change the phase.
   error-count:
-    description: The number of errors in the run's log, with one for each object that failed or timed out.
+    description: >-
+      The number of errors in the run's log. Each object that failed or timed out counts as one.
   failure-reason:
-    description: A code for the first root cause, such as `ImagePullFailed`. Empty when `Completed`.
+    description: >-
+      A code for the first root cause, such as `ImagePullFailed`. Empty when the phase is
+      `Completed`.
   failure-message:
-    description: One line with the object, the cause and where it was seen.
+    description: One line that names the failed object, the cause, and where the cause was observed.
   rollback:
-    description: 'How an automatic rollback went: `None`, `Succeeded` or `Failed`.'
+    description: >-
+      The result of the automatic rollback: `None`, `Succeeded` or `Failed`.
   changed:
-    description: '`true` if anything was, or in a plan would be, created, changed or pruned.'
+    description: >-
+      `true` if any object was created, changed or pruned. In a plan, `true` if any would be.
   revision:
-    description: With `release`, the number of the revision that is live.
+    description: The number of the live revision, when `release` is set.
   retry-count:
-    description: The number of retries made.
+    description: The number of retries that the run made.
   duration:
-    description: The seconds taken.
+    description: How long the run took, in seconds.
   resources:
     description: >-
-      A compact JSON array of `{apiVersion, kind, namespace, name, action, state, message}`,
-      bounded in size.
+      A compact JSON array of `{apiVersion, kind, namespace, name, action, state, message}`. Its
+      size is limited.
   url:
-    description: The first Ingress or load balancer address, for `environment.url`.
+    description: The address of the first Ingress or load balancer, for use as `environment.url`.
   report-file:
-    description: The absolute path of the whole report, as JSON with a `version`.
+    description: The absolute path of the full report, a JSON file with a `version` field.
   log-file:
-    description: The absolute path of the levelled log, as JSON Lines.
+    description: The absolute path of the run's log, a JSON Lines file with a level on each entry.
 
 runs:
   using: node24

@@ -4,13 +4,13 @@ import { ProblemError } from '../../src/model/problem.js'
 import { INPUTS } from '../../src/settings/inputs.js'
 import { parseSettings } from '../../src/settings/parse.js'
 
-type Given = Record<string, string | string[]>
+type Inputs = Record<string, string | string[]>
 
-const parse = (given: Given) => parseSettings((name) => ({ manifests: 'k8s/', ...given })[name])
+const parse = (inputs: Inputs) => parseSettings((name) => ({ manifests: 'k8s/', ...inputs })[name])
 
-function refusals(given: Given) {
+function errorsFor(inputs: Inputs) {
   try {
-    parse(given)
+    parse(inputs)
     return []
   } catch (error) {
     if (!(error instanceof ProblemError)) throw error
@@ -19,8 +19,8 @@ function refusals(given: Given) {
   }
 }
 
-test.each([undefined, '', ' \r\n'])('every default holds when an input is %j', (nothing) => {
-  expect(parseSettings((name) => (name === 'manifests' ? 'k8s/' : nothing))).toStrictEqual({
+test.each([undefined, '', ' \r\n'])('uses every default when the inputs are %j', (empty) => {
+  expect(parseSettings((name) => (name === 'manifests' ? 'k8s/' : empty))).toStrictEqual({
     mode: 'deploy',
     manifests: ['k8s/'],
     createNamespace: false,
@@ -43,7 +43,7 @@ test.each([undefined, '', ' \r\n'])('every default holds when an input is %j', (
   })
 })
 
-test.each<[Given, object]>([
+test.each<[Inputs, object]>([
   [
     { mode: 'Plan', strict: 'TRUE' },
     { mode: 'plan', strict: true },
@@ -74,8 +74,8 @@ test.each<[Given, object]>([
   ],
   [{ mode: 'watch', prune: 'true', 'create-namespace': 'true' }, { mode: 'watch' }],
   [{ 'retry-max-delay': '50ms' }, { retryMaxDelay: 50 }],
-])('reads %j', (given, expected) => {
-  expect(parse(given)).toMatchObject(expected)
+])('parses %j', (inputs, expected) => {
+  expect(parse(inputs)).toMatchObject(expected)
 })
 
 test.each<[string | string[], string[]]>([
@@ -89,11 +89,11 @@ test.each<[string | string[], string[]]>([
     ['#1.yaml', '- a # b'],
     ['#1.yaml', '- a # b'],
   ],
-])('the list %j holds %j', (manifests, expected) => {
+])('parses the list %j as %j', (manifests, expected) => {
   expect(parse({ manifests }).manifests).toEqual(expected)
 })
 
-test.each<[Given, string]>([
+test.each<[Inputs, string]>([
   [{ timeout: '300' }, 'timeout: "300" is not a duration → give it a unit: 300s for seconds'],
   [{ timeout: '5 minutes' }, 'such as 90s, 5m or 1h30m'],
   [{ timeout: '0' }, 'timeout: "0" is too short'],
@@ -108,9 +108,9 @@ test.each<[Given, string]>([
   [{ rollback: 'on_failure' }, 'did you mean on-failure?'],
   [{ rollback: 'true' }, 'write on-failure, on-failure-or-timeout or never.'],
   [{ strict: 'yes' }, 'strict: "yes" is not true or false'],
-  [{ 'max-retries': '-1' }, 'is not a whole number from 0 up'],
+  [{ 'max-retries': '-1' }, 'is not a whole number of 0 or more'],
   [{ 'max-retries': '1e3' }, 'is not a whole number'],
-  [{ mode: 'rollback', release: 'shop', revision: '0' }, 'from 1 up'],
+  [{ mode: 'rollback', release: 'shop', revision: '0' }, 'of 1 or more'],
   [{ namespace: 'Feature/My_Shop' }, ': feature-my-shop.'],
   [{ namespace: 'pr-' }, 'with a letter or digit at each end.'],
   [{ release: 'r'.repeat(54) }, 'at most 53'],
@@ -118,48 +118,48 @@ test.each<[Given, string]>([
   [{ 'image-pull-secrets': 'ok\na,b' }, 'image-pull-secrets: entry 2 is not the name of a Secret'],
   [{ context: 'a\nb' }, 'context: "a…" has several lines'],
   [{ manifests: '# none' }, 'manifests: none given'],
-  [{ mode: 'rollback' }, 'release: a rollback needs one'],
-  [{ prune: 'true' }, 'release: prune needs one'],
-  [{ prune: 'true', mode: 'plan' }, 'release: prune needs one'],
-  [{ revision: '3' }, 'revision: only a rollback takes one'],
-  [{ 'retry-base-delay': '2s', 'retry-max-delay': '1s' }, '2s is above retry-max-delay, 1s'],
-])('refuses %j, once', (given, text) => {
-  expect(refusals(given)).toEqual([expect.stringContaining(text)])
+  [{ mode: 'rollback' }, 'release: required for a rollback'],
+  [{ prune: 'true' }, 'release: required when prune is set'],
+  [{ prune: 'true', mode: 'plan' }, 'release: required when prune is set'],
+  [{ revision: '3' }, 'revision: only allowed for a rollback'],
+  [{ 'retry-base-delay': '2s', 'retry-max-delay': '1s' }, '2s is greater than retry-max-delay, 1s'],
+])('rejects %j with exactly one error', (inputs, text) => {
+  expect(errorsFor(inputs)).toEqual([expect.stringContaining(text)])
 })
 
 test.each(['ghp_Hunter2', '{"auths":{"ghcr.io":{"password":"hunter2"}}}'])(
-  'does not repeat %s, given in place of the name of a pull secret',
+  'does not quote the credential %s when it is passed as an image pull secret name',
   (credential) => {
-    expect(refusals({ 'image-pull-secrets': credential })).toEqual([
+    expect(errorsFor({ 'image-pull-secrets': credential })).toEqual([
       expect.not.stringMatching(/hunter2/i),
     ])
   },
 )
 
-test('reports every bad input at once, and quotes no credential', () => {
+test('reports all invalid inputs at once, and quotes no credential', () => {
   const kubeconfig = 'users:\n- user: {token: hunter2}'
-  const given = {
+  const inputs = {
     manifests: '',
     timeout: '5',
     context: kubeconfig,
     kubeconfig,
     token: 'hunter2\nx',
   }
-  expect(refusals(given).map((text) => text.split(':')[0])).toEqual([
+  expect(errorsFor(inputs).map((text) => text.split(':')[0])).toEqual([
     'context',
     'timeout',
     'manifests',
   ])
-  expect(refusals(given).join()).not.toContain('hunter2')
+  expect(errorsFor(inputs).join()).not.toContain('hunter2')
 })
 
-test('any text is read, or refused in one short line', () => {
+test('any text either parses or is rejected with a short, single-line error', () => {
   const name = fc.constantFrom(...INPUTS.map(({ name }) => name))
   fc.assert(
     fc.property(
       fc.dictionary(name, fc.string({ unit: 'binary-ascii', maxLength: 200 })),
-      (given) => {
-        for (const text of refusals(given)) expect(text).toMatch(/^[a-z-]+: .{1,800}$/)
+      (inputs) => {
+        for (const text of errorsFor(inputs)) expect(text).toMatch(/^[a-z-]+: .{1,800}$/)
       },
     ),
     { seed: 1, numRuns: 300 },

@@ -1,60 +1,75 @@
+// Generates docs/reference.md. reference.test.ts checks that the committed page matches.
+
 import type { Phase } from '../../src/model/outcome.js'
 import { INPUTS, type NamedInput } from '../../src/settings/inputs.js'
 import { OUTPUTS } from '../../src/settings/outputs.js'
 
-export const REGENERATE = 'UPDATE_DOCS=1 npm test -- reference'
+export const REGENERATE_COMMAND = 'UPDATE_DOCS=1 npm test -- reference'
 
 const PHASES: Record<Phase, string> = {
-  InProgress: 'Seen only if the step was killed.',
-  Completed: 'The only success: no errors. A `Suspended` or `Unverified` object is a warning.',
+  InProgress: 'The step was killed before it finished.',
+  Completed:
+    'There were no errors. This is the only successful phase. A `Suspended` or `Unverified` object causes only a warning.',
   PartiallyFailed:
-    'Something failed for good, another workload of this deploy is ready, and that mix is still live.',
+    'An object failed permanently, another workload in this deploy is ready, and no rollback ran, so both are still live.',
   Failed:
-    'Any other failure: it could not start (bad input included), nothing usable came of it, or a failure was rolled back.',
+    'Any other failure: the run could not start (for example because of invalid input), no other workload became ready, or a failure was rolled back.',
   TimedOut:
-    'No permanent failure, but a deadline passed. It may yet finish: `mode: watch` looks again.',
+    'A deadline passed, but nothing failed permanently. The rollout may still finish: use `mode: watch` to check.',
   Cancelled: 'The run was interrupted.',
 }
 
 const ANNOTATIONS = [
-  ['wait', '`"false"`', 'Apply it and do not wait. Its state is `Unverified`, without a warning.'],
-  ['progress-deadline', '`20m`', "This object's deadline."],
+  [
+    'wait',
+    '`"false"`',
+    'Apply the object without waiting for it. Its state is `Unverified`, with no warning.',
+  ],
+  ['progress-deadline', '`20m`', 'The progress deadline for this object.'],
   [
     'required',
     '`80%` or `"3"`',
-    'Ready once this many replicas are updated and available, and at least 1.',
+    'The workload is ready once this many replicas are updated and available. At least 1 is always required.',
   ],
   [
     'max-crashes',
     '`"5"`',
-    'How many crashes of one container make a crash loop, once `failure-grace` has passed too. Default: 3.',
+    'How many times one container must crash to count as a crash loop. `failure-grace` must also have passed. Default: 3.',
   ],
   [
     'rollback',
     '`"false"`',
-    'Never restore this object, such as a database or a rotated Secret. PVCs, CRDs and Jobs never are restored.',
+    'Never restore this object in a rollback. Use it for a database or a rotated Secret, for example. PVCs, CRDs and Jobs are never restored.',
   ],
   [
     'ready-when',
     "`status.phase == 'Up'`",
-    'When it is ready, in CEL over `metadata`, `spec` and `status`. A missing field means "not yet". On a CRD it holds for all its instances.',
+    'A CEL expression over `metadata`, `spec` and `status` that is true when the object is ready. A missing field means "not ready yet". On a CRD, it applies to all custom resources of that kind.',
   ],
-  ['failed-when', "`status.phase == 'Lost'`", 'When it has failed, written like `ready-when`.'],
-  ['stage', '`"-1"`', 'Lower stages are ready before higher ones are applied. Default: 0.'],
+  [
+    'failed-when',
+    "`status.phase == 'Lost'`",
+    'A CEL expression that is true when the object has failed. It is written like `ready-when`.',
+  ],
+  [
+    'stage',
+    '`"-1"`',
+    'The stage in which the object is applied. Lower stages must be ready before a higher one is applied. Default: 0.',
+  ],
   [
     'recreate',
     '`always` or `on-immutable`',
-    'Delete and create it instead of updating it. What holds data needs `prune: "true"` as well.',
+    'Delete and recreate the object instead of updating it. An object that holds data, such as a PVC, needs `prune: "true"` as well.',
   ],
   [
     'restart-on-config',
     '`"true"`',
-    'Roll the workload when a ConfigMap or Secret of this deploy that it uses changes.',
+    'Restart the workload when this deploy changes a ConfigMap or Secret that it uses.',
   ],
   [
     'prune',
     '`"true"` or `"false"`',
-    'Allow or forbid pruning it. PVCs, PVs, Namespaces and CRDs need `"true"`.',
+    'Allow or forbid pruning the object. PVCs, PVs, Namespaces and CRDs are pruned only with `"true"`.',
   ],
 ]
 
@@ -66,18 +81,19 @@ function table(headings: string[], rows: string[][]) {
     .join('\n')
 }
 
-function inputRow({ name, form, list, description, otherwise = '', ...input }: NamedInput) {
-  const value = form.syntax
+function inputRow(input: NamedInput) {
+  const { name, list, description } = input
+  const value = input.form.syntax
     .split('|')
     .map((word) => (word === word.toUpperCase() ? word.toLowerCase() : code(word)))
     .join(', ')
-  const fallback = input.default ? code(input.default) : otherwise
-  return [code(name), list ? `list of ${value}s` : value, fallback, description]
+  const defaultText = input.default ? code(input.default) : (input.otherwise ?? '')
+  return [code(name), list ? `list of ${value}s` : value, defaultText, description]
 }
 
-/** docs/reference.md, before formatting. */
-export function reference() {
-  return `<!-- Generated from src/settings/ and __tests__/settings/reference.ts by: ${REGENERATE} -->
+/** Returns the text of docs/reference.md, before Prettier formats it. */
+export function renderReference() {
+  return `<!-- Generated from src/settings/ and __tests__/settings/reference.ts by: ${REGENERATE_COMMAND} -->
 
 # Reference
 
@@ -85,22 +101,22 @@ export function reference() {
 
 ${table(['Input', 'Value', 'Default', 'Meaning'], INPUTS.map(inputRow))}
 
-- An empty input takes its default. Words such as \`true\` and \`deploy\` take any letter case.
-- Durations read as in kubectl: \`90s\`, \`5m\`, \`1h30m\`. A bare number is refused, and only
-  \`failure-grace\` and \`settle\` may be zero.
-- Lists take one item a line. Blank lines, \`#\` comments and a leading \`-\` and space are ignored.
-  Put quotes around an item that has a space before a \`#\`.
-- \`namespace\` and \`release\` are DNS labels, of at most 63 and 53 characters.
-- \`prune\` and \`mode: rollback\` need \`release\`, and \`revision\` needs \`mode: rollback\`. Any other
-  input that a mode has no use for is ignored, so steps can share their inputs.
+- An empty input uses its default. Keywords such as \`true\` and \`deploy\` are case-insensitive.
+- Durations are written as in kubectl: \`90s\`, \`5m\`, \`1h30m\`. A number without a unit is an error.
+  Only \`failure-grace\` and \`settle\` may be zero.
+- Lists have one item per line. Blank lines, \`#\` comments and a leading \`-\` and space are ignored.
+  Quote an item that contains a space followed by \`#\`.
+- \`namespace\` and \`release\` must be DNS labels, of at most 63 and 53 characters respectively.
+- \`prune\` and \`mode: rollback\` require \`release\`, and \`revision\` requires \`mode: rollback\`. Any other
+  input that a mode does not use is ignored, so steps can share their inputs.
 
-Bad inputs are reported all at once, as \`InvalidInput\`, before the cluster is contacted.
-[The command](command.md) takes the inputs as flags.
+All invalid inputs are reported together, as \`InvalidInput\`, before the cluster is contacted.
+[The command-line tool](command.md) takes the same inputs as flags.
 
 ## Outputs
 
-Outputs are written on every way out. They are first written with \`phase: InProgress\`, so a killed
-step never looks successful.
+Outputs are set however the run ends. They are also set at the start, with \`phase: InProgress\`, so a
+killed step never looks successful.
 
 ${table(
   ['Output', 'Value'],
@@ -118,9 +134,9 @@ ${table(
   Object.entries(PHASES).map(([name, text]) => [code(name), text]),
 )}
 
-Every phase but \`Completed\` fails the step. A failure outranks a timeout. An automatic rollback
-turns \`PartiallyFailed\` into \`Failed\` and changes no other phase. \`mode: rollback\` is judged like
-any deploy.
+Every phase except \`Completed\` fails the step. If a run has both a failure and a timeout, the failure
+determines the phase. An automatic rollback turns \`PartiallyFailed\` into \`Failed\`, and does not change
+any other phase. \`mode: rollback\` gets its phase by the same rules as a deploy.
 
 ## Annotations on an object
 
@@ -137,8 +153,9 @@ ${table(
 
 ## Order
 
-Namespaces, CRDs and what pods refer to (quotas, accounts, RBAC, ConfigMaps, Secrets, claims) go
-before every stage, unless they name a stage themselves. Webhook configurations and APIServices go
-after the workloads that serve them. The field manager is \`kube-rollout\`.
+Namespaces, CRDs and the objects that pods depend on (ResourceQuotas, ServiceAccounts, RBAC objects,
+ConfigMaps, Secrets, PVCs) are applied before every stage, unless they have a stage annotation of
+their own. Webhook configurations and APIServices are applied after the workloads that serve them.
+The field manager is \`kube-rollout\`.
 `
 }

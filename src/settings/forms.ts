@@ -1,26 +1,31 @@
+// The formats that an input's value can have, each with its parser and its error messages.
+
 import { durationHint, parseDuration } from '../model/duration.js'
 import { suggest } from '../model/suggest.js'
 
-/** Why some text is not a value. `fault` follows the quoted text, and `next` follows "Next: ". */
+/**
+ * Explains why a text is not a valid value. In the error, `message` follows the quoted text, and
+ * `next` is the remedy that follows "Next: ".
+ */
 export class Refusal {
   constructor(
-    readonly fault: string,
+    readonly message: string,
     readonly next: string,
   ) {}
 }
 
-/** One way in which values are written. */
-export interface Form<Value> {
-  /** Stands for a value in help and docs: `DURATION`, `never|always`. */
+/** How a value is written, and how to parse it. */
+export interface ValueFormat<Value> {
+  /** The placeholder for the value in help and docs, such as `DURATION` or `never|always`. */
   syntax: string
-  /** As a flag it stands alone, or takes its value after `=`. */
+  /** On the command line, the flag takes no value (`--prune`) or takes it after `=`. */
   toggle?: true
-  /** A credential is easily given in its place, so a refusal does not quote the text. */
-  unquoted?: true
+  /** Errors must not quote the text, because a user may pass a credential here by mistake. */
+  sensitive?: true
   parse(text: string): Value | Refusal
 }
 
-export function line(syntax: string): Form<string> {
+export function singleLine(syntax: string): ValueFormat<string> {
   return {
     syntax,
     parse: (text) =>
@@ -28,50 +33,57 @@ export function line(syntax: string): Form<string> {
   }
 }
 
-/** Refuses nothing, so it is never quoted back. */
-export function credential(syntax: string): Form<string> {
+/** Accepts any text, so no error message ever quotes the credential. */
+export function credential(syntax: string): ValueFormat<string> {
   return { syntax, parse: (text) => text }
 }
 
-export function word<const Word extends string>(...words: Word[]): Form<Word> {
+/** One of a fixed list of words, in any letter case. */
+export function oneOf<const Word extends string>(...words: Word[]): ValueFormat<Word> {
   return {
     syntax: words.join('|'),
     parse(text) {
       const found = words.find((word) => word === text.toLowerCase())
       if (found) return found
-      const near = suggest(text, words)
-      const all = new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(words)
-      return new Refusal(`is not ${all}`, near ? `did you mean ${near}?` : `write ${all}.`)
+      const suggestion = suggest(text, words)
+      const choices = new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(words)
+      return new Refusal(
+        `is not ${choices}`,
+        suggestion ? `did you mean ${suggestion}?` : `write ${choices}.`,
+      )
     },
   }
 }
 
-export const boolean: Form<boolean> = {
+export const boolean: ValueFormat<boolean> = {
   syntax: 'true|false',
   toggle: true,
   parse(text) {
-    const value = word('true', 'false').parse(text)
+    const value = oneOf('true', 'false').parse(text)
     return value instanceof Refusal ? value : value === 'true'
   },
 }
 
-export function wholeNumber(least: number): Form<number> {
+export function wholeNumber(min: number): ValueFormat<number> {
   return {
     syntax: 'NUMBER',
     parse: (text) =>
-      /^\d{1,15}$/.test(text) && Number(text) >= least
+      /^\d{1,15}$/.test(text) && Number(text) >= min
         ? Number(text)
-        : new Refusal(`is not a whole number from ${least} up`, 'write it in digits, such as 3.'),
+        : new Refusal(`is not a whole number of ${min} or more`, 'write it in digits, such as 3.'),
   }
 }
 
-export const duration: Form<number> = {
+export const duration: ValueFormat<number> = {
   syntax: 'DURATION',
   parse: (text) => parseDuration(text) ?? new Refusal('is not a duration', durationHint(text)),
 }
 
-/** For waits that must take real time. In kubectl a zero timeout means "for ever"; nothing does here. */
-export const positiveDuration: Form<number> = {
+/**
+ * A duration of at least 1 ms. In kubectl a zero timeout means "wait forever". kube-rollout has no
+ * such value, so zero is an error.
+ */
+export const positiveDuration: ValueFormat<number> = {
   syntax: duration.syntax,
   parse(text) {
     const value = duration.parse(text)
@@ -81,7 +93,7 @@ export const positiveDuration: Form<number> = {
   },
 }
 
-export const durationOrAuto: Form<number | 'auto'> = {
+export const durationOrAuto: ValueFormat<number | 'auto'> = {
   syntax: `auto|${duration.syntax}`,
   parse(text) {
     if (text.toLowerCase() === 'auto') return 'auto'
@@ -90,35 +102,38 @@ export const durationOrAuto: Form<number | 'auto'> = {
   },
 }
 
-const LABEL = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/
+const DNS_LABEL = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/
 
-/** A DNS label, as Kubernetes wants for a namespace. */
-export function label(longest: number): Form<string> {
-  const valid = (text: string): boolean => text.length <= longest && LABEL.test(text)
-  const rule = nameRule(longest, 'digits and hyphens')
+/** A DNS label, which is the format that Kubernetes requires for a namespace name. */
+export function dnsLabel(maxLength: number): ValueFormat<string> {
+  const isValid = (text: string): boolean => text.length <= maxLength && DNS_LABEL.test(text)
+  const rule = nameRule(maxLength, 'digits and hyphens')
   return {
     syntax: 'NAME',
     parse(text) {
-      if (valid(text)) return text
-      const near = text.toLowerCase().replaceAll(/[_/.]/g, '-')
-      return new Refusal('is not a valid name', valid(near) ? `${rule}: ${near}.` : `${rule}.`)
+      if (isValid(text)) return text
+      const suggestion = text.toLowerCase().replaceAll(/[_/.]/g, '-')
+      return new Refusal(
+        'is not a valid name',
+        isValid(suggestion) ? `${rule}: ${suggestion}.` : `${rule}.`,
+      )
     },
   }
 }
 
-const LONGEST_SUBDOMAIN = 253
+const MAX_SUBDOMAIN_LENGTH = 253
 
-export const secretName: Form<string> = {
+export const secretName: ValueFormat<string> = {
   syntax: 'NAME',
-  unquoted: true,
+  sensitive: true,
   parse(text) {
-    const isSubdomain = text.split('.').every((part) => LABEL.test(part))
-    if (isSubdomain && text.length <= LONGEST_SUBDOMAIN) return text
-    const rule = nameRule(LONGEST_SUBDOMAIN, 'digits, hyphens and dots')
-    return new Refusal('is not the name of a Secret', `write one name a line, and ${rule}.`)
+    const isSubdomain = text.split('.').every((part) => DNS_LABEL.test(part))
+    if (isSubdomain && text.length <= MAX_SUBDOMAIN_LENGTH) return text
+    const rule = nameRule(MAX_SUBDOMAIN_LENGTH, 'digits, hyphens and dots')
+    return new Refusal('is not the name of a Secret', `write one name per line, and ${rule}.`)
   },
 }
 
-function nameRule(longest: number, allowed: string): string {
-  return `use at most ${longest} lower-case letters, ${allowed}, with a letter or digit at each end`
+function nameRule(maxLength: number, allowed: string): string {
+  return `use at most ${maxLength} lower-case letters, ${allowed}, with a letter or digit at each end`
 }

@@ -1,184 +1,193 @@
-import * as form from './forms.js'
+import * as formats from './forms.js'
 import type { Settings } from './settings.js'
 
+/** The definition of one action input, which is also a command-line flag. */
 export interface Input<Value = unknown> {
-  /** Of the value, or of each item of a list. */
-  form: form.Form<Value>
+  /** The format of the value or, for a list, of each item. */
+  form: formats.ValueFormat<Value>
   list?: true
-  /** As a user would write it. */
+  /** The default value, written as a user would write it. */
   default?: string
-  /** In words, what holds without it, where that is no fixed value. */
+  /** Describes the default in words, for an input whose default is not a fixed value. */
   otherwise?: string
-  /** The command has no flag for it. */
+  /** The command-line tool has no flag for this input. */
   actionOnly?: true
   description: string
 }
 
-/** Holds the table to `Settings`: a setting that is always there is a list or has a default. */
-type Table = {
+/**
+ * Makes the compiler check the table against `Settings`: a setting that is not optional must be a
+ * list or have a default.
+ */
+type InputTable = {
   [Key in keyof Settings]-?: Settings[Key] extends (infer Item)[]
     ? Input<Item> & { list: true }
     : Input<Settings[Key]> & (undefined extends Settings[Key] ? unknown : { default: string })
 }
 
-const TABLE: Table = {
+const INPUT_TABLE: InputTable = {
   manifests: {
-    form: form.line('PATH'),
+    form: formats.singleLine('PATH'),
     list: true,
     otherwise: 'required, except for `mode: rollback`',
     description:
-      'Files, globs, and folders with their subfolders. A named folder with a kustomization is built.',
+      'The manifest files, globs and folders to read. Folders are read recursively. A listed folder that contains a kustomization is built with Kustomize.',
   },
   namespace: {
-    form: form.label(63),
-    otherwise: "the context's, else `default`",
-    description: 'The namespace for objects that name none.',
+    form: formats.dnsLabel(63),
+    otherwise: "the context's namespace, or else `default`",
+    description: 'The namespace for objects that do not specify one.',
   },
   createNamespace: {
-    form: form.boolean,
+    form: formats.boolean,
     default: 'false',
-    description: 'Create `namespace` if it is missing.',
+    description: 'Create `namespace` if it does not exist.',
   },
   mode: {
-    form: form.word('deploy', 'plan', 'watch', 'restart', 'rollback'),
+    form: formats.oneOf('deploy', 'plan', 'watch', 'restart', 'rollback'),
     default: 'deploy',
     actionOnly: true,
     description:
-      'What to do. `plan` is a server dry run with a diff, and `watch` looks again with a fresh deadline; neither writes. `restart` rolls the workloads, and `rollback` returns to an earlier revision of `release`.',
+      'What to do. `plan` runs a server-side dry run and shows a diff. `watch` watches the rollout again with a new deadline. Neither changes the cluster. `restart` does a rolling restart of the workloads. `rollback` deploys an earlier revision of `release`.',
   },
   images: {
-    form: form.line('IMAGE'),
+    form: formats.singleLine('IMAGE'),
     list: true,
     description:
-      'Images to set in every pod template: `repo:tag`, `repo@digest` or `old-repo=new-repo:tag`. Whole repository names are matched, and an entry that matches nothing is an error.',
+      'Images to set in every pod template: `repo:tag`, `repo@digest` or `old-repo=new-repo:tag`. The whole repository name must match. An entry that matches no container is an error.',
   },
   imagePullSecrets: {
-    form: form.secretName,
+    form: formats.secretName,
     list: true,
     description: 'Names of Secrets to add to the `imagePullSecrets` of every pod template.',
   },
   kubeconfig: {
-    form: form.credential('KUBECONFIG'),
-    otherwise: '`$KUBECONFIG`, else `~/.kube/config`',
-    description: 'The path of a kubeconfig, its text, its base64, or `in-cluster`.',
+    form: formats.credential('KUBECONFIG'),
+    otherwise: '`$KUBECONFIG`, or else `~/.kube/config`',
+    description:
+      'The path to a kubeconfig file, its contents (plain or base64-encoded), or `in-cluster`.',
   },
   context: {
-    form: form.line('NAME'),
-    otherwise: 'the current one',
+    form: formats.singleLine('NAME'),
+    otherwise: 'the current context',
     description: 'The kubeconfig context to use.',
   },
   oidcAudience: {
-    form: form.line('AUDIENCE'),
+    form: formats.singleLine('AUDIENCE'),
     actionOnly: true,
     description:
-      "Sign in to the cluster with the job's OIDC token, issued for this audience. The job needs `id-token: write`.",
+      "Authenticate to the cluster with the job's OIDC token, issued for this audience. The job needs the `id-token: write` permission.",
   },
   timeout: {
-    form: form.positiveDuration,
+    form: formats.positiveDuration,
     default: '1h',
-    description: 'The ceiling for the whole deploy. A rollback gets the same again.',
+    description:
+      'The time limit for the whole deploy. A rollback gets its own time limit of the same length.',
   },
   progressDeadline: {
-    form: form.positiveDuration,
+    form: formats.positiveDuration,
     default: '10m',
     description:
-      "How long an object may go without progress. The object's annotation comes first, then `progressDeadlineSeconds` in its manifest, then this. Not for a Job that is running.",
+      'How long an object may go without making progress. `progressDeadlineSeconds` in the manifest overrides this, and the `kube-rollout/progress-deadline` annotation overrides both. Does not apply to a running Job.',
   },
   failureGrace: {
-    form: form.duration,
+    form: formats.duration,
     default: '30s',
-    description: 'How long a fault that can heal by itself may last before it counts as permanent.',
+    description:
+      'How long a problem that may resolve itself, such as a missing Secret, can last before it counts as a permanent failure.',
   },
   settle: {
-    form: form.durationOrAuto,
+    form: formats.durationOrAuto,
     default: 'auto',
     description:
-      'How long new pods must stay up once ready. `auto` is 5s where a pod has neither a readiness probe nor `minReadySeconds`, else none.',
+      'How long new pods must stay ready before the rollout counts as successful. `auto` means 5s for a pod that has neither a readiness probe nor `minReadySeconds`, and no extra wait otherwise.',
   },
   strict: {
-    form: form.boolean,
+    form: formats.boolean,
     default: 'false',
     description:
-      'Count a `Suspended` or `Unverified` object as an error, unless it has `kube-rollout/wait: "false"`. That starts no rollback.',
+      'Treat a `Suspended` or `Unverified` object as an error, unless it has `kube-rollout/wait: "false"`. This error does not trigger a rollback.',
   },
   podLogs: {
-    form: form.boolean,
+    form: formats.boolean,
     default: 'true',
-    description: "Show the tail of a failed container's log. It is never in comments or outputs.",
+    description:
+      "Show the last lines of a failed container's log. Logs never appear in pull request comments or outputs.",
   },
   maxRetries: {
-    form: form.wholeNumber(0),
+    form: formats.wholeNumber(0),
     default: '20',
-    description: 'The most retries of one request. A try is given up after 35s.',
+    description: 'The maximum number of retries for one request. Each attempt times out after 35s.',
   },
   retryBaseDelay: {
-    form: form.positiveDuration,
+    form: formats.positiveDuration,
     default: '100ms',
     description:
-      'The first retry waits between once and twice this long, and the wait doubles from there.',
+      'The base delay for exponential backoff. The first retry waits between one and two times this long, and the delay doubles with each retry.',
   },
   retryMaxDelay: {
-    form: form.positiveDuration,
+    form: formats.positiveDuration,
     default: '30s',
-    description: 'The cap on the wait between retries.',
+    description: 'The maximum delay between retries.',
   },
   retryTimeout: {
-    form: form.positiveDuration,
+    form: formats.positiveDuration,
     default: '5m',
-    description: 'The longest that one error is retried for.',
+    description: 'How long to keep retrying one request, counted from its first error.',
   },
   rollback: {
-    form: form.word('on-failure', 'on-failure-or-timeout', 'never'),
+    form: formats.oneOf('on-failure', 'on-failure-or-timeout', 'never'),
     default: 'on-failure',
     description:
-      "When to restore what this run changed. A failure is a permanent fault, or a write's retries used up.",
+      'When to automatically restore the objects that this run changed. A failure means a permanent error, or a write that ran out of retries.',
   },
   forceConflicts: {
-    form: form.word('kubectl', 'always', 'never'),
+    form: formats.oneOf('kubectl', 'always', 'never'),
     default: 'kubectl',
     description:
-      'When to take over fields that others own. `kubectl` takes only edits made with kubectl, and warns.',
+      'When to take ownership of fields that another field manager owns. `kubectl` takes over only fields that were edited with kubectl, and logs a warning.',
   },
   release: {
-    // Leaves room for a prefix and a suffix in the record's name. Helm has the same limit.
-    form: form.label(53),
+    // Leaves room for a prefix and a suffix in the name of the release record.
+    // Helm has the same limit.
+    form: formats.dnsLabel(53),
     description:
-      'A name for the set. It turns on the record in the cluster that pruning and going back to a revision need.',
+      'A name for this set of manifests. Setting it stores a release record in the cluster, which pruning and rolling back to a revision require.',
   },
   revision: {
-    form: form.wholeNumber(1),
-    otherwise: 'the last good one before what is live',
-    description: 'The revision of `release` to go back to.',
+    form: formats.wholeNumber(1),
+    otherwise: 'the last good revision before the version that is live',
+    description: 'The revision of `release` to roll back to.',
   },
   prune: {
-    form: form.boolean,
+    form: formats.boolean,
     default: 'false',
     description:
-      'After a `Completed` deploy with nothing `Suspended`, delete what `release` no longer holds.',
+      'Delete objects of `release` that have been removed from the manifests. Happens only after a `Completed` deploy with no `Suspended` object.',
   },
   comment: {
-    form: form.word('never', 'on-failure', 'always'),
+    form: formats.oneOf('never', 'on-failure', 'always'),
     default: 'never',
     actionOnly: true,
     description:
-      'When to keep one pull request comment up to date. The job needs `pull-requests: write`.',
+      'When to post the result as a pull request comment. Later runs update the same comment. The job needs the `pull-requests: write` permission.',
   },
   token: {
-    form: form.credential('TOKEN'),
+    form: formats.credential('TOKEN'),
     otherwise: '`github.token`',
     actionOnly: true,
-    description: 'The GitHub token for `comment`.',
+    description: 'The GitHub token used for `comment`.',
   },
 }
 
 export interface NamedInput extends Input {
-  /** In action.yml, and as a flag. */
+  /** The kebab-case name that action.yml and the command-line flag use. */
   name: string
   key: keyof Settings
 }
 
-/** Every input. The parser, the flags, action.yml and the reference all come from here. */
-export const INPUTS: readonly NamedInput[] = Object.entries(TABLE).map(([key, input]) => ({
+/** Every input. The parser, the flags, action.yml and docs/reference.md all follow this list. */
+export const INPUTS: readonly NamedInput[] = Object.entries(INPUT_TABLE).map(([key, input]) => ({
   ...input,
   name: key.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`),
   key: key as keyof Settings,

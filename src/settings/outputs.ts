@@ -3,23 +3,25 @@ export const OUTPUTS = {
   phase:
     '`Completed`, `PartiallyFailed`, `Failed`, `TimedOut` or `Cancelled`. It is `InProgress` only if the step was killed.',
   status:
-    'One line for people, such as `Completed (2 warnings)` or `Failed (1 error, 1 warning), rolled back`.',
+    'A one-line summary for people to read, such as `Completed (2 warnings)` or `Failed (1 error, 1 warning), rolled back`.',
   'warning-count': "The number of warnings in the run's log. Warnings never change the phase.",
   'error-count':
-    "The number of errors in the run's log, with one for each object that failed or timed out.",
+    "The number of errors in the run's log. Each object that failed or timed out counts as one.",
   'failure-reason':
-    'A code for the first root cause, such as `ImagePullFailed`. Empty when `Completed`.',
-  'failure-message': 'One line with the object, the cause and where it was seen.',
-  rollback: 'How an automatic rollback went: `None`, `Succeeded` or `Failed`.',
-  changed: '`true` if anything was, or in a plan would be, created, changed or pruned.',
-  revision: 'With `release`, the number of the revision that is live.',
-  'retry-count': 'The number of retries made.',
-  duration: 'The seconds taken.',
+    'A code for the first root cause, such as `ImagePullFailed`. Empty when the phase is `Completed`.',
+  'failure-message':
+    'One line that names the failed object, the cause, and where the cause was observed.',
+  rollback: 'The result of the automatic rollback: `None`, `Succeeded` or `Failed`.',
+  changed:
+    '`true` if any object was created, changed or pruned. In a plan, `true` if any would be.',
+  revision: 'The number of the live revision, when `release` is set.',
+  'retry-count': 'The number of retries that the run made.',
+  duration: 'How long the run took, in seconds.',
   resources:
-    'A compact JSON array of `{apiVersion, kind, namespace, name, action, state, message}`, bounded in size.',
-  url: 'The first Ingress or load balancer address, for `environment.url`.',
-  'report-file': 'The absolute path of the whole report, as JSON with a `version`.',
-  'log-file': 'The absolute path of the levelled log, as JSON Lines.',
+    'A compact JSON array of `{apiVersion, kind, namespace, name, action, state, message}`. Its size is limited.',
+  url: 'The address of the first Ingress or load balancer, for use as `environment.url`.',
+  'report-file': 'The absolute path of the full report, a JSON file with a `version` field.',
+  'log-file': "The absolute path of the run's log, a JSON Lines file with a level on each entry.",
 }
 
 export type OutputName = keyof typeof OUTPUTS

@@ -1,30 +1,30 @@
 import { type Problem, ProblemError } from '../model/problem.js'
 import { Refusal } from './forms.js'
 import { INPUTS, type NamedInput } from './inputs.js'
-import { conflicts } from './conflicts.js'
+import { checkCombinations } from './combinations.js'
 import type { Settings } from './settings.js'
 
-/** An input's text. A list may come as its items instead, which are then taken as they are. */
+/** Returns an input's text. For a list it may return the items instead, which are not split or trimmed. */
 export type Read = (name: string) => string | string[] | undefined
 
-const LONGEST_QUOTE = 80
+const MAX_QUOTE_LENGTH = 80
 
-/** Throws one `ProblemError` with everything that is wrong. */
+/** Parses every input and fills in defaults. Throws one `ProblemError` that lists all invalid inputs. */
 export function parseSettings(read: Read): Settings {
   const problems: Problem[] = []
   const settings: Partial<Record<keyof Settings, unknown>> = {}
   const given = new Set<keyof Settings>()
 
   for (const input of INPUTS) {
-    const texts = textsOf(input, read(input.name) ?? '')
+    const texts = splitValues(input, read(input.name) ?? '')
     if (texts.length > 0) given.add(input.key)
     else if (input.default) texts.push(input.default)
 
     const values = texts.flatMap((text, index) => {
       const value = input.form.parse(text)
       if (!(value instanceof Refusal)) return [value]
-      const subject = input.form.unquoted ? `entry ${index + 1}` : quote(text)
-      const message = `${input.name}: ${subject} ${value.fault}`
+      const subject = input.form.sensitive ? `entry ${index + 1}` : quoteStart(text)
+      const message = `${input.name}: ${subject} ${value.message}`
       problems.push({ reason: 'InvalidInput', message, next: value.next })
       return []
     })
@@ -32,25 +32,28 @@ export function parseSettings(read: Read): Settings {
     else if (values.length > 0) settings[input.key] = values[0]
   }
 
-  problems.push(...conflicts(settings as Partial<Settings>, given))
+  problems.push(...checkCombinations(settings as Partial<Settings>, given))
   if (problems.length > 0) throw new ProblemError(problems)
   return settings as Settings
 }
 
-function textsOf(input: NamedInput, raw: string | string[]): string[] {
+function splitValues(input: NamedInput, raw: string | string[]): string[] {
   if (Array.isArray(raw)) return raw.filter(Boolean)
-  const texts = input.list ? raw.split(/\r\n?|\n/).map(itemOf) : [raw.trim()]
+  const texts = input.list ? raw.split(/\r\n?|\n/).map(parseListItem) : [raw.trim()]
   return texts.filter(Boolean)
 }
 
-/** An input cannot be a YAML list, but people write one inside the string all the same. */
-function itemOf(line: string): string {
+/**
+ * Strips a leading dash, quotes and a comment from one line of a list. An action input cannot be a
+ * YAML list, but users often write YAML list syntax inside the string.
+ */
+function parseListItem(line: string): string {
   const item = line.trim().replace(/^-\s+/, '')
   return /^(["'])(.*?)\1(\s+#.*)?$/.exec(item)?.[2] ?? item.replace(/(^|\s)#.*/, '').trim()
 }
 
-/** Only how it begins, since a long value may be a credential in the wrong input. */
-function quote(text: string): string {
-  const [start = ''] = text.slice(0, LONGEST_QUOTE).split(/[\r\n]/)
+/** Quotes only the start of the text, because a long value may be a credential in the wrong input. */
+function quoteStart(text: string): string {
+  const [start = ''] = text.slice(0, MAX_QUOTE_LENGTH).split(/[\r\n]/)
   return JSON.stringify(start === text ? text : `${start}…`)
 }

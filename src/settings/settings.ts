@@ -1,6 +1,6 @@
 import type { Mode } from '../model/outcome.js'
 
-/** The inputs or flags of one run, checked and with defaults filled in. Durations are in ms. */
+/** The inputs or flags of one run, validated and with defaults filled in. Durations are in ms. */
 export interface Settings {
   mode: Mode
   manifests: string[]

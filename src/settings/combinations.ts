@@ -1,0 +1,48 @@
+import { formatDuration } from '../model/duration.js'
+import type { Problem } from '../model/problem.js'
+import type { Settings } from './settings.js'
+
+/**
+ * Returns a problem for each invalid combination of inputs. `given` holds the inputs that the user
+ * set. `settings` omits those that failed to parse, so that one mistake is reported only once.
+ * An input that the mode does not use is allowed, because workflow steps often share their inputs.
+ */
+export function checkCombinations(
+  settings: Partial<Settings>,
+  given: Set<keyof Settings>,
+): Problem[] {
+  const { mode, prune, retryBaseDelay = 0, retryMaxDelay = Infinity } = settings
+  const problems: Problem[] = []
+  const addProblem = (message: string, next: string): void => {
+    problems.push({ reason: 'InvalidInput', message, next })
+  }
+
+  if (mode && mode !== 'rollback' && !given.has('manifests')) {
+    addProblem('manifests: none given', 'name the files, globs or folders to read, such as k8s/.')
+  }
+  if (mode === 'rollback' && !given.has('release')) {
+    addProblem(
+      'release: required for a rollback',
+      'set release to the name that the deploys used. You can only roll back to a deploy that had a release name.',
+    )
+  }
+  if (prune && (mode === 'deploy' || mode === 'plan') && !given.has('release')) {
+    addProblem(
+      'release: required when prune is set',
+      'set release to a name for this set of manifests. Only objects listed in the release record are pruned.',
+    )
+  }
+  if (mode && mode !== 'rollback' && given.has('revision')) {
+    addProblem(
+      'revision: only allowed for a rollback',
+      'use the rollback mode to roll back to that revision, or leave revision out.',
+    )
+  }
+  if (given.has('retryBaseDelay') && given.has('retryMaxDelay') && retryBaseDelay > retryMaxDelay) {
+    addProblem(
+      `retry-base-delay: ${formatDuration(retryBaseDelay)} is greater than retry-max-delay, ${formatDuration(retryMaxDelay)}`,
+      'lower retry-base-delay, or raise retry-max-delay.',
+    )
+  }
+  return problems
+}

@@ -48,8 +48,8 @@ inputs:
   progress-deadline:
     description: >-
       How long an object may go without making progress. `progressDeadlineSeconds` in the manifest
-      overrides this, and the `kube-rollout/progress-deadline` annotation overrides both. Does not
-      apply to a running Job.
+      overrides this, and the `kube-rollout/progress-deadline` annotation overrides both. A running
+      Job has no deadline unless the annotation sets one.
     default: 10m
   failure-grace:
     description: >-

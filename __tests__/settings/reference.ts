@@ -11,9 +11,9 @@ const PHASES: Record<Phase, string> = {
   Completed:
     'There were no errors. This is the only successful phase. A `Suspended` or `Unverified` object causes only a warning.',
   PartiallyFailed:
-    'An object failed permanently, another workload in this deploy is ready, and no rollback ran, so both are still live.',
+    'An object failed permanently, another workload or custom resource in this deploy is ready, and no rollback ran, so both changes are still live.',
   Failed:
-    'Any other failure: the run could not start (for example because of invalid input), no other workload became ready, or a failure was rolled back.',
+    'Any other failure: the run could not start (for example because of invalid input), no other workload or custom resource is ready, or a failure was rolled back.',
   TimedOut:
     'A deadline passed, but nothing failed permanently. The rollout may still finish: use `mode: watch` to check.',
   Cancelled: 'The run was interrupted.',
@@ -34,7 +34,7 @@ const ANNOTATIONS = [
   [
     'max-crashes',
     '`"5"`',
-    'How many times one container must crash to count as a crash loop. `failure-grace` must also have passed. Default: 3.',
+    'How many times one container must crash to count as a crash loop. `failure-grace` must also have passed since the first crash. Default: 3.',
   ],
   [
     'rollback',

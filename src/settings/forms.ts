@@ -107,7 +107,7 @@ const DNS_LABEL = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/
 /** A DNS label, which is the format that Kubernetes requires for a namespace name. */
 export function dnsLabel(maxLength: number): ValueFormat<string> {
   const isValid = (text: string): boolean => text.length <= maxLength && DNS_LABEL.test(text)
-  const rule = nameRule(maxLength, 'digits and hyphens')
+  const rule = describeNameRule(maxLength, 'digits and hyphens')
   return {
     syntax: 'NAME',
     parse(text) {
@@ -123,17 +123,18 @@ export function dnsLabel(maxLength: number): ValueFormat<string> {
 
 const MAX_SUBDOMAIN_LENGTH = 253
 
+/** A DNS subdomain, which is the format that Kubernetes requires for a Secret name. */
 export const secretName: ValueFormat<string> = {
   syntax: 'NAME',
   sensitive: true,
   parse(text) {
     const isSubdomain = text.split('.').every((part) => DNS_LABEL.test(part))
     if (isSubdomain && text.length <= MAX_SUBDOMAIN_LENGTH) return text
-    const rule = nameRule(MAX_SUBDOMAIN_LENGTH, 'digits, hyphens and dots')
+    const rule = describeNameRule(MAX_SUBDOMAIN_LENGTH, 'digits, hyphens and dots')
     return new Refusal('is not the name of a Secret', `write one name per line, and ${rule}.`)
   },
 }
 
-function nameRule(maxLength: number, allowed: string): string {
+function describeNameRule(maxLength: number, allowed: string): string {
   return `use at most ${maxLength} lower-case letters, ${allowed}, with a letter or digit at each end`
 }

@@ -88,7 +88,7 @@ const INPUT_TABLE: InputTable = {
     form: formats.positiveDuration,
     default: '10m',
     description:
-      'How long an object may go without making progress. `progressDeadlineSeconds` in the manifest overrides this, and the `kube-rollout/progress-deadline` annotation overrides both. Does not apply to a running Job.',
+      'How long an object may go without making progress. `progressDeadlineSeconds` in the manifest overrides this, and the `kube-rollout/progress-deadline` annotation overrides both. A running Job has no deadline unless the annotation sets one.',
   },
   failureGrace: {
     form: formats.duration,

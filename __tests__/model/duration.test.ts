@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
 import { durationHint, formatDuration, parseDuration } from '../../src/model/duration.js'
 
-const seeded = { seed: 1, numRuns: 2000 }
+const FIXED_SEED = { seed: 1, numRuns: 2000 }
 
 test.each([
   ['0', 0],
@@ -20,7 +20,7 @@ test.each([
   ['1000\u00b5s', 1],
   ['1000\u03bcs', 1],
   ['1000000ns', 1],
-])('%s is %d ms', (text, milliseconds) => {
+])('parses %s as %d ms', (text, milliseconds) => {
   expect(parseDuration(text)).toBe(milliseconds)
 })
 
@@ -28,21 +28,24 @@ test.each([
   ...['', '5', '00', '0.0', 's', '.s', '1h30', '1d', '5M', '1e3s', '1_000s', '1..5s', '1,5s'],
   ...[' 5s', '5s ', '5 s', '5s\n', '1h 30m', '5m junk', '5min', '1h-5m', '-5s', '５s'],
   `${'9'.repeat(400)}s`,
-])('%j is refused', (text) => {
+])('rejects %j', (text) => {
   expect(parseDuration(text)).toBeUndefined()
 })
 
-/** The steps of Go's time.ParseDuration, after its sign: a number, then all up to the next one. */
-function asGoReads(text: string) {
+/**
+ * A reference parser that follows Go's time.ParseDuration, without the sign. It reads a number, and
+ * takes everything up to the next number as the unit.
+ */
+function parseLikeGo(text: string) {
   const units = new Map(Object.entries({ ns: 1e-6, us: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 3.6e6 }))
   if (text === '0') return 0
   let total = 0
   let rest = text
   do {
     const [term = '', number = '', unit = ''] = /^(\d*\.?\d*)([^\d.]*)/.exec(rest) ?? []
-    const size = units.get(unit)
-    if (!/\d/.test(number) || !size) return undefined
-    total += Number(number) * size
+    const unitMs = units.get(unit)
+    if (!/\d/.test(number) || !unitMs) return undefined
+    total += Number(number) * unitMs
     rest = rest.slice(term.length)
   } while (rest)
   return total
@@ -67,9 +70,9 @@ test("agrees with Go's grammar on unsigned text", () => {
   )
   fc.assert(
     fc.property(fc.string({ unit: piece, maxLength: 6 }), (text) => {
-      expect(parseDuration(text)).toBe(asGoReads(text))
+      expect(parseDuration(text)).toBe(parseLikeGo(text))
     }),
-    seeded,
+    FIXED_SEED,
   )
 })
 
@@ -82,17 +85,17 @@ test.each([
   [59_600, '1m'],
   [3_601_000, '1h1s'],
   [90_000_000, '25h'],
-])('%d ms is written %s', (milliseconds, text) => {
+])('formats %d ms as %s', (milliseconds, text) => {
   expect(formatDuration(milliseconds)).toBe(text)
 })
 
-test('what is written reads back, to within its rounding', () => {
+test('a formatted duration parses back to the same value, apart from rounding', () => {
   fc.assert(
     fc.property(fc.oneof(fc.nat(20_000), fc.nat()), (milliseconds) => {
       const error = Math.abs(parseDuration(formatDuration(milliseconds))! - milliseconds)
       expect(error).toBeLessThanOrEqual(Math.min(500, milliseconds * 0.051))
     }),
-    seeded,
+    FIXED_SEED,
   )
 })
 
@@ -100,6 +103,6 @@ test.each([
   ['300', '300s for seconds, or 300m'],
   ['1.5', '1.5s for seconds'],
   ['soon', 'such as 90s'],
-])('the hint for %s', (text, hint) => {
+])('explains how to fix the invalid duration %s', (text, hint) => {
   expect(durationHint(text)).toContain(hint)
 })

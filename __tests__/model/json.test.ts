@@ -13,18 +13,18 @@ test.each([
   [['list', 0, 'text', 0], undefined],
   [['constructor'], undefined],
   [['__proto__'], undefined],
-])('%j leads to %j', (path, expected) => {
+])('the value at %j is %j', (path, expected) => {
   expect(dig(value, ...path)).toBe(expected)
 })
 
-test('a value of the right shape is given as it is', () => {
+test('returns a value of the expected type unchanged', () => {
   expect(digString(value, 'list', 0, 'text')).toBe('a')
   expect(digNumber(value, 'zero')).toBe(0)
   expect(digList(value, 'list')).toBe(value.list)
   expect(digMap(value)).toBe(value)
 })
 
-test('any JSON and any path give the promised shape', () => {
+test('returns the declared type for any JSON and any path', () => {
   const path = fc.array(fc.constantFrom('', 'a', 'toString', 0, 1), { maxLength: 2 })
   fc.assert(
     fc.property(fc.jsonValue(), path, (json, path) => {

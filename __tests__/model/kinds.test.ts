@@ -6,7 +6,11 @@ import {
   isRollingWorkload,
 } from '../../src/model/kinds.js'
 
-const object = (apiVersion: string, kind: string) => ({ apiVersion, kind, metadata: { name: 'a' } })
+const objectOfKind = (apiVersion: string, kind: string) => ({
+  apiVersion,
+  kind,
+  metadata: { name: 'a' },
+})
 
 test.each([
   ['apps/v1', 'Deployment', 'spec.template.spec', true, true],
@@ -20,10 +24,15 @@ test.each([
   ['v1', 'Service', undefined, false, false],
   ['apps.kruise.io/v1beta1', 'StatefulSet', undefined, false, false],
   ['batch.volcano.sh/v1alpha1', 'Job', undefined, false, false],
-])('%s %s: pod spec at %s, workload %s, rolls %s', (apiVersion, kind, ...expected) => {
-  const it = object(apiVersion, kind)
-  expect([podSpecPath(it)?.join('.'), isWorkload(it), isRollingWorkload(it)]).toEqual(expected)
-})
+])(
+  '%s %s: pod spec at %s, is a workload: %s, is a rolling workload: %s',
+  (apiVersion, kind, ...expected) => {
+    const object = objectOfKind(apiVersion, kind)
+    expect([podSpecPath(object)?.join('.'), isWorkload(object), isRollingWorkload(object)]).toEqual(
+      expected,
+    )
+  },
+)
 
 test.each([
   ['v1', false],
@@ -37,6 +46,6 @@ test.each([
   ['autoscaling.k8s.io/v1', true],
   ['cluster.x-k8s.io/v1beta2', true],
   ['apps.kruise.io/v1beta1', true],
-])('%s is custom: %s', (apiVersion, expected) => {
-  expect(isCustomResource(object(apiVersion, 'Thing'))).toBe(expected)
+])('a kind in %s is a custom resource: %s', (apiVersion, expected) => {
+  expect(isCustomResource(objectOfKind(apiVersion, 'Thing'))).toBe(expected)
 })

@@ -9,7 +9,7 @@ test.each([
   ['retry', undefined],
   ['x', undefined],
   ['replicas', undefined],
-])('%s suggests %s', (typed, expected) => {
+])('for %s, suggests %s', (typed, expected) => {
   const choices = [
     'image-pull-secrets',
     'images',

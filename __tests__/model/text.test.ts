@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals'
 import { pluralize, formatList } from '../../src/model/text.js'
 
-test('counts', () => {
-  expect([0, 1, 2].map((amount) => pluralize(amount, 'error'))).toEqual([
+test('uses the singular only for a count of 1', () => {
+  expect([0, 1, 2].map((count) => pluralize(count, 'error'))).toEqual([
     '0 errors',
     '1 error',
     '2 errors',
@@ -14,6 +14,6 @@ test.each([
   [[], ''],
   [['a', 'b'], 'a, b'],
   [['a', 'b', 'c', 'd'], 'a, b and 2 more'],
-])('lists %j as %j', (items, text) => {
+])('formats the list %j as %j', (items, text) => {
   expect(formatList(items, 2)).toBe(text)
 })

@@ -1,16 +1,19 @@
-/** Annotations under this prefix are our own bookkeeping: they never make an object "changed". */
+/**
+ * The prefix of the annotations ("stamps") in which kube-rollout stores its own data, such as the
+ * commit that was deployed. A difference in these never makes an object count as changed.
+ */
 export const STAMP_PREFIX = 'stamp.kube-rollout/'
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration'
 
-/** What kubectl and the controllers note on an object. */
-const NOTES = [
+/** Annotations that kubectl and the built-in controllers add to an object. */
+const SYSTEM_ANNOTATIONS = [
   LAST_APPLIED,
   'deployment.kubernetes.io/revision',
   'deprecated.daemonset.template.generation',
 ]
 
-/** The annotation was put there by a tool or a controller, and not meant by the object's author. */
+/** Whether a tool or a controller added the annotation, rather than the manifest's author. */
 export function isBookkeeping(key: string): boolean {
-  return key.startsWith(STAMP_PREFIX) || NOTES.includes(key)
+  return key.startsWith(STAMP_PREFIX) || SYSTEM_ANNOTATIONS.includes(key)
 }

@@ -1,15 +1,15 @@
-/** Time is passed in, so that tests of deadlines and retries take none. */
+/** The source of time. It is injected so that tests of deadlines and retries need not really wait. */
 export interface Clock {
-  /** Milliseconds on a monotonic scale. Every deadline is measured on this. */
+  /** Monotonic time in milliseconds. All deadlines are measured with it. */
   now(): number
-  /** The time of day, for display and for the expiry of credentials. */
+  /** Wall-clock time, for display and for checking when credentials expire. */
   date(): Date
-  /** Rejects with the signal's reason as soon as it aborts. */
+  /** Resolves after the delay, or rejects with the signal's reason as soon as the signal aborts. */
   sleep(milliseconds: number, signal?: AbortSignal): Promise<void>
 }
 
-// A longer timer would fire at once.
-const LONGEST_TIMER = 2 ** 31 - 1
+// `setTimeout` fires immediately if its delay is longer than this.
+const MAX_TIMER_MS = 2 ** 31 - 1
 
 export const systemClock: Clock = {
   now: () => performance.now(),
@@ -17,16 +17,16 @@ export const systemClock: Clock = {
   sleep(milliseconds, signal) {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted()
-      const abort = (): void => {
+      const onAbort = (): void => {
         clearTimeout(timer)
         reject(signal?.reason as Error)
       }
-      const wake = (): void => {
-        signal?.removeEventListener('abort', abort)
+      const onTimeout = (): void => {
+        signal?.removeEventListener('abort', onAbort)
         resolve()
       }
-      const timer = setTimeout(wake, Math.min(milliseconds, LONGEST_TIMER))
-      signal?.addEventListener('abort', abort, { once: true })
+      const timer = setTimeout(onTimeout, Math.min(milliseconds, MAX_TIMER_MS))
+      signal?.addEventListener('abort', onAbort, { once: true })
     })
   },
 }

@@ -1,26 +1,28 @@
-const UNITS = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 3.6e6 }
-const TERM = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h)/gy
+const MS_PER_UNIT = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 3.6e6 }
+const AMOUNT_WITH_UNIT = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h)/gy
 
-/** Milliseconds, for a duration spelt as in kubectl (`90s`, `1h30m`); otherwise undefined. */
+/** Parses a duration in kubectl's format (`90s`, `1h30m`) to milliseconds. Undefined if invalid. */
 export function parseDuration(text: string): number | undefined {
   if (text === '0') return 0
-  let total = 0
-  let length = 0
-  for (const [term, amount, unit] of text.matchAll(TERM)) {
-    total += Number(amount) * UNITS[unit as keyof typeof UNITS]
-    length += term.length
+  let totalMs = 0
+  let matchedLength = 0
+  for (const [term, amount, unit] of text.matchAll(AMOUNT_WITH_UNIT)) {
+    totalMs += Number(amount) * MS_PER_UNIT[unit as keyof typeof MS_PER_UNIT]
+    matchedLength += term.length
   }
-  return length > 0 && length === text.length && Number.isFinite(total) ? total : undefined
+  return matchedLength > 0 && matchedLength === text.length && Number.isFinite(totalMs)
+    ? totalMs
+    : undefined
 }
 
-/** The remedy for text that `parseDuration` refused. */
+/** Explains how to fix a text that `parseDuration` rejected. */
 export function durationHint(text: string): string {
   return /^\d+(\.\d+)?$/.test(text)
     ? `give it a unit: ${text}s for seconds, or ${text}m for minutes.`
     : 'write a duration such as 90s, 5m or 1h30m.'
 }
 
-/** `250ms`, `4.2s`, `12s`, `1h30m`: short, and fit to be pasted back as an input. */
+/** Formats a duration briefly, in a form that is valid as an input: `250ms`, `4.2s`, `1h30m`. */
 export function formatDuration(milliseconds: number): string {
   if (milliseconds < 999.5) return `${Math.round(milliseconds)}ms`
   if (milliseconds < 10_000) return `${Number((milliseconds / 1000).toFixed(1))}s`

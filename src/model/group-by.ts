@@ -1,11 +1,11 @@
-/** As `Map.groupBy`, which Node 20 lacks, but an item may be in any number of groups. */
+/** Like `Map.groupBy`, which Node 20 lacks, except that an item can be in any number of groups. */
 export function groupBy<T>(
   items: Iterable<T>,
-  keysOf: (item: T) => readonly string[],
+  getKeys: (item: T) => readonly string[],
 ): Map<string, T[]> {
   const groups = new Map<string, T[]>()
   for (const item of items) {
-    for (const key of keysOf(item)) {
+    for (const key of getKeys(item)) {
       const group = groups.get(key)
       if (group) group.push(item)
       else groups.set(key, [item])

@@ -1,9 +1,9 @@
-/** The machine that a run is on, as an entry point found it. */
+/** The process environment of a run. The action or the command-line tool provides it. */
 export interface Host {
   cwd: string
   env: Record<string, string | undefined>
-  /** All of standard input, where there is one to read. */
+  /** Reads all of standard input. Undefined if standard input is not available. */
   stdin?: () => Promise<Buffer>
-  /** A fresh OIDC token of the CI job, where the CI system issues them. */
+  /** Requests a new OIDC token for the CI job. Undefined if the CI system does not issue tokens. */
   idToken?: (audience: string) => Promise<string>
 }

@@ -7,7 +7,7 @@ export function isMap(value: unknown): value is JsonMap {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
-/** The value at `path`, or undefined where the way there is missing or of another shape. */
+/** Returns the value at `path`, or undefined if a field on the path is missing or has no children. */
 export function dig(value: unknown, ...path: FieldPath): unknown {
   let current = value
   for (const key of path) {
@@ -27,13 +27,13 @@ export function digNumber(value: unknown, ...path: FieldPath): number | undefine
   return typeof found === 'number' ? found : undefined
 }
 
-/** The list at `path`, or an empty one. */
+/** Returns the list at `path`, or an empty list if the value is missing or is not a list. */
 export function digList(value: unknown, ...path: FieldPath): unknown[] {
   const found = dig(value, ...path)
   return Array.isArray(found) ? found : []
 }
 
-/** The map at `path`, or an empty one. */
+/** Returns the map at `path`, or an empty map if the value is missing or is not a map. */
 export function digMap(value: unknown, ...path: FieldPath): JsonMap {
   const found = dig(value, ...path)
   return isMap(found) ? found : {}

@@ -2,15 +2,19 @@ import type * as api from '@kubernetes/client-node'
 import type { FieldPath } from './json.js'
 import { groupKindOf, type KubeObject, type LiveObject, type TypeMeta } from './object.js'
 
-/** A generated model as it travels: timestamps are text. */
-type Wire<T> = T extends Date ? string : T extends object ? { [Key in keyof T]: Wire<T[Key]> } : T
+/** A client-node model type in its JSON form, where timestamps are strings instead of Dates. */
+type Serialized<T> = T extends Date
+  ? string
+  : T extends object
+    ? { [Key in keyof T]: Serialized<T[Key]> }
+    : T
 
-type Live<T> = LiveObject & Wire<Omit<T, 'apiVersion' | 'kind' | 'metadata'>>
+type Live<T> = LiveObject & Serialized<Omit<T, 'apiVersion' | 'kind' | 'metadata'>>
 
 export type Pod = Live<api.V1Pod>
-export type PodSpec = Wire<api.V1PodSpec>
-export type Container = Wire<api.V1Container>
-export type ContainerStatus = Wire<api.V1ContainerStatus>
+export type PodSpec = Serialized<api.V1PodSpec>
+export type Container = Serialized<api.V1Container>
+export type ContainerStatus = Serialized<api.V1ContainerStatus>
 export type Deployment = Live<api.V1Deployment>
 export type ReplicaSet = Live<api.V1ReplicaSet>
 export type StatefulSet = Live<api.V1StatefulSet>
@@ -20,36 +24,37 @@ export type PersistentVolumeClaim = Live<api.V1PersistentVolumeClaim>
 export type Service = Live<api.V1Service>
 export type KubeEvent = Live<api.CoreV1Event>
 
+/** The group-qualified kind of a CRD, in the format that `groupKindOf` returns. */
 export const CRD = 'CustomResourceDefinition.apiextensions.k8s.io'
 
-/** Deleting one of these deletes data with it. */
+/** Deleting an object of one of these kinds also deletes data. */
 export const DATA_KINDS = ['PersistentVolumeClaim', 'PersistentVolume', 'Namespace', CRD]
 
-const TEMPLATE_SPEC = ['spec', 'template', 'spec']
+const TEMPLATE_SPEC_PATH = ['spec', 'template', 'spec']
 
 const POD_SPEC_PATHS = new Map<string, FieldPath>([
   ['Pod', ['spec']],
   ['PodTemplate', ['template', 'spec']],
-  ['ReplicationController', TEMPLATE_SPEC],
-  ['Deployment.apps', TEMPLATE_SPEC],
-  ['ReplicaSet.apps', TEMPLATE_SPEC],
-  ['StatefulSet.apps', TEMPLATE_SPEC],
-  ['DaemonSet.apps', TEMPLATE_SPEC],
-  ['Job.batch', TEMPLATE_SPEC],
-  ['CronJob.batch', ['spec', 'jobTemplate', ...TEMPLATE_SPEC]],
+  ['ReplicationController', TEMPLATE_SPEC_PATH],
+  ['Deployment.apps', TEMPLATE_SPEC_PATH],
+  ['ReplicaSet.apps', TEMPLATE_SPEC_PATH],
+  ['StatefulSet.apps', TEMPLATE_SPEC_PATH],
+  ['DaemonSet.apps', TEMPLATE_SPEC_PATH],
+  ['Job.batch', TEMPLATE_SPEC_PATH],
+  ['CronJob.batch', ['spec', 'jobTemplate', ...TEMPLATE_SPEC_PATH]],
 ])
 
-/** Where a built-in kind keeps its pod spec. */
+/** Returns the path to the pod spec of a built-in kind, or undefined if there is none. */
 export function podSpecPath(object: KubeObject): FieldPath | undefined {
   return POD_SPEC_PATHS.get(groupKindOf(object))
 }
 
-/** Replaces its pods when its template changes. */
+/** Whether the object is a workload that replaces its pods when its pod template changes. */
 export function isRollingWorkload(object: TypeMeta): boolean {
   return ['Deployment.apps', 'StatefulSet.apps', 'DaemonSet.apps'].includes(groupKindOf(object))
 }
 
-/** Runs pods as soon as it is applied. */
+/** Whether the object runs pods as soon as it is applied. A CronJob, for example, does not. */
 export function isWorkload(object: TypeMeta): boolean {
   return (
     isRollingWorkload(object) ||
@@ -57,7 +62,8 @@ export function isWorkload(object: TypeMeta): boolean {
   )
 }
 
-// Listed by name, because CRDs use `k8s.io` too (Gateway API, volume snapshots).
+// The groups are listed individually, because some CRDs also have a group that ends in `k8s.io`,
+// such as Gateway API and volume snapshots.
 const BUILT_IN_GROUPS =
   /^(|apps|batch|autoscaling|policy|extensions|(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|flowcontrol\.apiserver|internal\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage|storagemigration)\.k8s\.io)$/
 

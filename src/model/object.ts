@@ -8,7 +8,7 @@ export interface OwnerReference {
   controller?: boolean
 }
 
-/** Which fields one manager has set, as the API server tracks it. */
+/** An entry of `metadata.managedFields`: the fields that one field manager owns. */
 export interface ManagedFieldsEntry {
   manager: string
   operation: 'Apply' | 'Update'
@@ -47,6 +47,7 @@ export interface LiveObject extends KubeObject {
   metadata: ObjectMeta & { uid: string; resourceVersion: string }
 }
 
+/** Identifies an object by its type, namespace and name. */
 export interface ObjectRef {
   apiVersion: string
   kind: string
@@ -57,28 +58,32 @@ export interface ObjectRef {
 
 export type TypeMeta = Pick<KubeObject, 'apiVersion' | 'kind'>
 
+/** Returns a reference to the object. If it has no name yet, its `generateName` is used instead. */
 export function objectRefOf({ apiVersion, kind, metadata }: KubeObject): ObjectRef {
   const name = metadata.name || (metadata.generateName ?? '')
   return { apiVersion, kind, namespace: metadata.namespace ?? '', name }
 }
 
-/** `apps` for `apps/v1`, and empty for the core group. */
+/** Returns the API group: `apps` for `apps/v1`, or an empty string for the core group. */
 export function groupOf(apiVersion: string): string {
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')))
 }
 
-/** `Deployment.apps` or `Service`. The group matters: Knative has a Service too. */
+/**
+ * Returns the kind with its API group, such as `Deployment.apps`, or `Service` for the core group.
+ * The kind alone is ambiguous: for example, Knative also defines a Service.
+ */
 export function groupKindOf({ apiVersion, kind }: TypeMeta): string {
   const group = groupOf(apiVersion)
   return group ? `${kind}.${group}` : kind
 }
 
-/** Equal for two references to one object, whatever their API versions. */
+/** Returns an ID that is the same for all references to one object, regardless of API version. */
 export function objectIdOf(ref: ObjectRef): string {
   return `${groupKindOf(ref)}/${ref.namespace}/${ref.name}`
 }
 
-/** `Deployment shop/web`: how every message names an object. */
+/** Formats a reference the way all messages show it: `Deployment shop/web`. */
 export function describeObject({ kind, namespace, name }: ObjectRef): string {
   return `${kind} ${namespace ? `${namespace}/` : ''}${name}`
 }

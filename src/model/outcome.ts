@@ -1,8 +1,11 @@
+/** What a run does: the `mode` input, or the verb on the command line. */
 export type Mode = 'deploy' | 'plan' | 'watch' | 'restart' | 'rollback'
 
+/** The overall result of a run: the `phase` output. */
 export type Phase =
   'InProgress' | 'Completed' | 'PartiallyFailed' | 'Failed' | 'TimedOut' | 'Cancelled'
 
+/** What a run did to one object: `action` in the `resources` output. */
 export type Action =
   | 'Created'
   | 'Configured'
@@ -13,7 +16,9 @@ export type Action =
   | 'Pruned'
   | 'None'
 
+/** The rollout state of one object: `state` in the `resources` output. */
 export type State =
   'Ready' | 'Progressing' | 'Failed' | 'TimedOut' | 'Suspended' | 'Unverified' | 'Skipped'
 
+/** The result of the automatic rollback: the `rollback` output. */
 export type RollbackResult = 'None' | 'Succeeded' | 'Failed'

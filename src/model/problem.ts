@@ -1,5 +1,6 @@
 import type { ObjectRef } from './object.js'
 
+/** The values of the `failure-reason` output. docs/failures.md explains each one. */
 export const FAILURE_REASONS = [
   'InvalidInput',
   'InvalidManifest',
@@ -29,48 +30,54 @@ export const FAILURE_REASONS = [
 
 export type FailureReason = (typeof FAILURE_REASONS)[number]
 
-/** Time ran out, which says nothing of whether it would have worked. */
+/** Whether a time limit was reached. A timeout does not mean that the rollout would have failed. */
 export function isTimeout(reason?: FailureReason): boolean {
   return reason === 'ProgressDeadlineExceeded' || reason === 'Timeout'
 }
 
+/** A location in a manifest file. */
 export interface SourcePosition {
-  /** Absolute, or `-` for standard input. Each printer shortens it for its readers. */
+  /** An absolute path, or `-` for standard input. Each output format shortens it for display. */
   file: string
-  /** From 1. Missing where only the file could be traced. */
+  /** Starts at 1. Undefined if only the file is known. */
   line?: number
 }
 
+/** Diagnostic data that was collected from the cluster to explain a failure. */
 export interface Evidence {
   exitCode?: number
   terminationMessage?: string
-  /** Warning events, oldest first, with repeats merged. */
+  /** Warning events, oldest first, with duplicates merged. */
   events: { object: string; reason: string; message: string; count: number }[]
-  /** Never shown in comments or outputs. */
+  /** The last lines of container logs. Never shown in pull request comments or action outputs. */
   logs: { pod: string; container: string; previous: boolean; text: string }[]
 }
 
-/** Something to tell the user. Only `message` is always there. */
+/** A message for the user, such as an error, a warning or a notice, with optional context. */
 export interface Note {
-  /** One short line that does not repeat `object`: "image not found". */
+  /** One short line, such as "image not found". It does not repeat the name of `object`. */
   message: string
-  /** The particulars, in the cluster's own words where it gave any. May span lines. */
+  /** More details, quoting the cluster's original message if there is one. May have several lines. */
   detail?: string
   object?: ObjectRef
   position?: SourcePosition
-  /** Where it was seen: `['Deployment/web', 'ReplicaSet/web-7f4d', 'Pod/web-7f4d-x2k9', 'container app']`. */
+  /**
+   * The path from the applied object to where the problem was observed:
+   * `['Deployment/web', 'ReplicaSet/web-7f4d', 'Pod/web-7f4d-x2k9', 'container app']`.
+   */
   chain?: string[]
-  /** One plain next step, as a sentence that follows "Next: ". */
+  /** One suggested next step, written as a sentence that follows "Next: ". */
   next?: string
   evidence?: Evidence
   reason?: FailureReason
 }
 
+/** A note that describes an error, and therefore always has a failure reason. */
 export interface Problem extends Note {
   reason: FailureReason
 }
 
-/** Ends a run for causes that the user can mend. Any other exception is a bug. */
+/** Ends a run because of problems that the user can fix. Any other exception is a bug. */
 export class ProblemError extends Error {
   readonly problems: Problem[]
 

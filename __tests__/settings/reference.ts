@@ -83,11 +83,11 @@ function table(headings: string[], rows: string[][]) {
 
 function inputRow(input: NamedInput) {
   const { name, list, description } = input
-  const value = input.form.syntax
+  const value = input.format.syntax
     .split('|')
     .map((word) => (word === word.toUpperCase() ? word.toLowerCase() : code(word)))
     .join(', ')
-  const defaultText = input.default ? code(input.default) : (input.otherwise ?? '')
+  const defaultText = input.default ? code(input.default) : (input.defaultDescription ?? '')
   return [code(name), list ? `list of ${value}s` : value, defaultText, description]
 }
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { payloadOf } from '../ownership/managers.js'
-import { isBookkeeping } from '../model/annotations.js'
+import { isGeneratedAnnotation } from '../model/annotations.js'
 import type { JsonMap } from '../model/json.js'
 import type { KubeObject } from '../model/object.js'
 
@@ -15,7 +15,7 @@ export function contentOf(object: KubeObject): JsonMap {
     annotations = {},
     ...metadata
   } = object.metadata
-  const meant = Object.entries(annotations).filter(([key]) => !isBookkeeping(key))
+  const meant = Object.entries(annotations).filter(([key]) => !isGeneratedAnnotation(key))
   return {
     metadata: meant.length > 0 ? { ...metadata, annotations: Object.fromEntries(meant) } : metadata,
     ...payloadOf(object),

@@ -1,4 +1,4 @@
-import { isBookkeeping } from '../model/annotations.js'
+import { isGeneratedAnnotation } from '../model/annotations.js'
 import { digMap, isMap, type JsonMap } from '../model/json.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
 
@@ -35,7 +35,7 @@ export function removeServerFields(object: KubeObject): void {
 function isTrace([key, value]: [string, unknown]): boolean {
   const isOurCause =
     key === 'kubernetes.io/change-cause' && /^kube-rollout($| )/.test(String(value))
-  return isOurCause || isBookkeeping(key)
+  return isOurCause || isGeneratedAnnotation(key)
 }
 
 /** A Job's selector is made from its UID, and the next Job of that name will have another. */

@@ -4,16 +4,16 @@
  */
 export const STAMP_PREFIX = 'stamp.kube-rollout/'
 
-export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration'
+export const LAST_APPLIED_ANNOTATION = 'kubectl.kubernetes.io/last-applied-configuration'
 
 /** Annotations that kubectl and the built-in controllers add to an object. */
 const SYSTEM_ANNOTATIONS = [
-  LAST_APPLIED,
+  LAST_APPLIED_ANNOTATION,
   'deployment.kubernetes.io/revision',
   'deprecated.daemonset.template.generation',
 ]
 
 /** Whether a tool or a controller added the annotation, rather than the manifest's author. */
-export function isBookkeeping(key: string): boolean {
+export function isGeneratedAnnotation(key: string): boolean {
   return key.startsWith(STAMP_PREFIX) || SYSTEM_ANNOTATIONS.includes(key)
 }

@@ -28,7 +28,7 @@ export type KubeEvent = Live<api.CoreV1Event>
 export const CRD = 'CustomResourceDefinition.apiextensions.k8s.io'
 
 /** Deleting an object of one of these kinds also deletes data. */
-export const DATA_KINDS = ['PersistentVolumeClaim', 'PersistentVolume', 'Namespace', CRD]
+export const KINDS_HOLDING_DATA = ['PersistentVolumeClaim', 'PersistentVolume', 'Namespace', CRD]
 
 const TEMPLATE_SPEC_PATH = ['spec', 'template', 'spec']
 

@@ -1,15 +1,15 @@
-import * as formats from './forms.js'
+import * as formats from './formats.js'
 import type { Settings } from './settings.js'
 
 /** The definition of one action input, which is also a command-line flag. */
 export interface Input<Value = unknown> {
   /** The format of the value or, for a list, of each item. */
-  form: formats.ValueFormat<Value>
+  format: formats.ValueFormat<Value>
   list?: true
   /** The default value, written as a user would write it. */
   default?: string
   /** Describes the default in words, for an input whose default is not a fixed value. */
-  otherwise?: string
+  defaultDescription?: string
   /** The command-line tool has no flag for this input. */
   actionOnly?: true
   description: string
@@ -27,122 +27,122 @@ type InputTable = {
 
 const INPUT_TABLE: InputTable = {
   manifests: {
-    form: formats.singleLine('PATH'),
+    format: formats.singleLine('PATH'),
     list: true,
-    otherwise: 'required, except for `mode: rollback`',
+    defaultDescription: 'required, except for `mode: rollback`',
     description:
       'The manifest files, globs and folders to read. Folders are read recursively. A listed folder that contains a kustomization is built with Kustomize.',
   },
   namespace: {
-    form: formats.dnsLabel(63),
-    otherwise: "the context's namespace, or else `default`",
+    format: formats.dnsLabel(63),
+    defaultDescription: "the context's namespace, or else `default`",
     description: 'The namespace for objects that do not specify one.',
   },
   createNamespace: {
-    form: formats.boolean,
+    format: formats.boolean,
     default: 'false',
     description: 'Create `namespace` if it does not exist.',
   },
   mode: {
-    form: formats.oneOf('deploy', 'plan', 'watch', 'restart', 'rollback'),
+    format: formats.oneOf('deploy', 'plan', 'watch', 'restart', 'rollback'),
     default: 'deploy',
     actionOnly: true,
     description:
       'What to do. `plan` runs a server-side dry run and shows a diff. `watch` watches the rollout again with a new deadline. Neither changes the cluster. `restart` does a rolling restart of the workloads. `rollback` deploys an earlier revision of `release`.',
   },
   images: {
-    form: formats.singleLine('IMAGE'),
+    format: formats.singleLine('IMAGE'),
     list: true,
     description:
       'Images to set in every pod template: `repo:tag`, `repo@digest` or `old-repo=new-repo:tag`. The whole repository name must match. An entry that matches no container is an error.',
   },
   imagePullSecrets: {
-    form: formats.secretName,
+    format: formats.secretName,
     list: true,
     description: 'Names of Secrets to add to the `imagePullSecrets` of every pod template.',
   },
   kubeconfig: {
-    form: formats.credential('KUBECONFIG'),
-    otherwise: '`$KUBECONFIG`, or else `~/.kube/config`',
+    format: formats.credential('KUBECONFIG'),
+    defaultDescription: '`$KUBECONFIG`, or else `~/.kube/config`',
     description:
       'The path to a kubeconfig file, its contents (plain or base64-encoded), or `in-cluster`.',
   },
   context: {
-    form: formats.singleLine('NAME'),
-    otherwise: 'the current context',
+    format: formats.singleLine('NAME'),
+    defaultDescription: 'the current context',
     description: 'The kubeconfig context to use.',
   },
   oidcAudience: {
-    form: formats.singleLine('AUDIENCE'),
+    format: formats.singleLine('AUDIENCE'),
     actionOnly: true,
     description:
       "Authenticate to the cluster with the job's OIDC token, issued for this audience. The job needs the `id-token: write` permission.",
   },
   timeout: {
-    form: formats.positiveDuration,
+    format: formats.positiveDuration,
     default: '1h',
     description:
       'The time limit for the whole deploy. A rollback gets its own time limit of the same length.',
   },
   progressDeadline: {
-    form: formats.positiveDuration,
+    format: formats.positiveDuration,
     default: '10m',
     description:
       'How long an object may go without making progress. `progressDeadlineSeconds` in the manifest overrides this, and the `kube-rollout/progress-deadline` annotation overrides both. A running Job has no deadline unless the annotation sets one.',
   },
   failureGrace: {
-    form: formats.duration,
+    format: formats.duration,
     default: '30s',
     description:
       'How long a problem that may resolve itself, such as a missing Secret, can last before it counts as a permanent failure.',
   },
   settle: {
-    form: formats.durationOrAuto,
+    format: formats.durationOrAuto,
     default: 'auto',
     description:
       'How long new pods must stay ready before the rollout counts as successful. `auto` means 5s for a pod that has neither a readiness probe nor `minReadySeconds`, and no extra wait otherwise.',
   },
   strict: {
-    form: formats.boolean,
+    format: formats.boolean,
     default: 'false',
     description:
       'Treat a `Suspended` or `Unverified` object as an error, unless it has `kube-rollout/wait: "false"`. This error does not trigger a rollback.',
   },
   podLogs: {
-    form: formats.boolean,
+    format: formats.boolean,
     default: 'true',
     description:
       "Show the last lines of a failed container's log. Logs never appear in pull request comments or outputs.",
   },
   maxRetries: {
-    form: formats.wholeNumber(0),
+    format: formats.wholeNumber(0),
     default: '20',
     description: 'The maximum number of retries for one request. Each attempt times out after 35s.',
   },
   retryBaseDelay: {
-    form: formats.positiveDuration,
+    format: formats.positiveDuration,
     default: '100ms',
     description:
       'The base delay for exponential backoff. The first retry waits between one and two times this long, and the delay doubles with each retry.',
   },
   retryMaxDelay: {
-    form: formats.positiveDuration,
+    format: formats.positiveDuration,
     default: '30s',
     description: 'The maximum delay between retries.',
   },
   retryTimeout: {
-    form: formats.positiveDuration,
+    format: formats.positiveDuration,
     default: '5m',
     description: 'How long to keep retrying one request, counted from its first error.',
   },
   rollback: {
-    form: formats.oneOf('on-failure', 'on-failure-or-timeout', 'never'),
+    format: formats.oneOf('on-failure', 'on-failure-or-timeout', 'never'),
     default: 'on-failure',
     description:
       'When to automatically restore the objects that this run changed. A failure means a permanent error, or a write that ran out of retries.',
   },
   forceConflicts: {
-    form: formats.oneOf('kubectl', 'always', 'never'),
+    format: formats.oneOf('kubectl', 'always', 'never'),
     default: 'kubectl',
     description:
       'When to take ownership of fields that another field manager owns. `kubectl` takes over only fields that were edited with kubectl, and logs a warning.',
@@ -150,31 +150,31 @@ const INPUT_TABLE: InputTable = {
   release: {
     // Leaves room for a prefix and a suffix in the name of the release record.
     // Helm has the same limit.
-    form: formats.dnsLabel(53),
+    format: formats.dnsLabel(53),
     description:
       'A name for this set of manifests. Setting it stores a release record in the cluster, which pruning and rolling back to a revision require.',
   },
   revision: {
-    form: formats.wholeNumber(1),
-    otherwise: 'the last good revision before the version that is live',
+    format: formats.wholeNumber(1),
+    defaultDescription: 'the last good revision before the version that is live',
     description: 'The revision of `release` to roll back to.',
   },
   prune: {
-    form: formats.boolean,
+    format: formats.boolean,
     default: 'false',
     description:
       'Delete objects of `release` that have been removed from the manifests. Happens only after a `Completed` deploy with no `Suspended` object.',
   },
   comment: {
-    form: formats.oneOf('never', 'on-failure', 'always'),
+    format: formats.oneOf('never', 'on-failure', 'always'),
     default: 'never',
     actionOnly: true,
     description:
       'When to post the result as a pull request comment. Later runs update the same comment. The job needs the `pull-requests: write` permission.',
   },
   token: {
-    form: formats.credential('TOKEN'),
-    otherwise: '`github.token`',
+    format: formats.credential('TOKEN'),
+    defaultDescription: '`github.token`',
     actionOnly: true,
     description: 'The GitHub token used for `comment`.',
   },

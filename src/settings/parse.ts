@@ -1,16 +1,16 @@
 import { type Problem, ProblemError } from '../model/problem.js'
-import { Refusal } from './forms.js'
+import { InvalidValue } from './formats.js'
 import { INPUTS, type NamedInput } from './inputs.js'
 import { checkCombinations } from './combinations.js'
 import type { Settings } from './settings.js'
 
 /** Returns an input's text. For a list it may return the items instead, which are not split or trimmed. */
-export type Read = (name: string) => string | string[] | undefined
+export type InputReader = (name: string) => string | string[] | undefined
 
 const MAX_QUOTE_LENGTH = 80
 
 /** Parses every input and fills in defaults. Throws one `ProblemError` that lists all invalid inputs. */
-export function parseSettings(read: Read): Settings {
+export function parseSettings(read: InputReader): Settings {
   const problems: Problem[] = []
   const settings: Partial<Record<keyof Settings, unknown>> = {}
   const given = new Set<keyof Settings>()
@@ -21,9 +21,9 @@ export function parseSettings(read: Read): Settings {
     else if (input.default) texts.push(input.default)
 
     const values = texts.flatMap((text, index) => {
-      const value = input.form.parse(text)
-      if (!(value instanceof Refusal)) return [value]
-      const subject = input.form.sensitive ? `entry ${index + 1}` : quoteStart(text)
+      const value = input.format.parse(text)
+      if (!(value instanceof InvalidValue)) return [value]
+      const subject = input.format.sensitive ? `entry ${index + 1}` : quoteStart(text)
       const message = `${input.name}: ${subject} ${value.message}`
       problems.push({ reason: 'InvalidInput', message, next: value.next })
       return []

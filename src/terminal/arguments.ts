@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util'
 import type { Problem } from '../model/problem.js'
-import { boolean, Refusal } from '../settings/forms.js'
+import { boolean, InvalidValue } from '../settings/formats.js'
 import { INPUTS } from '../settings/inputs.js'
 import * as mistake from './mistakes.js'
 import { FLAGS, isVerb, SHORT_FLAGS, type Switch, SWITCHES, type Verb } from './verbs.js'
@@ -59,16 +59,16 @@ function readOption(option: Option, invocation: Invocation): void {
   const flag = FLAGS.find((flag) => flag.name === name)
   if (isSwitch(name)) {
     const on = boolean.parse(value ?? 'true')
-    if (on instanceof Refusal) invocation.problems.push(mistake.needlessValue(rawName))
+    if (on instanceof InvalidValue) invocation.problems.push(mistake.needlessValue(rawName))
     else if (on) invocation.switches.add(name)
     else invocation.switches.delete(name)
   } else if (!flag) {
     invocation.problems.push(mistake.unknownFlag(name, rawName))
-  } else if (flag.form.toggle) {
+  } else if (flag.format.toggle) {
     add(invocation, name, value ?? 'true')
   } else if (value === undefined || (!inlineValue && /^--?[a-z]/.test(value))) {
     // What an unset shell variable leaves behind: `-n $NAMESPACE --json`.
-    invocation.problems.push(mistake.missingValue(rawName, flag.form.syntax))
+    invocation.problems.push(mistake.missingValue(rawName, flag.format.syntax))
     if (value === '--json') invocation.switches.add('json')
   } else {
     // kubectl takes `-n=shop`.
@@ -97,5 +97,5 @@ function isSwitch(name: string): name is Switch {
 }
 
 function isToggle(name: string): boolean {
-  return isSwitch(name) || FLAGS.some((flag) => flag.name === name && flag.form.toggle)
+  return isSwitch(name) || FLAGS.some((flag) => flag.name === name && flag.format.toggle)
 }

@@ -47,8 +47,8 @@ function verbHelp(verb: Verb): string[] {
 }
 
 function flagLines(input: NamedInput): string[] {
-  const value = input.form.toggle ? '[=false]' : ` ${input.form.syntax}`
-  const fallback = input.default ?? input.otherwise
+  const value = input.format.toggle ? '[=false]' : ` ${input.format.syntax}`
+  const fallback = input.default ?? input.defaultDescription
   const sentences = [input.description]
   if (input.list) sentences.push('May be repeated.')
   if (input.key === 'manifests') sentences.push('Same as an argument; - is standard input.')

@@ -50,7 +50,7 @@ function flagHint(typed: string): string {
   if (INPUTS.some(({ name }) => name === typed)) {
     return 'leave it out: only the GitHub Action has that input.'
   }
-  const negated = FLAGS.find(({ name, form }) => form.toggle && typed === `no-${name}`)
+  const negated = FLAGS.find(({ name, format: form }) => form.toggle && typed === `no-${name}`)
   const near = negated
     ? `${negated.name}=false`
     : suggest(typed, [...FLAGS.map(({ name }) => name), ...Object.keys(SWITCHES)])

@@ -1,5 +1,5 @@
 import { ProblemError } from '../model/problem.js'
-import { parseSettings, type Read } from '../settings/parse.js'
+import { parseSettings, type InputReader } from '../settings/parse.js'
 import type { Settings } from '../settings/settings.js'
 import type { Invocation } from './arguments.js'
 import { FLAGS, isOffline } from './verbs.js'
@@ -17,7 +17,7 @@ export function settingsOf(invocation: Invocation): Settings | ProblemError {
   }
 }
 
-function reader({ verb, flags }: Invocation): Read {
+function reader({ verb, flags }: Invocation): InputReader {
   return (name) => {
     // Render and status need manifests and nothing else, as a watch does.
     if (name === 'mode') return isOffline(verb) ? 'watch' : verb

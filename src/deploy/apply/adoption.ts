@@ -8,7 +8,7 @@ import {
   withoutField,
 } from '../../ownership/field-set.js'
 import { isOurApply, managedFieldsOf } from '../../ownership/managers.js'
-import { LAST_APPLIED } from '../../model/annotations.js'
+import { LAST_APPLIED_ANNOTATION } from '../../model/annotations.js'
 import { dig, digMap, digString } from '../../model/json.js'
 import { isRollingWorkload } from '../../model/kinds.js'
 import type { KubeObject, LiveObject, ManagedFieldsEntry } from '../../model/object.js'
@@ -23,7 +23,7 @@ export function isClientSide(
   // Before 1.19 kubectl applied under its plain name, and before 1.18 under none.
   const early =
     ['kubectl', 'before-first-apply'].includes(manager) &&
-    live.metadata.annotations?.[LAST_APPLIED] !== undefined
+    live.metadata.annotations?.[LAST_APPLIED_ANNOTATION] !== undefined
   return operation === 'Update' && (manager === 'kubectl-client-side-apply' || early)
 }
 
@@ -94,7 +94,7 @@ function legacyOf(heir: ManagedFieldsEntry, live: KubeObject): FieldSet {
   const fields = withDataForStringData(heir.fieldsV1 ?? {})
   const written = isClientSide(heir, live) ? lastApplied(live) : undefined
   if (!written) return fields
-  const record = { 'f:metadata': { 'f:annotations': { [`f:${LAST_APPLIED}`]: {} } } }
+  const record = { 'f:metadata': { 'f:annotations': { [`f:${LAST_APPLIED_ANNOTATION}`]: {} } } }
   return union(fieldsPresentIn(fields, written), record)
 }
 
@@ -143,7 +143,7 @@ export function asAdopted(result: LiveObject, before: LiveObject, policy: Policy
 
 function lastApplied({ metadata }: KubeObject): unknown {
   try {
-    const written = digMap(JSON.parse(metadata.annotations?.[LAST_APPLIED] ?? ''))
+    const written = digMap(JSON.parse(metadata.annotations?.[LAST_APPLIED_ANNOTATION] ?? ''))
     return { ...written, data: { ...digMap(written, 'data'), ...digMap(written, 'stringData') } }
   } catch {
     return undefined

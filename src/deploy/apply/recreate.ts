@@ -1,7 +1,7 @@
 import type { ResourceRef } from '../../cluster/api.js'
 import { formatDuration } from '../../model/duration.js'
 import { digString } from '../../model/json.js'
-import { DATA_KINDS, isCustomResource, podSpecPath } from '../../model/kinds.js'
+import { KINDS_HOLDING_DATA, isCustomResource, podSpecPath } from '../../model/kinds.js'
 import { groupKindOf, type KubeObject, type LiveObject } from '../../model/object.js'
 import { ProblemError } from '../../model/problem.js'
 import type { Session } from '../session.js'
@@ -9,7 +9,7 @@ import { untilGone } from '../until-gone.js'
 
 /** Deleting it would delete data too. */
 export function holdsData(object: KubeObject): boolean {
-  return DATA_KINDS.includes(groupKindOf(object)) || deletesClaims(object, 'whenDeleted')
+  return KINDS_HOLDING_DATA.includes(groupKindOf(object)) || deletesClaims(object, 'whenDeleted')
 }
 
 export function deletesClaims(set: KubeObject, when: 'whenDeleted' | 'whenScaled'): boolean {

@@ -3,7 +3,7 @@ import { qualifiedName } from '../../cluster/resource.js'
 import { configUses } from '../../health/core/config-references.js'
 import { podSpecPaths } from '../../manifests/images.js'
 import { dig, digList, digString } from '../../model/json.js'
-import { CRD, DATA_KINDS } from '../../model/kinds.js'
+import { CRD, KINDS_HOLDING_DATA } from '../../model/kinds.js'
 import { describeObject, objectIdOf, type KubeObject, type LiveObject } from '../../model/object.js'
 import type { Mode } from '../../model/outcome.js'
 import { isKind, type ResolvedObject } from '../members.js'
@@ -21,7 +21,7 @@ export function protectionOf(departed: Departed, mode: Mode): string | undefined
   if (prune === false) return 'it is marked `kube-rollout/prune: "false"`'
   if (mode === 'rollback' && isNeverRestored(departed)) return 'a rollback never touches it'
   if (prune) return undefined
-  if (isKind(departed, ...DATA_KINDS)) {
+  if (isKind(departed, ...KINDS_HOLDING_DATA)) {
     return `a ${kind} needs \`kube-rollout/prune: "true"\`, as deleting it can lose data`
   }
   if (metadata.annotations?.['helm.sh/resource-policy'] === 'keep') {

@@ -7,7 +7,7 @@ import { suggest } from '../model/suggest.js'
  * Explains why a text is not a valid value. In the error, `message` follows the quoted text, and
  * `next` is the remedy that follows "Next: ".
  */
-export class Refusal {
+export class InvalidValue {
   constructor(
     readonly message: string,
     readonly next: string,
@@ -22,14 +22,14 @@ export interface ValueFormat<Value> {
   toggle?: true
   /** Errors must not quote the text, because a user may pass a credential here by mistake. */
   sensitive?: true
-  parse(text: string): Value | Refusal
+  parse(text: string): Value | InvalidValue
 }
 
 export function singleLine(syntax: string): ValueFormat<string> {
   return {
     syntax,
     parse: (text) =>
-      text.includes('\n') ? new Refusal('has several lines', 'give a single value.') : text,
+      text.includes('\n') ? new InvalidValue('has several lines', 'give a single value.') : text,
   }
 }
 
@@ -47,7 +47,7 @@ export function oneOf<const Word extends string>(...words: Word[]): ValueFormat<
       if (found) return found
       const suggestion = suggest(text, words)
       const choices = new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(words)
-      return new Refusal(
+      return new InvalidValue(
         `is not ${choices}`,
         suggestion ? `did you mean ${suggestion}?` : `write ${choices}.`,
       )
@@ -60,7 +60,7 @@ export const boolean: ValueFormat<boolean> = {
   toggle: true,
   parse(text) {
     const value = oneOf('true', 'false').parse(text)
-    return value instanceof Refusal ? value : value === 'true'
+    return value instanceof InvalidValue ? value : value === 'true'
   },
 }
 
@@ -70,13 +70,16 @@ export function wholeNumber(min: number): ValueFormat<number> {
     parse: (text) =>
       /^\d{1,15}$/.test(text) && Number(text) >= min
         ? Number(text)
-        : new Refusal(`is not a whole number of ${min} or more`, 'write it in digits, such as 3.'),
+        : new InvalidValue(
+            `is not a whole number of ${min} or more`,
+            'write it in digits, such as 3.',
+          ),
   }
 }
 
 export const duration: ValueFormat<number> = {
   syntax: 'DURATION',
-  parse: (text) => parseDuration(text) ?? new Refusal('is not a duration', durationHint(text)),
+  parse: (text) => parseDuration(text) ?? new InvalidValue('is not a duration', durationHint(text)),
 }
 
 /**
@@ -87,9 +90,9 @@ export const positiveDuration: ValueFormat<number> = {
   syntax: duration.syntax,
   parse(text) {
     const value = duration.parse(text)
-    return value instanceof Refusal || value >= 1
+    return value instanceof InvalidValue || value >= 1
       ? value
-      : new Refusal('is too short', 'write 1ms or more, or leave it out for the default.')
+      : new InvalidValue('is too short', 'write 1ms or more, or leave it out for the default.')
   },
 }
 
@@ -98,7 +101,7 @@ export const durationOrAuto: ValueFormat<number | 'auto'> = {
   parse(text) {
     if (text.toLowerCase() === 'auto') return 'auto'
     const next = suggest(text, ['auto']) ? 'did you mean auto?' : durationHint(text)
-    return parseDuration(text) ?? new Refusal('is neither auto nor a duration', next)
+    return parseDuration(text) ?? new InvalidValue('is neither auto nor a duration', next)
   },
 }
 
@@ -113,7 +116,7 @@ export function dnsLabel(maxLength: number): ValueFormat<string> {
     parse(text) {
       if (isValid(text)) return text
       const suggestion = text.toLowerCase().replaceAll(/[_/.]/g, '-')
-      return new Refusal(
+      return new InvalidValue(
         'is not a valid name',
         isValid(suggestion) ? `${rule}: ${suggestion}.` : `${rule}.`,
       )
@@ -131,7 +134,7 @@ export const secretName: ValueFormat<string> = {
     const isSubdomain = text.split('.').every((part) => DNS_LABEL.test(part))
     if (isSubdomain && text.length <= MAX_SUBDOMAIN_LENGTH) return text
     const rule = describeNameRule(MAX_SUBDOMAIN_LENGTH, 'digits, hyphens and dots')
-    return new Refusal('is not the name of a Secret', `write one name per line, and ${rule}.`)
+    return new InvalidValue('is not the name of a Secret', `write one name per line, and ${rule}.`)
   },
 }
 

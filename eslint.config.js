@@ -19,12 +19,16 @@ const layers = {
   watch: ['cluster', 'events', 'health', 'manifests', 'ownership', 'redact'],
   apply: ['cluster', 'events', 'health', 'manifests', 'ownership', 'settings'],
   plan: ['apply', 'cluster', 'events', 'health', 'manifests', 'ownership', 'redact', 'settings'],
-  release: ['apply', 'cluster', 'events', 'health', 'manifests', 'redact'],
+  release: ['apply', 'cluster', 'events', 'health', 'manifests', 'redact', 'settings'],
   rollback: ['apply', 'cluster', 'events', 'health', 'manifests', 'ownership', 'settings', 'watch'],
   // No `cluster`: a strategy makes no requests.
-  strategy: ['apply', 'plan', 'rollback', 'watch'],
+  strategy: ['plan', 'rollback'],
+  executor: [
+    ...['apply', 'cluster', 'events', 'health', 'ownership', 'plan', 'redact', 'release'],
+    ...['rollback', 'settings', 'strategy', 'watch'],
+  ],
   engine: [
-    ...['apply', 'cluster', 'events', 'health', 'manifests', 'ownership', 'plan', 'redact'],
+    ...['apply', 'cluster', 'events', 'executor', 'health', 'manifests', 'plan', 'redact'],
     ...['release', 'rollback', 'settings', 'strategy', 'watch'],
   ],
   github: ['engine', 'events', 'report', 'settings'],

@@ -1,8 +1,8 @@
 import { ApiError } from '../cluster/api-error.js'
 import { problemsOf } from '../cluster/problems.js'
+import { reportErrors } from '../events/report-errors.js'
 import type { Reporter } from '../events/reporter.js'
-import type { RunError } from '../events/result.js'
-import { type FailureReason, type Problem, ProblemError } from '../model/problem.js'
+import { type Problem, ProblemError } from '../model/problem.js'
 
 export const CANCELLED: Problem = {
   reason: 'Cancelled',
@@ -10,14 +10,6 @@ export const CANCELLED: Problem = {
   detail: 'Objects that were already applied are left as they are.',
   next: 'see how far it got with `mode: watch`, or deploy again.',
 }
-
-/** All requests fail with these at the same time, so no single object is to blame. */
-const RUN_WIDE_REASONS: FailureReason[] = [
-  'ClusterUnreachable',
-  'Unauthorized',
-  'Timeout',
-  'Cancelled',
-]
 
 /** Reports the exception that ended a run. Only a bug is reported with a stack trace. */
 export function reportException(reporter: Reporter, error: unknown): void {
@@ -34,18 +26,4 @@ export function reportException(reporter: Reporter, error: unknown): void {
     detail: error instanceof Error ? error.stack : undefined,
     next: 'check the cluster with `mode: watch`, and report this as a bug.',
   })
-}
-
-/** Reports each error as a failure of its object, except that a run-wide cause is reported once. */
-export function reportErrors(reporter: Reporter, errors: readonly RunError[]): void {
-  for (const error of errors) {
-    const { problem, unrelatedToChange } = error
-    const { reason, object, position, ...text } = problem
-    if (!RUN_WIDE_REASONS.includes(reason)) {
-      const state = reason === 'ProgressDeadlineExceeded' ? 'TimedOut' : 'Failed'
-      reporter.error(problem, { state: object && state, unrelatedToChange })
-    } else if (errors.find((other) => other.problem.reason === reason) === error) {
-      reporter.error({ reason, ...text }, { unrelatedToChange })
-    }
-  }
 }

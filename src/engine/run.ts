@@ -6,77 +6,79 @@ import type { Manifest } from '../model/manifest.js'
 import type { Mode } from '../model/outcome.js'
 import { ProblemError } from '../model/problem.js'
 import type { Settings } from '../settings/settings.js'
-import { reportException as logFailure } from './report-error.js'
-import { deploy } from '../deploy/modes/deploy.js'
-import { goBack } from '../deploy/modes/go-back.js'
-import { preview } from '../deploy/modes/preview.js'
-import { restart } from '../deploy/modes/restart.js'
-import { watch } from '../deploy/modes/watch.js'
+import { type RunContext, timeoutError, withDeadline } from './context.js'
+import { runDeployMode } from './deploy.js'
+import { runPlanMode } from './plan-mode.js'
+import { CANCELLED, reportException } from './report-error.js'
+import { runRestartMode } from './restart-mode.js'
+import { runRollbackMode } from './rollback-mode.js'
 import type { Runtime } from './runtime.js'
-import { inSession, type Session, timeIsUp } from '../deploy/session.js'
+import { runWatchMode } from './watch-mode.js'
 
-const MODES: Record<Mode, (session: Session, manifests: Manifest[]) => Promise<void>> = {
-  deploy,
-  plan: preview,
-  watch,
-  restart,
-  rollback: goBack,
+const MODES: Record<Mode, (context: RunContext, manifests: Manifest[]) => Promise<void>> = {
+  deploy: runDeployMode,
+  plan: runPlanMode,
+  watch: runWatchMode,
+  restart: runRestartMode,
+  rollback: runRollbackMode,
 }
 
-/** The whole engine. It never rejects: all that happened is in `runtime.log`. */
+/** The engine's entry point. It never rejects: everything that happens, including a bug, is an event. */
 export async function run(settings: Settings, runtime: Runtime): Promise<void> {
   const { reporter } = runtime
-  const cancelled = new ProblemError({
-    reason: 'Cancelled',
-    message: 'the run was interrupted',
-    detail: 'Whatever was applied is left as it is.',
-    next: 'see how far it got with `mode: watch`, or deploy again.',
-  })
+  // Whatever aborts the front end's signal, requests and waits fail with this reason.
+  const cancelled = new ProblemError(CANCELLED)
   const scope = createAbortScope()
-  const interrupt = (): void => scope.abort(cancelled)
-  if (runtime.signal.aborted) interrupt()
-  runtime.signal.addEventListener('abort', interrupt)
+  const cancel = (): void => scope.abort(cancelled)
+  if (runtime.signal.aborted) cancel()
+  runtime.signal.addEventListener('abort', cancel)
 
   reporter.emit({ type: 'started', mode: settings.mode })
   try {
-    await runMode(settings, { ...runtime, signal: scope.signal })
+    await connectAndRun(settings, { ...runtime, signal: scope.signal })
     scope.signal.throwIfAborted()
   } catch (error) {
-    logFailure(reporter, scope.signal.aborted ? cancelled : error)
+    reportException(reporter, scope.signal.aborted ? cancelled : error)
   } finally {
-    runtime.signal.removeEventListener('abort', interrupt)
+    runtime.signal.removeEventListener('abort', cancel)
   }
 }
 
-async function runMode(settings: Settings, runtime: Runtime): Promise<void> {
-  const { host, reporter, clock, random, signal: parent } = runtime
-  const { mode, timeout } = settings
-  const endsAt = clock.now() + timeout
-  const expired = (): Error => timeIsUp(timeout, 'still reading the manifests')
-  const load = (): Promise<Manifest[]> =>
-    withTimeLimit({ clock, milliseconds: timeout, parent, expired }, async (signal) =>
-      mode === 'rollback' ? [] : loadManifests(settings, { host, reporter, signal }),
-    )
+async function connectAndRun(settings: Settings, runtime: Runtime): Promise<void> {
+  const { reporter, clock, random, signal } = runtime
+  const endsAt = clock.now() + settings.timeout
 
   const connection = await connect(settings, runtime).catch(async (error: unknown) => {
-    // So that one run names all that is wrong with the input.
-    await load().catch((other: unknown) => {
-      if (!parent.aborted) logFailure(reporter, other)
+    // Read the manifests anyway, so that one run reports everything that is wrong with the input.
+    await readManifests(settings, runtime).catch((manifestError: unknown) => {
+      if (!signal.aborted) reportException(reporter, manifestError)
     })
     throw error
   })
   try {
-    const { origin, pathname } = connection.server
-    const { context } = connection
+    const server = connection.server.origin + connection.server.pathname.replace(/\/$/, '')
     const namespace = settings.namespace ?? connection.namespace ?? 'default'
-    const server = origin + pathname.replace(/\/$/, '')
-    reporter.emit({ type: 'connected', target: { server, context, namespace } })
-    const manifests = await load()
+    reporter.emit({ type: 'connected', target: { server, context: connection.context, namespace } })
+
+    const manifests = await readManifests(settings, runtime)
     const client = new Client(connection, { policy: settings, clock, random, reporter })
-    await inSession({ ...runtime, settings, client, namespace }, endsAt, (session) =>
-      MODES[mode](session, manifests),
+    await withDeadline({ ...runtime, settings, client, namespace }, endsAt, (context) =>
+      MODES[settings.mode](context, manifests),
     )
   } finally {
     connection.close()
   }
+}
+
+async function readManifests(
+  settings: Settings,
+  { host, reporter, clock, signal: parent }: Runtime,
+): Promise<Manifest[]> {
+  const { mode, timeout } = settings
+  // This mode deploys a stored revision instead.
+  if (mode === 'rollback') return []
+  const expired = (): Error => timeoutError(timeout, 'still reading the manifests')
+  return withTimeLimit({ clock, milliseconds: timeout, parent, expired }, (signal) =>
+    loadManifests(settings, { host, reporter, signal }),
+  )
 }

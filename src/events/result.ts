@@ -63,6 +63,11 @@ export function hasChangedObjects({ objects }: RunResult): boolean {
   return [...objects.values()].some(isChanged)
 }
 
+/** Whether the run changed objects, and did not roll those changes back. */
+export function hasLeftChanges(result: RunResult): boolean {
+  return hasChangedObjects(result) && result.rollback?.result !== 'Succeeded'
+}
+
 /** The errors, worst first, and the earliest first among equals. The first is the run's root cause. */
 export function rankedProblems({ errors }: RunResult): Problem[] {
   const rank = ({ problem: { reason }, duringRollback }: RunError): number => {

@@ -86,6 +86,10 @@ export function objectIdOf(ref: ObjectRef): ObjectId {
   return `${groupKindOf(ref)}/${ref.namespace}/${ref.name}`
 }
 
+export function groupKindOfId(id: ObjectId): string {
+  return id.slice(0, id.indexOf('/'))
+}
+
 /** Formats a reference the way all messages show it: `Deployment shop/web`. */
 export function describeObject({ kind, namespace, name }: ObjectRef): string {
   return `${kind} ${namespace ? `${namespace}/` : ''}${name}`

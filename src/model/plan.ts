@@ -14,8 +14,8 @@ import {
 import type { Action } from './outcome.js'
 import type { Note, ObjectLocation } from './problem.js'
 
-// Planning adds to what is known about an object in four steps, and each type below extends the
-// one before it. All of them are plain data, and refer to other objects only by id.
+// Planning adds to what is known about an object in four steps: resolved, snapshot, desired and
+// change. All of them are plain data, and refer to other objects only by id.
 
 /** An object of the run, with its final name and namespace, and a kind that the cluster serves. */
 export interface ResolvedObject {
@@ -53,6 +53,11 @@ export interface Change extends DesiredObject {
   takeovers: Note[]
 }
 
+/** An object that is in the cluster but not in the manifests. Its manifest is made from `live`. */
+export interface ExistingObject extends ResolvedObject {
+  live: LiveObject
+}
+
 /** Everything that a run intends to write. */
 export interface Plan {
   /** In the order of the manifests. */
@@ -84,4 +89,8 @@ export function locationOf({ ref, manifest }: ResolvedObject, path?: FieldPath):
 /** For example, `Deployment shop/web`. */
 export function displayName({ ref }: Pick<ResolvedObject, 'ref'>): string {
   return describeObject(toObjectRef(ref))
+}
+
+export function isNewNamespace(snapshot: ObjectSnapshot): boolean {
+  return isKind(snapshot, 'Namespace') && !snapshot.before
 }

@@ -1,0 +1,69 @@
+import type { LiveObject, ObjectId } from '../model/object.js'
+import type { Action } from '../model/outcome.js'
+import type { Change } from '../model/plan.js'
+import type { Problem } from '../model/problem.js'
+
+/** A write that changed an object, or may have. */
+export interface Write {
+  /** Its `before` is what the write replaced, and its `action` is what the write really did. */
+  change: Change
+  /** The server's response. Missing if none arrived, or if a recreation stopped after the delete. */
+  applied?: LiveObject
+}
+
+/** A write that a rollback has undone. */
+export interface Restore {
+  write: Write
+  /** The object as the rollback found it. */
+  replaced?: LiveObject
+  restored: LiveObject
+}
+
+export interface FailedRestore {
+  write: Write
+  problem: Problem
+}
+
+/** Records each object's state before the run's first write to it, and every write since. */
+export class Journal {
+  readonly restores: Restore[] = []
+  readonly failedRestores: FailedRestore[] = []
+  readonly #writes = new Map<ObjectId, [Write, ...Write[]]>()
+
+  record(write: Write): void {
+    const { id } = write.change
+    const earlier = this.#writes.get(id)
+    this.#writes.set(id, earlier ? [...earlier, write] : [write])
+  }
+
+  /** If the run has already written the object, makes the change an update of what that write left. */
+  rebase(change: Change): Change {
+    const before = this.#writes.get(change.id)?.at(-1)?.applied
+    if (!before) return change
+    const isApply = change.action === 'Created' || change.action === 'Unchanged'
+    return { ...change, before, action: isApply ? 'Configured' : change.action, needsWrite: true }
+  }
+
+  /** One write for each object that the run changed, which has the effect of all writes to it. */
+  get netWrites(): Write[] {
+    return [...this.#writes.values()].map(combineWrites)
+  }
+
+  netWriteOf(id: ObjectId): Write | undefined {
+    const writes = this.#writes.get(id)
+    return writes && combineWrites(writes)
+  }
+}
+
+function combineWrites([first, ...later]: [Write, ...Write[]]): Write {
+  return later.reduce((net, { change, applied }) => {
+    const action = combineActions(net.change.action, change.action)
+    return { change: { ...change, before: net.change.before, action }, applied }
+  }, first)
+}
+
+/** An object that the run created or recreated is still a new object after later updates. */
+function combineActions(earlier: Action, later: Action): Action {
+  if (earlier === 'Created' || earlier === 'Recreated') return earlier
+  return later === 'Restarted' ? earlier : later
+}

@@ -1,0 +1,180 @@
+// Turns the API server's rejection of an object into a problem on the manifest line that caused it.
+import { ApiError, type StatusCause } from '../cluster/api-error.js'
+import { apiProblem, problemsOf } from '../cluster/problems.js'
+import { formatFieldPath, parseFieldPath } from '../manifests/field-path.js'
+import { dig, digMap, type FieldPath, isMap } from '../model/json.js'
+import { isKind, locationOf, type ObjectSnapshot, type ResolvedObject } from '../model/plan.js'
+import type { Problem } from '../model/problem.js'
+import { isQuantity } from '../model/quantity.js'
+import { formatList } from '../model/text.js'
+import { findDifference } from './compare.js'
+import { holdsData } from './protection.js'
+
+type RejectedObject = ResolvedObject & Pick<ObjectSnapshot, 'before'>
+
+/** The server's words for an unknown field in an apply. */
+export const UNKNOWN_FIELD = 'field not declared in schema'
+
+/**
+ * Explains why a request for `object` failed. `defaultNamespace` is the run's namespace. An error
+ * that is a bug is thrown again.
+ */
+export function explainRejection(
+  error: unknown,
+  object: RejectedObject,
+  defaultNamespace: string,
+): Problem {
+  if (!(error instanceof ApiError)) {
+    const [problem] = problemsOf(error)
+    return {
+      ...locationOf(object),
+      reason: 'InternalError',
+      message: 'it was not applied',
+      ...problem,
+    }
+  }
+  if (error.code === 404 && error.message.startsWith('namespaces "')) {
+    return missingNamespaceProblem(object, defaultNamespace)
+  }
+
+  const { reason } = error
+  const causes =
+    reason === 'ImmutableField' ? immutableCausesOf(error, object) : causesOf(error, object)
+  const pathOf = ({ field }: StatusCause): FieldPath =>
+    parseFieldPath(field, object.manifest.object)
+  const lineOf = (cause: StatusCause): number =>
+    locationOf(object, pathOf(cause)).position?.line ?? 0
+  const [first] = causes.sort((a, b) => lineOf(a) - lineOf(b))
+  const location = locationOf(object, first && pathOf(first))
+
+  if (reason === 'ImmutableField') return { ...location, ...immutableFieldProblem(causes, object) }
+  if (reason === 'AdmissionDenied') {
+    return {
+      ...location,
+      ...apiProblem(error),
+      message: 'an admission policy of the cluster rejects it',
+    }
+  }
+  if (reason === 'InvalidManifest' && first)
+    return { ...location, ...invalidFieldProblem(causes, object) }
+  return { ...locationOf(object), ...apiProblem(error) }
+}
+
+function missingNamespaceProblem(object: ResolvedObject, defaultNamespace: string): Problem {
+  const { namespace } = object.ref
+  const isDefault = namespace === defaultNamespace
+  return {
+    ...locationOf(object, ['metadata', 'namespace']),
+    reason: isDefault ? 'InvalidInput' : 'InvalidManifest',
+    message: `namespace ${namespace} does not exist`,
+    next: `create it, or add it to the manifests${isDefault ? ', or set create-namespace' : ''}.`,
+  }
+}
+
+/** Leaves out the server's message, which prints the field's whole value. */
+function immutableFieldProblem(
+  causes: readonly StatusCause[],
+  { before, manifest }: RejectedObject,
+): Problem {
+  const fields = formatList([...new Set(causes.map(({ field }) => field))])
+  return {
+    reason: 'ImmutableField',
+    message: `${fields || 'a field'} cannot be changed once it is set`,
+    next: holdsData(before ?? manifest.object)
+      ? 'change it back, or create a new object with another name and move the data to it.'
+      : 'change it back, or annotate the object `kube-rollout/recreate: on-immutable` to have it deleted and created again.',
+  }
+}
+
+function invalidFieldProblem(causes: readonly StatusCause[], object: ResolvedObject): Problem {
+  const safeCauses = isKind(object, 'Secret') ? causes.map(withoutValue) : causes
+  const [message = '', ...otherMessages] = [...new Set(safeCauses.map(describeCause))]
+  return {
+    reason: 'InvalidManifest',
+    message,
+    detail: otherMessages.join('\n') || undefined,
+    next: message.includes('unknown field')
+      ? 'check its spelling and its indentation: `kubectl explain` lists the fields.'
+      : 'correct that field.',
+  }
+}
+
+/** The redactor knows only a Secret's data, but a value in the wrong field of a Secret is secret too. */
+function withoutValue({ field, message }: StatusCause): StatusCause {
+  return {
+    field,
+    message: message
+      .replace(/, got [^]*/, '')
+      .replace(/ value: "(?:[^"\\]|\\.)*"/, ' value')
+      .replace(/invalid character [^]*/, 'not JSON'),
+  }
+}
+
+function describeCause({ field, message }: StatusCause): string {
+  const name = field.replace(/^\./, '')
+  return message === UNKNOWN_FIELD ? `unknown field ${name}` : `${name}: ${message}`
+}
+
+/**
+ * Returns the immutable fields that the manifest changes. For some kinds the server blames the
+ * whole spec and lists only the mutable fields, so the changed fields are found by comparing.
+ */
+function immutableCausesOf(
+  { causes }: ApiError,
+  { manifest, before }: RejectedObject,
+): StatusCause[] {
+  const withField = causes.filter(({ field }) => field)
+  const immutable = withField.filter(({ message }) =>
+    /immutable|Forbidden|may not|cannot/.test(message),
+  )
+  return (immutable.length > 0 ? immutable : withField).flatMap((cause) => {
+    if (cause.field !== 'spec') return cause
+    // A Pod's message lists paths such as `spec.containers[*].image` in backticks. They are removed,
+    // because they do not mean that all of `containers` is mutable.
+    const [rule = ''] = cause.message.replace(/`[^`]*`/g, '').split('\n')
+    const mutableKeys = rule.split(/\W+/)
+    const changed = Object.entries(digMap(manifest.object, 'spec'))
+      .filter(([key]) => !mutableKeys.includes(key))
+      .filter(([key, value]) =>
+        findDifference(value, dig(before, 'spec', key), { path: ['spec', key] }),
+      )
+    return changed.length > 0 ? changed.map(([key]) => ({ ...cause, field: `spec.${key}` })) : cause
+  })
+}
+
+/** A validation error lists its fields as causes. A decoding error names them only in its message, if at all. */
+function causesOf({ causes, message }: ApiError, { manifest }: ResolvedObject): StatusCause[] {
+  if (causes.some(({ field }) => field)) return causes.filter(({ field }) => field)
+  if (message.includes('quantities must match')) {
+    return findInvalidQuantities(manifest.object, []).map((path) => ({
+      field: formatFieldPath(path),
+      message: 'not a quantity, such as 500m, 2 or 512Mi',
+    }))
+  }
+  const unknownFields = [...message.matchAll(/unknown field "([^"]+)"/g)]
+  if (unknownFields.length > 0)
+    return unknownFields.map(([, field = '']) => ({ field, message: UNKNOWN_FIELD }))
+
+  // Server-side apply reports each type error as `.spec.paused: expected boolean, got &{no}`.
+  return [...message.matchAll(/(?:^ +|\): )(\.\S.*?): (.*)$/gm)].map(
+    ([, field = '', text = '']) => {
+      const duplicateKey = /^duplicate entries for key (\[.*\])$/.exec(text)?.[1]
+      return duplicateKey
+        ? { field: field + duplicateKey, message: 'appears twice' }
+        : { field, message: text.replace(/&(?:value\.\w+\{Value:|\{)(.*)\}$/, '$1') }
+    },
+  )
+}
+
+function findInvalidQuantities(value: unknown, path: FieldPath): FieldPath[] {
+  if (Array.isArray(value))
+    return value.flatMap((item, index) => findInvalidQuantities(item, [...path, index]))
+  if (isMap(value)) {
+    return Object.entries(value).flatMap(([key, child]) =>
+      findInvalidQuantities(child, [...path, key]),
+    )
+  }
+  const isQuantityField =
+    /^(limits|requests|hard|capacity)$/.test(String(path.at(-2))) || path.at(-1) === 'sizeLimit'
+  return isQuantityField && !isQuantity(value) ? [path] : []
+}

@@ -1,0 +1,83 @@
+// Stamps are the annotations that record where a change came from and which releases applied it.
+import { FIELD_MANAGER } from '../cluster/api.js'
+import { STAMP_PREFIX } from '../model/annotations.js'
+import { dig } from '../model/json.js'
+import { isWorkload } from '../model/kinds.js'
+import type { KubeObject } from '../model/object.js'
+import type { Provenance } from '../model/provenance.js'
+import { managedFieldsOf, ourFields } from '../ownership/managers.js'
+
+const CHANGE_CAUSE = 'kubernetes.io/change-cause'
+const CHANGE_CAUSE_PREFIX = 'kube-rollout'
+const RELEASES = `${STAMP_PREFIX}releases`
+
+/** Sets annotations, and removes those whose value is undefined. */
+export function withAnnotations(
+  object: KubeObject,
+  added: Record<string, string | undefined>,
+): KubeObject {
+  const entries = Object.entries({ ...object.metadata.annotations, ...added })
+  const kept = entries.filter((entry): entry is [string, string] => entry[1] !== undefined)
+  const { annotations, ...metadata } = object.metadata
+  return {
+    ...object,
+    metadata: kept.length > 0 ? { ...metadata, annotations: Object.fromEntries(kept) } : metadata,
+  }
+}
+
+/** Copies the live object's stamps, so that deploying the same manifest again changes nothing. */
+export function withLiveStamps(object: KubeObject, live?: KubeObject): KubeObject {
+  const isStamp = (key: string): boolean =>
+    key.startsWith(STAMP_PREFIX) ||
+    (key === CHANGE_CAUSE &&
+      !object.metadata.annotations?.[key] &&
+      ownsChangeCause(ourFields(live)))
+  const stamps = Object.entries(live?.metadata.annotations ?? {}).filter(([key]) => isStamp(key))
+  return withAnnotations(object, Object.fromEntries(stamps))
+}
+
+/** Stamps an object that this run changes. A change cause set by `manifest` or by another tool is kept. */
+export function withProvenance(
+  body: KubeObject,
+  manifest: KubeObject,
+  live: KubeObject | undefined,
+  { repository, commit, runUrl }: Provenance,
+): KubeObject {
+  // `kubectl rollout undo` copies one of our earlier change causes and becomes its owner, so the
+  // owner alone does not show that another tool wrote the text.
+  const hasOtherToolsCause =
+    !live?.metadata.annotations?.[CHANGE_CAUSE]?.startsWith(CHANGE_CAUSE_PREFIX) &&
+    managedFieldsOf(live).some(
+      ({ manager, fieldsV1 }) => manager !== FIELD_MANAGER && ownsChangeCause(fieldsV1),
+    )
+  const setsCause =
+    isWorkload(manifest) && !manifest.metadata.annotations?.[CHANGE_CAUSE] && !hasOtherToolsCause
+  const source = [repository, commit?.slice(0, 12)].filter(Boolean).join('@')
+  return withAnnotations(body, {
+    [`${STAMP_PREFIX}repository`]: repository,
+    [`${STAMP_PREFIX}commit`]: commit,
+    [`${STAMP_PREFIX}run-url`]: runUrl,
+    ...(setsCause && {
+      [CHANGE_CAUSE]: [CHANGE_CAUSE_PREFIX, source, runUrl].filter(Boolean).join(' '),
+    }),
+  })
+}
+
+/** Identifies a release in the releases stamp. */
+export function releaseIdOf(namespace: string, name: string): string {
+  return `${namespace}/${name}`
+}
+
+/** Returns every release that has applied the object. Their records say which still include it. */
+export function stampedReleasesOf({ metadata }: KubeObject): string[] {
+  return metadata.annotations?.[RELEASES]?.split(',') ?? []
+}
+
+export function withReleaseStamp(object: KubeObject, releaseId: string): KubeObject {
+  const releases = new Set([...stampedReleasesOf(object), releaseId])
+  return withAnnotations(object, { [RELEASES]: [...releases].join() })
+}
+
+function ownsChangeCause(fields: unknown): boolean {
+  return dig(fields, 'f:metadata', 'f:annotations', `f:${CHANGE_CAUSE}`) !== undefined
+}

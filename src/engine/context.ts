@@ -1,0 +1,46 @@
+import { Api } from '../cluster/api.js'
+import type { Client } from '../cluster/client.js'
+import { Discovery } from '../cluster/discovery.js'
+import { withTimeLimit } from '../model/abort.js'
+import { formatDuration } from '../model/duration.js'
+import { ProblemError } from '../model/problem.js'
+import type { Settings } from '../settings/settings.js'
+import type { Runtime } from './runtime.js'
+
+/**
+ * What a run has once it is connected to the cluster. Only this folder knows the whole type. Code in
+ * other folders declares the few fields that it uses.
+ */
+export interface RunContext extends Runtime {
+  settings: Settings
+  client: Client
+  /** For objects that name none. */
+  namespace: string
+  /** Its requests are aborted at `endsAt`, or when the run is cancelled. */
+  api: Api
+  discovery: Discovery
+  /** The deadline on the monotonic clock. */
+  endsAt: number
+}
+
+export function timeoutError(timeout: number, detail?: string): ProblemError {
+  return new ProblemError({
+    reason: 'Timeout',
+    message: `the timeout of ${formatDuration(timeout)} has passed`,
+    detail,
+  })
+}
+
+/** Runs `work` with a deadline of its own, which may be later than that of `context`. */
+export function withDeadline<T>(
+  context: Omit<RunContext, 'api' | 'discovery' | 'endsAt'>,
+  endsAt: number,
+  work: (context: RunContext) => Promise<T>,
+): Promise<T> {
+  const { clock, client, settings, signal: parent } = context
+  const expired = (): Error => timeoutError(settings.timeout, client.oldestPendingRequest)
+  return withTimeLimit({ clock, milliseconds: endsAt - clock.now(), parent, expired }, (signal) => {
+    const api = new Api(client, signal)
+    return work({ ...context, api, discovery: new Discovery(api), endsAt })
+  })
+}

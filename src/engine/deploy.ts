@@ -1,0 +1,154 @@
+// A whole deploy, in order: plan, choose the steps, run them, roll back if the result calls for it,
+// record the revision, and prune. Every decision reads the run's result so far.
+import { Journal } from '../apply/journal.js'
+import { hasSucceeded } from '../events/result.js'
+import type { ExecutorContext } from '../executor/context.js'
+import { execute } from '../executor/executor.js'
+import type { Manifest } from '../model/manifest.js'
+import { isKind, isNewNamespace, type Plan, type ResolvedObject } from '../model/plan.js'
+import { prepareDesiredObjects } from '../plan/desired.js'
+import { createPlan } from '../plan/plan.js'
+import { resolveObjects } from '../plan/resolve.js'
+import { planPruning } from '../release/prune-plan.js'
+import { Release } from '../release/release.js'
+import { needsRollback } from '../rollback/decision.js'
+import { pruneStrategy } from '../strategy/prune.js'
+import { type DeployStrategy, rollingStrategy } from '../strategy/rolling.js'
+import type { Step } from '../strategy/step.js'
+import { reportSuspendedOrUnverified } from '../watch/unverified.js'
+import { rollBack } from './automatic-rollback.js'
+import { type RunContext, withDeadline } from './context.js'
+import { reportUrl } from './url.js'
+import { openWatchesEarly, withWatcher } from './watcher.js'
+
+type DeployContext = RunContext & ExecutorContext
+
+export interface DeployRequest {
+  /** The objects to apply. */
+  objects: readonly ResolvedObject[]
+  /** Everything that belongs to the release afterwards. It may include objects that are not applied. */
+  members: readonly ResolvedObject[]
+  release?: Release
+  strategy: DeployStrategy
+}
+
+const MAX_RECORDING_MS = 120_000
+
+/** `mode: deploy`. */
+export async function runDeployMode(context: RunContext, manifests: Manifest[]): Promise<void> {
+  const [objects, release] = await Promise.all([
+    resolveObjects(context, manifests),
+    Release.read(context),
+  ])
+  await deploy(context, { objects, members: objects, release, strategy: rollingStrategy })
+}
+
+export function deploy(
+  run: RunContext,
+  { objects, members, release, strategy }: DeployRequest,
+): Promise<void> {
+  return withWatcher(run, objects, async (watcher) => {
+    const context = { ...run, watcher, release, journal: new Journal() }
+
+    const plan = await planDeploy(context, objects)
+    const steps = strategy(plan, { releaseNamespace: release && context.namespace })
+    await rollOut(context, steps, objects)
+
+    if (!release) return
+    await recordResult(context, release, members)
+    if (context.settings.prune && hasSucceeded(context.result))
+      await prune(context, release, members)
+  })
+}
+
+/** Reads the live objects and dry-runs the new ones. It writes nothing, and throws if any is invalid. */
+async function planDeploy(
+  context: DeployContext,
+  objects: readonly ResolvedObject[],
+): Promise<Plan> {
+  context.reporter.section('Checking')
+  // Until the snapshot is read, any Namespace in the manifests may be a new one.
+  void openWatchesEarly(
+    context,
+    objects,
+    objects.filter((object) => isKind(object, 'Namespace')),
+  )
+  const desired = await prepareDesiredObjects(context, objects)
+  const watchesOpened = openWatchesEarly(context, objects, desired.filter(isNewNamespace))
+  const plan = await createPlan(context, desired)
+  await watchesOpened
+  return plan
+}
+
+/** Runs a strategy's steps, and rolls back if the errors call for it. */
+export async function rollOut(
+  context: DeployContext,
+  steps: readonly Step[],
+  objects: readonly ResolvedObject[],
+): Promise<void> {
+  const { reporter, result, settings, watcher } = context
+  const notApplied = await execute(context, steps)
+  // This waits until the evidence for failures is collected, because a rollback deletes the failed pods.
+  await watcher.finish()
+  context.signal.throwIfAborted()
+  reportUrl(reporter, objects, watcher.statuses)
+
+  if (needsRollback(settings.rollback, result.errors)) await rollBack(context)
+  if (result.rollback && result.rollback.result !== 'None') return
+
+  reportSuspendedOrUnverified(reporter, watcher.statuses, settings.strict)
+  if (hasSucceeded(result) && notApplied.length > 0) {
+    // `strict` stopped at an object that has become ready since, so no other error fails the run.
+    reporter.error({
+      reason: 'NotVerified',
+      message:
+        'later stages were not applied, because an object in an earlier one was suspended or unverified',
+      next: 'deploy again, because that object has become ready since.',
+    })
+  }
+}
+
+/** This has a deadline of its own, so that a deploy that timed out and was rolled back is recorded too. */
+function recordResult(
+  context: DeployContext,
+  release: Release,
+  members: readonly ResolvedObject[],
+): Promise<void> {
+  const { clock, settings, result, watcher, provenance } = context
+  const deployed = {
+    members,
+    live: watcher.statuses.map(({ live }) => live),
+    commit: provenance.commit,
+  }
+  const endsAt = clock.now() + Math.min(settings.timeout, MAX_RECORDING_MS)
+  return withDeadline(context, endsAt, ({ api }) => release.finish(api, result, deployed))
+}
+
+/** Deletes the release's objects that are no longer in the manifests. */
+async function prune(
+  context: DeployContext,
+  release: Release,
+  members: readonly ResolvedObject[],
+): Promise<void> {
+  const { api, reporter, result } = context
+  if ([...result.objects.values()].some(({ state }) => state === 'Suspended')) {
+    reporter.notice(
+      'Nothing is pruned while an object is suspended, because its old pods may still need the removed objects.',
+    )
+    return
+  }
+  const { toDelete, toForget } = await planPruning(context, release, members)
+  if (toDelete.length + toForget.length === 0) return
+
+  reporter.section('Pruning')
+  if (await release.hasOverlappingRun(api)) {
+    reporter.warning(
+      'Nothing is pruned, because another run of this release is in progress or has just ended.',
+    )
+    return
+  }
+  await execute(context, pruneStrategy(toDelete))
+  if (api.signal.aborted) return
+  const pruned = [...result.objects.values()].filter(({ action }) => action === 'Pruned')
+  await release.forget(api, [...toForget, ...pruned.map(({ object }) => object)])
+}

@@ -1,0 +1,24 @@
+import type { Manifest } from '../model/manifest.js'
+import { prepareDesiredObjects } from '../plan/desired.js'
+import { createPlan } from '../plan/plan.js'
+import { previewPlan, previewPruning } from '../plan/preview.js'
+import { resolveObjects } from '../plan/resolve.js'
+import { planPruning } from '../release/prune-plan.js'
+import { Release } from '../release/release.js'
+import type { RunContext } from './context.js'
+
+/** `mode: plan`: reports what a deploy would do, and writes nothing. */
+export async function runPlanMode(context: RunContext, manifests: Manifest[]): Promise<void> {
+  const { reporter, settings } = context
+  const [objects, release] = await Promise.all([
+    resolveObjects(context, manifests),
+    Release.read(context),
+  ])
+
+  reporter.section('Planning')
+  previewPlan(reporter, await createPlan(context, await prepareDesiredObjects(context, objects)))
+
+  if (!release || !settings.prune) return
+  const { toDelete } = await planPruning(context, release, objects)
+  previewPruning(reporter, toDelete)
+}

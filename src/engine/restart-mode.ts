@@ -1,0 +1,39 @@
+import { Journal } from '../apply/journal.js'
+import { isRollingWorkload } from '../model/kinds.js'
+import type { Manifest } from '../model/manifest.js'
+import { ProblemError } from '../model/problem.js'
+import { notDeployedProblem } from '../plan/drift.js'
+import { resolveObjects } from '../plan/resolve.js'
+import { takeSnapshot } from '../plan/snapshot.js'
+import { registerSecret } from '../redact/register-secret.js'
+import { Release } from '../release/release.js'
+import { restartStrategy } from '../strategy/restart.js'
+import type { RunContext } from './context.js'
+import { rollOut } from './deploy.js'
+import { withWatcher } from './watcher.js'
+
+/** `mode: restart`: replaces the pods of the workloads in the manifests, and changes nothing else. */
+export async function runRestartMode(context: RunContext, manifests: Manifest[]): Promise<void> {
+  // The new pods may print these values, and we may lack permission to read the live Secrets.
+  for (const { object } of manifests) registerSecret(context.reporter.redactor, object)
+  const restartable = manifests.filter(({ object }) => isRollingWorkload(object))
+  if (restartable.length === 0) {
+    throw new ProblemError({
+      reason: 'InvalidInput',
+      message: 'there is nothing to restart',
+      next: 'pass manifests that contain a Deployment, a StatefulSet or a DaemonSet.',
+    })
+  }
+  // The release is read only to report its live revision.
+  const [workloads] = await Promise.all([
+    resolveObjects(context, restartable),
+    Release.read(context),
+  ])
+  const snapshots = await takeSnapshot(context, workloads)
+  const missing = snapshots.filter(({ before }) => !before)
+  if (missing.length > 0) throw new ProblemError(missing.map(notDeployedProblem))
+
+  await withWatcher(context, workloads, (watcher) =>
+    rollOut({ ...context, watcher, journal: new Journal() }, restartStrategy(snapshots), workloads),
+  )
+}

@@ -1,0 +1,57 @@
+import { isExcludedFromRollback } from '../apply/protection.js'
+import type { Reporter } from '../events/reporter.js'
+import { manifestOf } from '../manifests/directives.js'
+import { idsOf, isKind, locationOf, type ObjectSnapshot, resolvedObject } from '../model/plan.js'
+import { resolveObjects } from '../plan/resolve.js'
+import { takeSnapshot } from '../plan/snapshot.js'
+import { Release } from '../release/release.js'
+import { earlierRevisionStrategy } from '../strategy/earlier-revision.js'
+import type { RunContext } from './context.js'
+import { deploy } from './deploy.js'
+
+/** `mode: rollback`: deploys a revision that the release has stored. */
+export async function runRollbackMode(context: RunContext): Promise<void> {
+  const { api, reporter, settings } = context
+  const release = await Release.read(context)
+  if (!release) throw new Error('A rollback needs a release.')
+  const revision = await release.selectRollbackTarget(api, settings.revision)
+  const stored = await resolveObjects(context, revision.objects.map(manifestOf))
+
+  const excluded = (await takeSnapshot(context, stored)).filter(isExcluded)
+  for (const snapshot of excluded) reportExcluded(reporter, snapshot)
+  const excludedIds = new Set(idsOf(excluded))
+  const objects = stored.filter(({ id }) => !excludedIds.has(id))
+  // Excluded objects stay in the release. Pruning must keep what their live versions depend on.
+  const kept = excluded.map(({ ref, manifest, before }) =>
+    resolvedObject(ref, before ? manifestOf(before) : manifest),
+  )
+
+  // The objects come from the revision's commit, not from the commit that this run checked out.
+  const provenance = { ...context.provenance, commit: revision.commit }
+  await deploy(
+    { ...context, provenance },
+    { objects, members: [...objects, ...kept], release, strategy: earlierRevisionStrategy },
+  )
+}
+
+/** `kube-rollout/rollback: "false"` also counts if it was added to the live object after the revision. */
+function isExcluded(snapshot: ObjectSnapshot): boolean {
+  const { before } = snapshot
+  return (
+    isExcludedFromRollback(snapshot) ||
+    (before !== undefined && !manifestOf(before).directives.rollback)
+  )
+}
+
+function reportExcluded(reporter: Reporter, snapshot: ObjectSnapshot): void {
+  const message = snapshot.before
+    ? 'left as it is: a rollback never changes it'
+    : 'it is gone: a rollback never recreates it'
+  // Finished Jobs and Pods are often deleted, so their absence needs no warning.
+  const isUnexpectedlyMissing = !snapshot.before && !isKind(snapshot, 'Job.batch', 'Pod')
+  reporter.emit({
+    type: isUnexpectedlyMissing ? 'warning' : 'state',
+    note: { ...locationOf(snapshot), message },
+    state: 'Skipped',
+  })
+}

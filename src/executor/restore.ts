@@ -1,0 +1,35 @@
+import { explainRejection } from '../apply/rejection.js'
+import { locationOf } from '../model/plan.js'
+import { wasHealthyBefore } from '../rollback/recovery.js'
+import { type PlannedRestore, restoreObject } from '../rollback/restore.js'
+import type { RestoreStep } from '../strategy/step.js'
+import type { ExecutorContext } from './context.js'
+
+/** One object that cannot be restored does not keep the others from being restored, but a newer change does. */
+export async function runRestoreStep(
+  context: ExecutorContext,
+  { restores }: RestoreStep,
+): Promise<boolean> {
+  await Promise.all(restores.map((restore) => restoreAndRecord(context, restore)))
+  return !context.journal.failedRestores.some(({ problem }) => problem.reason === 'Superseded')
+}
+
+async function restoreAndRecord(context: ExecutorContext, planned: PlannedRestore): Promise<void> {
+  const { journal, reporter, namespace } = context
+  const { write, live: replaced } = planned
+  const { change } = write
+  try {
+    const restored = await restoreObject(context, planned)
+    journal.restores.push({ write, replaced, restored })
+  } catch (error) {
+    journal.failedRestores.push({ write, problem: explainRejection(error, change, namespace) })
+    return
+  }
+  reporter.emit({ type: 'restored', ...locationOf(change) })
+  if (!wasHealthyBefore(change)) {
+    reporter.warning({
+      ...locationOf(change),
+      message: 'the restored version was not healthy either',
+    })
+  }
+}

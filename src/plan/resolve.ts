@@ -1,0 +1,148 @@
+// The first step of planning: gives each manifest its final name and namespace, and finds the API
+// resource that serves its kind.
+import type { Api } from '../cluster/api.js'
+import { ignoring } from '../cluster/api-error.js'
+import { type Discovery, resourcesDefinedBy } from '../cluster/discovery.js'
+import { type ApiResource, NAMESPACES } from '../cluster/resource.js'
+import type { Reporter } from '../events/reporter.js'
+import { manifestOf } from '../manifests/directives.js'
+import { refuseDuplicates } from '../manifests/duplicates.js'
+import { positionOf } from '../manifests/position.js'
+import type { Host } from '../model/host.js'
+import { digMap } from '../model/json.js'
+import { CRD, isCustomResource } from '../model/kinds.js'
+import type { Manifest } from '../model/manifest.js'
+import { groupKindOf, type KubeObject, objectRefOf } from '../model/object.js'
+import { locationOf, resolvedObject, type ResolvedObject } from '../model/plan.js'
+import { type Problem, ProblemError } from '../model/problem.js'
+import { type Random, randomString } from '../model/random.js'
+import { registerSecret } from '../redact/register-secret.js'
+import type { Settings } from '../settings/settings.js'
+
+export interface ResolveContext {
+  api: Api
+  discovery: Discovery
+  reporter: Reporter
+  random: Random
+  host: Pick<Host, 'cwd'>
+  /** For objects that name none. */
+  namespace: string
+  settings: Pick<Settings, 'mode' | 'createNamespace'>
+}
+
+// The API server's rules for `generateName`.
+const SUFFIX_ALPHABET = 'bcdfghjklmnpqrstvwxz2456789'
+const SUFFIX_LENGTH = 5
+const MAX_PREFIX_LENGTH = 58
+
+/** Resolves the manifests, and adds the run's namespace if `create-namespace` has to create it. */
+export async function resolveObjects(
+  context: ResolveContext,
+  manifests: readonly Manifest[],
+): Promise<ResolvedObject[]> {
+  const { reporter, host } = context
+  const normalized = manifests.map((manifest) => ({
+    ...manifest,
+    object: withoutStringData(manifest.object),
+  }))
+  for (const { object } of normalized) registerSecret(reporter.redactor, object)
+
+  const definedResources = normalized
+    .filter(({ object }) => groupKindOf(object) === CRD)
+    .flatMap(({ object }) => resourcesDefinedBy(object))
+  const [namespace, ...results] = await Promise.all([
+    namespaceToCreate(context, manifests),
+    ...normalized.map((manifest) => resolveObject(context, manifest, definedResources)),
+  ])
+  const problems = results.filter((result) => 'reason' in result)
+  if (problems.length > 0) throw new ProblemError(problems)
+
+  const objects = [
+    ...(namespace ? [namespace] : []),
+    ...results.filter((result) => 'ref' in result),
+  ]
+  refuseDuplicates(
+    objects.map(({ manifest }) => manifest),
+    host.cwd,
+  )
+  for (const object of objects) reporter.emit({ type: 'resolved', ...locationOf(object) })
+  return objects
+}
+
+async function resolveObject(
+  context: ResolveContext,
+  manifest: Manifest,
+  definedResources: readonly ApiResource[],
+): Promise<ResolvedObject | Problem> {
+  const { apiVersion, kind } = manifest.object
+  const resource =
+    definedResources.find(
+      (defined) => defined.apiVersion === apiVersion && defined.kind === kind,
+    ) ?? (await context.discovery.find(apiVersion, kind))
+  if (!resource) return unknownKindProblem(context.discovery, manifest)
+
+  const { namespace: ownNamespace, ...metadata } = manifest.object.metadata
+  const namespaceIfAny = ownNamespace?.length ? ownNamespace : context.namespace
+  const namespace = resource.namespaced ? namespaceIfAny : ''
+  const name = metadata.name || generateName(metadata.generateName ?? '', context.random)
+  const object = {
+    ...manifest.object,
+    metadata: { ...metadata, name, ...(namespace && { namespace }) },
+  }
+  return resolvedObject({ resource, namespace, name }, { ...manifest, object })
+}
+
+/** The name is generated here and not by the server, so that a retry cannot create a second object. */
+function generateName(prefix: string, random: Random): string {
+  return prefix.slice(0, MAX_PREFIX_LENGTH) + randomString(random, SUFFIX_LENGTH, SUFFIX_ALPHABET)
+}
+
+/**
+ * Moves a Secret's `stringData` into `data`. The server records no owner in `data` for a key that
+ * was sent as `stringData`, so a later apply could never remove that key.
+ */
+function withoutStringData(object: KubeObject): KubeObject {
+  if (groupKindOf(object) !== 'Secret' || !object.stringData) return object
+  const { stringData, ...secret } = object
+  const encoded = Object.entries(digMap(object, 'stringData')).map(
+    ([key, value]): [string, string] => [key, Buffer.from(String(value)).toString('base64')],
+  )
+  return { ...secret, data: { ...digMap(object, 'data'), ...Object.fromEntries(encoded) } }
+}
+
+async function unknownKindProblem(discovery: Discovery, manifest: Manifest): Promise<Problem> {
+  const { apiVersion, kind } = manifest.object
+  const otherVersion = await discovery.findInAnyVersion(apiVersion, kind)
+  const advice = isCustomResource(manifest.object)
+    ? 'check the spelling, and install its CRD first or add the CRD to the manifests.'
+    : 'check the spelling of apiVersion and kind: `kubectl api-resources` lists them.'
+  return {
+    reason: 'InvalidManifest',
+    object: objectRefOf(manifest.object),
+    position: positionOf(manifest, [otherVersion ? 'apiVersion' : 'kind']),
+    message: `the cluster does not serve kind ${kind} in ${apiVersion}`,
+    next: otherVersion
+      ? `change its apiVersion to ${otherVersion.apiVersion}, which the cluster serves.`
+      : advice,
+  }
+}
+
+async function namespaceToCreate(
+  { api, settings, namespace: name }: ResolveContext,
+  manifests: readonly Manifest[],
+): Promise<ResolvedObject | undefined> {
+  const isInManifests = manifests.some(
+    ({ object }) => groupKindOf(object) === 'Namespace' && object.metadata.name === name,
+  )
+  const modeCreatesObjects = settings.mode !== 'watch' && settings.mode !== 'restart'
+  if (!settings.createNamespace || !modeCreatesObjects || isInManifests) return undefined
+
+  const ref = { resource: NAMESPACES, namespace: '', name }
+  // A user who may not read namespaces could not create one either. If the namespace is missing,
+  // the dry run reports that.
+  const isMissing = await api
+    .get(ref)
+    .then((live) => !live || live.metadata.deletionTimestamp !== undefined, ignoring(403))
+  const manifest = manifestOf({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } })
+  return isMissing ? { ...resolvedObject(ref, manifest), implied: true } : undefined
+}

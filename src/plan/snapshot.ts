@@ -1,0 +1,141 @@
+// The second step of planning: reads what the cluster holds before the run writes anything.
+import memoize from 'memoize'
+import { explainRejection } from '../apply/rejection.js'
+import type { Api } from '../cluster/api.js'
+import { ignoring } from '../cluster/api-error.js'
+import { createBatchReader } from '../cluster/batch-reader.js'
+import { AUTOSCALERS, CRDS, qualifiedName } from '../cluster/resource.js'
+import type { Reporter } from '../events/reporter.js'
+import { rulesFor } from '../health/assess.js'
+import { celSyntaxError } from '../health/custom/cel.js'
+import { digString } from '../model/json.js'
+import { CRD, isCustomResource } from '../model/kinds.js'
+import { groupKindOf, type KubeObject } from '../model/object.js'
+import {
+  isKind,
+  isNewNamespace,
+  locationOf,
+  type ObjectSnapshot,
+  type ResolvedObject,
+} from '../model/plan.js'
+import { type Problem, ProblemError } from '../model/problem.js'
+import { registerSecret } from '../redact/register-secret.js'
+
+export interface SnapshotContext {
+  api: Api
+  reporter: Reporter
+  /** For objects that name none. */
+  namespace: string
+}
+
+const SCALABLE_KINDS = [
+  'Deployment.apps',
+  'StatefulSet.apps',
+  'ReplicaSet.apps',
+  'ReplicationController',
+]
+
+/** Reads each object's live state, whether an autoscaler targets it, and its health rules. */
+export async function takeSnapshot(
+  context: SnapshotContext,
+  objects: readonly ResolvedObject[],
+): Promise<ObjectSnapshot[]> {
+  const results = await Promise.allSettled(objects.map(snapshotReader(context, objects)))
+  const newNamespaces = results
+    .flatMap((result) => (result.status === 'fulfilled' ? result.value : []))
+    .filter(isNewNamespace)
+    .map(({ ref }) => ref.name)
+
+  const problems: Problem[] = []
+  const snapshots = objects.map((object, index): ObjectSnapshot => {
+    const result = results[index]
+    if (result?.status === 'fulfilled') return result.value
+    // A failed read in a new namespace is no error: the permission may be granted when it is created.
+    if (!newNamespaces.includes(object.ref.namespace)) {
+      problems.push(explainRejection(result?.reason, object, context.namespace))
+    }
+    return { ...object, rules: rulesFor(object.manifest.object) }
+  })
+  problems.push(...snapshots.flatMap((snapshot) => invalidRuleProblem(snapshot) ?? []))
+  if (problems.length > 0) throw new ProblemError(problems)
+  return snapshots
+}
+
+/** Returns a function that reads one of `objects`, and shares its requests with the others. */
+function snapshotReader(
+  { api, reporter }: SnapshotContext,
+  objects: readonly ResolvedObject[],
+): (object: ResolvedObject) => Promise<ObjectSnapshot> {
+  const read = createBatchReader(
+    api,
+    objects.map(({ ref }) => ref),
+  )
+  const autoscalersIn = memoize((namespace: string) => listAutoscalers(api, namespace))
+  const crdNamed = memoize((name: string) => findCrd(api, name, objects))
+  const plannedAutoscalers = objects
+    .filter((object) => isKind(object, 'HorizontalPodAutoscaler.autoscaling'))
+    .map(({ manifest }) => manifest.object)
+
+  return async (object) => {
+    const { ref, manifest } = object
+    const isCustom = isCustomResource(manifest.object)
+    const isScalable = (isCustom && ref.namespace !== '') || isKind(object, ...SCALABLE_KINDS)
+    const [before, liveAutoscalers, crd] = await Promise.all([
+      read(ref),
+      isScalable ? autoscalersIn(ref.namespace) : [],
+      isCustom ? crdNamed(qualifiedName(ref.resource)) : undefined,
+    ])
+    registerSecret(reporter.redactor, before)
+    const targetsObject = (autoscaler: KubeObject): boolean => hasScaleTarget(autoscaler, object)
+    const autoscaled =
+      plannedAutoscalers.some(targetsObject) || liveAutoscalers?.some(targetsObject)
+    return { ...object, before, autoscaled, rules: rulesFor(manifest.object, crd) }
+  }
+}
+
+/** Returns undefined if autoscalers cannot be listed. */
+async function listAutoscalers(api: Api, namespace: string): Promise<KubeObject[] | undefined> {
+  const page = await api.list({ resource: AUTOSCALERS, namespace }).catch(ignoring(403, 404))
+  return page?.items
+}
+
+function hasScaleTarget(autoscaler: KubeObject, { ref, manifest }: ResolvedObject): boolean {
+  const target = (field: string): string =>
+    digString(autoscaler, 'spec', 'scaleTargetRef', field) ?? ''
+  const kind = groupKindOf({
+    apiVersion: target('apiVersion') || manifest.object.apiVersion,
+    kind: target('kind'),
+  })
+  const hasSameName = target('name') === ref.name && autoscaler.metadata.namespace === ref.namespace
+  return hasSameName && kind === groupKindOf(manifest.object)
+}
+
+/**
+ * Finds a CRD, for its `ready-when` and `failed-when` annotations. A missing permission is ignored,
+ * because many deploy accounts may not read CRDs, and most CRDs have neither annotation.
+ */
+async function findCrd(
+  api: Api,
+  name: string,
+  objects: readonly ResolvedObject[],
+): Promise<KubeObject | undefined> {
+  const planned = objects.find((object) => isKind(object, CRD) && object.ref.name === name)
+  return (
+    planned?.manifest.object ??
+    api.get({ resource: CRDS, namespace: '', name }).catch(ignoring(403))
+  )
+}
+
+/** Rules in the manifests were checked when the files were read. Rules on a live CRD were not. */
+function invalidRuleProblem(snapshot: ObjectSnapshot): Problem | undefined {
+  const { readyWhen, failedWhen } = snapshot.rules
+  const error = [readyWhen, failedWhen].map((rule) => rule && celSyntaxError(rule)).find(Boolean)
+  if (!error) return undefined
+  return {
+    ...locationOf(snapshot),
+    reason: 'InvalidManifest',
+    message: 'a health rule on its CRD is not valid CEL',
+    detail: error,
+    next: `fix the kube-rollout annotations of CRD ${qualifiedName(snapshot.ref.resource)}.`,
+  }
+}

@@ -1,0 +1,100 @@
+// The stored format of a release record, which docs/releases.md describes. Fields may be added,
+// because readers keep the fields that they do not know. Any other change needs a new version.
+import { gunzipSync, gzipSync } from 'node:zlib'
+import { dig, digNumber } from '../model/json.js'
+import type { KubeObject, ObjectRef } from '../model/object.js'
+import { ProblemError } from '../model/problem.js'
+
+const FORMAT_VERSION = 1
+
+/** An object that belongs to the release. */
+export interface RecordedMember extends ObjectRef {
+  /** Missing until a run has seen the object in the cluster. */
+  uid?: string
+}
+
+export interface Revision {
+  number: number
+  /** The number, a dash and random digits. It is part of the names of the Secrets that hold the objects. */
+  id: string
+  /** How many Secrets hold the objects. */
+  parts: number
+  /** The digest of the objects, which shows whether a deploy changes anything. */
+  digest: string
+  time: string
+  commit?: string
+  /** Someone rolled back from it, so a rollback returns to it only if asked to by number. */
+  abandoned?: boolean
+}
+
+export interface ReleaseRecord {
+  version: typeof FORMAT_VERSION
+  /** Every object that the release may have put in the cluster, and has not pruned. */
+  members: RecordedMember[]
+  /** The last few revisions that completed, oldest first. */
+  revisions: Revision[]
+  /** The number of the revision that completed most recently. */
+  live?: number
+  /** The id of a run that has written since then, and has neither completed nor been rolled back. */
+  unsettledBy?: string
+}
+
+export const EMPTY_RECORD: ReleaseRecord = { version: FORMAT_VERSION, members: [], revisions: [] }
+
+export function encodeRecord(record: ReleaseRecord): Buffer {
+  return gzipSync(JSON.stringify(record))
+}
+
+export function encodeObjects(objects: readonly KubeObject[]): Buffer {
+  return gzipSync(JSON.stringify({ version: FORMAT_VERSION, objects }))
+}
+
+/** `secretName` is used only in error messages. */
+export function decodeRecord(bytes: Buffer, secretName: string): ReleaseRecord {
+  const description = `the release record in ${secretName}`
+  const content = decode(bytes, description)
+  const isValid =
+    isListWithFields(dig(content, 'members'), ['apiVersion', 'kind', 'namespace', 'name']) &&
+    isListWithFields(dig(content, 'revisions'), ['number', 'id', 'parts'])
+  if (isValid) return content as ReleaseRecord
+  throw new ProblemError({
+    reason: 'InvalidInput',
+    message: `${description} is damaged`,
+    next: 'restore that Secret, or delete it to start a new record. Objects that only the old record listed will not be pruned.',
+  })
+}
+
+export function decodeObjects(bytes: Buffer, { number }: Revision): KubeObject[] {
+  const objects = dig(decode(bytes, `revision ${number}`), 'objects')
+  if (isListWithFields(objects, ['apiVersion', 'kind', 'metadata'])) return objects as KubeObject[]
+  throw new ProblemError({
+    reason: 'InvalidInput',
+    message: `revision ${number} is damaged: a Secret that stored it was deleted or changed`,
+    next: 'choose another revision with `revision`, or deploy its commit again.',
+  })
+}
+
+/** Returns undefined for damaged data. */
+function decode(bytes: Buffer, description: string): unknown {
+  let content: unknown
+  try {
+    content = JSON.parse(gunzipSync(bytes).toString())
+  } catch {
+    // The parser's error is dropped, because it may quote a Secret's value.
+    return undefined
+  }
+  const version = digNumber(content, 'version') ?? 0
+  if (version <= FORMAT_VERSION) return version === FORMAT_VERSION ? content : undefined
+  throw new ProblemError({
+    reason: 'InvalidInput',
+    message: `${description} has format ${version}, which is newer than this version of kube-rollout can read`,
+    next: 'use a later version of kube-rollout.',
+  })
+}
+
+function isListWithFields(value: unknown, fields: readonly string[]): boolean {
+  return (
+    Array.isArray(value) &&
+    value.every((item) => fields.every((field) => dig(item, field) !== undefined))
+  )
+}

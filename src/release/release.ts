@@ -1,0 +1,278 @@
+import { releaseIdOf } from '../apply/stamps.js'
+import { type Api, toObjectRef } from '../cluster/api.js'
+import { problemsOf } from '../cluster/problems.js'
+import type { Reporter } from '../events/reporter.js'
+import { hasLeftChanges, hasSucceeded, type RunResult } from '../events/result.js'
+import type { Clock } from '../model/clock.js'
+import {
+  type KubeObject,
+  type LiveObject,
+  objectIdOf,
+  type ObjectRef,
+  objectRefOf,
+} from '../model/object.js'
+import { type Change, idsOf, type ResolvedObject } from '../model/plan.js'
+import { ProblemError } from '../model/problem.js'
+import { type Random, randomHex } from '../model/random.js'
+import type { Settings } from '../settings/settings.js'
+import { revisionDigest } from './digest.js'
+import {
+  liveRevision,
+  nextRevisionNumber,
+  rollbackTarget,
+  withAbandonedAfter,
+  withAbandonedAsIn,
+  withLiveRevision,
+  withMembers,
+  withoutMembers,
+} from './history.js'
+import type { ReleaseRecord, Revision } from './record.js'
+import { ReleaseStore } from './store.js'
+
+export interface ReleaseContext {
+  clock: Clock
+  random: Random
+  reporter: Reporter
+  /** Aborts when the run is cancelled. */
+  signal: AbortSignal
+}
+
+/** What a run deployed. */
+export interface DeployedObjects {
+  /** Everything that belongs to the release now. */
+  members: readonly ResolvedObject[]
+  /** The applied objects as they were last seen, for their UIDs. */
+  live: readonly LiveObject[]
+  commit?: string
+}
+
+export interface StoredRevision extends Revision {
+  objects: KubeObject[]
+}
+
+/**
+ * Keeps a release's record up to date during one run: `begin` before the first write, `finish`
+ * with the result, and `forget` after pruning. There is no lock, but it detects overlapping runs.
+ */
+export class Release {
+  /** `namespace/name`, as in the releases stamp. */
+  readonly id: string
+  readonly store: ReleaseStore
+  /** The record as this run first read it. */
+  readonly initialRecord: ReleaseRecord
+  readonly #context: ReleaseContext
+  readonly #runId: string
+  /** In `mode: rollback`, the revision being deployed. */
+  #target?: StoredRevision
+  /** The run that had left the release unsettled before this one. */
+  #previousRunId?: string
+  /** This run has set `unsettledBy`. */
+  #hasMarkedUnsettled = false
+  #sawOverlappingRun = false
+  /** The live revision at the end of `finish`. */
+  #finishedRevision?: number
+
+  private constructor(context: ReleaseContext, id: string, store: ReleaseStore) {
+    this.id = id
+    this.store = store
+    this.initialRecord = store.record
+    this.#context = context
+    this.#runId = randomHex(context.random, 12)
+    this.#previousRunId = store.record.unsettledBy
+  }
+
+  /** Reads the record and reports the live revision. Returns undefined if the run names no release. */
+  static async read(
+    context: ReleaseContext & { api: Api; namespace: string; settings: Pick<Settings, 'release'> },
+  ): Promise<Release | undefined> {
+    const { api, namespace, settings } = context
+    if (!settings.release) return undefined
+    const store = new ReleaseStore(namespace, settings.release)
+    await store.read(api)
+    const release = new Release(context, releaseIdOf(namespace, settings.release), store)
+    release.#reportLiveRevision()
+    return release
+  }
+
+  /** Chooses and loads the revision that `mode: rollback` deploys. */
+  async selectRollbackTarget(api: Api, requested?: number): Promise<StoredRevision> {
+    const revision = rollbackTarget(this.initialRecord, requested)
+    const { number, time, commit } = revision
+    this.#context.reporter.info(
+      `Rolling back to revision ${number}, deployed at ${time}${commit ? ` from commit ${commit}` : ''}`,
+    )
+    this.#target = { ...revision, objects: await this.store.loadObjects(api, revision) }
+    return this.#target
+  }
+
+  /** Records the objects before they are written, so that a later run can prune what a killed run created. */
+  async begin(api: Api, changes: readonly Change[]): Promise<void> {
+    const initial = this.initialRecord
+    const target = this.#target
+    const members = withoutImplied(changes).map(({ ref, before, action }) => ({
+      ...toObjectRef(ref),
+      uid: action === 'Recreated' ? undefined : before?.metadata.uid,
+    }))
+    // A different set of objects unsettles the release even if it needs no write. Otherwise an
+    // overlapping deploy of the live revision could prune objects that this run includes.
+    this.#hasMarkedUnsettled =
+      changes.some(({ action }) => action !== 'Unchanged') ||
+      (target?.digest ?? revisionDigest(manifestObjectsOf(changes))) !==
+        liveRevision(initial)?.digest
+
+    await this.store.update(api, (record) => {
+      // If the record has our id already, this is a retry of an update whose response was lost.
+      if (record.unsettledBy !== this.#runId) {
+        this.#sawOverlappingRun ||=
+          record.unsettledBy !== initial.unsettledBy || record.live !== initial.live
+        this.#previousRunId = record.unsettledBy
+      }
+      const updated = withMembers(
+        target ? withAbandonedAfter(record, target.number) : record,
+        members,
+      )
+      return this.#hasMarkedUnsettled ? { ...updated, unsettledBy: this.#runId } : updated
+    })
+    this.#reportLiveRevision()
+  }
+
+  /**
+   * Records the run's result. A success becomes the live revision, and a failure that left no
+   * changes undoes `begin`. After any other failure, the release stays unsettled.
+   */
+  async finish(api: Api, result: RunResult, deployed: DeployedObjects): Promise<void> {
+    const { reporter, signal } = this.#context
+    const succeeded = hasSucceeded(result)
+    try {
+      if (succeeded) await this.#recordLiveRevision(api, deployed)
+      else if (!hasLeftChanges(result)) await this.#undoBegin(api)
+    } catch (error) {
+      signal.throwIfAborted()
+      const problems = problemsOf(error).map(({ message, detail, ...problem }) => ({
+        ...problem,
+        message: succeeded
+          ? 'the deploy is live, but is not recorded'
+          : 'the end of this run is not recorded',
+        detail: [message, detail].filter(Boolean).join(': '),
+      }))
+      if (succeeded) throw new ProblemError(problems)
+      for (const problem of problems) reporter.warning(problem)
+      return
+    }
+    this.#finishedRevision = this.store.record.live
+    this.#reportLiveRevision(succeeded)
+  }
+
+  /** After `finish`, checks whether another run of the release has written, or is writing now. */
+  async hasOverlappingRun(api: Api): Promise<boolean> {
+    return this.#sawOverlappingRun || !this.#isUnchangedSinceFinish(await this.store.read(api))
+  }
+
+  /** Removes members from the record. A failure is only a warning, because the next prune repeats this. */
+  async forget(api: Api, members: readonly ObjectRef[]): Promise<void> {
+    // A run that has started since may be creating these objects again, so they then stay recorded.
+    await this.store
+      .update(api, (record) =>
+        this.#isUnchangedSinceFinish(record) ? withoutMembers(record, members) : record,
+      )
+      .catch((error: unknown) => this.#warnOf(error))
+  }
+
+  #isUnchangedSinceFinish({ unsettledBy, live }: ReleaseRecord): boolean {
+    return !unsettledBy && live === this.#finishedRevision
+  }
+
+  /** While the release is unsettled, the cluster matches no revision, unless this run has just completed one. */
+  #reportLiveRevision(hasJustCompleted = false): void {
+    const { live, unsettledBy } = this.store.record
+    this.#context.reporter.emit({
+      type: 'revision',
+      revision: hasJustCompleted || !unsettledBy ? live : undefined,
+    })
+  }
+
+  async #undoBegin(api: Api): Promise<void> {
+    await this.store.update(api, (record) =>
+      record.unsettledBy === this.#runId
+        ? { ...withAbandonedAsIn(record, this.initialRecord), unsettledBy: this.#previousRunId }
+        : record,
+    )
+  }
+
+  async #recordLiveRevision(api: Api, deployed: DeployedObjects): Promise<void> {
+    const objects = this.#target?.objects ?? manifestObjectsOf(deployed.members)
+    const digest = this.#target?.digest ?? revisionDigest(objects)
+    const memberIds = new Set(idsOf(withoutImplied(deployed.members)))
+    const members = deployed.live
+      .map((live) => ({ ...objectRefOf(live), uid: live.metadata.uid }))
+      .filter((member) => memberIds.has(objectIdOf(member)))
+    const expectedRunId = this.#hasMarkedUnsettled ? this.#runId : this.#previousRunId
+
+    // The update can run several times, so these collect every revision that may have unused parts.
+    const saved: Revision[] = []
+    const seen: Revision[] = []
+    await this.store.update(api, async (record) => {
+      const isRetryAfterLostResponse = record.revisions.some(({ id }) => id === saved.at(-1)?.id)
+      if (isRetryAfterLostResponse) return record
+      seen.push(...record.revisions)
+      const existing = this.#findDeployedRevision(record, digest)
+      const revision =
+        existing ??
+        (await this.#saveRevision(api, nextRevisionNumber(record), {
+          objects,
+          digest,
+          commit: deployed.commit,
+        }))
+      if (!existing) saved.push(revision)
+
+      const isAlreadyLive = revision.number === record.live && !record.unsettledBy
+      const isOverlapped = record.unsettledBy !== expectedRunId && !isAlreadyLive
+      this.#sawOverlappingRun ||= isOverlapped
+      const unsettledBy = isOverlapped ? record.unsettledBy : undefined
+      return { ...withLiveRevision(withMembers(record, members), revision), unsettledBy }
+    })
+
+    if (this.#sawOverlappingRun) {
+      this.#context.reporter.warning({
+        message:
+          'another run of this release wrote at the same time, so objects from both runs may be live',
+        next: 'deploy again, and put the jobs that deploy this release in one `concurrency` group.',
+      })
+    }
+    if (saved.length === 0) return
+    await this.store.deleteUnusedParts(api, [...seen, ...saved]).catch((error: unknown) => {
+      this.#context.signal.throwIfAborted()
+      this.#warnOf(error)
+    })
+  }
+
+  /** Returns the revision that this run deployed, if the record already has it. */
+  #findDeployedRevision(record: ReleaseRecord, digest: string): Revision | undefined {
+    const live = liveRevision(record)
+    const target = record.revisions.find(({ id }) => id === this.#target?.id)
+    return target ?? (live?.digest === digest ? live : undefined)
+  }
+
+  async #saveRevision(
+    api: Api,
+    number: number,
+    { objects, digest, commit }: Pick<StoredRevision, 'objects' | 'digest' | 'commit'>,
+  ): Promise<Revision> {
+    const { clock, random } = this.#context
+    const id = `${number}-${randomHex(random, 8)}`
+    const parts = await this.store.saveObjects(api, id, objects)
+    return { number, id, parts, digest, time: clock.date().toISOString(), commit }
+  }
+
+  #warnOf(error: unknown): void {
+    for (const problem of problemsOf(error)) this.#context.reporter.warning(problem)
+  }
+}
+
+function withoutImplied<T extends ResolvedObject>(objects: readonly T[]): T[] {
+  return objects.filter(({ implied }) => !implied)
+}
+
+function manifestObjectsOf(objects: readonly ResolvedObject[]): KubeObject[] {
+  return withoutImplied(objects).map(({ manifest }) => manifest.object)
+}

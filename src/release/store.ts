@@ -1,0 +1,172 @@
+import { isDeepStrictEqual } from 'node:util'
+import pRetry from 'p-retry'
+import type { Api, ResourceRef } from '../cluster/api.js'
+import { hasCode, ignoring } from '../cluster/api-error.js'
+import { SECRETS } from '../cluster/resource.js'
+import { digString } from '../model/json.js'
+import type { KubeObject, LiveObject } from '../model/object.js'
+import { displayName } from '../model/plan.js'
+import { ProblemError } from '../model/problem.js'
+import { nextRevisionNumber } from './history.js'
+import {
+  decodeObjects,
+  decodeRecord,
+  EMPTY_RECORD,
+  encodeObjects,
+  encodeRecord,
+  type ReleaseRecord,
+  type Revision,
+} from './record.js'
+
+// Each of these is both a label and a Secret type.
+const RELEASE = 'kube-rollout/release'
+const REVISION = 'kube-rollout/revision'
+
+// A Secret holds at most 1 MiB, and base64 makes the request a third larger.
+const PART_BYTES = 700 * 1024
+const MAX_UPDATE_ATTEMPTS = 20
+
+type StoredParts = Pick<Revision, 'id' | 'parts'>
+
+/** Reads and writes a release's Secrets: one for the record, and one or more parts for each revision. */
+export class ReleaseStore {
+  /** As last read or written. */
+  record = EMPTY_RECORD
+  /** The Secret that holds the record. */
+  readonly ref: ResourceRef
+  readonly #release: string
+  #secret?: LiveObject
+
+  constructor(namespace: string, release: string) {
+    this.ref = { resource: SECRETS, namespace, name: `kube-rollout.${release}` }
+    this.#release = release
+  }
+
+  async read(api: Api): Promise<ReleaseRecord> {
+    this.#setSecret(await api.get(this.ref))
+    return this.record
+  }
+
+  /**
+   * Updates the record with optimistic concurrency, so a killed run leaves no lock behind. If the
+   * record has changed in the meantime, `change` is called again with the new one.
+   */
+  async update(
+    api: Api,
+    change: (record: ReleaseRecord) => ReleaseRecord | Promise<ReleaseRecord>,
+  ): Promise<void> {
+    await pRetry(
+      async (attempt) => {
+        if (attempt > 1) await this.read(api)
+        // The round trip drops undefined fields, which the stored record does not have either.
+        const updated = JSON.parse(JSON.stringify(await change(this.record))) as ReleaseRecord
+        if (!isDeepStrictEqual(updated, this.record))
+          this.#setSecret(await this.#write(api, updated))
+      },
+      {
+        retries: MAX_UPDATE_ATTEMPTS - 1,
+        minTimeout: 0,
+        shouldRetry: ({ error }) =>
+          hasCode(error, 409) || (this.#secret !== undefined && hasCode(error, 404)),
+      },
+    )
+  }
+
+  /** Stores a revision's objects, and returns the number of parts. Nothing reads them until the record lists `id`. */
+  async saveObjects(api: Api, id: string, objects: readonly KubeObject[]): Promise<number> {
+    const bytes = encodeObjects(objects)
+    const parts = Math.ceil(bytes.length / PART_BYTES)
+    const uid = this.#secret?.metadata.uid
+    // The record owns the parts, so deleting it deletes the release's whole history.
+    const ownerReferences = uid
+      ? [{ apiVersion: 'v1', kind: 'Secret', name: this.ref.name, uid }]
+      : undefined
+    const labels = { [RELEASE]: this.#release, [REVISION]: id }
+    await Promise.all(
+      this.#partRefs({ id, parts }).map((ref, index) =>
+        api
+          .create(ref, {
+            apiVersion: 'v1',
+            kind: 'Secret',
+            metadata: { name: ref.name, labels, ownerReferences },
+            type: REVISION,
+            immutable: true,
+            data: { part: bytes.toString('base64', index * PART_BYTES, (index + 1) * PART_BYTES) },
+          })
+          // The id is random, so a conflict means that an earlier attempt created the part.
+          .catch(ignoring(409)),
+      ),
+    )
+    return parts
+  }
+
+  async loadObjects(api: Api, revision: Revision): Promise<KubeObject[]> {
+    const parts = await Promise.all(this.#partRefs(revision).map((ref) => api.get(ref)))
+    return decodeObjects(Buffer.concat(parts.map((part) => secretValue(part, 'part'))), revision)
+  }
+
+  /** Deletes the parts that the record does not list: those of `earlier` revisions, and orphans. */
+  async deleteUnusedParts(api: Api, earlier: readonly Revision[]): Promise<void> {
+    const { revisions } = this.record
+    const removed = earlier.filter(({ id }) => !revisions.some((kept) => kept.id === id))
+    const deleteAll = (refs: ResourceRef[]): Promise<unknown> =>
+      Promise.all(refs.map((ref) => api.delete(ref)))
+    await Promise.all([
+      deleteAll(removed.flatMap((revision) => this.#partRefs(revision))),
+      this.#findOrphans(api, [...revisions, ...removed]).then(deleteAll),
+    ])
+  }
+
+  /**
+   * Finds parts left by runs that were killed or lost a race. Parts whose revision number is still
+   * unused are not orphans, because a run that is in progress may yet record them.
+   */
+  async #findOrphans(api: Api, known: readonly StoredParts[]): Promise<ResourceRef[]> {
+    const knownIds = known.map(({ id }) => id).join()
+    const labelSelector = `${RELEASE}=${this.#release},${REVISION},${REVISION} notin (${knownIds})`
+    const firstUnusedNumber = nextRevisionNumber(this.record)
+    const isOrphan = ({ type, metadata }: LiveObject): boolean =>
+      type === REVISION && parseInt(metadata.labels?.[REVISION] ?? '') < firstUnusedNumber
+    const { resource, namespace } = this.ref
+    const page = await api
+      .list({ resource, namespace, labelSelector }, isOrphan)
+      .catch(ignoring(403))
+    return (page?.items ?? []).map(({ metadata: { name } }) => ({ resource, namespace, name }))
+  }
+
+  #setSecret(secret?: LiveObject): void {
+    this.record = secret
+      ? decodeRecord(secretValue(secret, 'record'), displayName(this))
+      : EMPTY_RECORD
+    this.#secret = secret
+  }
+
+  async #write(api: Api, record: ReleaseRecord): Promise<LiveObject> {
+    const { ref } = this
+    const data = { record: encodeRecord(record).toString('base64') }
+    if (this.#secret) {
+      const { resourceVersion } = this.#secret.metadata
+      return api.patch(ref, { metadata: { resourceVersion }, data })
+    }
+    const metadata = { name: ref.name, labels: { [RELEASE]: this.#release } }
+    const secret = { apiVersion: 'v1', kind: 'Secret', metadata, type: RELEASE, data }
+    const created = await api.create(ref, secret).catch(ignoring(404))
+    if (created) return created
+    throw new ProblemError({
+      reason: 'InvalidInput',
+      message: `namespace ${ref.namespace}, where the release record is to be stored, does not exist`,
+      next: 'create it, or set create-namespace.',
+    })
+  }
+
+  #partRefs({ id, parts }: StoredParts): ResourceRef[] {
+    return Array.from({ length: parts }, (_, index) => ({
+      ...this.ref,
+      name: `${this.ref.name}.${id}.${index}`,
+    }))
+  }
+}
+
+function secretValue(secret: KubeObject | undefined, key: string): Buffer {
+  return Buffer.from(digString(secret, 'data', key) ?? '', 'base64')
+}

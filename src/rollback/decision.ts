@@ -1,0 +1,34 @@
+import type { Write } from '../apply/journal.js'
+import { holdsData, isExcludedFromRollback } from '../apply/protection.js'
+import type { RunError } from '../events/result.js'
+import { type FailureReason, isTimeout } from '../model/problem.js'
+import type { Settings } from '../settings/settings.js'
+
+/** These say nothing about the new version, and most of them would make a rollback fail too. */
+const REASONS_WITHOUT_ROLLBACK: FailureReason[] = [
+  'ClusterUnreachable',
+  'Unauthorized',
+  'Cancelled',
+  'InternalError',
+  'Deleted',
+  'NotVerified',
+]
+
+/** Whether a run's errors call for a rollback, given the `rollback` input. See docs/rollback.md. */
+export function needsRollback(policy: Settings['rollback'], errors: readonly RunError[]): boolean {
+  // Someone else's newer change may depend on any object of this deploy.
+  const isSuperseded = errors.some(({ problem }) => problem.reason === 'Superseded')
+  if (policy === 'never' || isSuperseded) return false
+  return errors.some(({ problem: { reason }, unrelatedToChange }) => {
+    if (unrelatedToChange || REASONS_WITHOUT_ROLLBACK.includes(reason)) return false
+    return policy === 'on-failure-or-timeout' || !isTimeout(reason)
+  })
+}
+
+/** Whether a rollback undoes this write. It never deletes an object that the run created. */
+export function isRestorable({ change }: Write): boolean {
+  const { before, action, desired } = change
+  // Undoing a recreation can mean deleting the object, and so its data, a second time.
+  const wouldDeleteData = action === 'Recreated' && holdsData(desired)
+  return before !== undefined && !wouldDeleteData && !isExcludedFromRollback(change)
+}

@@ -1,0 +1,44 @@
+import type { Write } from '../apply/journal.js'
+import type { Reporter } from '../events/reporter.js'
+import { displayName, isKind, locationOf } from '../model/plan.js'
+import { formatList } from '../model/text.js'
+import { isRestorable } from './decision.js'
+
+const MAX_NAMES = 20
+
+/** Warns of the writes that a rollback does not undo. */
+export function warnOfLeftovers(reporter: Reporter, writes: readonly Write[]): void {
+  const created = writes.filter(({ change }) => !change.before)
+  if (created.length > 0) {
+    reporter.warning(`Created by this run, and left for inspection: ${formatNames(created)}`)
+  }
+
+  const notRestored = writes.filter(
+    (write) => write.change.before && !isRestorable(write) && !isKind(write.change, 'Job.batch'),
+  )
+  if (notRestored.length > 0) {
+    reporter.warning({
+      message: `Changed by this run, and not restored: ${formatNames(notRestored)}`,
+      detail:
+        'A rollback never restores PVCs, CRDs, pods that run to completion, or objects marked `kube-rollout/rollback: "false"`.',
+    })
+  }
+
+  // A Job's effects matter only if other objects go back to their previous version.
+  if (!writes.some(isRestorable)) return
+  for (const { change } of writes) {
+    if (!isKind(change, 'Job.batch') || change.action === 'Configured') continue
+    reporter.warning({
+      ...locationOf(change),
+      message: 'what this Job has done cannot be undone',
+      next: 'if it is a migration, check that the previous version works with the migrated data.',
+    })
+  }
+}
+
+function formatNames(writes: readonly Write[]): string {
+  return formatList(
+    writes.map(({ change }) => displayName(change)),
+    MAX_NAMES,
+  )
+}

@@ -1,0 +1,88 @@
+// The message that ends a rollback.
+import { isDeepStrictEqual } from 'node:util'
+import type { FailedRestore, Write } from '../apply/journal.js'
+import { dig } from '../model/json.js'
+import { isCustomResource, isRollingWorkload, isWorkload } from '../model/kinds.js'
+import { type Change, displayName, type ResolvedObject } from '../model/plan.js'
+import type { Problem } from '../model/problem.js'
+import { pluralize } from '../model/text.js'
+import type { Settings } from '../settings/settings.js'
+import type { RolloutStatus } from '../watch/rollout-status.js'
+
+export function rollbackSuccessMessage(recovery: readonly RolloutStatus[]): string {
+  const workloads = recovery.filter(({ live }) => isWorkload(live) || isCustomResource(live))
+  const [first] = workloads
+  if (!first) return 'The previous version is back.'
+  const ready = workloads.filter(({ state }) => state === 'Ready').length
+  if (workloads.length > 1) {
+    return `The previous version is back, ${ready} of ${pluralize(workloads.length, 'workload')} ready.`
+  }
+  return `The previous version is ${ready > 0 ? 'serving' : 'back'}, ${first.message}.`
+}
+
+/** Lists the state of each object, unhealthy ones first, with the commands that would fix it. */
+export function rollbackFailure(
+  writes: readonly Write[],
+  failedRestores: readonly FailedRestore[],
+  recovery: readonly RolloutStatus[],
+  { release }: Pick<Settings, 'release'>,
+): Problem {
+  const unhealthy = recovery.filter(({ problem }) => problem)
+  const isWritten = ({ applied }: RolloutStatus): boolean =>
+    writes.some(({ change }) => change.id === applied.id)
+  const lines = writes.map(({ change }) => {
+    const status = recovery.find(({ applied }) => applied.id === change.id)
+    if (status) return { isHealthy: !status.problem, text: describeRestored(status) }
+    const failure = failedRestores.find(({ write }) => write.change.id === change.id)
+    return { isHealthy: false, text: describeNotRestored(change, failure?.problem) }
+  })
+  for (const status of unhealthy) {
+    if (!isWritten(status)) lines.push({ isHealthy: false, text: describeRestored(status) })
+  }
+  return {
+    reason: (failedRestores[0] ?? unhealthy[0])?.problem?.reason ?? 'InternalError',
+    message: 'The rollback failed.',
+    detail: lines
+      .sort((a, b) => Number(a.isHealthy) - Number(b.isHealthy))
+      .map(({ text }) => text)
+      .join('\n'),
+    next: `use those commands, or ${release ? 'run `mode: rollback`' : 'deploy the last good commit again'}.`,
+  }
+}
+
+function describeNotRestored(change: Change, cause?: Problem): string {
+  const text = `${displayName(change)} is not restored${cause ? ` (${summarize(cause)})` : ''}`
+  if (cause?.reason === 'Superseded') return text
+  return `${text}\n  ${createdRolloutRevision(change) ? 'kubectl rollout undo' : 'kubectl edit'} ${kubectlTarget(change)}`
+}
+
+function describeRestored({ applied, problem, message }: RolloutStatus): string {
+  const name = displayName(applied)
+  if (!problem) return `${name} is restored: ${message}`
+  const target = kubectlTarget(applied)
+  const undoCommands = isRollingWorkload(applied.manifest.object)
+    ? [`kubectl rollout history ${target}`, `kubectl rollout undo ${target} --to-revision=N`]
+    : []
+  const commands = problem.next?.startsWith('kubectl ')
+    ? [problem.next]
+    : [`kubectl describe ${target}`, ...undoCommands]
+  return [`${name} is restored, but not ready (${summarize(problem)})`, ...commands].join('\n  ')
+}
+
+/** If the write did not change the pod template, `kubectl rollout undo` would undo an earlier deploy. */
+function createdRolloutRevision({ manifest, action, before, preview }: Change): boolean {
+  const hasSameTemplate = isDeepStrictEqual(
+    dig(before, 'spec', 'template'),
+    dig(preview, 'spec', 'template'),
+  )
+  return isRollingWorkload(manifest.object) && action !== 'Recreated' && !hasSameTemplate
+}
+
+/** For example, `deployment/web -n shop`. */
+function kubectlTarget({ ref: { resource, namespace, name } }: ResolvedObject): string {
+  return `${resource.kind.toLowerCase()}/${name}${namespace && ` -n ${namespace}`}`
+}
+
+function summarize({ message, detail }: Problem): string {
+  return [message, detail?.split('\n')[0]].filter(Boolean).join(': ')
+}

@@ -1,0 +1,10 @@
+import type { ExistingObject } from '../model/plan.js'
+import { batchesInApplyOrder } from './order.js'
+import type { Step } from './step.js'
+
+/** Deletes objects in reverse apply order, so that nothing is deleted before the objects that use it. */
+export function pruneStrategy(objects: readonly ExistingObject[]): Step[] {
+  return batchesInApplyOrder(objects)
+    .reverse()
+    .map((batch) => ({ type: 'delete', objects: batch.objects }))
+}

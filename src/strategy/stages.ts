@@ -1,0 +1,37 @@
+import { CRD } from '../model/kinds.js'
+import { type Change, idsOf, isKind } from '../model/plan.js'
+import { webhookBackendsOf } from '../plan/webhooks.js'
+import { type Batch, batchesInApplyOrder, precedesStages } from './order.js'
+import type { Step } from './step.js'
+
+/** Returns steps that apply the changes batch by batch. Each batch first waits for what it depends on. */
+export function stagedApplySteps(changes: readonly Change[]): Step[] {
+  const batches = batchesInApplyOrder(changes)
+  return batches.flatMap(({ stage, objects }, index): Step[] => {
+    const earlier = batches.slice(0, index)
+    const ids = idsOf(earlier.flatMap((batch) => dependenciesIn(batch, stage)))
+    const webhookBackends = idsOf(
+      objects.flatMap((change) => (change.needsWrite ? webhookBackendsOf(change, changes) : [])),
+    )
+    const startsStage = stage !== (earlier.at(-1)?.stage ?? stage)
+    // Waiting for an earlier stage can take minutes, in which someone else may change an object.
+    const guarded = stage !== batches[0]?.stage
+
+    const steps: Step[] = []
+    if (ids.length + webhookBackends.length > 0) steps.push({ type: 'wait', ids, webhookBackends })
+    if (startsStage) steps.push({ type: 'section', title: `Applying stage ${stage}` })
+    return [...steps, { type: 'apply', changes: objects, guarded }]
+  })
+}
+
+/** Runs even after a failure, so that every object that was applied gets a final state. */
+export function finalWaitStep(changes: readonly Change[]): Step {
+  return { type: 'wait', ids: idsOf(changes), always: true }
+}
+
+/** A batch depends on all CRDs before it, and on the objects of all lower stages. */
+function dependenciesIn(earlier: Batch<Change>, stage: number): Change[] {
+  return earlier.objects.filter(
+    (change) => isKind(change, CRD) || (earlier.stage < stage && !precedesStages(change)),
+  )
+}

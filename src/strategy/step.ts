@@ -1,0 +1,55 @@
+import type { ObjectId } from '../model/object.js'
+import type { Change, ExistingObject } from '../model/plan.js'
+import type { PlannedRestore } from '../rollback/restore.js'
+
+/**
+ * One thing for the executor to do. Steps are plain data. They run in order, and after one fails,
+ * only those marked `always` still run.
+ */
+export type Step = (
+  SectionStep | BeginRevisionStep | ApplyStep | WaitStep | RestoreStep | DeleteStep
+) & {
+  always?: boolean
+}
+
+/** Starts a section of the log. */
+export interface SectionStep {
+  type: 'section'
+  title: string
+}
+
+/** Adds the plan's objects to the release record, if the run has one. */
+export interface BeginRevisionStep {
+  type: 'begin-revision'
+  changes: Change[]
+}
+
+/** Applies objects concurrently, and starts watching their rollouts. An object may be in several steps. */
+export interface ApplyStep {
+  type: 'apply'
+  changes: Change[]
+  /** The snapshot may be old, so each write first has to confirm what it replaces. */
+  guarded?: boolean
+}
+
+/** Waits for rollouts to end. It fails if one of them fails. */
+export interface WaitStep {
+  type: 'wait'
+  ids: ObjectId[]
+  /** Waited for only for a limited time: some cannot become ready until their webhook is configured. */
+  webhookBackends?: ObjectId[]
+  /** Also deletes the pods that would block a StatefulSet that is being rolled back. */
+  deleteStuckPods?: boolean
+}
+
+/** Undoes writes concurrently. It fails only on finding someone else's newer change. */
+export interface RestoreStep {
+  type: 'restore'
+  restores: PlannedRestore[]
+}
+
+/** Prunes objects concurrently. */
+export interface DeleteStep {
+  type: 'delete'
+  objects: ExistingObject[]
+}

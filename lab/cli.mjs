@@ -1,17 +1,18 @@
-// `npm run lab` keeps a lab up until Ctrl-C. `npm run lab -- restart-api` restarts its API server.
+// `npm run lab` runs a lab (a local test cluster) until Ctrl-C is pressed.
+// `npm run lab -- restart-api` restarts the API server of a running lab.
 import { labEnvironment, openLab } from './lab.mjs'
 import { restartApiServer, startLab } from './start.mjs'
 
-const verb = process.argv[2] ?? 'up'
+const subcommand = process.argv[2] ?? 'up'
 
-if (verb === 'up') {
+if (subcommand === 'up') {
   const lab = await startLab()
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, lab.stop)
-  console.log('# The lab is up until Ctrl-C. To use it from another shell:')
+  console.log('# The lab runs until you press Ctrl-C. To use it from another shell, run:')
   for (const [name, value] of Object.entries(labEnvironment(lab, '$PATH'))) {
     console.log(`export ${name}="${value}"`)
   }
-} else if (verb === 'restart-api') {
+} else if (subcommand === 'restart-api') {
   await restartApiServer(openLab())
 } else {
   console.error('Usage: npm run lab [-- up | restart-api]')

@@ -1,53 +1,56 @@
-// Fills a lab's folder with its keys, its clients and the settings of its node.
+// Writes a new lab's keys and configuration files to its folder, and links the client programs
+// into the bin/ subfolder.
 import { generateKeyPairSync, randomBytes } from 'node:crypto'
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { kubeconfigText } from './lab.mjs'
 import { NODE_IP, POD_SUBNET, REGISTRY_PORT } from './network.mjs'
-import { run } from './tools/run.mjs'
+import { runProgram } from './run-program.mjs'
 
-const CLIENTS = ['kubectl', 'helm', 'kustomize', 'actionlint', 'act']
+const CLIENT_PROGRAMS = ['kubectl', 'helm', 'kustomize', 'actionlint', 'act']
 
-export async function configure(folder, port, tools) {
+export async function configureLab(folder, port, tools) {
   await createCertificate(folder, tools)
   const cert = readFileSync(join(folder, 'tls.crt'), 'utf8')
   const token = randomBytes(16).toString('hex')
   const files = {
     kubeconfig: kubeconfigText({ port, cert, token }),
     'tokens.csv': `${token},admin,admin,system:masters\n`,
-    'sa.key': signingKey(),
-    'oidc.key': signingKey(),
-    'containerd.toml': containerd(folder, tools),
-    // Whatever registry an image names, the lab's own answers.
+    'sa.key': generateSigningKey(),
+    'oidc.key': generateSigningKey(),
+    'containerd.toml': containerdConfig(folder, tools),
+    // Send every image pull to the lab's registry, whichever registry the image name contains.
     'hosts/_default/hosts.toml': `server = "http://127.0.0.1:${REGISTRY_PORT}"\n[host."http://127.0.0.1:${REGISTRY_PORT}"]\n`,
-    'cni/10-lab.conflist': JSON.stringify(podNetwork(folder)),
-    'kubelet.json': JSON.stringify(KUBELET),
+    'cni/10-lab.conflist': JSON.stringify(cniConfig(folder)),
+    'kubelet.json': JSON.stringify(KUBELET_CONFIG),
   }
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true })
     writeFileSync(join(folder, name), text, { mode: 0o600 })
   }
   mkdirSync(join(folder, 'bin'))
-  for (const name of CLIENTS.filter(tools.find)) {
-    symlinkSync(tools.find(name), join(folder, 'bin', name))
+  for (const name of CLIENT_PROGRAMS.filter(tools.findProgram)) {
+    symlinkSync(tools.findProgram(name), join(folder, 'bin', name))
   }
 }
 
-/** Self-signed, so it is its own authority. Every server of the lab presents it. */
+/**
+ * Creates the certificate that the lab's servers present. It is self-signed, so it is also the CA.
+ */
 function createCertificate(folder, tools) {
   const args = `req -x509 -config /dev/null -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes
     -days 30 -subj /CN=lab -keyout tls.key -out tls.crt -addext basicConstraints=critical,CA:true
     -addext subjectAltName=IP:127.0.0.1,IP:${NODE_IP},DNS:localhost`
-  const env = { LD_LIBRARY_PATH: tools.libraries.join(':') }
-  return run(tools.find('openssl'), args.split(/\s+/), { cwd: folder, env })
+  const env = { LD_LIBRARY_PATH: tools.libraryFolders.join(':') }
+  return runProgram(tools.findProgram('openssl'), args.split(/\s+/), { cwd: folder, env })
 }
 
-function signingKey() {
+function generateSigningKey() {
   const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 })
   return privateKey.export({ type: 'pkcs8', format: 'pem' })
 }
 
-function containerd(folder, tools) {
+function containerdConfig(folder, tools) {
   return `version = 2
 root = "${folder}/containerd"
 [plugins."io.containerd.internal.v1.opt"]
@@ -57,22 +60,22 @@ root = "${folder}/containerd"
   restrict_oom_score_adj = true
   disable_apparmor = true
   disable_hugetlb_controller = true
-  cni = { bin_dir = "${tools.cni}", conf_dir = "${folder}/cni" }
+  cni = { bin_dir = "${tools.cniFolder}", conf_dir = "${folder}/cni" }
   registry = { config_path = "${folder}/hosts" }
 `
 }
 
-function podNetwork(folder) {
+function cniConfig(folder) {
   const ipam = { type: 'host-local', subnet: POD_SUBNET, dataDir: join(folder, 'ipam') }
   const bridge = { type: 'bridge', bridge: 'cni0', isGateway: true, ipam }
   return { cniVersion: '1.0.0', name: 'lab', plugins: [bridge] }
 }
 
-const KUBELET = {
+const KUBELET_CONFIG = {
   apiVersion: 'kubelet.config.k8s.io/v1beta1',
   kind: 'KubeletConfiguration',
   address: NODE_IP,
-  // Only the lab's own network reaches the kubelet.
+  // Anonymous access is acceptable because the kubelet is reachable only from the lab's network.
   authentication: { anonymous: { enabled: true }, webhook: { enabled: false } },
   authorization: { mode: 'AlwaysAllow' },
   containerRuntimeEndpoint: 'unix:///run/containerd/containerd.sock',
@@ -88,7 +91,7 @@ const KUBELET = {
   maxPods: 250,
   serializeImagePulls: false,
   registryPullQPS: 0,
-  // At the default rates, events get dropped when many scenarios run at once.
+  // At the default rates, the kubelet drops events when many tests run at once.
   eventRecordQPS: 1000,
   eventBurst: 2000,
   kubeAPIQPS: 1000,

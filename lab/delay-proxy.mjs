@@ -1,13 +1,16 @@
 import { connect, createServer } from 'node:net'
 import { serve } from './serve.mjs'
 
-/** Adds `roundTripMs` to every exchange, as between a hosted runner and a cloud cluster. */
+/**
+ * Starts a TCP proxy to the lab's API server that adds `roundTripMs` to every round trip. This
+ * simulates the latency between a hosted runner and a cloud cluster.
+ */
 export function startDelayProxy(lab, roundTripMs) {
-  const later = (act) => setTimeout(act, roundTripMs / 2)
+  const afterDelay = (callback) => setTimeout(callback, roundTripMs / 2)
   function relay(from, to) {
     from.setNoDelay()
-    from.on('data', (bytes) => later(() => to.write(bytes)))
-    from.on('close', () => later(() => to.end()))
+    from.on('data', (bytes) => afterDelay(() => to.write(bytes)))
+    from.on('close', () => afterDelay(() => to.end()))
     from.on('error', () => to.destroy())
   }
   return serve(

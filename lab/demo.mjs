@@ -1,5 +1,5 @@
-// Deploys examples/ to a lab, as the Actions runner would: the healthy app, then each broken
-// version on top of it.
+// `npm run demo` runs the action on each folder of examples/, as the Actions runner would. It
+// deploys the healthy app to a lab first, and then each broken version over it.
 import { randomBytes } from 'node:crypto'
 import { mkdirSync, mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
@@ -13,12 +13,24 @@ import { startAction } from './runner.mjs'
 import { useLab } from './start.mjs'
 
 const EXAMPLES = [
-  { name: 'healthy', story: 'A small app that works', reason: '' },
-  { name: 'missing-image', story: 'A tag that was never pushed', reason: 'ImagePullFailed' },
-  { name: 'misspelt-field', story: 'A typo in a field name', reason: 'InvalidManifest' },
-  { name: 'crash-loop', story: 'A version that crashes (about 40 s)', reason: 'CrashLoop' },
+  { name: 'healthy', description: 'A small app that works', expectedReason: '' },
+  {
+    name: 'missing-image',
+    description: 'A tag that was never pushed',
+    expectedReason: 'ImagePullFailed',
+  },
+  {
+    name: 'misspelt-field',
+    description: 'A typo in a field name',
+    expectedReason: 'InvalidManifest',
+  },
+  {
+    name: 'crash-loop',
+    description: 'A version that crashes (about 40 s)',
+    expectedReason: 'CrashLoop',
+  },
 ]
-const SHOWN = [
+const PRINTED_OUTPUTS = [
   'phase',
   'status',
   'failure-reason',
@@ -28,12 +40,15 @@ const SHOWN = [
   'duration',
 ]
 
-const style = (name) => (text) => (process.stdout.hasColors?.() ? styleText(name, text) : text)
-const [bold, dim] = ['bold', 'dim'].map(style)
+const styleWith = (name) => (text) => (process.stdout.hasColors?.() ? styleText(name, text) : text)
+const [bold, dim] = ['bold', 'dim'].map(styleWith)
 
-async function play({ name, story, reason }, { lab, namespace, results }) {
-  console.log(bold(`\n━━ examples/${name}: ${story}\n`))
-  const temp = join(results, name)
+async function runExample(
+  { name, description, expectedReason },
+  { lab, namespace, resultsFolder },
+) {
+  console.log(bold(`\n━━ examples/${name}: ${description}\n`))
+  const temp = join(resultsFolder, name)
   mkdirSync(temp)
   const { child, done } = startAction({
     workspace: fileURLToPath(new URL('..', import.meta.url)),
@@ -41,39 +56,46 @@ async function play({ name, story, reason }, { lab, namespace, results }) {
     kubeconfig: lab.kubeconfig,
     inputs: { manifests: `examples/${name}`, namespace, timeout: '3m' },
   })
-  for (const input of [child.stdout, child.stderr]) createInterface({ input }).on('line', show)
+  for (const input of [child.stdout, child.stderr]) {
+    createInterface({ input }).on('line', printLogLine)
+  }
   const { code, outputs, summaryFile } = await done
 
-  console.log(bold(`\nThe step ${code === 0 ? 'passes' : 'fails'}. Its outputs:`))
-  for (const output of SHOWN.filter((output) => outputs[output])) {
+  console.log(bold(`\nThe step ${code === 0 ? 'passed' : 'failed'} with these outputs:`))
+  for (const output of PRINTED_OUTPUTS.filter((output) => outputs[output])) {
     console.log(`  ${output.padEnd(16)} ${outputs[output]}`)
   }
   console.log(`${bold('Job summary:')} ${summaryFile}`)
-  if (outputs['failure-reason'] !== reason || (code === 0) !== (reason === '')) {
-    throw new Error(`examples/${name} should have ended with ${reason || 'success'}.`)
+  if (outputs['failure-reason'] !== expectedReason || (code === 0) !== (expectedReason === '')) {
+    throw new Error(`examples/${name} should have ended with ${expectedReason || 'success'}.`)
   }
 }
 
-/** Leaves out the commands that are meant for the runner, but for the titles of groups. */
-function show(line) {
+/**
+ * Prints a line of the action's log. Workflow commands (`::name::`) are hidden, except group
+ * titles.
+ */
+function printLogLine(line) {
   if (line.startsWith('::group::')) console.log(dim(line.slice('::group::'.length)))
   else if (!line.startsWith('::')) console.log(line)
 }
 
-const obstacle = !process.env.KUBE_ROLLOUT_LAB && findObstacle()
-if (obstacle) {
-  console.error(`The demo's cluster cannot run here: ${obstacle}.`)
+const missingPrerequisite = !process.env.KUBE_ROLLOUT_LAB && findObstacle()
+if (missingPrerequisite) {
+  console.error(`The demo's cluster cannot run here: ${missingPrerequisite}.`)
   process.exit(1)
 }
 
-console.log('Starting a throw-away Kubernetes cluster…')
+console.log('Starting a temporary Kubernetes cluster…')
 const lab = await useLab()
 const namespace = `shop-${randomBytes(2).toString('hex')}`
 try {
   await createNamespace(lab, namespace)
-  const results = mkdtempSync(join(tmpdir(), 'kube-rollout-demo-'))
-  for (const example of EXAMPLES) await play(example, { lab, namespace, results })
-  console.log(`\nEach example ended as it should. The summaries and reports stay in ${results}.`)
+  const resultsFolder = mkdtempSync(join(tmpdir(), 'kube-rollout-demo-'))
+  for (const example of EXAMPLES) await runExample(example, { lab, namespace, resultsFolder })
+  console.log(
+    `\nEvery example had the expected result. The summaries and reports are in ${resultsFolder}.`,
+  )
 } finally {
   await deleteNamespace(lab, namespace).finally(lab.stop)
 }

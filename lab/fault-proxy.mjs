@@ -1,50 +1,60 @@
-// A bad network, or a bad day of the API server, between a client and the lab.
+// A proxy between a client and the lab's API server that injects network failures and API errors.
 import { createSecureServer } from 'node:http2'
 import { createServer, request as sendRequest } from 'node:https'
 import { buffer } from 'node:stream/consumers'
 import { serve } from './serve.mjs'
 
 const CONNECTION_HEADERS = /^(:.*|host|connection|keep-alive|transfer-encoding)$/
-const EXPIRED = { code: 410, reason: 'Expired', message: 'too old resource version: 1 (2)' }
+const WATCH_EXPIRED_STATUS = {
+  code: 410,
+  reason: 'Expired',
+  message: 'too old resource version: 1 (2)',
+}
 
 /**
- * `decide(request)` may be async. It gives nothing to pass the request on, or a fault:
+ * Starts the proxy, which records every request in `requests`. It calls `chooseFault(request)`,
+ * which may be async and returns `undefined` to forward the request, or one of these faults:
  *
- *   { code, reason, message, details, headers }   answer with this Status
- *   { code, body, headers }                       answer with this text, as a load balancer would
+ *   { code, reason, message, details, headers }   respond with this Kubernetes Status
+ *   { code, body, headers }                       respond with this body, as a load balancer would
  *   'reset'           drop the connection
- *   'hang'            never answer
- *   'lose-reply'      pass the request on, and drop the connection once the server has answered
- *   'cut-body'        drop the connection part of the way through the answer
- *   'silent-watch'    answer 200, then nothing
- *   'expired-watch'   answer 200, then an ERROR event with code 410
+ *   'hang'            never respond
+ *   'lose-reply'      forward the request, then drop the connection when the server responds
+ *   'cut-body'        drop the connection partway through the response body
+ *   'silent-watch'    respond with 200, then send nothing
+ *   'expired-watch'   respond with 200, then send an ERROR event with code 410
  *
- * The proxy speaks HTTP/1.1 only, unless `http2` is set. `clockSkewSeconds` shifts `Date` headers.
+ * The proxy supports only HTTP/1.1 unless `http2` is set. `clockSkewSeconds` is added to the `Date`
+ * header of every response.
  */
-export async function startFaultProxy(lab, decide, { http2 = false, clockSkewSeconds = 0 } = {}) {
+export async function startFaultProxy(
+  lab,
+  chooseFault,
+  { http2 = false, clockSkewSeconds = 0 } = {},
+) {
   const requests = []
   const connections = new Map()
 
-  async function handle(incoming, response) {
+  async function handleRequest(incoming, response) {
     const connection = connections.get(incoming.socket.remotePort)
     const body = await buffer(incoming).catch(() => undefined)
-    if (!body) return // The client left before it had finished asking.
-    const request = describe(incoming, body)
+    if (!body) return // The client disconnected before it had sent the whole request.
+    const request = describeRequest(incoming, body)
     requests.push(request)
-    request.fault = await decide(request)
+    request.fault = await chooseFault(request)
     if (connection.destroyed || incoming.stream?.destroyed) return
     response.setHeader('date', new Date(Date.now() + clockSkewSeconds * 1000).toUTCString())
-    act({ lab, request, body, response, drop: () => connection.destroy() })
+    respondTo({ lab, request, body, response, dropConnection: () => connection.destroy() })
   }
 
   const tls = { cert: lab.cert, key: lab.key }
   const server = http2 ? createSecureServer({ ...tls, allowHTTP1: true }) : createServer(tls)
   server.on('secureConnection', (socket) => connections.set(socket.remotePort, socket))
-  server.on('request', handle)
+  server.on('request', handleRequest)
   return { ...(await serve(server)), requests }
 }
 
-function describe({ method, url, headers }, body) {
+function describeRequest({ method, url, headers }, body) {
   const { pathname, searchParams } = new URL(url, 'https://127.0.0.1')
   const isDryRun = searchParams.has('dryRun') || (method === 'DELETE' && body.includes('"dryRun"'))
   return {
@@ -61,48 +71,56 @@ function describe({ method, url, headers }, body) {
   }
 }
 
-function act(exchange) {
-  const { request, response, drop } = exchange
+/**
+ * Injects the request's fault. Forwards the request if it has none, or one that needs a response.
+ */
+function respondTo(exchange) {
+  const { request, response, dropConnection } = exchange
   const { fault } = request
-  const answer = (code, headers) =>
+  const writeHead = (code, headers) =>
     response.writeHead(code, { 'content-type': 'application/json', ...headers })
 
   if (fault === 'reset') {
-    drop()
+    dropConnection()
   } else if (fault === 'silent-watch') {
-    answer(200).flushHeaders()
+    writeHead(200).flushHeaders()
   } else if (fault === 'expired-watch') {
-    answer(200).end(`${JSON.stringify({ type: 'ERROR', object: failure(EXPIRED) })}\n`)
+    writeHead(200).end(
+      `${JSON.stringify({ type: 'ERROR', object: failureStatus(WATCH_EXPIRED_STATUS) })}\n`,
+    )
   } else if (fault?.code) {
     const { headers, body, ...status } = fault
-    answer(status.code, headers).end(body ?? JSON.stringify(failure(status)))
+    writeHead(status.code, headers).end(body ?? JSON.stringify(failureStatus(status)))
   } else if (fault !== 'hang') {
     forward(exchange)
   }
 }
 
-function forward({ lab, request, body, response, drop }) {
+function forward({ lab, request, body, response, dropConnection }) {
   const { method, url: path, fault } = request
-  const headers = { ...endToEnd(request.headers), 'content-length': body.length }
+  const headers = { ...forwardableHeaders(request.headers), 'content-length': body.length }
   const target = { host: '127.0.0.1', port: lab.port, ca: lab.cert, method, path, headers }
   const upstream = sendRequest(target, (reply) => {
     request.status = reply.statusCode
     reply.on('error', () => response.destroy())
-    if (fault === 'lose-reply') return drop()
+    if (fault === 'lose-reply') return dropConnection()
     delete reply.headers.date
-    response.writeHead(reply.statusCode, endToEnd(reply.headers)).flushHeaders()
+    response.writeHead(reply.statusCode, forwardableHeaders(reply.headers)).flushHeaders()
     if (fault !== 'cut-body') return reply.pipe(response)
-    reply.once('data', (bytes) => response.write(bytes.subarray(0, bytes.length >> 1), drop))
+    reply.once('data', (bytes) =>
+      response.write(bytes.subarray(0, bytes.length >> 1), dropConnection),
+    )
   })
   upstream.on('error', () => response.destroy()).end(body)
   response.on('close', () => upstream.destroy())
 }
 
-function endToEnd(headers) {
+/** Removes HTTP/2 pseudo-headers, and the headers that apply only to a single connection. */
+function forwardableHeaders(headers) {
   const kept = Object.entries(headers).filter(([name]) => !CONNECTION_HEADERS.test(name))
   return Object.fromEntries(kept)
 }
 
-function failure(status) {
+function failureStatus(status) {
   return { kind: 'Status', apiVersion: 'v1', status: 'Failure', ...status }
 }

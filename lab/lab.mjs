@@ -1,11 +1,12 @@
-// A running lab, as its clients see it. Everything is read from its folder.
+// Client access to a running lab, the local Kubernetes cluster for tests. See docs/testing.md.
 import { readFileSync } from 'node:fs'
 import { request } from 'node:https'
 import { join } from 'node:path'
 import { json } from 'node:stream/consumers'
 
+/** Reads a running lab's port and credentials from its folder. */
 export function openLab(folder = process.env.KUBE_ROLLOUT_LAB) {
-  if (!folder) throw new Error('KUBE_ROLLOUT_LAB must name the folder of a running lab.')
+  if (!folder) throw new Error('KUBE_ROLLOUT_LAB must be set to the folder of a running lab.')
   const read = (name) => readFileSync(join(folder, name), 'utf8')
   return {
     folder,
@@ -17,7 +18,10 @@ export function openLab(folder = process.env.KUBE_ROLLOUT_LAB) {
   }
 }
 
-/** The environment in which kubectl, helm and kustomize are the lab's, and talk to it. */
+/**
+ * Environment variables that select the lab's kubectl, helm and kustomize, and point them at the
+ * lab.
+ */
 export function labEnvironment(lab, path = process.env.PATH) {
   return {
     KUBE_ROLLOUT_LAB: lab.folder,
@@ -28,7 +32,8 @@ export function labEnvironment(lab, path = process.env.PATH) {
 }
 
 /**
- * The text of a kubeconfig for the lab: the administrator's, unless `user` says otherwise.
+ * Returns the text of a kubeconfig for the lab. It authenticates as the administrator unless
+ * `user` is given.
  * @param {{ port: number, cert: string, token: string }} lab
  * @param {{ port?: number, user?: object }} [options]
  */
@@ -46,7 +51,7 @@ contexts: [{ name: lab, context: { cluster: lab, user: lab } }]
 `
 }
 
-/** Sends a request as the administrator, and gives the response as a stream. */
+/** Sends a request as the administrator, and returns the response as a stream. */
 export function openRequest(lab, method, path, body) {
   const payload = body === undefined ? '' : JSON.stringify(body)
   const headers = {
@@ -61,11 +66,14 @@ export function openRequest(lab, method, path, body) {
   })
 }
 
-/** Calls the API as the administrator, for far less CPU than kubectl. A 404 gives `undefined`. */
+/**
+ * Calls the API as the administrator, which uses far less CPU than running kubectl. Returns the
+ * parsed response body, or `undefined` for a 404.
+ */
 export async function callApi(lab, method, path, body) {
   const response = await openRequest(lab, method, path, body)
-  const answer = await json(response)
+  const responseBody = await json(response)
   if (response.statusCode === 404) return undefined
-  if (response.statusCode >= 400) throw new Error(`${method} ${path}: ${answer.message}`)
-  return answer
+  if (response.statusCode >= 400) throw new Error(`${method} ${path}: ${responseBody.message}`)
+  return responseBody
 }

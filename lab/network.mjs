@@ -1,4 +1,4 @@
-// Addresses within the lab's own network, which has no route out.
+// Addresses inside the lab's network namespace, which has no route to other networks.
 export const NODE_IP = '10.244.0.1'
 export const POD_PREFIX_LENGTH = 22
 export const POD_SUBNET = `10.244.0.0/${POD_PREFIX_LENGTH}`

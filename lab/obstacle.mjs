@@ -1,18 +1,25 @@
+// Checks that this machine meets the lab's prerequisites.
 import { spawnSync } from 'node:child_process'
-import { isOnPath } from './tools/run.mjs'
+import { isOnPath } from './run-program.mjs'
 
-/** The command, as root. The lab runs apart from the terminal, where sudo cannot ask anything. */
+/**
+ * Prefixes a command with sudo, unless this process is already root. The lab is detached from the
+ * terminal, so sudo cannot prompt for a password.
+ */
 export function asRoot(command) {
   return process.getuid() === 0 ? command : ['sudo', '--non-interactive', ...command]
 }
 
-/** Why no lab can run on this machine, or `undefined` if one can. */
+/**
+ * Returns the reason why the lab cannot run on this machine, or `undefined` if it can. The reason
+ * completes the sentence "The lab cannot run here: …".
+ */
 export function findObstacle() {
-  if (process.platform !== 'linux') return `it needs Linux, and this is ${process.platform}`
-  if (!isOnPath('apt-get')) return 'it needs the packages of Debian or Ubuntu, and finds no apt-get'
+  if (process.platform !== 'linux') return `it needs Linux, but the platform is ${process.platform}`
+  if (!isOnPath('apt-get')) return 'it needs Debian or Ubuntu packages, but apt-get is not on PATH'
   if (!succeedsAsRoot(['true'])) return 'it needs root, or sudo without a password'
   if (!succeedsAsRoot(['unshare', '--pid', '--net', '--mount', '--fork', 'true'])) {
-    return 'it needs to create namespaces, which an unprivileged container may not'
+    return 'it needs to create Linux namespaces, which is not allowed in an unprivileged container'
   }
   return undefined
 }

@@ -1,12 +1,12 @@
-// What the Actions runner reads from a step.
+// Parsers for the formats in which a step passes outputs and annotations to the Actions runner.
 
-/** The outputs in the text of a GITHUB_OUTPUT file. The last value of a name wins. */
+/** Parses the text of a GITHUB_OUTPUT file. If an output is set twice, the last value wins. */
 export function parseOutputs(text) {
   const entries = [...text.matchAll(/^([\w-]+)(?:<<(.+)\n([\s\S]*?)\n\2|=(.*))$/gm)]
   return Object.fromEntries(entries.map(([, name, , block, line]) => [name, block ?? line]))
 }
 
-/** The annotations in a step's log, as `{ level, message, title, file, line, … }`. */
+/** Parses the annotations in a step's log into `{ level, message, title, file, line, … }`. */
 export function parseAnnotations(log) {
   const commands = [...log.matchAll(/^\s*::(error|warning|notice)(?: (.*?))?::(.*)$/gm)]
   return commands.map(([, level, properties, message]) => ({

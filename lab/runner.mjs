@@ -1,4 +1,4 @@
-// Starts the bundles as the Actions runner or a shell would, and collects what they leave.
+// Starts the bundles in dist/ as the Actions runner or a shell would, and collects their results.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
@@ -6,8 +6,8 @@ import { join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { parseAnnotations, parseOutputs } from './runner-formats.mjs'
 
-/** The environment starts empty, so that no credential of the user is picked up. */
-function launch(bundle, args, { workspace, temp, kubeconfig, env, stdin = '' }) {
+/** Starts a bundle. It inherits only PATH, so that it cannot pick up the user's own credentials. */
+function startBundle(bundle, args, { workspace, temp, kubeconfig, env, stdin = '' }) {
   const dist = process.env.KUBE_ROLLOUT_DIST || fileURLToPath(new URL('../dist', import.meta.url))
   const script = resolve(dist, bundle)
   if (!existsSync(script)) throw new Error(`${script} is missing: run "npm run bundle".`)
@@ -17,7 +17,7 @@ function launch(bundle, args, { workspace, temp, kubeconfig, env, stdin = '' }) 
     cwd: workspace,
     env: { PATH: process.env.PATH, HOME: temp, KUBECONFIG: kubeconfig, ...env },
   })
-  // A command that has no use for its input may exit before taking it.
+  // Ignore write errors: a command that does not need stdin may exit without reading it.
   child.stdin.on('error', () => {}).end(stdin)
   const printed = { log: '', stdout: '', stderr: '' }
   for (const name of ['stdout', 'stderr']) {
@@ -32,12 +32,15 @@ function launch(bundle, args, { workspace, temp, kubeconfig, env, stdin = '' }) 
   return { child, done, log: () => printed.log }
 }
 
-/** Runs dist/cli.js in `workspace`, with the empty folder `temp` as its home. */
+/** Runs dist/cli.js in `workspace`, with the empty folder `temp` as its home directory. */
 export function startCommand({ args, ...options }) {
-  return launch('cli.js', args, options)
+  return startBundle('cli.js', args, options)
 }
 
-/** Runs dist/index.js in `workspace`; `temp` is an empty folder. Undefined inputs are left unset. */
+/**
+ * Runs dist/index.js in `workspace`. `temp` must be an empty folder, and receives the runner's
+ * files. An input whose value is `undefined` is left unset.
+ */
 export function startAction({ inputs, env = {}, ...options }) {
   const { workspace, temp } = options
   const files = {
@@ -47,10 +50,18 @@ export function startAction({ inputs, env = {}, ...options }) {
     GITHUB_ENV: join(temp, 'env'),
   }
   for (const file of Object.values(files)) writeFileSync(file, '')
-  const given = Object.entries(inputs).map(([name, text]) => [`INPUT_${name.toUpperCase()}`, text])
-  const running = launch('index.js', [], {
+  const inputVariables = Object.entries(inputs).map(([name, text]) => [
+    `INPUT_${name.toUpperCase()}`,
+    text,
+  ])
+  const running = startBundle('index.js', [], {
     ...options,
-    env: { ...jobEnvironment(workspace, temp), ...files, ...Object.fromEntries(given), ...env },
+    env: {
+      ...jobEnvironment(workspace, temp),
+      ...files,
+      ...Object.fromEntries(inputVariables),
+      ...env,
+    },
   })
   const done = running.done.then((exit) => ({
     ...exit,
@@ -70,14 +81,16 @@ function jobEnvironment(workspace, temp) {
     GITHUB_SHA: 'a'.repeat(40),
     GITHUB_REF: 'refs/heads/main',
     GITHUB_EVENT_NAME: 'push',
-    // Nothing listens there, so no run can reach GitHub.
+    // Nothing listens on this port, so a run cannot reach GitHub.
     GITHUB_SERVER_URL: 'http://127.0.0.1:9',
     GITHUB_API_URL: 'http://127.0.0.1:9',
     RUNNER_TEMP: temp,
   }
 }
 
-/** A step that was killed leaves no report, and perhaps no log. */
+/**
+ * Reads the files that the step wrote. A step that was killed has no report, and may have no log.
+ */
 function readResults(files) {
   const read = (file) => (file && existsSync(file) ? readFileSync(file, 'utf8') : '')
   const outputs = parseOutputs(read(files.GITHUB_OUTPUT))

@@ -1,6 +1,9 @@
 import { once } from 'node:events'
 
-/** Listens on a free port of 127.0.0.1. `cut` drops every connection; `close` also stops listening. */
+/**
+ * Makes `server` listen on a free port of 127.0.0.1. In the result, `cut` drops every open
+ * connection, and `close` does the same and also stops listening.
+ */
 export async function serve(server) {
   const sockets = new Set()
   server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))))

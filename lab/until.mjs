@@ -1,21 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 
 /**
- * Asks `probe` until it gives something truthy, and returns that.
- * @template Found
- * @param {() => Found | Promise<Found>} probe
+ * Polls `check` until it returns a truthy value, and returns that value. Throws after `seconds`.
+ * @template Value
+ * @param {() => Value | Promise<Value>} check
  * @param {{ seconds?: number, intervalMs?: number, signal?: AbortSignal }} [options]
- * @returns {Promise<NonNullable<Found>>}
+ * @returns {Promise<NonNullable<Value>>}
  */
-export async function until(probe, { seconds = 90, intervalMs = 400, signal } = {}) {
-  const end = performance.now() + seconds * 1000
-  while (performance.now() < end) {
-    const asked = performance.now()
-    const found = await probe()
-    if (found) return found
-    // A slow probe means a busy machine, which more probes would only make busier.
-    const restMs = Math.min(5 * (performance.now() - asked), 5000)
-    await sleep(Math.max(intervalMs, restMs), undefined, { signal })
+export async function until(check, { seconds = 90, intervalMs = 400, signal } = {}) {
+  const deadline = performance.now() + seconds * 1000
+  while (performance.now() < deadline) {
+    const checkStarted = performance.now()
+    const value = await check()
+    if (value) return value
+    // A slow check means that the machine is busy, so back off instead of adding to the load.
+    const backoffMs = Math.min(5 * (performance.now() - checkStarted), 5000)
+    await sleep(Math.max(intervalMs, backoffMs), undefined, { signal })
   }
-  throw new Error(`Still not true after ${seconds} s: ${probe}`)
+  throw new Error(`Timed out after ${seconds} s while waiting for this condition: ${check}`)
 }

@@ -1,35 +1,38 @@
-// The app that is deployed: services of three objects each, whose pods are ready at once.
+// The app that the benchmark deploys. Each of its services is a ConfigMap, a Service and a
+// Deployment. The pods run on the virtual node, so they are ready immediately.
 import { callApi } from '../lab.mjs'
 
-export function appManifest(services, version) {
-  const objects = Array.from({ length: services }, (_, index) => service(`s${index}`, version))
+export function appManifest(serviceCount, version) {
+  const objects = Array.from({ length: serviceCount }, (_, index) =>
+    serviceObjects(`s${index}`, version),
+  )
   return objects
     .flat()
     .map((object) => `---\n${JSON.stringify(object)}\n`)
     .join('')
 }
 
-/** How many of its Deployments serve this version. Asked of the cluster, as a tool may be wrong. */
-export async function servingCount(lab, namespace, version) {
+/** Counts the Deployments that serve this version, to verify a tool's report of success. */
+export async function countServingDeployments(lab, namespace, version) {
   const { items } = await callApi(lab, 'GET', `/apis/apps/v1/namespaces/${namespace}/deployments`)
   return items.filter(
     ({ metadata, spec, status }) =>
-      spec.template.spec.containers[0].image === imageOf(version) &&
+      spec.template.spec.containers[0].image === imageFor(version) &&
       status.observedGeneration === metadata.generation &&
       status.updatedReplicas === 1 &&
       status.availableReplicas >= 1,
   ).length
 }
 
-function imageOf(version) {
+function imageFor(version) {
   return `lab.test/app:${version}`
 }
 
-function service(name, version) {
+function serviceObjects(name, version) {
   const metadata = { name }
   const labels = { app: name }
   const readinessProbe = { tcpSocket: { port: 80 } }
-  const containers = [{ name: 'app', image: imageOf(version), readinessProbe }]
+  const containers = [{ name: 'app', image: imageFor(version), readinessProbe }]
   const template = { metadata: { labels }, spec: { nodeName: 'virtual', containers } }
   const selector = { matchLabels: labels }
   return [

@@ -1,30 +1,31 @@
-// Runs every part of the lab, within its namespaces and its folder, until standard input ends.
+// Runs all of the lab's components until stdin is closed. init.sh starts this script inside the
+// lab's Linux namespaces, with the lab's folder as the working directory.
 import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { openSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { openLab, openRequest } from '../lab.mjs'
 import { NODE_IP, POD_PREFIX_LENGTH } from '../network.mjs'
-import { serveIssuer } from '../oidc.mjs'
+import { startOidcIssuer } from '../oidc.mjs'
 import { until } from '../until.mjs'
-import { programs } from './programs.mjs'
-import { serveRegistry } from './registry.mjs'
+import { programArgs } from './program-args.mjs'
+import { startRegistry } from './registry.mjs'
 import { runVirtualNode } from './virtual-node.mjs'
 
 const lab = openLab(process.cwd())
-const running = new Map()
+const processes = new Map()
 
-function start(name) {
+function startProgram(name) {
   const log = openSync(`${name}.log`, 'a')
-  const child = spawn(name, programs(lab)[name], { stdio: ['ignore', log, log] })
+  const child = spawn(name, programArgs(lab)[name], { stdio: ['ignore', log, log] })
   child.on('exit', (code, signal) => {
-    if (!child.killed) throw new Error(`${name} ended with ${signal ?? code}: see ${name}.log.`)
+    if (!child.killed) throw new Error(`${name} exited with ${signal ?? code}. See ${name}.log.`)
   })
-  running.set(name, child)
+  processes.set(name, child)
 }
 
 async function startApiServer() {
-  start('kube-apiserver')
+  startProgram('kube-apiserver')
   const isReady = (response) => response.resume().statusCode === 200
   await until(() => openRequest(lab, 'GET', '/readyz').then(isReady, () => false), {
     intervalMs: 100,
@@ -32,13 +33,14 @@ async function startApiServer() {
 }
 
 async function restartApiServer() {
-  const server = running.get('kube-apiserver')
+  const server = processes.get('kube-apiserver')
   server.kill('SIGKILL')
   await once(server, 'exit')
   await startApiServer()
 }
 
-function serveRestarts() {
+/** Restarts the API server for each connection to restart.sock, one restart at a time. */
+function listenForRestartRequests() {
   let queue = Promise.resolve()
   createServer((client) => {
     client.on('error', console.error)
@@ -54,14 +56,14 @@ function createNetwork() {
   ip('link set cni0 up')
 }
 
-process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')))
+process.on('exit', () => processes.forEach((child) => child.kill('SIGKILL')))
 process.stdin.on('end', () => process.exit()).resume()
 
 createNetwork()
-serveRegistry()
-serveIssuer(lab)
-for (const name of ['containerd', 'etcd', 'socat']) start(name)
+startRegistry()
+startOidcIssuer(lab)
+for (const name of ['containerd', 'etcd', 'socat']) startProgram(name)
 await startApiServer()
-serveRestarts()
-for (const name of ['kube-controller-manager', 'kube-scheduler', 'kubelet']) start(name)
+listenForRestartRequests()
+for (const name of ['kube-controller-manager', 'kube-scheduler', 'kubelet']) startProgram(name)
 await runVirtualNode(lab)

@@ -1,33 +1,36 @@
-// A node on which pods are ready at once and run nothing, for a scale that real containers cannot
-// reach on a small machine. A pod opts in with `nodeName: virtual`.
+// A fake node that marks its pods ready immediately, without running containers. It allows far more
+// pods than a small machine could really run. A pod opts in with `nodeName: virtual`.
 import { globalAgent } from 'node:https'
 import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { callApi, openRequest } from '../lab.mjs'
 
-const WATCH_PODS = '/api/v1/pods?watch=1&fieldSelector=spec.nodeName%3Dvirtual'
+const WATCH_PODS_PATH = '/api/v1/pods?watch=1&fieldSelector=spec.nodeName%3Dvirtual'
 
 export async function runVirtualNode(lab) {
-  // Further calls queue, rather than each opening a connection of its own.
+  // Requests above this limit wait in a queue instead of each opening a new connection.
   globalAgent.maxSockets = 16
-  // A call fails while the API server restarts. The next watch brings every pod up again.
+  // Requests fail while the API server restarts. They need no retry, because the next watch begins
+  // with an event for every existing pod.
   const send = (...request) => callApi(lab, ...request).catch(console.error)
 
-  function heartbeat() {
+  function sendHeartbeat() {
     const ready = { type: 'Ready', status: 'True', lastHeartbeatTime: new Date().toISOString() }
     return send('PATCH', '/api/v1/nodes/virtual/status', { status: { conditions: [ready] } })
   }
 
-  function advance({ metadata, spec, status }) {
+  function reconcilePod({ metadata, spec, status }) {
     const path = `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}`
     if (metadata.deletionTimestamp) send('DELETE', path, { gracePeriodSeconds: 0 })
-    else if (status.phase === 'Pending') send('PATCH', `${path}/status`, { status: running(spec) })
+    else if (status.phase === 'Pending') {
+      send('PATCH', `${path}/status`, { status: runningPodStatus(spec) })
+    }
   }
 
   async function watchPods() {
-    for await (const line of createInterface(await openRequest(lab, 'GET', WATCH_PODS))) {
+    for await (const line of createInterface(await openRequest(lab, 'GET', WATCH_PODS_PATH))) {
       const { type, object } = JSON.parse(line)
-      if (type === 'ADDED' || type === 'MODIFIED') advance(object)
+      if (type === 'ADDED' || type === 'MODIFIED') reconcilePod(object)
     }
   }
 
@@ -35,15 +38,15 @@ export async function runVirtualNode(lab) {
     metadata: { name: 'virtual' },
     spec: { taints: [{ key: 'lab.test/virtual', effect: 'NoSchedule' }] },
   })
-  await heartbeat()
-  setInterval(heartbeat, 10_000)
+  await sendHeartbeat()
+  setInterval(sendHeartbeat, 10_000)
   for (;;) {
     await watchPods().catch(console.error)
     await sleep(200)
   }
 }
 
-function running({ containers }) {
+function runningPodStatus({ containers }) {
   const now = new Date().toISOString()
   const conditions = ['PodScheduled', 'Initialized', 'ContainersReady', 'Ready']
   return {

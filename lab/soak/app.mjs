@@ -1,37 +1,44 @@
-// The versions of the app that the soak deploys, and what the cluster holds of it.
+// The app that the soak test deploys: its manifests, and how to read its state from the cluster.
 import { callApi } from '../lab.mjs'
 import { until } from '../until.mjs'
 
 export const PASSWORD = 'soak-password-7Hq2mXv9'
 
-/** `reason` is the only right verdict. A version that has none is healthy. */
-export const VERSIONS = {
+/**
+ * The healthy and broken variants of the app. `expectedReason` is the only correct `failure-reason`
+ * output for a variant. The healthy variant has none.
+ */
+export const VARIANTS = {
   healthy: { pod: { nodeName: 'virtual' } },
-  'missing image': { reason: 'ImagePullFailed', rollsBack: true, tag: 'missing' },
+  'missing image': { expectedReason: 'ImagePullFailed', rollsBack: true, tag: 'missing' },
   'crash after start': {
-    reason: 'CrashLoop',
+    expectedReason: 'CrashLoop',
     rollsBack: true,
     container: { command: ['sh', '-c', 'echo "$password"; sleep 1; exit 3'] },
   },
   unschedulable: {
-    reason: 'ProgressDeadlineExceeded',
+    expectedReason: 'ProgressDeadlineExceeded',
     deadline: '5s',
     pod: { nodeSelector: { lab: 'nowhere' } },
   },
   'misspelt field': {
-    reason: 'InvalidManifest',
+    expectedReason: 'InvalidManifest',
     writesNothing: true,
     pod: { nodename: 'virtual' },
   },
 }
 
-/** `label` tells one version from the next. The ConfigMap `extra` comes and goes, to be pruned. */
-export function appManifest({ kind, label, extra }) {
-  const { pod, container, tag = 'ok', deadline = '2m' } = VERSIONS[kind]
+/**
+ * Returns the manifests of one version of the app. `id` is unique to the version, and is written to
+ * the ConfigMap, the Secret and the image tag. Only some versions have the ConfigMap `extra`, which
+ * exercises pruning.
+ */
+export function appManifest({ variant, id, hasExtraConfigMap }) {
+  const { pod, container, tag = 'ok', deadline = '2m' } = VARIANTS[variant]
   const labels = { app: 'web' }
   const app = {
     name: 'app',
-    image: `lab.test/app:${tag}-${label}`,
+    image: `lab.test/app:${tag}-${id}`,
     envFrom: [{ secretRef: { name: 'keys' } }],
     ...(pod && { readinessProbe: { tcpSocket: { port: 80 } } }),
     ...container,
@@ -41,19 +48,19 @@ export function appManifest({ kind, label, extra }) {
     'kube-rollout/max-crashes': '2',
   }
   const objects = [
-    { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'settings' }, data: { label } },
-    extra && { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'extra' } },
+    { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'settings' }, data: { id } },
+    hasExtraConfigMap && { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'extra' } },
     {
       apiVersion: 'v1',
       kind: 'Secret',
       metadata: { name: 'keys' },
-      stringData: { password: `${PASSWORD}-${label}` },
+      stringData: { password: `${PASSWORD}-${id}` },
     },
     {
       apiVersion: 'batch/v1',
       kind: 'Job',
       metadata: { generateName: 'migrate-', annotations: { 'kube-rollout/stage': '-1' } },
-      // With nothing to complete, it needs no pod.
+      // A Job with zero completions finishes without starting a pod.
       spec: {
         completions: 0,
         template: { spec: { restartPolicy: 'Never', containers: [app] } },
@@ -78,8 +85,11 @@ export function appManifest({ kind, label, extra }) {
     .join('')
 }
 
-/** Asked of the cluster itself, past the proxy, and again if the API server is restarting. */
-export async function observe(lab, namespace) {
+/**
+ * Reads the app's state directly from the API server, bypassing the fault proxy. It retries because
+ * the API server may be restarting.
+ */
+export async function readAppState(lab, namespace) {
   const paths = [
     `/api/v1/namespaces/${namespace}/configmaps/settings`,
     `/api/v1/namespaces/${namespace}/configmaps/extra`,
@@ -89,17 +99,17 @@ export async function observe(lab, namespace) {
   ]
   const read = () => Promise.all(paths.map((path) => callApi(lab, 'GET', path))).catch(() => {})
   const [settings, extra, keys, web, jobs] = await until(read)
-  const labelIn = (text) => text?.split('-').at(-1)
+  const parseVersionId = (text) => text?.split('-').at(-1)
   return {
-    labels: [
-      settings?.data.label,
-      labelIn(keys && atob(keys.data.password)),
-      labelIn(web?.spec.template.spec.containers[0].image),
+    versionIds: [
+      settings?.data.id,
+      parseVersionId(keys && atob(keys.data.password)),
+      parseVersionId(web?.spec.template.spec.containers[0].image),
     ],
     uids: [settings, keys, web].map((object) => object?.metadata.uid),
-    extra: extra !== undefined,
-    jobs: jobs.items.length,
-    serving: web !== undefined && isServing(web),
+    hasExtraConfigMap: extra !== undefined,
+    jobCount: jobs.items.length,
+    isServing: web !== undefined && isServing(web),
   }
 }
 

@@ -1,4 +1,4 @@
-// The soak as a command. See docs/performance.md.
+// `npm run soak` runs the soak test and prints its results. See docs/performance.md.
 import { parseArgs } from 'node:util'
 import { restartApiServer, useLab } from '../start.mjs'
 import { soak } from './soak.mjs'
@@ -12,27 +12,28 @@ const { values: flags } = parseArgs({
   },
 })
 const [deploys, lanes, restarts] = [flags.deploys, flags.lanes, flags.restarts].map(Number)
-const restartEvery = Math.ceil(deploys / (restarts + 1))
+const deploysPerRestart = Math.ceil(deploys / (restarts + 1))
 
-function tally(words) {
+/** Formats one line for each distinct value, with the number of times that it occurs. */
+function formatCounts(values) {
   const counts = new Map()
-  for (const word of words.toSorted()) counts.set(word, (counts.get(word) ?? 0) + 1)
-  return [...counts].map(([word, count]) => `  ${String(count).padStart(5)}  ${word}`).join('\n')
+  for (const value of values.toSorted()) counts.set(value, (counts.get(value) ?? 0) + 1)
+  return [...counts].map(([value, count]) => `  ${String(count).padStart(5)}  ${value}`).join('\n')
 }
 
 const lab = await useLab()
-let ended = 0
+let finishedDeploys = 0
 let restarting = Promise.resolve()
 
-function onResult({ index, kind, run, met, mistakes, before, after }) {
-  const weather = [...new Set(met)].join(', ')
-  console.log(`${index} ${kind}: ${run.outputs.status} in ${run.seconds.toFixed(1)} s [${weather}]`)
+function onResult({ index, kind, run, injectedFaults, mistakes, before, after }) {
+  const faults = [...new Set(injectedFaults)].join(', ')
+  console.log(`${index} ${kind}: ${run.outputs.status} in ${run.seconds.toFixed(1)} s [${faults}]`)
   if (mistakes.length > 0) {
     console.log(`WRONG: ${mistakes.join('; ')}\n${JSON.stringify({ before, after })}`)
     console.log(run.log.replace(/^/gm, '│ '))
   }
-  // The other lanes are in the middle of their deploys.
-  if (++ended % restartEvery === 0 && ended < deploys) {
+  // The restart interrupts the deploys that are in progress in the other namespaces.
+  if (++finishedDeploys % deploysPerRestart === 0 && finishedDeploys < deploys) {
     console.log('Restarting the API server')
     restarting = restarting.then(() => restartApiServer(lab))
   }
@@ -41,15 +42,17 @@ function onResult({ index, kind, run, met, mistakes, before, after }) {
 try {
   const results = await soak(lab, { seed: flags.seed, deploys, lanes, onResult })
   await restarting
-  const verdicts = results.map(
+  const outcomes = results.map(
     ({ kind, run: { outputs } }) =>
       `${kind}: ${outputs.phase} ${outputs['failure-reason']}, rollback ${outputs.rollback}`,
   )
-  const wrong = results.filter(({ mistakes }) => mistakes.length > 0)
-  console.log(`\nFaults:\n${tally(results.flatMap(({ met }) => met))}`)
-  console.log(`Verdicts:\n${tally(verdicts)}`)
-  console.log(`${wrong.length} of ${results.length} deploys went wrong, with seed ${flags.seed}.`)
-  process.exitCode = wrong.length > 0 ? 1 : 0
+  const wrongResults = results.filter(({ mistakes }) => mistakes.length > 0)
+  console.log(`\nFaults:\n${formatCounts(results.flatMap(({ injectedFaults }) => injectedFaults))}`)
+  console.log(`Results:\n${formatCounts(outcomes)}`)
+  console.log(
+    `${wrongResults.length} of ${results.length} deploys had a wrong result, with seed ${flags.seed}.`,
+  )
+  process.exitCode = wrongResults.length > 0 ? 1 : 0
 } finally {
   await lab.stop()
 }

@@ -1,28 +1,32 @@
 import { join } from 'node:path'
-import { cached } from './cache.mjs'
-import { isOnPath, run } from './run.mjs'
+import { ensureCached } from './cache.mjs'
+import { isOnPath, runProgram } from '../run-program.mjs'
 
-const KUBERNETES = ['server', 'node', 'client'].map((part) => `kubernetes-${part}=1.34`)
-const NEEDED = [...KUBERNETES, 'etcd', 'kubernetes-helm', 'kustomize']
-const OPTIONAL = ['actionlint', 'act']
+const KUBERNETES_PACKAGES = ['server', 'node', 'client'].map((part) => `kubernetes-${part}=1.34`)
+const REQUIRED_PACKAGES = [...KUBERNETES_PACKAGES, 'etcd', 'kubernetes-helm', 'kustomize']
+const OPTIONAL_PACKAGES = ['actionlint', 'act']
 
 export function findConda() {
   return ['micromamba', 'conda'].find(isOnPath)
 }
 
-/** Gives the folders that hold the programs. */
+/**
+ * Fetches Kubernetes and the client tools from conda-forge. Returns the folders of the programs.
+ */
 export async function fetchFromConda(conda) {
-  async function create(contents) {
+  async function createEnvironment(contents) {
     const flags = ['--yes', '--quiet', '--override-channels', '--channel', 'conda-forge']
-    const prefix = await cached({ source: 'conda-forge', contents }, (folder) =>
-      run(conda, ['create', ...flags, '--prefix', folder, ...contents]),
+    const prefix = await ensureCached({ source: 'conda-forge', contents }, (folder) =>
+      runProgram(conda, ['create', ...flags, '--prefix', folder, ...contents]),
     )
     return [join(prefix, 'bin')]
   }
-  const needed = await create(NEEDED)
-  const optional = await create(OPTIONAL).catch((error) => {
-    process.stderr.write(`lab: going on without ${OPTIONAL.join(' and ')}: ${error.message}\n`)
+  const required = await createEnvironment(REQUIRED_PACKAGES)
+  const optional = await createEnvironment(OPTIONAL_PACKAGES).catch((error) => {
+    process.stderr.write(
+      `lab: continuing without ${OPTIONAL_PACKAGES.join(' and ')}: ${error.message}\n`,
+    )
     return []
   })
-  return [...needed, ...optional]
+  return [...required, ...optional]
 }

@@ -1,9 +1,10 @@
-// The distribution's packages, unpacked and never installed. apt works in a scratch folder.
+// Downloads Debian or Ubuntu packages and unpacks them into the cache. Nothing is installed on the
+// host, and apt keeps its state in a temporary folder.
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { machine } from 'node:os'
 import { join } from 'node:path'
-import { cached } from './cache.mjs'
-import { run } from './run.mjs'
+import { ensureCached } from './cache.mjs'
+import { runProgram } from '../run-program.mjs'
 
 const PACKAGES = [
   'containerd',
@@ -13,41 +14,49 @@ const PACKAGES = [
   'socat',
   'openssl',
 ]
-// Every machine has these, and they must match its own loader.
-const C_LIBRARY = ['libc6', 'libgcc-s1']
+// These are not downloaded: every host has them, and they must match the host's dynamic loader.
+const HOST_LIBRARIES = ['libc6', 'libgcc-s1']
 
 export async function fetchFromDebian() {
-  const system = readFileSync('/etc/os-release', 'utf8')
-  const source = /^VERSION_CODENAME=(\w+)/m.exec(system)?.[1] ?? 'debian'
-  const root = await cached({ source, contents: PACKAGES }, unpackPackages)
-  const within = (folders) => folders.map((folder) => join(root, folder))
+  const osRelease = readFileSync('/etc/os-release', 'utf8')
+  const source = /^VERSION_CODENAME=(\w+)/m.exec(osRelease)?.[1] ?? 'debian'
+  const root = await ensureCached({ source, contents: PACKAGES }, unpackPackages)
+  const underRoot = (folders) => folders.map((folder) => join(root, folder))
   return {
-    programs: within(['usr/bin', 'usr/sbin', 'bin']),
-    libraries: within([`usr/lib/${machine()}-linux-gnu`, `lib/${machine()}-linux-gnu`]),
-    cni: join(root, 'usr/lib/cni'),
+    programFolders: underRoot(['usr/bin', 'usr/sbin', 'bin']),
+    libraryFolders: underRoot([`usr/lib/${machine()}-linux-gnu`, `lib/${machine()}-linux-gnu`]),
+    cniFolder: join(root, 'usr/lib/cni'),
   }
 }
 
-async function unpackPackages(folder, scratch) {
-  mkdirSync(join(scratch, 'lists/partial'), { recursive: true })
-  // Told that nothing is installed, apt names every library that a bare machine would lack.
-  writeFileSync(join(scratch, 'status'), '')
-  const settings = `Dir::State::lists "${scratch}/lists";
-Dir::State::status "${scratch}/status";
-Dir::Cache "${scratch}";
+async function unpackPackages(folder, tempFolder) {
+  mkdirSync(join(tempFolder, 'lists/partial'), { recursive: true })
+  // An empty status file makes apt assume that nothing is installed, so it lists every library that
+  // a minimal host could be missing.
+  writeFileSync(join(tempFolder, 'status'), '')
+  const aptConfig = `Dir::State::lists "${tempFolder}/lists";
+Dir::State::status "${tempFolder}/status";
+Dir::Cache "${tempFolder}";
 Acquire::Languages "none";
 Acquire::Retries "3";
-// The machine's hooks would act on its own state.
+// Disable the host's update hooks, which would change the host's own apt state.
 #clear APT::Update;
 `
-  writeFileSync(join(scratch, 'apt.conf'), settings)
-  const apt = (...args) => run('apt-get', ['-c', 'apt.conf', ...args], { cwd: scratch })
+  writeFileSync(join(tempFolder, 'apt.conf'), aptConfig)
+  const apt = (...args) => runProgram('apt-get', ['-c', 'apt.conf', ...args], { cwd: tempFolder })
 
   await apt('update')
-  const plan = await apt('install', '--simulate', '--no-install-recommends', ...PACKAGES)
-  const libraries = plan.match(/(?<=^Inst )lib\S+/gm).filter((name) => !C_LIBRARY.includes(name))
+  const simulatedInstall = await apt(
+    'install',
+    '--simulate',
+    '--no-install-recommends',
+    ...PACKAGES,
+  )
+  const libraries = simulatedInstall
+    .match(/(?<=^Inst )lib\S+/gm)
+    .filter((name) => !HOST_LIBRARIES.includes(name))
   await apt('download', ...PACKAGES, ...libraries)
-  for (const file of readdirSync(scratch).filter((name) => name.endsWith('.deb'))) {
-    await run('dpkg-deb', ['--extract', join(scratch, file), folder])
+  for (const file of readdirSync(tempFolder).filter((name) => name.endsWith('.deb'))) {
+    await runProgram('dpkg-deb', ['--extract', join(tempFolder, file), folder])
   }
 }

@@ -2,17 +2,20 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { fetchFromConda, findConda } from './conda.mjs'
 import { fetchFromDebian } from './debian.mjs'
-import { fetchReleases } from './releases.mjs'
+import { fetchReleases } from './upstream-releases.mjs'
 
-/** Fetches whatever the cache lacks. `find(name)` gives a program's path there, if it has one. */
+/**
+ * Downloads the lab's programs, unless they are already cached. In the result, `findProgram(name)`
+ * returns a program's path in the cache, or `undefined` if the program is not there.
+ */
 export async function fetchTools() {
   const mirror = process.env.KUBE_ROLLOUT_LAB_MIRROR
   const conda = mirror ? undefined : findConda()
-  const [kubernetes, debian] = await Promise.all([
+  const [kubernetesFolders, debian] = await Promise.all([
     conda ? fetchFromConda(conda) : fetchReleases(mirror),
     fetchFromDebian(),
   ])
-  const programs = [...debian.programs, ...kubernetes]
-  const find = (name) => programs.map((folder) => join(folder, name)).find(existsSync)
-  return { ...debian, programs, find }
+  const programFolders = [...debian.programFolders, ...kubernetesFolders]
+  const findProgram = (name) => programFolders.map((folder) => join(folder, name)).find(existsSync)
+  return { ...debian, programFolders, findProgram }
 }

@@ -1,17 +1,18 @@
-// Each tool deploys `workspace`/app.yaml, and resolves once it says that the rollout is done.
+// The tools that the benchmark compares. Each function deploys `workspace`/app.yaml, and resolves
+// when its tool reports that the rollout is complete.
 import { cpSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { labEnvironment } from '../lab.mjs'
+import { runProgram } from '../run-program.mjs'
 import { startAction } from '../runner.mjs'
-import { run } from '../tools/run.mjs'
 
 export const TOOLS = { 'kube-rollout': kubeRollout, kubectl, helm }
 
 async function kubeRollout({ workspace, namespace, kubeconfig }) {
   const temp = mkdtempSync(join(workspace, 'temp-'))
   const env = {
-    NODE_OPTIONS: `--require "${fileURLToPath(new URL('usage.cjs', import.meta.url))}"`,
+    NODE_OPTIONS: `--require "${fileURLToPath(new URL('resource-usage.cjs', import.meta.url))}"`,
     USAGE_FILE: join(temp, 'usage.json'),
   }
   const inputs = { manifests: 'app.yaml', namespace }
@@ -20,23 +21,23 @@ async function kubeRollout({ workspace, namespace, kubeconfig }) {
   return JSON.parse(readFileSync(env.USAGE_FILE, 'utf8'))
 }
 
-async function kubectl(place) {
+async function kubectl(target) {
   const script = `set -e
     for object in $(kubectl -n "$1" apply --server-side -f app.yaml -o name); do
       case $object in deployment.*) kubectl -n "$1" rollout status "$object" ;; esac
     done`
-  await run('sh', ['-c', script, 'sh', place.namespace], optionsFor(place))
+  await runProgram('sh', ['-c', script, 'sh', target.namespace], processOptions(target))
 }
 
-async function helm(place) {
-  const { workspace, namespace } = place
+async function helm(target) {
+  const { workspace, namespace } = target
   cpSync(join(workspace, 'app.yaml'), join(workspace, 'chart/templates/app.yaml'))
   writeFileSync(join(workspace, 'chart/Chart.yaml'), 'apiVersion: v2\nname: app\nversion: 1.0.0\n')
   const args = ['upgrade', '--install', 'app', './chart', '--namespace', namespace, '--wait']
-  await run('helm', args, optionsFor(place))
+  await runProgram('helm', args, processOptions(target))
 }
 
-function optionsFor({ lab, workspace, kubeconfig }) {
+function processOptions({ lab, workspace, kubeconfig }) {
   return {
     cwd: workspace,
     env: { ...labEnvironment(lab), KUBECONFIG: kubeconfig, HOME: workspace },

@@ -1,8 +1,8 @@
 import { NODE_IP } from '../network.mjs'
 import { OIDC_AUDIENCE, OIDC_ISSUER, OIDC_USER_PREFIX } from '../oidc.mjs'
 
-const ETCD = 'http://127.0.0.1:2379'
-const CONTROLLER = {
+const ETCD_URL = 'http://127.0.0.1:2379'
+const CONTROLLER_FLAGS = {
   kubeconfig: 'kubeconfig',
   'leader-elect': false,
   'secure-port': 0,
@@ -10,24 +10,26 @@ const CONTROLLER = {
   'kube-api-burst': 2000,
 }
 
-const flags = (values) => Object.entries(values).map(([name, value]) => `--${name}=${value}`)
+const toFlags = (values) => Object.entries(values).map(([name, value]) => `--${name}=${value}`)
 
-/** The arguments of each program that the lab runs. */
-export function programs({ folder, port }) {
+/** Returns the command-line arguments of each program that the lab runs, by program name. */
+export function programArgs({ folder, port }) {
   return {
-    containerd: flags({ config: 'containerd.toml' }),
-    // The inner half of the way in: a socket file is visible from both networks.
+    containerd: toFlags({ config: 'containerd.toml' }),
+    // The inner half of the relay from the host to the API server (see supervise.sh). It uses a
+    // Unix socket because a socket file is visible from both network namespaces.
     socat: ['-b65536', 'UNIX-LISTEN:api.sock,fork,backlog=512', `TCP:127.0.0.1:${port},nodelay`],
-    etcd: flags({
+    etcd: toFlags({
       'data-dir': '/run/etcd',
       logger: 'zap',
-      'listen-client-urls': ETCD,
-      'advertise-client-urls': ETCD,
-      // Without progress notices from an old etcd, a watch that asks for the latest state times out.
+      'listen-client-urls': ETCD_URL,
+      'advertise-client-urls': ETCD_URL,
+      // With an old etcd, a watch that asks for the latest state times out unless etcd sends
+      // frequent progress notifications.
       'experimental-watch-progress-notify-interval': '500ms',
     }),
-    'kube-apiserver': flags({
-      'etcd-servers': ETCD,
+    'kube-apiserver': toFlags({
+      'etcd-servers': ETCD_URL,
       'secure-port': port,
       'advertise-address': NODE_IP,
       'tls-cert-file': 'tls.crt',
@@ -47,14 +49,14 @@ export function programs({ folder, port }) {
       'oidc-username-prefix': OIDC_USER_PREFIX,
       'oidc-ca-file': 'tls.crt',
     }),
-    'kube-controller-manager': flags({
-      ...CONTROLLER,
+    'kube-controller-manager': toFlags({
+      ...CONTROLLER_FLAGS,
       'service-account-private-key-file': 'sa.key',
       'root-ca-file': 'tls.crt',
       'flex-volume-plugin-dir': '/run/flex',
     }),
-    'kube-scheduler': flags(CONTROLLER),
-    kubelet: flags({
+    'kube-scheduler': toFlags(CONTROLLER_FLAGS),
+    kubelet: toFlags({
       config: 'kubelet.json',
       kubeconfig: 'kubeconfig',
       'node-ip': NODE_IP,

@@ -1,4 +1,4 @@
-// One deploy of the soak, through its weather.
+// Runs one deploy of the soak test, with the faults that were planned for it.
 import { mkdtempSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -15,16 +15,16 @@ const INPUTS = {
   'failure-grace': '2s',
   'retry-max-delay': '2s',
 }
-// Past the timeout of a deploy and of its rollback.
-const HUNG_AFTER = 660_000
+// Longer than the timeouts of a deploy and its rollback together.
+const HANG_TIMEOUT_MS = 660_000
 
-const here = (name) => fileURLToPath(new URL(name, import.meta.url))
+const siblingPath = (name) => fileURLToPath(new URL(name, import.meta.url))
 
-export async function deploy(lab, namespace, version, weather) {
+export async function deployWithFaults(lab, namespace, version, faultPlan) {
   const folder = mkdtempSync(join(lab.folder, `${namespace}-`))
-  const proxy = await startFaultProxy(lab, weather.decide)
+  const proxy = await startFaultProxy(lab, faultPlan.chooseFault)
   const kubeconfig = join(folder, 'kubeconfig')
-  const user = weather.expiringToken ? expiringUser(lab, folder) : undefined
+  const user = faultPlan.hasExpiringToken ? userWithExpiringToken(lab, folder) : undefined
   writeFileSync(kubeconfig, kubeconfigText(lab, { port: proxy.port, user }), { mode: 0o600 })
   writeFileSync(join(folder, 'app.yaml'), appManifest(version))
 
@@ -33,21 +33,25 @@ export async function deploy(lab, namespace, version, weather) {
     temp: folder,
     kubeconfig,
     inputs: { ...INPUTS, namespace },
-    env: { NODE_OPTIONS: `--require "${here('skew.cjs')}"`, SKEW_SECONDS: weather.skewSeconds },
+    env: {
+      NODE_OPTIONS: `--require "${siblingPath('clock-skew.cjs')}"`,
+      SKEW_SECONDS: faultPlan.skewSeconds,
+    },
   })
-  const watchdog = setTimeout(() => child.kill('SIGKILL'), HUNG_AFTER)
+  const watchdog = setTimeout(() => child.kill('SIGKILL'), HANG_TIMEOUT_MS)
   const run = await done
   clearTimeout(watchdog)
   proxy.close()
-  return { ...run, writes: proxy.requests.filter(({ isWrite }) => isWrite).length }
+  return { ...run, writeCount: proxy.requests.filter(({ isWrite }) => isWrite).length }
 }
 
-function expiringUser(lab, folder) {
+/** Returns a kubeconfig `user` entry that gets its tokens from token-plugin.mjs. */
+function userWithExpiringToken(lab, folder) {
   const exec = {
     apiVersion: 'client.authentication.k8s.io/v1',
     interactiveMode: 'Never',
     command: process.execPath,
-    args: [here('token-plugin.mjs'), lab.folder, join(folder, 'signed-in')],
+    args: [siblingPath('token-plugin.mjs'), lab.folder, join(folder, 'signed-in')],
     env: [{ name: 'NODE_OPTIONS', value: '' }],
   }
   return { exec }

@@ -3,8 +3,8 @@ import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { promisify } from 'node:util'
 
-/** Runs a program to its end, and gives its output. */
-export async function run(program, args, options) {
+/** Runs a program and returns its stdout. Rejects if the program fails. */
+export async function runProgram(program, args, options) {
   const { stdout } = await promisify(execFile)(program, args, { maxBuffer: 2 ** 26, ...options })
   return stdout
 }

@@ -1,0 +1,92 @@
+// Downloads each project's official release binaries, for machines without conda.
+import { createHash } from 'node:crypto'
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { ensureCached } from './cache.mjs'
+import { runProgram } from '../run-program.mjs'
+
+const VERSIONS = { kubernetes: 'v1.34.3', etcd: 'v3.5.21', helm: 'v3.19.0', kustomize: 'v5.7.1' }
+const KUBERNETES_PROGRAMS = [
+  'kube-apiserver',
+  'kube-controller-manager',
+  'kube-scheduler',
+  'kubelet',
+  'kubectl',
+]
+
+/**
+ * Lists where each program and its checksum file are published, as HOST/PATH. If the download is an
+ * archive, `pathInArchive` locates the program inside it.
+ */
+function listReleases() {
+  const arch = process.arch === 'x64' ? 'amd64' : process.arch
+  const kubernetes = `dl.k8s.io/release/${VERSIONS.kubernetes}/bin/linux/${arch}`
+  const etcd = `github.com/etcd-io/etcd/releases/download/${VERSIONS.etcd}`
+  const etcdName = `etcd-${VERSIONS.etcd}-linux-${arch}`
+  const helm = `get.helm.sh/helm-${VERSIONS.helm}-linux-${arch}.tar.gz`
+  const kustomize = `github.com/kubernetes-sigs/kustomize/releases/download/kustomize%2F${VERSIONS.kustomize}`
+  return [
+    ...KUBERNETES_PROGRAMS.map((program) => ({
+      file: `${kubernetes}/${program}`,
+      checksumFile: `${kubernetes}/${program}.sha256`,
+    })),
+    {
+      file: `${etcd}/${etcdName}.tar.gz`,
+      checksumFile: `${etcd}/SHA256SUMS`,
+      pathInArchive: `${etcdName}/etcd`,
+    },
+    { file: helm, checksumFile: `${helm}.sha256sum`, pathInArchive: `linux-${arch}/helm` },
+    {
+      file: `${kustomize}/kustomize_${VERSIONS.kustomize}_linux_${arch}.tar.gz`,
+      checksumFile: `${kustomize}/checksums.txt`,
+      pathInArchive: 'kustomize',
+    },
+  ]
+}
+
+/** Returns the folders of the programs. A mirror must serve each file at MIRROR/HOST/PATH. */
+export async function fetchReleases(mirror) {
+  const contents = Object.entries(VERSIONS).map((entry) => entry.join(' '))
+  const bin = await ensureCached({ source: 'releases', contents }, async (folder, tempFolder) => {
+    for (const release of listReleases()) {
+      await fetchRelease(release, { folder, tempFolder, mirror })
+    }
+  })
+  return [bin]
+}
+
+/** Downloads one program into `folder`, after verifying its SHA-256 checksum. */
+export async function fetchRelease(
+  { file, checksumFile, pathInArchive },
+  { folder, tempFolder, mirror },
+) {
+  const origin = mirror ? `${mirror}/` : 'https://'
+  const name = basename(file)
+  const expectedChecksum = findChecksum((await download(origin + checksumFile)).toString(), name)
+  const bytes = await download(origin + file)
+  if (createHash('sha256').update(bytes).digest('hex') !== expectedChecksum) {
+    throw new Error(`${origin}${file} does not match its checksum in ${origin}${checksumFile}.`)
+  }
+
+  mkdirSync(folder, { recursive: true })
+  if (!pathInArchive) return writeFileSync(join(folder, name), bytes, { mode: 0o755 })
+  const archive = join(tempFolder, name)
+  writeFileSync(archive, bytes)
+  const strip = `--strip-components=${dirname(pathInArchive) === '.' ? 0 : 1}`
+  await runProgram('tar', ['-xzf', archive, '-C', folder, '--no-same-owner', strip, pathInArchive])
+}
+
+/** A checksum file contains either a single checksum, or one `CHECKSUM NAME` line for each file. */
+function findChecksum(text, name) {
+  const lines = text.trim().split('\n')
+  const rows = lines.map((line) => line.trim().split(/\s+\*?/))
+  return rows.find(([, listedName = name]) => listedName === name)?.[0]
+}
+
+async function download(url) {
+  const response = await fetch(url).catch((error) => {
+    throw new Error(`Cannot fetch ${url}: ${error.cause?.message ?? error.message}`)
+  })
+  if (!response.ok) throw new Error(`Cannot fetch ${url}: status ${response.status}`)
+  return Buffer.from(await response.arrayBuffer())
+}

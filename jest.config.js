@@ -1,7 +1,8 @@
-const typescript = {
+const typescriptOptions = {
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: {
-    // As in the bundles, KubeConfig loads without the generated client.
+    // Stub the same imports as the bundles do, so that KubeConfig loads without the generated
+    // client.
     '^(\\./gen/index\\.js|openid-client|jsonpath-plus)$': '<rootDir>/scripts/unused-imports.js',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },
@@ -9,19 +10,20 @@ const typescript = {
 }
 
 export default {
-  // Scenarios mostly wait for pods, but starting one takes CPU: two cores carry 2 × 3 at once.
+  // Cluster tests mostly wait for pods, but starting a pod takes CPU. Two cores can handle two
+  // workers with three concurrent tests each.
   maxWorkers: 2,
   maxConcurrency: 3,
-  // Not a measure of speed: a busy machine must not fail a test.
+  // The timeout is generous so that tests do not fail on a busy machine. It does not check speed.
   testTimeout: 60_000,
   projects: [
     {
-      ...typescript,
+      ...typescriptOptions,
       displayName: 'unit',
       testMatch: ['<rootDir>/__tests__/**/*.test.ts', '!**/__tests__/e2e/**'],
     },
     {
-      ...typescript,
+      ...typescriptOptions,
       displayName: 'e2e',
       testMatch: ['<rootDir>/__tests__/e2e/**/*.test.ts'],
       globalSetup: '<rootDir>/__tests__/e2e/support/global-setup.mjs',

@@ -1,9 +1,9 @@
-# Publishing the release v1.2.3 moves the tag v1 to it.
+# When a release such as v1.2.3 is published, this moves the major tag (v1) to the release's commit.
 name: Release
 
 on:
   release:
-    # Unlike `published`, this leaves out pre-releases.
+    # Unlike `published`, `released` does not fire for pre-releases.
     types: [released]
 
 permissions:
@@ -28,7 +28,7 @@ jobs:
             exit 1
           fi
           major=${TAG%%.*}
-          # A fix to an older minor version must not move everyone back to it.
+          # A patch release of an older minor version must not downgrade the users of the major tag.
           if current=$(git describe --tags --exact-match --match "$major.*" "$major" 2>/dev/null) &&
             ! printf '%s\n' "$current" "$TAG" | sort --version-sort --check=quiet; then
             echo "$major stays at $current, which is newer than $TAG."

@@ -1,4 +1,4 @@
-# The new version needs a setting that nobody gave it.
+# The new version crashes because a required environment variable is not set.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

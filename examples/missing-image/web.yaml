@@ -1,4 +1,4 @@
-# The build never pushed this tag. The page, changed in the same deploy, is rolled back too.
+# The build never pushed this image tag. The ConfigMap in the same deploy is rolled back too.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

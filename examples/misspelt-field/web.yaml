@@ -1,4 +1,4 @@
-# The server's dry run finds the misspelt probe, so nothing is written.
+# The server-side dry run rejects the misspelt field `readynessProbe`, so nothing is written.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -71,9 +71,7 @@ function describeRequest({ method, url, headers }, body) {
   }
 }
 
-/**
- * Injects the request's fault. Forwards the request if it has none, or one that needs a response.
- */
+/** Injects the request's fault, if any. `forward` injects 'lose-reply' and 'cut-body'. */
 function respondTo(exchange) {
   const { request, response, dropConnection } = exchange
   const { fault } = request
@@ -85,9 +83,8 @@ function respondTo(exchange) {
   } else if (fault === 'silent-watch') {
     writeHead(200).flushHeaders()
   } else if (fault === 'expired-watch') {
-    writeHead(200).end(
-      `${JSON.stringify({ type: 'ERROR', object: failureStatus(WATCH_EXPIRED_STATUS) })}\n`,
-    )
+    const event = { type: 'ERROR', object: failureStatus(WATCH_EXPIRED_STATUS) }
+    writeHead(200).end(`${JSON.stringify(event)}\n`)
   } else if (fault?.code) {
     const { headers, body, ...status } = fault
     writeHead(status.code, headers).end(body ?? JSON.stringify(failureStatus(status)))

@@ -62,8 +62,7 @@ function startSupervisor(lab, tools) {
   const paths = [tools.programFolders.join(':'), tools.libraryFolders.join(':')]
   const command = ['bash', script, lab.folder, String(lab.port), process.execPath, ...paths]
   const [program, ...args] = asRoot(command)
-  // The script is detached so that Ctrl-C does not interrupt its cleanup. Closing its stdin stops
-  // it.
+  // Detach the script so that Ctrl-C does not interrupt its cleanup. Closing its stdin stops it.
   const child = spawn(program, args, { detached: true, stdio: ['pipe', 'pipe', 'inherit'] })
   const exitEvent = once(child, 'exit')
   // The script prints a line when the lab has exited, and stays alive to keep the logs.

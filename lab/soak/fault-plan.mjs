@@ -29,7 +29,8 @@ const FAULT_TYPES = {
 
 /** Plans the faults for the deploy with this index. `quick` disables the slow fault types. */
 export function createFaultPlan(seed, index, { quick }) {
-  // The string is part of the seed. Changing it changes the run recorded in docs/performance.md.
+  // 'weather' is an arbitrary part of the seed. With another string, seed 1 would no longer choose
+  // the faults that docs/performance.md reports.
   const { chance, pick } = seededRandom(seed, index, 'weather')
   const enabledTypes = Object.keys(FAULT_TYPES).filter((name) =>
     FAULT_TYPES[name].slow ? chance(0.1) && !quick : chance(0.4),

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
-import { ensureCached } from './cache.mjs'
 import { isOnPath, runProgram } from '../run-program.mjs'
+import { ensureCached } from './cache.mjs'
 
 const KUBERNETES_PACKAGES = ['server', 'node', 'client'].map((part) => `kubernetes-${part}=1.34`)
 const REQUIRED_PACKAGES = [...KUBERNETES_PACKAGES, 'etcd', 'kubernetes-helm', 'kustomize']

@@ -3,8 +3,8 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { machine } from 'node:os'
 import { join } from 'node:path'
-import { ensureCached } from './cache.mjs'
 import { runProgram } from '../run-program.mjs'
+import { ensureCached } from './cache.mjs'
 
 const PACKAGES = [
   'containerd',
@@ -46,13 +46,8 @@ Acquire::Retries "3";
   const apt = (...args) => runProgram('apt-get', ['-c', 'apt.conf', ...args], { cwd: tempFolder })
 
   await apt('update')
-  const simulatedInstall = await apt(
-    'install',
-    '--simulate',
-    '--no-install-recommends',
-    ...PACKAGES,
-  )
-  const libraries = simulatedInstall
+  const installPlan = await apt('install', '--simulate', '--no-install-recommends', ...PACKAGES)
+  const libraries = installPlan
     .match(/(?<=^Inst )lib\S+/gm)
     .filter((name) => !HOST_LIBRARIES.includes(name))
   await apt('download', ...PACKAGES, ...libraries)

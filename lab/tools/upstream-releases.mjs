@@ -2,8 +2,8 @@
 import { createHash } from 'node:crypto'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { ensureCached } from './cache.mjs'
 import { runProgram } from '../run-program.mjs'
+import { ensureCached } from './cache.mjs'
 
 const VERSIONS = { kubernetes: 'v1.34.3', etcd: 'v3.5.21', helm: 'v3.19.0', kustomize: 'v5.7.1' }
 const KUBERNETES_PROGRAMS = [

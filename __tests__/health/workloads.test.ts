@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals'
 import { builtInHealth } from '../../src/health/built-in.js'
-import { refusal } from '../../src/health/findings/creation.js'
+import { refusal } from '../../src/health/findings/pod-creation.js'
 import type { HealthContext } from '../../src/health/core/health.js'
 import {
   around,

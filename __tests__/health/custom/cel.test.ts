@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals'
 import { celSyntaxError, evaluateCel } from '../../../src/health/custom/cel.js'
-import { conditions, resource } from './objects.js'
+import { conditions, resource } from './fixtures.js'
 
 const object = resource(
   { ready: 3, ratio: 0.5, phase: 'Up', gone: null, list: [], ...conditions('A=False', 'B=True') },

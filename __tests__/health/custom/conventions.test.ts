@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals'
 import { assessCustomResource } from '../../../src/health/custom/assess.js'
-import { conditions, outcome, resource } from './objects.js'
+import { conditions, outcome, resource } from './fixtures.js'
 
 test.each([
   ['Ready=True', 'Ready'],

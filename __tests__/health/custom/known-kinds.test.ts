@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals'
 import { celSyntaxError } from '../../../src/health/custom/cel.js'
 import { assessCustomResource } from '../../../src/health/custom/assess.js'
 import { KNOWN_KINDS } from '../../../src/health/custom/known-kinds.js'
-import { conditions, outcome, resource } from './objects.js'
+import { conditions, outcome, resource } from './fixtures.js'
 
 const three = { replicas: 3 }
 const machines = { replicas: 3, readyReplicas: 3, availableReplicas: 3 }

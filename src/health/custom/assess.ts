@@ -3,13 +3,13 @@ import type { KubeObject } from '../../model/object.js'
 import { evaluateCel } from './cel.js'
 import { conditionsOf } from './conditions.js'
 import { byConventions, pauseSigns } from './conventions.js'
-import { countsOf, firstNumber } from './counts.js'
+import { countsOf, firstNumber } from './replica-counts.js'
 import { generationLag } from './generation.js'
-import { byTable, knownKindOf } from './known.js'
+import { byTable, knownKindOf } from './known-kind-signals.js'
 import type { CustomResourceStatus, Verdict } from './status.js'
-import { verdictOf } from './sign.js'
-import { toneOf } from './vocabulary.js'
-import { explanationIn, joinParts, oneLine } from './wording.js'
+import { verdictOf } from './signal.js'
+import { toneOf } from './keywords.js'
+import { explanationIn, joinParts, oneLine } from './messages.js'
 
 /** The user's `ready-when` and `failed-when`. */
 export interface HealthRules {

@@ -6,7 +6,7 @@ import {
 } from '@marcbachmann/cel-js'
 import { digMap, isMap } from '../../model/json.js'
 import type { KubeObject } from '../../model/object.js'
-import { oneLine } from './wording.js'
+import { oneLine } from './messages.js'
 
 export type Answer =
   | { holds: boolean }

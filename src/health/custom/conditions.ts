@@ -1,6 +1,6 @@
 import { dig, digList, digMap, digString, isMap, type JsonMap } from '../../model/json.js'
 import type { KubeObject } from '../../model/object.js'
-import { joinParts } from './wording.js'
+import { joinParts } from './messages.js'
 
 export interface Condition {
   type: string

@@ -1,11 +1,11 @@
 import { dig, digMap } from '../../model/json.js'
 import type { KubeObject } from '../../model/object.js'
-import { conditionSigns, unmetSigns } from './condition-signs.js'
+import { conditionSigns, unmetSigns } from './condition-signals.js'
 import { conditionsOf, summariesOf } from './conditions.js'
-import { countSigns, pairSigns } from './counts.js'
-import { partPhaseSigns, phaseSigns } from './phase-signs.js'
-import { gravest, type Sign } from './sign.js'
-import { explanationIn, joinParts, textOf } from './wording.js'
+import { countSigns, pairSigns } from './replica-counts.js'
+import { partPhaseSigns, phaseSigns } from './phase-signals.js'
+import { gravest, type Sign } from './signal.js'
+import { explanationIn, joinParts, textOf } from './messages.js'
 
 const PAUSE_SWITCHES = ['paused', 'pause', 'suspend', 'suspended']
 const READY_FLAGS = ['ready', 'readyToUse', 'healthy', 'available']

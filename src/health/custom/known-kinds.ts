@@ -1,4 +1,4 @@
-import type { Sign } from './sign.js'
+import type { Sign } from './signal.js'
 
 type Meaning = Sign['meaning']
 

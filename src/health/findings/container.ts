@@ -1,6 +1,6 @@
 import type { Container, ContainerStatus, KubeEvent } from '../../model/kinds.js'
 import type { Symptom } from '../core/health.js'
-import { missingConfig } from './config.js'
+import { missingConfig } from './missing-config.js'
 import { crashFault, noSuchCommand } from './crash.js'
 import { pullTrouble } from './image-pull.js'
 import { probeFault } from './probe.js'

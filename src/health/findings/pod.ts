@@ -12,7 +12,7 @@ import {
   containerStatusesOf,
   containerStatusOf,
 } from '../core/status.js'
-import { missingConfig, missingVolumeKey } from './config.js'
+import { missingConfig, missingVolumeKey } from './missing-config.js'
 import { containerFaults } from './container.js'
 import { UNTRIED } from './image-pull.js'
 

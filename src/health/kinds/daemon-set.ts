@@ -1,5 +1,5 @@
 import type { DaemonSet, Pod } from '../../model/kinds.js'
-import { refusalsInEvents } from '../findings/creation.js'
+import { refusalsInEvents } from '../findings/pod-creation.js'
 import { lingering, replicaFindings } from '../findings/pod.js'
 import type { Health, HealthContext } from '../core/health.js'
 import { countReady, hasUnobservedGeneration, podsOf, UNSEEN } from '../core/status.js'

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Deployment, ReplicaSet } from '../../model/kinds.js'
 import type { KubeObject } from '../../model/object.js'
-import { refusal } from '../findings/creation.js'
+import { refusal } from '../findings/pod-creation.js'
 import { lingering } from '../findings/pod.js'
 import { type Finding, type Health, type HealthContext, through } from '../core/health.js'
 import { conditionOf, hasUnobservedGeneration, UNSEEN } from '../core/status.js'

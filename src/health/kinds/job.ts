@@ -1,5 +1,5 @@
 import type { Job, Pod } from '../../model/kinds.js'
-import { refusalsInEvents } from '../findings/creation.js'
+import { refusalsInEvents } from '../findings/pod-creation.js'
 import { podFindings } from '../findings/pod.js'
 import type { Finding, Health, HealthContext } from '../core/health.js'
 import { type Condition, conditionOf, isConditionTrue, podsOf } from '../core/status.js'

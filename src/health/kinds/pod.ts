@@ -2,7 +2,7 @@ import type { Pod } from '../../model/kinds.js'
 import { podFindings, wasDisrupted } from '../findings/pod.js'
 import { type Finding, type Health, type HealthContext, worstFirst } from '../core/health.js'
 import { hasEnded, isConditionTrue, containerStatusesOf } from '../core/status.js'
-import { isOfOldImage, outdatedContainers } from './pod-image.js'
+import { isOfOldImage, outdatedContainers } from './pod-image-update.js'
 
 /** A pod that nothing would replace. */
 export function podHealth(pod: Pod, around: HealthContext): Health {

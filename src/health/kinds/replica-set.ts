@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { dig, digNumber } from '../../model/json.js'
 import type { Pod, ReplicaSet } from '../../model/kinds.js'
 import type { KubeObject } from '../../model/object.js'
-import { refusal } from '../findings/creation.js'
+import { refusal } from '../findings/pod-creation.js'
 import { replicaFindings } from '../findings/pod.js'
 import type { Health, HealthContext } from '../core/health.js'
 import {

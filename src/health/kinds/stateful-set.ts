@@ -1,5 +1,5 @@
 import type { Pod, StatefulSet } from '../../model/kinds.js'
-import { refusalsInEvents } from '../findings/creation.js'
+import { refusalsInEvents } from '../findings/pod-creation.js'
 import { lingering, podFindings, replicaFindings } from '../findings/pod.js'
 import { type Finding, type Health, isFault, type HealthContext } from '../core/health.js'
 import {

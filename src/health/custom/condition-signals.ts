@@ -1,8 +1,8 @@
 import type { KubeObject } from '../../model/object.js'
 import { type Condition, conditionsOf, describeCondition, summariesOf } from './conditions.js'
 import { conditionLag } from './generation.js'
-import type { Sign } from './sign.js'
-import { toneOf } from './vocabulary.js'
+import type { Sign } from './signal.js'
+import { toneOf } from './keywords.js'
 
 /** False means that the operator looked at the spec and turned it down. */
 const CONSENT = /^(Accepted|Admitted|Valid|Validated)$/

@@ -1,7 +1,7 @@
 import { digMap, digNumber } from '../../model/json.js'
 import type { KubeObject } from '../../model/object.js'
-import { partsOf } from './parts.js'
-import type { Sign } from './sign.js'
+import { partsOf } from './status-fields.js'
+import type { Sign } from './signal.js'
 
 const DESIRED = [
   'spec.replicas',

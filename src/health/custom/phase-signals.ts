@@ -1,9 +1,9 @@
 import { dig, digMap, type JsonMap } from '../../model/json.js'
 import type { KubeObject } from '../../model/object.js'
-import { partsOf, presentFields } from './parts.js'
-import type { Sign } from './sign.js'
-import { soundsBusy, toneOf } from './vocabulary.js'
-import { explanationIn, joinParts } from './wording.js'
+import { partsOf, presentFields } from './status-fields.js'
+import type { Sign } from './signal.js'
+import { soundsBusy, toneOf } from './keywords.js'
+import { explanationIn, joinParts } from './messages.js'
 
 const PLAIN = /^(phase|state|status|health)$/
 const QUALIFIED = /.(Phase|State|Status|Health)$/

@@ -5,8 +5,8 @@ import { allConditions, describeCondition } from './conditions.js'
 import { byConventions, declaredFailure } from './conventions.js'
 import { conditionLag } from './generation.js'
 import { KNOWN_KINDS, type KnownKind } from './known-kinds.js'
-import { describePhase } from './phase-signs.js'
-import type { Sign } from './sign.js'
+import { describePhase } from './phase-signals.js'
+import type { Sign } from './signal.js'
 
 export function knownKindOf({ apiVersion, kind }: KubeObject): KnownKind | undefined {
   return KNOWN_KINDS.find(

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
 import { judgeByRules, assessCustomResource } from '../../../src/health/custom/assess.js'
 import { KNOWN_KINDS } from '../../../src/health/custom/known-kinds.js'
-import { conditions, outcome, resource } from './objects.js'
+import { conditions, outcome, resource } from './fixtures.js'
 
 const rules = { readyWhen: 'status.warm', failedWhen: 'status.misses > 9' }
 const at = (text: string, observedGeneration: number): [string, object] => [

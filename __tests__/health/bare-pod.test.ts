@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { podHealth } from '../../src/health/kinds/pod.js'
+import { assessPod } from '../../src/health/kinds/pod.js'
 import type { Pod } from '../../src/model/kinds.js'
 import {
   around,
@@ -17,71 +17,89 @@ import {
   UP,
 } from './cluster.js'
 
-const ONCE = { spec: { restartPolicy: 'Never' } }
-const TASK = { ...ONCE, container: {} }
-const DONE = crashed(1, { exitCode: 0 })
+const RUN_ONCE = { spec: { restartPolicy: 'Never' } }
+const RUN_ONCE_WITHOUT_PROBE = { ...RUN_ONCE, container: {} }
+const COMPLETED = crashed(1, { exitCode: 0 })
 const SUCCEEDED = { phase: 'Succeeded' }
-const FAILED = ['permanent: the pod failed']
+const POD_FAILED = ['permanent: the pod failed']
 
 test.each<[string, Pod, string, string[]]>([
   ['that is ready', pod(UP), 'Ready', []],
-  ['that runs once, with a probe', pod(UP, ONCE), 'Ready', []],
-  ['that runs once, with none', pod(UP, TASK), 'Progressing', []],
-  ['that has completed', pod(DONE, { ...TASK, status: SUCCEEDED }), 'Ready', []],
+  ['that runs once, with a probe', pod(UP, RUN_ONCE), 'Ready', []],
+  ['that runs once, without a probe', pod(UP, RUN_ONCE_WITHOUT_PROBE), 'Progressing', []],
+  [
+    'that has completed',
+    pod(COMPLETED, { ...RUN_ONCE_WITHOUT_PROBE, status: SUCCEEDED }),
+    'Ready',
+    [],
+  ],
   [
     'that has failed',
-    pod(crashed(1), { ...TASK, status: { phase: 'Failed' } }),
+    pod(crashed(1), { ...RUN_ONCE_WITHOUT_PROBE, status: { phase: 'Failed' } }),
     'Progressing',
-    FAILED,
+    POD_FAILED,
   ],
-  ['that runs on with a container dead for good', pod(crashed(1), TASK), 'Progressing', FAILED],
+  [
+    'that is still running, with a failed container that is never restarted',
+    pod(crashed(1), RUN_ONCE_WITHOUT_PROBE),
+    'Progressing',
+    POD_FAILED,
+  ],
   [
     'that was evicted',
     pod(UP, { status: { phase: 'Failed', reason: 'Evicted' } }),
     'Progressing',
-    FAILED,
+    POD_FAILED,
   ],
-  ['that should have stayed up', pod(DONE, { status: SUCCEEDED }), 'Progressing', FAILED],
+  [
+    'that exited but should keep running',
+    pod(COMPLETED, { status: SUCCEEDED }),
+    'Progressing',
+    POD_FAILED,
+  ],
   [
     'that stopped cleanly when its node shut down',
-    pod(DONE, { ...TASK, status: { ...SUCCEEDED, ...conditions('DisruptionTarget=True') } }),
+    pod(COMPLETED, {
+      ...RUN_ONCE_WITHOUT_PROBE,
+      status: { ...SUCCEEDED, ...conditions('DisruptionTarget=True') },
+    }),
     'Progressing',
-    FAILED,
+    POD_FAILED,
   ],
 ])('a Pod %s', (_, subject, state, findings) => {
-  const health = podHealth(subject, around([]))
+  const health = assessPod(subject, around([]))
   expect([health.state, told(health.findings)]).toEqual([state, findings])
 })
 
 const image = 'lab.test/app:2'
-const NO_COMMAND = backingOff(4, {
+const BAD_COMMAND = backingOff(4, {
   reason: 'StartError',
   message: 'exec: "a": no such file or directory',
 })
 
 test.each<[string, Run, Run, string, string[]]>([
-  ['still ready with the old', UP, UP, 'Progressing', []],
+  ['still ready with the old image', UP, UP, 'Progressing', []],
   ['restarted', UP, restarted(1, UP), 'Ready', []],
-  ["still telling of the old one's pull", NOT_FOUND, NOT_FOUND, 'Progressing', []],
-  ["still telling of the old one's command", NO_COMMAND, NO_COMMAND, 'Progressing', []],
+  ["still reporting the old image's pull error", NOT_FOUND, NOT_FOUND, 'Progressing', []],
+  ["still reporting the old image's bad command", BAD_COMMAND, BAD_COMMAND, 'Progressing', []],
   [
-    'not found',
+    'which is not found',
     UP,
     { ...UP, ...pullError(`${image}: not found`, image) },
     'Progressing',
     ['permanent: image not found'],
   ],
   ['crashing', STARTING, crashed(2), 'Progressing', ['crash: container app crashes']],
-])('a Pod with a new image, %s', (_, then, now, state, findings) => {
-  const health = podHealth(
-    pod(now, { container: { ...PROBE, image } }),
-    around([], { before: pod(then) }),
+])('a Pod with a new image, %s', (_, oldStatus, newStatus, state, findings) => {
+  const health = assessPod(
+    pod(newStatus, { container: { ...PROBE, image } }),
+    around([], { before: pod(oldStatus) }),
   )
   expect([health.state, told(health.findings)]).toEqual([state, findings])
 })
 
-test('a Pod that has completed does not vouch for a new image', () => {
-  const before = pod(DONE, { ...TASK, status: SUCCEEDED })
-  const changed = pod(DONE, { ...ONCE, container: { image }, status: SUCCEEDED })
-  expect(podHealth(changed, around([], { before })).state).toBe('Suspended')
+test('a completed Pod is suspended when its image changes, because it never runs that image', () => {
+  const before = pod(COMPLETED, { ...RUN_ONCE_WITHOUT_PROBE, status: SUCCEEDED })
+  const changed = pod(COMPLETED, { ...RUN_ONCE, container: { image }, status: SUCCEEDED })
+  expect(assessPod(changed, around([], { before })).state).toBe('Suspended')
 })

@@ -1,4 +1,5 @@
-// Objects as the controllers and the kubelet leave them, cut down to what is judged.
+// Builds objects as the controllers and the kubelet write them, with only the fields that a health
+// assessment reads.
 
 import { EMPTY_CONTEXT, type Finding, type HealthContext } from '../../src/health/core/health.js'
 import type { ContainerStatus, KubeEvent, Pod } from '../../src/model/kinds.js'
@@ -20,12 +21,12 @@ const API_VERSIONS: Record<string, string> = {
   Machine: 'example.test/v1',
 }
 
-/** The cluster's timestamp, in whole seconds from the moment of the deploy. */
+/** Returns the cluster timestamp that is `seconds` after the start of the deploy. */
 export function at(seconds: number): string {
   return new Date(Date.UTC(2030, 0, 1, 0, 0, seconds)).toISOString().replace('.000', '')
 }
 
-export interface Parts {
+export interface ObjectOptions {
   name?: string
   owner?: LiveObject
   metadata?: object
@@ -33,9 +34,10 @@ export interface Parts {
   status?: object
 }
 
+/** Builds an object in the namespace `shop`, at generation 1. */
 export function live(
   kind: string,
-  { name = 'web', owner, metadata, ...rest }: Parts = {},
+  { name = 'web', owner, metadata, ...rest }: ObjectOptions = {},
 ): LiveObject {
   const ownerReferences = owner && [
     { ...owner.metadata, apiVersion: owner.apiVersion, kind: owner.kind },
@@ -57,6 +59,7 @@ export function live(
   }
 }
 
+/** Builds `status.conditions` from strings like `Ready=False/Reason: message`. */
 export function conditions(...items: string[]) {
   return {
     conditions: items.map((item) => {
@@ -68,6 +71,7 @@ export function conditions(...items: string[]) {
 
 // Containers
 
+/** The fields of a container's status that differ from the defaults. */
 export type Run = Partial<ContainerStatus>
 
 export const STARTING: Run = { state: { running: {} }, containerID: 'run-0' }
@@ -77,31 +81,33 @@ export function waiting(reason: string, message?: string): Run {
   return { state: { waiting: { reason, message } } }
 }
 
-/** Down after its latest of `times` runs. */
-export function crashed(times: number, end: object = {}): Run {
+/** A container that has crashed `times` times, and is still terminated. */
+export function crashed(times: number, termination: object = {}): Run {
   const containerID = `run-${times - 1}`
-  const terminated = { exitCode: 1, reason: 'Error', containerID, ...end }
+  const terminated = { exitCode: 1, reason: 'Error', containerID, ...termination }
   return { restartCount: times - 1, containerID, state: { terminated } }
 }
 
-export function backingOff(times: number, end?: object): Run {
-  const last = crashed(times, end)
+/** A container that has crashed `times` times, and is in CrashLoopBackOff. */
+export function backingOff(times: number, termination?: object): Run {
+  const last = crashed(times, termination)
   return { ...last, lastState: last.state, ...waiting('CrashLoopBackOff') }
 }
 
-/** Running again after `times` crashes. */
-export function restarted(times: number, run = STARTING, end?: object): Run {
+/** A container that is running again after `times` crashes. */
+export function restarted(times: number, appStatus = STARTING, termination?: object): Run {
   return {
-    ...run,
+    ...appStatus,
     restartCount: times,
     containerID: `run-${times}`,
-    lastState: crashed(times, end).state,
+    lastState: crashed(times, termination).state,
   }
 }
 
-export function pullError(answer: string, image = IMAGE): Run {
-  const words = `failed to pull and unpack image "${image}": failed to resolve reference "${image}"`
-  return waiting('ErrImagePull', `${words}: ${answer}`)
+/** A container whose image pull failed with `error`, wrapped the way containerd wraps it. */
+export function pullError(error: string, image = IMAGE): Run {
+  const prefix = `failed to pull and unpack image "${image}": failed to resolve reference "${image}"`
+  return waiting('ErrImagePull', `${prefix}: ${error}`)
 }
 
 export const NOT_FOUND = pullError(`${IMAGE}: not found`)
@@ -112,8 +118,8 @@ export const NO_SECRET = waiting('CreateContainerConfigError', 'secret "keys" no
 
 // Pods
 
-export interface PodParts extends Parts {
-  /** More for its one container. A readiness probe by default. */
+export interface PodOptions extends ObjectOptions {
+  /** Extra fields for the pod's only container. The default is a readiness probe. */
   container?: object
 }
 
@@ -121,28 +127,29 @@ export function podSpec(container: object = PROBE) {
   return { containers: [{ name: 'app', image: IMAGE, ...container }] }
 }
 
-export function statusNamed(name: string, run: Run): ContainerStatus {
-  return { name, image: IMAGE, imageID: '', ready: false, restartCount: 0, ...run }
+export function containerStatus(name: string, overrides: Run): ContainerStatus {
+  return { name, image: IMAGE, imageID: '', ready: false, restartCount: 0, ...overrides }
 }
 
-export function pod(run: Run, { container, spec, status, ...parts }: PodParts = {}): Pod {
+export function pod(appStatus: Run, { container, spec, status, ...options }: PodOptions = {}): Pod {
   return live('Pod', {
-    ...parts,
+    ...options,
     spec: { nodeName: 'node', ...podSpec(container), ...spec },
     status: {
-      phase: run.containerID ? 'Running' : 'Pending',
-      ...conditions(run.ready ? 'Ready=True' : 'Ready=False'),
-      containerStatuses: [statusNamed('app', run)],
+      phase: appStatus.containerID ? 'Running' : 'Pending',
+      ...conditions(appStatus.ready ? 'Ready=True' : 'Ready=False'),
+      containerStatuses: [containerStatus('app', appStatus)],
       ...status,
     },
   })
 }
 
+/** Builds a Warning event about `subject`, or about its container `app` if it is a pod. */
 export function event(
   subject: LiveObject,
   reason: string,
   message: string,
-  more: object = {},
+  overrides: object = {},
 ): KubeEvent {
   const { kind, metadata } = subject
   const involvedObject = { kind, ...metadata, fieldPath: 'spec.containers{app}' }
@@ -153,89 +160,99 @@ export function event(
     message,
     involvedObject,
     lastTimestamp: at(1),
-    ...more,
+    ...overrides,
   }
 }
 
 // Workloads
 
-/** An object, and then all that lies around it. */
+/** The object under test, followed by its descendants and their events. */
 export type World = [LiveObject, ...LiveObject[]]
 
-export interface WorkloadParts extends PodParts {
-  /** As many as there are pods, by default. */
+export interface WorkloadParts extends PodOptions {
+  /** The default is the number of pods. */
   replicas?: number
 }
 
-/** A Deployment, its ReplicaSet, and a pod for each run. */
-export function deployment(runs: Run[], parts: WorkloadParts = {}): World {
-  const { name = 'web', replicas = runs.length, container } = parts
-  const ready = runs.filter((run) => run.ready).length
-  const counts = { replicas: runs.length, readyReplicas: ready, availableReplicas: ready }
+/** Builds a Deployment, its ReplicaSet, and one pod for each container status. */
+export function deployment(appStatuses: Run[], options: WorkloadParts = {}): World {
+  const { name = 'web', replicas = appStatuses.length, container } = options
+  const ready = appStatuses.filter((appStatus) => appStatus.ready).length
+  const counts = { replicas: appStatuses.length, readyReplicas: ready, availableReplicas: ready }
   const spec = { replicas, template: { spec: podSpec(container) } }
-  const top = live('Deployment', {
+  const root = live('Deployment', {
     name,
-    owner: parts.owner,
-    metadata: parts.metadata,
-    spec: { ...spec, ...parts.spec },
-    status: { observedGeneration: 1, ...counts, updatedReplicas: runs.length, ...parts.status },
+    owner: options.owner,
+    metadata: options.metadata,
+    spec: { ...spec, ...options.spec },
+    status: {
+      observedGeneration: 1,
+      ...counts,
+      updatedReplicas: appStatuses.length,
+      ...options.status,
+    },
   })
   const set = live('ReplicaSet', {
     name,
-    owner: top,
+    owner: root,
     spec,
     status: { observedGeneration: 1, ...counts },
   })
   return [
-    top,
+    root,
     set,
-    ...runs.map((run, index) => pod(run, { name: `${name}-${index}`, owner: set, container })),
+    ...appStatuses.map((appStatus, index) =>
+      pod(appStatus, { name: `${name}-${index}`, owner: set, container }),
+    ),
   ]
 }
 
-export function statefulSet(runs: Run[], parts: WorkloadParts = {}): World {
-  const { name = 'db', replicas = runs.length, container } = parts
+/** Builds a StatefulSet, and one pod of the revision `new` for each container status. */
+export function statefulSet(appStatuses: Run[], options: WorkloadParts = {}): World {
+  const { name = 'db', replicas = appStatuses.length, container } = options
   const set = live('StatefulSet', {
     name,
-    owner: parts.owner,
-    spec: { replicas, template: { spec: podSpec(container) }, ...parts.spec },
+    owner: options.owner,
+    spec: { replicas, template: { spec: podSpec(container) }, ...options.spec },
     status: {
       observedGeneration: 1,
-      replicas: runs.length,
-      updatedReplicas: runs.length,
-      availableReplicas: runs.filter((run) => run.ready).length,
+      replicas: appStatuses.length,
+      updatedReplicas: appStatuses.length,
+      availableReplicas: appStatuses.filter((appStatus) => appStatus.ready).length,
       updateRevision: 'new',
-      ...parts.status,
+      ...options.status,
     },
   })
   const metadata = { labels: { 'controller-revision-hash': 'new' } }
   return [
     set,
-    ...runs.map((run, index) =>
-      pod(run, { name: `${name}-${index}`, owner: set, metadata, container }),
+    ...appStatuses.map((appStatus, index) =>
+      pod(appStatus, { name: `${name}-${index}`, owner: set, metadata, container }),
     ),
   ]
 }
 
-export function job(runs: Run[], { status, ...parts }: Parts = {}): World {
-  const active = runs.filter(({ state }) => !state?.terminated).length
-  const owner = live('Job', { name: 'migrate', ...parts, status: { active, ...status } })
-  const pods = runs.map((run, index) =>
-    pod(run, {
+/** Builds a Job, and one pod for each container status, from the oldest to the newest. */
+export function job(appStatuses: Run[], { status, ...options }: ObjectOptions = {}): World {
+  const active = appStatuses.filter(({ state }) => !state?.terminated).length
+  const owner = live('Job', { name: 'migrate', ...options, status: { active, ...status } })
+  const pods = appStatuses.map((appStatus, index) =>
+    pod(appStatus, {
       name: `migrate-${index}`,
       owner,
       container: {},
       metadata: { creationTimestamp: at(index) },
       spec: { restartPolicy: 'Never' },
-      status: run.state?.terminated && { phase: 'Failed' },
+      status: appStatus.state?.terminated && { phase: 'Failed' },
     }),
   )
   return [owner, ...pods]
 }
 
+/** Builds a context that finds children and events among `objects`. */
 export function around(
   objects: readonly LiveObject[],
-  more?: Partial<HealthContext>,
+  overrides?: Partial<HealthContext>,
 ): HealthContext {
   return {
     ...EMPTY_CONTEXT,
@@ -243,13 +260,13 @@ export function around(
       objects.filter(({ metadata }) => metadata.ownerReferences?.[0].uid === owner.metadata.uid),
     eventsOf: (subject) =>
       (objects as KubeEvent[]).filter(
-        (each) => each.kind === 'Event' && each.involvedObject.uid === subject.metadata.uid,
+        (object) => object.kind === 'Event' && object.involvedObject.uid === subject.metadata.uid,
       ),
-    ...more,
+    ...overrides,
   }
 }
 
-/** `permanent: image not found`. */
+/** Formats each finding like `permanent: image not found`. */
 export function told(findings: readonly Finding[] = []): string[] {
   return findings.map(({ severity, message }) => `${severity}: ${message}`)
 }

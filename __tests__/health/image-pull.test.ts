@@ -1,11 +1,11 @@
 import { expect, test } from '@jest/globals'
-import { pullFault } from '../../src/health/findings/image-pull.js'
+import { classifyPullError } from '../../src/health/findings/image-pull.js'
 import { IMAGE, pullError } from './cluster.js'
 
 const URL = 'https://lab.test/v2/app/manifests/1'
 
-function faultOf(answer: string, image = IMAGE) {
-  return pullFault(image, 'ErrImagePull', pullError(answer, image).state!.waiting!.message!)
+function classify(error: string, image = IMAGE) {
+  return classifyPullError(image, 'ErrImagePull', pullError(error, image).state!.waiting!.message!)
 }
 
 test.each([
@@ -34,18 +34,18 @@ test.each([
   ['failed to get reader from content store: content digest sha256:ab12: not found', 'transient'],
   ['parent snapshot sha256:ab12 does not exist: not found', 'transient'],
   ['pull QPS exceeded', 'transient'],
-  ['words that nobody has seen before', 'transient'],
-])('%s is %s', (answer, severity) => {
-  expect(faultOf(answer)).toMatchObject({ severity, reason: 'ImagePullFailed' })
+  ['an error that matches no known pattern', 'transient'],
+])('%s is %s', (error, severity) => {
+  expect(classify(error)).toMatchObject({ severity, reason: 'ImagePullFailed' })
 })
 
 test.each([
   'lab.test/denied:503',
   'lab.test/app:1.0-snapshot',
   'lab.test:5000/timeout/lease@sha256:ab12',
-])('the name %s is not taken for the answer', (image) => {
-  expect(faultOf(`${image}: not found`, image).message).toBe('image not found')
-  expect(faultOf(`${image}: busy`, image).severity).toBe('transient')
+])('keywords in the image name %s do not affect the classification', (image) => {
+  expect(classify(`${image}: not found`, image).message).toBe('image not found')
+  expect(classify(`${image}: busy`, image).severity).toBe('transient')
 })
 
 test.each([
@@ -53,10 +53,10 @@ test.each([
   ['ErrImageNeverPull', 'recoverable'],
   ['ImageInspectError', 'transient'],
 ])('the reason %s alone is %s', (reason, severity) => {
-  expect(pullFault(IMAGE, reason, '').severity).toBe(severity)
+  expect(classifyPullError(IMAGE, reason, '').severity).toBe(severity)
 })
 
-test("the runtime's wrappers are left out", () => {
-  expect(faultOf(`${IMAGE}: not found`).detail).toBe(`${IMAGE}: not found`)
-  expect(faultOf('pull QPS exceeded').detail).toBe(`${IMAGE}: pull QPS exceeded`)
+test("the runtime's error prefixes are removed", () => {
+  expect(classify(`${IMAGE}: not found`).detail).toBe(`${IMAGE}: not found`)
+  expect(classify('pull QPS exceeded').detail).toBe(`${IMAGE}: pull QPS exceeded`)
 })

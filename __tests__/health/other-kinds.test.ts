@@ -17,45 +17,46 @@ import {
   UP,
 } from './cluster.js'
 
-const CLAIM = 'PersistentVolumeClaim'
+const PVC = 'PersistentVolumeClaim'
 const CRD = 'CustomResourceDefinition'
 const HPA = 'HorizontalPodAutoscaler'
-const balancer = (...ingress: object[]) =>
+const loadBalancer = (...ingress: object[]) =>
   live('Service', { spec: { type: 'LoadBalancer' }, status: { loadBalancer: { ingress } } })
-const having = (kind: string, ...items: string[]) => live(kind, { status: conditions(...items) })
+const withConditions = (kind: string, ...items: string[]) =>
+  live(kind, { status: conditions(...items) })
 
 test.each<[string, LiveObject, string, string?]>([
   ['a ConfigMap', live('ConfigMap'), 'Ready', undefined],
   ['a Service', live('Service'), 'Ready', undefined],
-  ['a load balancer with an address', balancer({ ip: '192.0.2.1' }), 'Ready', undefined],
-  ['one without', balancer(), 'Progressing', 'waiting'],
-  ['a bound claim', live(CLAIM, { status: { phase: 'Bound' } }), 'Ready', undefined],
-  ['a pending claim', live(CLAIM, { status: { phase: 'Pending' } }), 'Progressing', 'waiting'],
-  ['a lost claim', live(CLAIM, { status: { phase: 'Lost' } }), 'Progressing', 'permanent'],
-  ['an established CRD', having(CRD, 'Established=True'), 'Ready', undefined],
-  ['a new CRD', having(CRD), 'Progressing', undefined],
+  ['a load balancer with an address', loadBalancer({ ip: '192.0.2.1' }), 'Ready', undefined],
+  ['a load balancer without an address', loadBalancer(), 'Progressing', 'waiting'],
+  ['a bound PVC', live(PVC, { status: { phase: 'Bound' } }), 'Ready', undefined],
+  ['a pending PVC', live(PVC, { status: { phase: 'Pending' } }), 'Progressing', 'waiting'],
+  ['a lost PVC', live(PVC, { status: { phase: 'Lost' } }), 'Progressing', 'permanent'],
+  ['an established CRD', withConditions(CRD, 'Established=True'), 'Ready', undefined],
+  ['a new CRD', withConditions(CRD), 'Progressing', undefined],
   [
-    'a CRD whose names are taken',
-    having(CRD, 'Established=True', 'NamesAccepted=False'),
+    'a CRD whose names are already in use',
+    withConditions(CRD, 'Established=True', 'NamesAccepted=False'),
     'Progressing',
     'recoverable',
   ],
-  ['an available APIService', having('APIService', 'Available=True'), 'Ready', undefined],
+  ['an available APIService', withConditions('APIService', 'Available=True'), 'Ready', undefined],
   [
-    'an unavailable one',
-    having('APIService', 'Available=False/MissingEndpoints'),
+    'an unavailable APIService',
+    withConditions('APIService', 'Available=False/MissingEndpoints'),
     'Progressing',
     'waiting',
   ],
   [
-    'an autoscaler with no metrics',
-    having(HPA, 'ScalingActive=False/FailedGetResourceMetric'),
+    'an HPA with no metrics',
+    withConditions(HPA, 'ScalingActive=False/FailedGetResourceMetric'),
     'Ready',
     'transient',
   ],
   [
-    'one whose target is at zero',
-    having(HPA, 'ScalingActive=False/ScalingDisabled'),
+    'an HPA whose target is scaled to zero',
+    withConditions(HPA, 'ScalingActive=False/ScalingDisabled'),
     'Ready',
     undefined,
   ],
@@ -64,30 +65,35 @@ test.each<[string, LiveObject, string, string?]>([
   expect([health.state, health.findings?.[0]?.severity]).toEqual([state, severity])
 })
 
-test.each([balancer(), live(CLAIM)])("a controller's warning on a $kind is passed on", (object) => {
-  const { findings } = builtInHealth(object, around([event(object, 'Failed', 'no quota left')]))
-  expect(findings).toMatchObject([{ severity: 'transient', detail: 'no quota left' }])
-})
+test.each([loadBalancer(), live(PVC)])(
+  "a controller's Warning event on a $kind is reported",
+  (object) => {
+    const { findings } = builtInHealth(object, around([event(object, 'Failed', 'no quota left')]))
+    expect(findings).toMatchObject([{ severity: 'transient', detail: 'no quota left' }])
+  },
+)
 
 test.each([
-  ['has none', {}, 'Unverified'],
+  ['has no consumer', {}, 'Unverified'],
   [
-    'has one',
+    'has a consumer',
     { metadata: { annotations: { 'volume.kubernetes.io/selected-node': 'a' } } },
     'Progressing',
   ],
   ['names its volume', { spec: { volumeName: 'a' } }, 'Progressing'],
-])('a claim that waits for a consumer and %s', (_, parts, state) => {
-  const claim = live(CLAIM, parts)
-  const waits = event(claim, 'WaitForFirstConsumer', '', { type: 'Normal' })
-  expect(builtInHealth(claim, around([], { waitsForFirstConsumer: true })).state).toBe(state)
-  expect(builtInHealth(claim, around([waits])).state).toBe(state)
+])('a PVC that uses WaitForFirstConsumer and %s', (_, options, state) => {
+  const pvc = live(PVC, options)
+  const waitingEvent = event(pvc, 'WaitForFirstConsumer', '', { type: 'Normal' })
+  expect(builtInHealth(pvc, around([], { waitsForFirstConsumer: true })).state).toBe(state)
+  expect(builtInHealth(pvc, around([waitingEvent])).state).toBe(state)
 })
 
-test('only what takes time, or has a rule, is watched', () => {
-  const idle = [live('ConfigMap'), live('Service'), live(HPA)]
-  const slow = [balancer(), live(CLAIM), live('Job'), live('Database')]
-  expect([...idle, ...slow].filter((object) => needsWatching(object, {}))).toEqual(slow)
+test('an object is watched only if it can be unready or has a rule', () => {
+  const readyAtOnce = [live('ConfigMap'), live('Service'), live(HPA)]
+  const watched = [loadBalancer(), live(PVC), live('Job'), live('Database')]
+  expect([...readyAtOnce, ...watched].filter((object) => needsWatching(object, {}))).toEqual(
+    watched,
+  )
   expect(needsWatching(live('Service'), { readyWhen: 'true' })).toBe(true)
 })
 
@@ -101,6 +107,6 @@ test.each<[string, LiveObject]>([
     deployment([STARTING], { status: conditions('Progressing=False/ProgressDeadlineExceeded') })[0],
   ],
   ['Unverified', live('Pod', { spec: { nodeName: 'a', containers: 7 } })],
-])('a saved object is %s, with no clock to wait on (%#)', (state, object) => {
+])('a saved object is %s without a grace period (%#)', (state, object) => {
   expect(assessSaved([object])).toMatchObject([{ state }])
 })

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { podFindings } from '../../src/health/findings/pod.js'
+import { diagnosePod } from '../../src/health/findings/pod.js'
 import type { Pod } from '../../src/model/kinds.js'
 import {
   around,
@@ -14,23 +14,29 @@ import {
   restarted,
   type Run,
   STARTING,
-  statusNamed,
+  containerStatus,
   told,
   UP,
   waiting,
 } from './cluster.js'
 
 const CREATING = waiting('ContainerCreating')
-const NO_COMMAND =
+const BAD_COMMAND_ERROR =
   'unable to start container process: exec: "/nope": stat /nope: no such file or directory: unknown'
-const configError = (words: string) => waiting('CreateContainerConfigError', words)
+const configError = (error: string) => waiting('CreateContainerConfigError', error)
 
-function findingsOf(subject: Pod, ...events: [reason: string, message: string][]) {
-  return podFindings(subject, around(events.map((each) => event(subject, ...each))))
+function diagnoseWithEvents(subject: Pod, ...events: [reason: string, message: string][]) {
+  return diagnosePod(
+    subject,
+    around(events.map(([reason, message]) => event(subject, reason, message))),
+  )
 }
 
 test.each<[string, Run]>([
-  ['waiting: pod is being set up on its node: volumes, network or an image pull', CREATING],
+  [
+    'waiting: pod is waiting for its node to mount volumes, set up the network or pull an image',
+    CREATING,
+  ],
   ['waiting: readiness probe of container app has not passed', STARTING],
   ['permanent: image not found', NOT_FOUND],
   ['recoverable: Secret keys is missing', NO_SECRET],
@@ -51,10 +57,10 @@ test.each<[string, Run]>([
     'transient: container app cannot be created',
     waiting('CreateContainerError', 'failed to reserve container name'),
   ],
-  ['permanent: command cannot be run', waiting('RunContainerError', NO_COMMAND)],
+  ['permanent: command cannot be run', waiting('RunContainerError', BAD_COMMAND_ERROR)],
   [
     'permanent: command cannot be run',
-    backingOff(1, { reason: 'StartError', message: NO_COMMAND }),
+    backingOff(1, { reason: 'StartError', message: BAD_COMMAND_ERROR }),
   ],
   [
     'crash: container app cannot be started',
@@ -62,26 +68,26 @@ test.each<[string, Run]>([
   ],
   ['crash: container app crashes', crashed(1)],
   ['crash: container app crashes', backingOff(1)],
-  ['crash: container app exits instead of staying up', crashed(1, { exitCode: 0 })],
+  ['crash: container app exits but should keep running', crashed(1, { exitCode: 0 })],
   ['crash: container app ran out of memory', backingOff(1, { reason: 'OOMKilled' })],
-])('%s (%#)', (expected, run) => {
-  expect(told(findingsOf(pod(run)))).toEqual([expected])
+])('%s (%#)', (expected, appStatus) => {
+  expect(told(diagnoseWithEvents(pod(appStatus)))).toEqual([expected])
 })
 
-test('a ready pod has nothing to tell', () => {
-  expect(findingsOf(pod(UP))).toEqual([])
+test('a ready pod has no findings', () => {
+  expect(diagnoseWithEvents(pod(UP))).toEqual([])
 })
 
 test.each<[string, Run, number, boolean]>([
   ['terminated', crashed(3), 3, true],
   ['backing off', backingOff(3), 3, true],
   ['running again', restarted(3), 3, false],
-])('crashes are counted while it is %s', (_, run, count, down) => {
-  expect(findingsOf(pod(run))[0].crash).toMatchObject({ count, down })
+])('crashes are counted while the container is %s', (_, appStatus, count, down) => {
+  expect(diagnoseWithEvents(pod(appStatus))[0].crash).toMatchObject({ count, down })
 })
 
-test("a container's last words are neither believed nor repeated", () => {
-  const [finding] = findingsOf(pod(crashed(1, { message: NO_COMMAND })))
+test("a container's own termination message is neither classified nor quoted", () => {
+  const [finding] = diagnoseWithEvents(pod(crashed(1, { message: BAD_COMMAND_ERROR })))
   expect(finding.severity).toBe('crash')
   expect(JSON.stringify({ ...finding, subject: undefined })).not.toContain('nope')
 })
@@ -89,24 +95,28 @@ test("a container's last words are neither believed nor repeated", () => {
 test.each([
   [`${IMAGE}: not found`, 'permanent'],
   ['401 Unauthorized', 'waiting'],
-])('the event %s, ahead of the status, is %s', (answer, severity) => {
-  const findings = findingsOf(pod(CREATING), [
+])('the pull error %s in an event, before the status shows it, is %s', (error, severity) => {
+  const findings = diagnoseWithEvents(pod(CREATING), [
     'Failed',
-    `Failed to pull image "${IMAGE}": ${answer}`,
+    `Failed to pull image "${IMAGE}": ${error}`,
   ])
   expect(findings).toMatchObject([{ severity }])
 })
 
-test('an image that has been found since is no longer missing', () => {
-  const words = `Failed to pull image "${IMAGE}": ${IMAGE}: not found`
-  expect(findingsOf(pod(backingOff(1)), ['Failed', words])).toMatchObject([{ reason: 'CrashLoop' }])
+test('an old pull error is ignored once the image has been pulled', () => {
+  const error = `Failed to pull image "${IMAGE}": ${IMAGE}: not found`
+  expect(diagnoseWithEvents(pod(backingOff(1)), ['Failed', error])).toMatchObject([
+    { reason: 'CrashLoop' },
+  ])
 })
 
-test('an event gives back the words that ImagePullBackOff replaced', () => {
+test('an event supplies the pull error that ImagePullBackOff omits', () => {
   const subject = pod(waiting('ImagePullBackOff', `Back-off pulling image "${IMAGE}"`))
-  const words = `Failed to pull image "${IMAGE}": ${IMAGE}: not found`
-  expect(findingsOf(subject)).toMatchObject([{ severity: 'transient', lacksDetail: true }])
-  expect(told(findingsOf(subject, ['Failed', words]))).toEqual(['permanent: image not found'])
+  const error = `Failed to pull image "${IMAGE}": ${IMAGE}: not found`
+  expect(diagnoseWithEvents(subject)).toMatchObject([{ severity: 'transient', lacksDetail: true }])
+  expect(told(diagnoseWithEvents(subject, ['Failed', error]))).toEqual([
+    'permanent: image not found',
+  ])
 })
 
 test.each([
@@ -116,55 +126,71 @@ test.each([
     'HTTP probe failed with statuscode: 500',
     expect.stringContaining('500'),
   ],
-  ['startup', { exec: {} }, 'what the command printed', 'the command of its startup probe fails'],
-])('a kill by the %s probe says so', (probe, how, words, detail) => {
-  const subject = pod(crashed(1, { exitCode: 137 }), { container: { [`${probe}Probe`]: how } })
-  const findings = findingsOf(
-    subject,
-    ['Unhealthy', `${probe} probe failed: ${words}`],
-    ['Killing', `Container app failed ${probe} probe, will be restarted`],
-  )
-  expect(findings).toMatchObject([
-    {
-      message: `container app is killed by its ${probe} probe`,
-      detail,
-      fields: [[`${probe}Probe`]],
-    },
-  ])
-})
+  ['startup', { exec: {} }, 'what the command printed', "the startup probe's command fails"],
+])(
+  'a container that is killed by its %s probe is reported as such',
+  (probe, handler, error, detail) => {
+    const subject = pod(crashed(1, { exitCode: 137 }), {
+      container: { [`${probe}Probe`]: handler },
+    })
+    const findings = diagnoseWithEvents(
+      subject,
+      ['Unhealthy', `${probe} probe failed: ${error}`],
+      ['Killing', `Container app failed ${probe} probe, will be restarted`],
+    )
+    expect(findings).toMatchObject([
+      {
+        message: `container app is killed by its ${probe} probe`,
+        detail,
+        fields: [[`${probe}Probe`]],
+      },
+    ])
+  },
+)
 
-test('a failing readiness probe is passing trouble', () => {
-  const findings = findingsOf(pod(STARTING), ['Unhealthy', 'Readiness probe failed: refused'])
+test('a failing readiness probe is transient', () => {
+  const findings = diagnoseWithEvents(pod(STARTING), [
+    'Unhealthy',
+    'Readiness probe failed: refused',
+  ])
   expect(told(findings)).toEqual(['transient: readiness probe of container app is failing'])
 })
 
-const MOUNT = 'MountVolume.SetUp failed for volume "tls" :'
+const MOUNT_ERROR_PREFIX = 'MountVolume.SetUp failed for volume "tls" :'
 
 test.each([
-  [`${MOUNT} secret "certs" not found`, 'recoverable: Secret certs is missing'],
-  [`${MOUNT} references non-existent secret key: ca`, 'recoverable: Secret certs has no key ca'],
+  [`${MOUNT_ERROR_PREFIX} secret "certs" not found`, 'recoverable: Secret certs is missing'],
   [
-    `${MOUNT} object "shop"/"certs" not registered`,
+    `${MOUNT_ERROR_PREFIX} references non-existent secret key: ca`,
+    'recoverable: Secret certs has no key ca',
+  ],
+  [
+    `${MOUNT_ERROR_PREFIX} object "shop"/"certs" not registered`,
     'transient: pod cannot be set up on its node (FailedMount)',
   ],
-])('a volume tells only in an event: %s', (words, expected) => {
+])('a volume error is read from its event: %s', (error, expected) => {
   const spec = { volumes: [{ name: 'tls', secret: { secretName: 'certs' } }] }
-  expect(told(findingsOf(pod(CREATING, { spec }), ['FailedMount', words]))).toEqual([expected])
+  expect(told(diagnoseWithEvents(pod(CREATING, { spec }), ['FailedMount', error]))).toEqual([
+    expected,
+  ])
 })
 
-test('a FailedMount is forgotten once the pod has got past its volumes', () => {
+test('a FailedMount event is ignored once the volumes are mounted', () => {
   const mounted = pod(CREATING, { status: conditions('PodReadyToStartContainers=True') })
   for (const subject of [mounted, pod(STARTING)]) {
-    const findings = findingsOf(subject, ['FailedMount', `${MOUNT} secret "certs" not found`])
+    const findings = diagnoseWithEvents(subject, [
+      'FailedMount',
+      `${MOUNT_ERROR_PREFIX} secret "certs" not found`,
+    ])
     expect(findings).toMatchObject([{ severity: 'waiting' }])
   }
 })
 
-test('an unschedulable pod is passing trouble, blamed on what it lacks', () => {
-  const words = '0/2 nodes are available: 2 Insufficient cpu.'
-  const status = conditions(`PodScheduled=False/Unschedulable: ${words} preemption: not helpful`)
-  const [finding] = findingsOf(pod({}, { spec: { nodeName: undefined }, status }))
-  expect(finding).toMatchObject({ severity: 'transient', detail: words })
+test('an unschedulable pod is transient, and points at the request that cannot be met', () => {
+  const error = '0/2 nodes are available: 2 Insufficient cpu.'
+  const status = conditions(`PodScheduled=False/Unschedulable: ${error} preemption: not helpful`)
+  const [finding] = diagnoseWithEvents(pod({}, { spec: { nodeName: undefined }, status }))
+  expect(finding).toMatchObject({ severity: 'transient', detail: error })
   expect(finding.fields?.[0]).toEqual(['containers', 0, 'resources', 'requests', 'cpu'])
 })
 
@@ -172,13 +198,13 @@ test.each([
   ['Evicted', { phase: 'Failed', reason: 'Evicted' }],
   ['OutOfcpu', { phase: 'Failed', reason: 'OutOfcpu' }],
   ['PreemptionByScheduler', conditions('DisruptionTarget=True/PreemptionByScheduler')],
-])('%s is no crash', (reason, status) => {
-  expect(told(findingsOf(pod(crashed(5), { status })))).toEqual([
+])('%s is not a crash', (reason, status) => {
+  expect(told(diagnoseWithEvents(pod(crashed(5), { status })))).toEqual([
     `transient: pod was stopped by the cluster (${reason})`,
   ])
 })
 
-const DONE = crashed(1, { exitCode: 0 })
+const COMPLETED = crashed(1, { exitCode: 0 })
 const SIDECAR = { restartPolicy: 'Always' }
 
 test.each<[string, object, Run, Run, string | undefined]>([
@@ -190,19 +216,37 @@ test.each<[string, object, Run, Run, string | undefined]>([
     'crash: container init crashes',
   ],
   [
-    'one that is at work',
+    'an init container that is still running',
     {},
     STARTING,
     waiting('PodInitializing'),
     'waiting: container init is still running',
   ],
-  ['one that succeeded at last', {}, { ...restarted(4), state: DONE.state }, UP, undefined],
-  ['a sidecar that exits', SIDECAR, DONE, UP, 'crash: container init exits instead of staying up'],
-  ['one that is stopped after the work', SIDECAR, crashed(1, { exitCode: 143 }), DONE, undefined],
+  [
+    'an init container that succeeded after several crashes',
+    {},
+    { ...restarted(4), state: COMPLETED.state },
+    UP,
+    undefined,
+  ],
+  [
+    'a sidecar that exits',
+    SIDECAR,
+    COMPLETED,
+    UP,
+    'crash: container init exits but should keep running',
+  ],
+  [
+    'a sidecar that is stopped after the main container completes',
+    SIDECAR,
+    crashed(1, { exitCode: 143 }),
+    COMPLETED,
+    undefined,
+  ],
 ])('%s', (_, container, init, main, expected) => {
   const subject = pod(main, {
     spec: { restartPolicy: 'OnFailure', initContainers: [{ name: 'init', ...container }] },
-    status: { initContainerStatuses: [statusNamed('init', init)] },
+    status: { initContainerStatuses: [containerStatus('init', init)] },
   })
-  expect(told(findingsOf(subject).filter((each) => each.container))[0]).toBe(expected)
+  expect(told(diagnoseWithEvents(subject).filter((finding) => finding.container))[0]).toBe(expected)
 })

@@ -1,12 +1,18 @@
+// The entry point for assessing health. An assessment is a pure function of the objects at one
+// moment. Everything that depends on time, such as deadlines and grace periods, is in src/watch.
+
 import { CRD, isCustomResource } from '../model/kinds.js'
 import { groupKindOf, type KubeObject, type LiveObject } from '../model/object.js'
-import { builtInHealth, takesTime } from './built-in.js'
-import { judgeByRules, assessCustomResource, type HealthRules } from './custom/assess.js'
+import { builtInHealth, hasReadinessToWaitFor } from './built-in.js'
+import type { Finding, Health, HealthContext } from './core/health.js'
+import { assessByRules, assessCustomResource, type HealthRules } from './custom/assess.js'
 import type { CustomResourceStatus } from './custom/status.js'
 import { descendantsOf } from './descendants.js'
-import type { Finding, Health, HealthContext } from './core/health.js'
 
-/** A CRD's rules are for its instances, where those have none of their own. */
+/**
+ * Reads an object's `ready-when` and `failed-when` annotations, falling back to those on its CRD.
+ * The rules on a CRD are meant for its instances, so they never apply to the CRD itself.
+ */
 export function rulesFor(object: KubeObject, crd?: KubeObject): HealthRules {
   if (groupKindOf(object) === CRD) return {}
   const annotations = { ...crd?.metadata.annotations, ...object.metadata.annotations }
@@ -16,42 +22,51 @@ export function rulesFor(object: KubeObject, crd?: KubeObject): HealthRules {
   }
 }
 
+/** Whether there is anything to wait for after the object has been applied. */
 export function needsWatching(object: KubeObject, { readyWhen, failedWhen }: HealthRules): boolean {
-  return isCustomResource(object) || takesTime(object) || (readyWhen ?? failedWhen) !== undefined
+  const hasRules = (readyWhen ?? failedWhen) !== undefined
+  return isCustomResource(object) || hasReadinessToWaitFor(object) || hasRules
 }
 
-/** One look at an object and at what it owns. */
-export function assess(object: LiveObject, rules: HealthRules, around: HealthContext): Health {
+/** Assesses the current health of an object of any kind, including the objects that it owns. */
+export function assess(object: LiveObject, rules: HealthRules, context: HealthContext): Health {
   if (isCustomResource(object)) {
-    const own = healthOf(object, assessCustomResource(object, rules))
-    if (own.state !== 'Progressing') return own
-    const { findings, ready } = descendantsOf(object, around)
+    const ownHealth = toHealth(object, assessCustomResource(object, rules))
+    if (ownHealth.state !== 'Progressing') return ownHealth
+    const { findings, newReadyCount } = descendantsOf(object, context)
     return {
-      ...own,
-      findings: [...findings, ...(own.findings ?? [])],
-      progress: [...(own.progress ?? []), ready],
+      ...ownHealth,
+      findings: [...findings, ...(ownHealth.findings ?? [])],
+      progress: [...(ownHealth.progress ?? []), newReadyCount],
     }
   }
-  const health = builtInHealth(object, around)
-  const reading = judgeByRules(object, rules)
-  if (!reading) return health
-  const ruled = healthOf(object, reading)
-  const findings = [...(ruled.findings ?? []), ...(health.findings ?? [])]
-  return { ...health, ...ruled, findings, progress: health.progress, desiredPods: undefined }
+  const health = builtInHealth(object, context)
+  const statusByRules = assessByRules(object, rules)
+  if (!statusByRules) return health
+  // The user's rules decide the state. The built-in check still supplies findings and progress.
+  const healthByRules = toHealth(object, statusByRules)
+  return {
+    ...health,
+    ...healthByRules,
+    findings: [...(healthByRules.findings ?? []), ...(health.findings ?? [])],
+    progress: health.progress,
+    desiredPods: undefined,
+  }
 }
 
-function healthOf(object: LiveObject, reading: CustomResourceStatus): Health {
-  const { state, message, terminal, brokenRule, progress } = reading
+/** A failure becomes a finding, because the watcher decides when a finding fails the object. */
+function toHealth(object: LiveObject, status: CustomResourceStatus): Health {
+  const { state, message, terminal, brokenRule, progress } = status
   if (brokenRule) {
-    const broken: Finding = {
+    const ruleError: Finding = {
       severity: 'transient',
       message: `its ${brokenRule} rule cannot be evaluated`,
       detail: message,
-      next: 'correct the rule. `kube-rollout status` tries it on a saved object.',
+      next: 'correct the rule. You can test it on a saved object with `kube-rollout status`.',
       subject: object,
       path: ['metadata', 'annotations', `kube-rollout/${brokenRule}`],
     }
-    return { state: 'Progressing', message, progress, findings: [broken] }
+    return { state: 'Progressing', message, progress, findings: [ruleError] }
   }
   if (state !== 'Failed') return { state, message, progress }
   const failure: Finding = {
@@ -59,7 +74,7 @@ function healthOf(object: LiveObject, reading: CustomResourceStatus): Health {
     reason: 'ResourceFailed',
     message: 'it reports a failure',
     detail: message,
-    next: "read its status and events, and its operator's log.",
+    next: "read the object's status and events, and its operator's log.",
     subject: object,
   }
   return { state: 'Progressing', message, progress, findings: [failure] }

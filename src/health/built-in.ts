@@ -2,42 +2,43 @@ import { digString } from '../model/json.js'
 import { CRD } from '../model/kinds.js'
 import { groupKindOf, type KubeObject, type LiveObject } from '../model/object.js'
 import type { Health, HealthContext } from './core/health.js'
-import { apiServiceHealth, definitionHealth } from './kinds/crd.js'
-import { autoscalerHealth } from './kinds/horizontal-pod-autoscaler.js'
-import { claimHealth } from './kinds/persistent-volume-claim.js'
-import { daemonSetHealth } from './kinds/daemon-set.js'
-import { deploymentHealth } from './kinds/deployment.js'
-import { jobHealth } from './kinds/job.js'
-import { podHealth } from './kinds/pod.js'
-import { replicaSetHealth } from './kinds/replica-set.js'
-import { serviceHealth } from './kinds/service.js'
-import { statefulSetHealth } from './kinds/stateful-set.js'
 import { EXISTS } from './core/status.js'
+import { assessApiService } from './kinds/api-service.js'
+import { assessCrd } from './kinds/crd.js'
+import { assessDaemonSet } from './kinds/daemon-set.js'
+import { assessDeployment } from './kinds/deployment.js'
+import { assessHpa } from './kinds/horizontal-pod-autoscaler.js'
+import { assessJob } from './kinds/job.js'
+import { assessPvc } from './kinds/persistent-volume-claim.js'
+import { assessPod } from './kinds/pod.js'
+import { assessReplicaSet } from './kinds/replica-set.js'
+import { assessService } from './kinds/service.js'
+import { assessStatefulSet } from './kinds/stateful-set.js'
 
-type Rule = (object: LiveObject, around: HealthContext) => Health
+type AssessFunction = (object: LiveObject, context: HealthContext) => Health
 
-const RULES: Record<string, Rule> = {
-  'Deployment.apps': deploymentHealth,
-  'StatefulSet.apps': statefulSetHealth,
-  'DaemonSet.apps': daemonSetHealth,
-  'ReplicaSet.apps': replicaSetHealth,
-  'Job.batch': jobHealth,
-  Pod: podHealth,
-  PersistentVolumeClaim: claimHealth,
-  Service: serviceHealth,
-  'HorizontalPodAutoscaler.autoscaling': autoscalerHealth,
-  'APIService.apiregistration.k8s.io': apiServiceHealth,
-  [CRD]: definitionHealth,
+const ASSESS_BY_KIND: Record<string, AssessFunction> = {
+  'Deployment.apps': assessDeployment,
+  'StatefulSet.apps': assessStatefulSet,
+  'DaemonSet.apps': assessDaemonSet,
+  'ReplicaSet.apps': assessReplicaSet,
+  'Job.batch': assessJob,
+  Pod: assessPod,
+  PersistentVolumeClaim: assessPvc,
+  Service: assessService,
+  'HorizontalPodAutoscaler.autoscaling': assessHpa,
+  'APIService.apiregistration.k8s.io': assessApiService,
+  [CRD]: assessCrd,
 }
 
-/** A kind with no rule is ready as soon as it exists. */
-export function builtInHealth(object: LiveObject, around: HealthContext): Health {
-  return RULES[groupKindOf(object)]?.(object, around) ?? EXISTS
+/** Assesses an object of a built-in kind. A kind that is not listed is ready once it exists. */
+export function builtInHealth(object: LiveObject, context: HealthContext): Health {
+  return ASSESS_BY_KIND[groupKindOf(object)]?.(object, context) ?? EXISTS
 }
 
-/** Whether a built-in object has anything to wait for once it is applied. */
-export function takesTime(object: KubeObject): boolean {
+/** Whether an object of a built-in kind can still be unready after it has been applied. */
+export function hasReadinessToWaitFor(object: KubeObject): boolean {
   const kind = groupKindOf(object)
   if (kind === 'Service') return digString(object, 'spec', 'type') === 'LoadBalancer'
-  return kind in RULES && kind !== 'HorizontalPodAutoscaler.autoscaling'
+  return kind in ASSESS_BY_KIND && kind !== 'HorizontalPodAutoscaler.autoscaling'
 }

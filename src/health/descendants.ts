@@ -1,50 +1,50 @@
 import { isCustomResource } from '../model/kinds.js'
 import type { LiveObject } from '../model/object.js'
 import { builtInHealth } from './built-in.js'
-import { assessCustomResource } from './custom/assess.js'
 import {
+  addOwnerToChain,
   type Finding,
-  isFault,
   type HealthContext,
-  through,
+  isFault,
   toleratedFaults,
 } from './core/health.js'
 import { countReady, isConditionTrue } from './core/status.js'
+import { assessCustomResource } from './custom/assess.js'
 
+/** The objects that an operator has created for a custom resource, and their problems. */
 export interface Descendants {
   objects: LiveObject[]
   findings: Finding[]
-  /** How many of them have been made since this deploy's change, and are ready. */
-  ready: number
+  /** How many of the objects were created after this deploy's change and are ready. */
+  newReadyCount: number
 }
 
-/** What an operator has made for `root`, down to the built-in workloads, and what ails it. */
-export function descendantsOf(root: LiveObject, around: HealthContext): Descendants {
-  // Owner references are free text to the server, so they can form a loop.
+/** Follows owner references from `root` down to the built-in workloads, and assesses each object. */
+export function descendantsOf(root: LiveObject, context: HealthContext): Descendants {
+  // The API server does not check owner references, so they can form a cycle.
   const visited = new Set([root.metadata.uid])
   const objects: LiveObject[] = []
   const isNew = ({ metadata }: LiveObject): boolean =>
-    around.isAfterChange(metadata.creationTimestamp)
-  let ready = 0
+    context.isAfterChange(metadata.creationTimestamp)
+  let newReadyCount = 0
 
-  function visit(owner: LiveObject): Finding[] {
-    return around.childrenOf(owner).flatMap((child) => {
+  function visitChildren(owner: LiveObject): Finding[] {
+    return context.childrenOf(owner).flatMap((child) => {
       if (visited.has(child.metadata.uid) || child.metadata.deletionTimestamp) return []
       visited.add(child.metadata.uid)
       objects.push(child)
-      return isCustomResource(child) ? customFindings(child) : workloadFindings(child)
+      return isCustomResource(child) ? visitCustomResource(child) : visitBuiltIn(child)
     })
   }
 
-  function customFindings(child: LiveObject): Finding[] {
+  function visitCustomResource(child: LiveObject): Finding[] {
     const { state, message, terminal } = assessCustomResource(child)
-    if (state === 'Ready' && isNew(child)) ready++
-    // Deeper causes come first: an owner's own words usually just repeat that a child is unwell.
-    const below = through(child, visit(child))
-    if (state !== 'Failed' && state !== 'Progressing') return below
+    if (state === 'Ready' && isNew(child)) newReadyCount++
+    const deeperFindings = addOwnerToChain(child, visitChildren(child))
+    if (state !== 'Failed' && state !== 'Progressing') return deeperFindings
     const failed = state === 'Failed'
-    const own: Finding = {
-      // Operators retry and replace their children, so a mere suggestion of failure is not enough.
+    const ownFinding: Finding = {
+      // Operators retry and replace their children, so only a terminal failure is permanent.
       severity: failed ? (terminal ? 'permanent' : 'transient') : 'waiting',
       reason: 'ResourceFailed',
       message: `${child.kind} ${failed ? 'failed' : 'is not ready'}`,
@@ -52,31 +52,32 @@ export function descendantsOf(root: LiveObject, around: HealthContext): Descenda
       next: `read the status and events of the ${child.kind}, and its operator's log.`,
       subject: child,
     }
-    return [...below, own]
+    // Deeper causes come first, because an owner usually only repeats that a child is unhealthy.
+    return [...deeperFindings, ownFinding]
   }
 
-  function workloadFindings(child: LiveObject): Finding[] {
-    const health = builtInHealth(child, { ...around, before: undefined })
+  function visitBuiltIn(child: LiveObject): Finding[] {
+    const health = builtInHealth(child, { ...context, before: undefined })
     const { pods = [], findings = [] } = health
-    const excused = toleratedFaults(health, findings)
-    ready += countReady(pods.filter(isNew))
+    const tolerated = toleratedFaults(health, findings)
+    newReadyCount += countReady(pods.filter(isNew))
     objects.push(...pods.filter((pod) => pod !== child))
-    const weighed = findings.map((finding): Finding => {
+    const adjusted = findings.map((finding): Finding => {
       if (!isFault(finding)) return finding
-      if (excused.has(finding)) {
+      if (tolerated.has(finding)) {
         const severity = isConditionTrue(finding.subject, 'Ready') ? 'waiting' : 'transient'
         return { ...finding, severity, crash: undefined }
       }
-      // The operator may run it again.
+      // The operator may run a failed Job or Pod again.
       const retriable = finding.reason === 'JobFailed' || finding.reason === 'ResourceFailed'
       return retriable ? { ...finding, severity: 'recoverable' } : finding
     })
-    return through(child, weighed)
+    return addOwnerToChain(child, adjusted)
   }
 
-  const findings = visit(root).map((finding) => ({
+  const findings = visitChildren(root).map((finding) => ({
     ...finding,
     siblingCount: objects.filter(({ kind }) => kind === finding.subject.kind).length,
   }))
-  return { objects, findings, ready }
+  return { objects, findings, newReadyCount }
 }

@@ -1,55 +1,57 @@
-import { DEFAULT_MAX_CRASHES } from '../model/manifest.js'
+// Assesses objects that were saved to a file, with no cluster, for `kube-rollout status`.
+
 import { digString } from '../model/json.js'
 import { CRD } from '../model/kinds.js'
+import { DEFAULT_MAX_CRASHES } from '../model/manifest.js'
 import { groupKindOf, type KubeObject, type LiveObject } from '../model/object.js'
 import type { State } from '../model/outcome.js'
 import { assess, rulesFor } from './assess.js'
 import { EMPTY_CONTEXT, type Finding, worstFirst } from './core/health.js'
-import { isPastDeadline } from './kinds/deployment.js'
 import { hasUnobservedGeneration } from './core/status.js'
+import { isPastDeadline } from './kinds/deployment.js'
 
-export interface Judgement {
+/** The state that a deploy would report for a saved object. */
+export interface OfflineAssessment {
   state: State
   message: string
 }
 
-/** Judges each saved object by itself. A CRD among them lends its rules to its instances. */
-export function assessSaved(objects: readonly KubeObject[]): Judgement[] {
-  const definitions = new Map(
-    objects.filter((object) => groupKindOf(object) === CRD).map((crd) => [definedKind(crd), crd]),
-  )
+/** Assesses each object separately. The rules on a CRD in the list apply to its instances. */
+export function assessSaved(objects: readonly KubeObject[]): OfflineAssessment[] {
+  const crds = objects.filter((object) => groupKindOf(object) === CRD)
+  const crdByKind = new Map(crds.map((crd) => [groupKindDefinedBy(crd), crd]))
   return objects.map((object) => {
     try {
-      return judge(object as LiveObject, definitions.get(groupKindOf(object)))
+      return assessSavedObject(object as LiveObject, crdByKind.get(groupKindOf(object)))
     } catch (error) {
-      // No server has checked these, so a field can be of any type.
+      // No API server has validated these objects, so a field can have any type.
       if (!(error instanceof TypeError)) throw error
-      return { state: 'Unverified', message: `it does not have the shape of a ${object.kind}` }
+      return { state: 'Unverified', message: `it does not match the schema of a ${object.kind}` }
     }
   })
 }
 
-function definedKind(crd: KubeObject): string {
+function groupKindDefinedBy(crd: KubeObject): string {
   return `${digString(crd, 'spec', 'names', 'kind') ?? ''}.${digString(crd, 'spec', 'group') ?? ''}`
 }
 
-function judge(object: LiveObject, crd?: KubeObject): Judgement {
+function assessSavedObject(object: LiveObject, crd?: KubeObject): OfflineAssessment {
   const { state, message, findings = [] } = assess(object, rulesFor(object, crd), EMPTY_CONTEXT)
   if (state !== 'Progressing') return { state, message }
   const fault = worstFirst(findings).find(wouldFail)
   if (fault) {
     return { state: 'Failed', message: [fault.message, fault.detail].filter(Boolean).join(': ') }
   }
-  const overdue =
+  const timedOut =
     groupKindOf(object) === 'Deployment.apps' &&
     !hasUnobservedGeneration(object) &&
     isPastDeadline(object)
-  return overdue
-    ? { state: 'TimedOut', message: `past its deadline: ${message}` }
+  return timedOut
+    ? { state: 'TimedOut', message: `it exceeded its progress deadline: ${message}` }
     : { state, message }
 }
 
-/** With no clock to wait on, what would fail after `failure-grace` fails now. */
+/** A saved object cannot change, so a fault that would fail it after `failure-grace` fails it now. */
 function wouldFail({ severity, crash }: Finding): boolean {
   if (crash) return crash.down && crash.count >= DEFAULT_MAX_CRASHES
   return severity === 'permanent' || severity === 'recoverable'

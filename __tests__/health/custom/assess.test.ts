@@ -1,23 +1,27 @@
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
-import { judgeByRules, assessCustomResource } from '../../../src/health/custom/assess.js'
+import { assessByRules, assessCustomResource } from '../../../src/health/custom/assess.js'
 import { KNOWN_KINDS } from '../../../src/health/custom/known-kinds.js'
-import { conditions, outcome, resource } from './fixtures.js'
+import { conditions, stateOrTerminal, customResource } from './fixtures.js'
 
 const rules = { readyWhen: 'status.warm', failedWhen: 'status.misses > 9' }
-const at = (text: string, observedGeneration: number): [string, object] => [
+const atGeneration = (text: string, observedGeneration: number): [string, object] => [
   text,
   { observedGeneration },
 ]
 
 test.each([
-  [{ warm: true, phase: 'Error' }, 'Ready', 'ready-when holds (status.warm)'],
+  [{ warm: true, phase: 'Error' }, 'Ready', 'ready-when is true (status.warm)'],
   [{ warm: false, phase: 'Ready' }, 'Progressing', 'waiting for ready-when (status.warm)'],
-  [undefined, 'Progressing', 'waiting for ready-when (status.warm), which finds no warm yet'],
+  [
+    undefined,
+    'Progressing',
+    'waiting for ready-when (status.warm), but the field warm is not set yet',
+  ],
   [
     { warm: true, misses: 10, message: 'cold' },
     'Terminal',
-    'failed-when holds (status.misses > 9): cold',
+    'failed-when is true (status.misses > 9): cold',
   ],
   [
     { warm: 'yes' },
@@ -39,16 +43,16 @@ test.each([
     'Progressing',
     'waiting for its operator to see generation 2',
   ],
-])('rules on %j', (status, expected, message) => {
-  const reading = assessCustomResource(resource(status), rules)
-  expect([outcome(reading), reading.message]).toEqual([expected, message])
+])('ready-when and failed-when with the status %j', (status, expected, message) => {
+  const result = assessCustomResource(customResource(status), rules)
+  expect([stateOrTerminal(result), result.message]).toEqual([expected, message])
 })
 
-test('a failed-when that does not hold leaves the judging to the rest', () => {
-  const object = resource({ misses: 0, phase: 'Ready' })
+test('when failed-when is false and there is no ready-when, the conventions decide', () => {
+  const object = customResource({ misses: 0, phase: 'Ready' })
   const { failedWhen } = rules
-  expect(judgeByRules(object, {})).toBeUndefined()
-  expect(judgeByRules(object, { failedWhen })).toBeUndefined()
+  expect(assessByRules(object, {})).toBeUndefined()
+  expect(assessByRules(object, { failedWhen })).toBeUndefined()
   expect(assessCustomResource(object, { failedWhen }).state).toBe('Ready')
 })
 
@@ -60,17 +64,18 @@ test.each([
   [{ observedGeneration: 9, phase: 'Ready' }, 'Ready', false],
   [{ observedGeneration: 1, failureReason: 'Old' }, 'Progressing', false],
   [{ observedGeneration: -1 }, 'Progressing', false],
-  [conditions(at('Ready=True', 0)), 'Ready', false],
-  [conditions(at('Ready=True', 1)), 'Progressing', false],
-  [{ observedGeneration: 2, ...conditions(at('Ready=True', 1)) }, 'Progressing', false],
-  [conditions(at('Ready=True', 2), at('Stalled=True', 1)), 'Ready', true],
-  [conditions('Ready=True', at('Synced=True', 1)), 'Progressing', false],
-])('generation 2 with %j', (status, state, current) => {
-  expect(assessCustomResource(resource(status))).toMatchObject({ state, current })
+  [conditions(atGeneration('Ready=True', 0)), 'Ready', false],
+  [conditions(atGeneration('Ready=True', 1)), 'Progressing', false],
+  [{ observedGeneration: 2, ...conditions(atGeneration('Ready=True', 1)) }, 'Progressing', false],
+  [conditions(atGeneration('Ready=True', 2), atGeneration('Stalled=True', 1)), 'Ready', true],
+  [conditions('Ready=True', atGeneration('Synced=True', 1)), 'Progressing', false],
+])('generation 2 with %j', (status, state, isObserved) => {
+  const result = assessCustomResource(customResource(status))
+  expect([result.state, result.current]).toEqual([state, isObserved])
 })
 
 test('an object that is being deleted is not ready', () => {
-  const object = resource({ phase: 'Ready' })
+  const object = customResource({ phase: 'Ready' })
   object.metadata.deletionTimestamp = '2025-01-01T00:00:00Z'
   expect(assessCustomResource(object).state).toBe('Progressing')
 })
@@ -82,14 +87,14 @@ test('progress counts ready and updated replicas, conditions met, and steps', ()
     currentStepIndex: 4,
     ...conditions('Available=True', 'Healthy=False', 'Progressing=True', 'ReplicaFailure=True'),
   }
-  expect(assessCustomResource(resource(status, {}, 'Rollout.argoproj.io')).progress).toEqual([
+  expect(assessCustomResource(customResource(status, {}, 'Rollout.argoproj.io')).progress).toEqual([
     3, 2, 1, 4,
   ])
-  expect(assessCustomResource(resource()).progress).toEqual([0, 0, 0, 0])
+  expect(assessCustomResource(customResource()).progress).toEqual([0, 0, 0, 0])
 })
 
-test('any JSON gets a reading with a message of one line', () => {
-  // Keys and words that the rules look for, so that the values reach them.
+test('any JSON can be assessed, and gives a one-line message', () => {
+  // Use the keys and words that the assessment looks for, so that the random values reach that code.
   const key = fc.constantFrom(
     ...'conditions type status reason message severity phase state error parents'.split(' '),
     ...'observedGeneration generation replicas readyReplicas failureMessage warm'.split(' '),
@@ -118,12 +123,12 @@ test('any JSON gets a reading with a message of one line', () => {
   const fields = fc.record({ metadata: json, spec: json, status: json })
   fc.assert(
     fc.property(kind, fields, fc.constantFrom({}, rules), (kind, fields, rules) => {
-      const reading = assessCustomResource(
-        Object.assign(resource(undefined, {}, kind), fields),
+      const result = assessCustomResource(
+        Object.assign(customResource(undefined, {}, kind), fields),
         rules,
       )
-      expect(reading.message).toMatch(/^[^\p{Cc}\u2028\u2029]+$/u)
-      expect(reading.progress.filter(Number.isFinite)).toHaveLength(4)
+      expect(result.message).toMatch(/^[^\p{Cc}\u2028\u2029]+$/u)
+      expect(result.progress.filter(Number.isFinite)).toHaveLength(4)
     }),
     { seed: 6, numRuns: 300 },
   )

@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals'
 import { celSyntaxError, evaluateCel } from '../../../src/health/custom/cel.js'
-import { conditions, resource } from './fixtures.js'
+import { conditions, customResource } from './fixtures.js'
 
-const object = resource(
+const object = customResource(
   { ready: 3, ratio: 0.5, phase: 'Up', gone: null, list: [], ...conditions('A=False', 'B=True') },
   { replicas: 3 },
 )
@@ -19,9 +19,9 @@ test.each([
   'status.absent || status.phase == "Up"',
   '!has(status.gone)',
   'status.?absent.orValue(true)',
-])('%s is accepted, and holds', (expression) => {
+])('%s is valid and true', (expression) => {
   expect(celSyntaxError(expression)).toBeUndefined()
-  expect(evaluateCel(expression, object)).toEqual({ holds: true })
+  expect(evaluateCel(expression, object)).toEqual({ isTrue: true })
 })
 
 test.each([
@@ -29,8 +29,8 @@ test.each([
   ['status.absent != "Failed"', 'absent'],
   ['status.gone > 1', 'gone'],
   ['status.list[0] == 1', 'status.list[0]'],
-])('%s has no answer yet', (expression, missing) => {
-  expect(evaluateCel(expression, object)).toEqual({ holds: false, missing })
+])('%s has no result while a field is missing', (expression, missing) => {
+  expect(evaluateCel(expression, object)).toEqual({ isTrue: false, missing })
 })
 
 test.each([
@@ -39,7 +39,7 @@ test.each([
   ['status.phase.matches("(")', /regular expression/],
 ])('%s is an error', (expression, error) => {
   expect(evaluateCel(expression, object)).toEqual({
-    holds: false,
+    isTrue: false,
     error: expect.stringMatching(error),
   })
 })
@@ -51,7 +51,7 @@ test.each([
   ['"yes"', /string, not true or false/],
   ['status.phase.shout()', /shout/],
   ['('.repeat(1000), /maxDepth/],
-])('refuses bad expression %#, in one line', (expression, error) => {
+])('invalid expression %# is rejected with a one-line error', (expression, error) => {
   expect(celSyntaxError(expression)).toMatch(error)
   expect(celSyntaxError(expression)).not.toContain('\n')
 })

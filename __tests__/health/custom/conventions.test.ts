@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals'
 import { assessCustomResource } from '../../../src/health/custom/assess.js'
-import { conditions, outcome, resource } from './fixtures.js'
+import { conditions, stateOrTerminal, customResource } from './fixtures.js'
 
 test.each([
   ['Ready=True', 'Ready'],
@@ -35,7 +35,9 @@ test.each([
   ['ServiceCreated=True', 'Unverified'],
   ['SpecError=False', 'Unverified'],
 ])('conditions %s: %s', (list, expected) => {
-  expect(outcome(assessCustomResource(resource(conditions(...list.split(' ')))))).toBe(expected)
+  expect(
+    stateOrTerminal(assessCustomResource(customResource(conditions(...list.split(' '))))),
+  ).toBe(expected)
 })
 
 test.each([
@@ -54,14 +56,14 @@ test.each([
   ['Listening', 'Unverified'],
   ['Purple', 'Unverified'],
 ])('phase %s: %s', (phase, expected) => {
-  expect(outcome(assessCustomResource(resource({ phase })))).toBe(expected)
+  expect(stateOrTerminal(assessCustomResource(customResource({ phase })))).toBe(expected)
 })
 
 test.each<[string, unknown, string]>([
   ['no status', undefined, 'Unverified'],
   ['an empty status', {}, 'Unverified'],
-  ['a status about something else', { url: 'x', observedGeneration: 2 }, 'Unverified'],
-  ['a status that is a word', 'Pending', 'Progressing'],
+  ['a status with no health fields', { url: 'x', observedGeneration: 2 }, 'Unverified'],
+  ['a status that is a string', 'Pending', 'Progressing'],
   ['severity Error', conditions(['Ready=False', { severity: 'Error' }]), 'Failed'],
   [
     'severity Warning',
@@ -70,36 +72,36 @@ test.each<[string, unknown, string]>([
   ],
   ['a failure in the message', conditions(['Ready=False', { message: 'cannot parse' }]), 'Failed'],
   [
-    'a dependency',
+    'a dependency that does not exist yet',
     conditions(['Synced=False/Error', { message: 'VPC not yet there' }]),
     'Progressing',
   ],
-  ['conditions by type', { conditions: { ready: { status: true } } }, 'Ready'],
+  ['conditions in a map keyed by type', { conditions: { ready: { status: true } } }, 'Ready'],
   [
     'nested conditions',
     { zones: [conditions('Ready=True'), conditions('Ready=False')] },
     'Progressing',
   ],
   [
-    'a failure with an end',
+    'a failure with a completion time',
     { phase: 'Failed', completionTime: '2025-01-01T00:00:00Z' },
     'Terminal',
   ],
   ['failureReason', { failureReason: 'CreateError', ...conditions('Ready=True') }, 'Terminal'],
-  ['a qualified state', { updateStatus: 'failed' }, 'Failed'],
+  ['a state in a prefixed field', { updateStatus: 'failed' }, 'Failed'],
   [
-    'the state of a detail',
+    'a failed secondary state on a ready object',
     { phase: 'Ready', backupState: 'Failed', sync: { state: 'Error' } },
     'Ready',
   ],
   ['a past state', { lastState: 'Failed', lastRun: { phase: 'Failed' } }, 'Unverified'],
   ['a nested state', { application: { state: 'FAILED' } }, 'Failed'],
-  ['a flag', { readyToUse: false }, 'Progressing'],
+  ['a boolean ready field', { readyToUse: false }, 'Progressing'],
   ['an error', { readyToUse: false, error: { message: 'no such class' } }, 'Failed'],
   ['an old error', { readyToUse: true, error: { message: 'no such class' } }, 'Ready'],
   ['nested counts', { racks: { a: { members: 3, readyMembers: 1 } } }, 'Progressing'],
 ])('%s', (_, status, expected) => {
-  expect(outcome(assessCustomResource(resource(status)))).toBe(expected)
+  expect(stateOrTerminal(assessCustomResource(customResource(status)))).toBe(expected)
 })
 
 test.each([
@@ -110,21 +112,24 @@ test.each([
   [
     { replicas: 4, readyReplicas: 3, updatedReplicas: 3 },
     'Progressing',
-    '3 of 3 updated, 1 old still there',
+    '3 of 3 updated, 1 old still running',
   ],
   [{ replicas: 3 }, 'Unverified', 'its status does not say whether it is ready'],
 ])('counts %j', (status, state, message) => {
-  expect(assessCustomResource(resource(status, { replicas: 3 }))).toMatchObject({ state, message })
+  expect(assessCustomResource(customResource(status, { replicas: 3 }))).toMatchObject({
+    state,
+    message,
+  })
 })
 
-test('Running is not the end for a kind that runs once', () => {
+test('Running means Progressing for a kind that runs to completion', () => {
   expect(
-    assessCustomResource(resource({ phase: 'Running' }, {}, 'TestRun.example.test')).state,
+    assessCustomResource(customResource({ phase: 'Running' }, {}, 'TestRun.example.test')).state,
   ).toBe('Progressing')
 })
 
-test('a pause in the spec outranks a suggested failure', () => {
-  expect(assessCustomResource(resource({ phase: 'Error' }, { suspend: true })).state).toBe(
+test('a pause in the spec takes precedence over a non-terminal failure', () => {
+  expect(assessCustomResource(customResource({ phase: 'Error' }, { suspend: true })).state).toBe(
     'Suspended',
   )
 })
@@ -136,6 +141,6 @@ test.each([
   ],
   [conditions(['Ready=False/Creating', { message: 'disks' }]), 'Ready=False (Creating): disks'],
   [{ state: 'Error', message: 'bad licence' }, 'state Error: bad licence'],
-])('quotes the operator: %j', (status, message) => {
-  expect(assessCustomResource(resource(status)).message).toBe(message)
+])("quotes the operator's message: %j", (status, message) => {
+  expect(assessCustomResource(customResource(status)).message).toBe(message)
 })

@@ -1,7 +1,7 @@
 import type { KubeObject } from '../../../src/model/object.js'
 
-/** An object at generation 2, of a kind such as `Backup.velero.io`. */
-export function resource(
+/** Builds an object at generation 2. `groupKind` is written like `Backup.velero.io`. */
+export function customResource(
   status?: unknown,
   spec = {},
   groupKind = 'Widget.example.test',
@@ -11,18 +11,18 @@ export function resource(
   return { apiVersion: `${group.join('.')}/v1`, kind, metadata, spec, status }
 }
 
-/** From `Ready=False/Reason`, or from that paired with more fields. */
+/** Builds `status.conditions` from strings like `Ready=False/Reason`, with optional extra fields. */
 export function conditions(...items: (string | [string, object])[]) {
   return {
     conditions: items.map((item) => {
-      const [text, more] = typeof item === 'string' ? [item, {}] : item
+      const [text, extraFields] = typeof item === 'string' ? [item, {}] : item
       const [type, status, reason] = text.split(/[=/]/)
-      return { type, status, ...(reason && { reason }), ...more }
+      return { type, status, ...(reason && { reason }), ...extraFields }
     }),
   }
 }
 
-/** The state, with a failure that counts at once told apart. */
-export function outcome({ state, terminal }: { state: string; terminal?: boolean }) {
+/** Returns the state, or `Terminal` for a failure that gets no grace period. */
+export function stateOrTerminal({ state, terminal }: { state: string; terminal?: boolean }) {
   return terminal ? 'Terminal' : state
 }

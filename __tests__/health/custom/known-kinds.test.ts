@@ -2,10 +2,10 @@ import { describe, expect, test } from '@jest/globals'
 import { celSyntaxError } from '../../../src/health/custom/cel.js'
 import { assessCustomResource } from '../../../src/health/custom/assess.js'
 import { KNOWN_KINDS } from '../../../src/health/custom/known-kinds.js'
-import { conditions, outcome, resource } from './fixtures.js'
+import { conditions, stateOrTerminal, customResource } from './fixtures.js'
 
-const three = { replicas: 3 }
-const machines = { replicas: 3, readyReplicas: 3, availableReplicas: 3 }
+const threeReplicas = { replicas: 3 }
+const readyMachines = { replicas: 3, readyReplicas: 3, availableReplicas: 3 }
 const synced = (version: string) => ({
   syncedResourceVersion: version,
   ...conditions('Ready=True'),
@@ -18,8 +18,8 @@ const gateway = (listener: string) => ({
   ...conditions('Accepted=True', 'Programmed=True'),
   listeners: [conditions(listener)],
 })
-const toA = { parentRefs: [{ name: 'a' }] }
-const toBoth = { parentRefs: [{ name: 'a' }, { name: 'b' }] }
+const oneParent = { parentRefs: [{ name: 'a' }] }
+const twoParents = { parentRefs: [{ name: 'a' }, { name: 'b' }] }
 
 const cases: Record<string, [expected: string, status: object, spec?: object][]> = {
   'Cluster.cluster.x-k8s.io': [
@@ -34,15 +34,23 @@ const cases: Record<string, [expected: string, status: object, spec?: object][]>
     ['Suspended', conditions('Available=True', 'Paused=True/Paused')],
   ],
   'MachineDeployment.cluster.x-k8s.io': [
-    ['Ready', { phase: 'Running', ...machines, updatedReplicas: 3 }, three],
-    ['Progressing', { phase: 'Running', ...machines, updatedReplicas: 1 }, three],
-    ['Ready', { ...machines, upToDateReplicas: 3, ...conditions('Available=True') }, three],
-    ['Progressing', { ...machines, upToDateReplicas: 2, ...conditions('Available=True') }, three],
+    ['Ready', { phase: 'Running', ...readyMachines, updatedReplicas: 3 }, threeReplicas],
+    ['Progressing', { phase: 'Running', ...readyMachines, updatedReplicas: 1 }, threeReplicas],
+    [
+      'Ready',
+      { ...readyMachines, upToDateReplicas: 3, ...conditions('Available=True') },
+      threeReplicas,
+    ],
+    [
+      'Progressing',
+      { ...readyMachines, upToDateReplicas: 2, ...conditions('Available=True') },
+      threeReplicas,
+    ],
   ],
   'MachineSet.cluster.x-k8s.io': [
-    ['Ready', machines, three],
-    ['Progressing', machines, { replicas: 2 }],
-    ['Progressing', { replicas: 3, ...conditions('Ready=True') }, three],
+    ['Ready', readyMachines, threeReplicas],
+    ['Progressing', readyMachines, { replicas: 2 }],
+    ['Progressing', { replicas: 3, ...conditions('Ready=True') }, threeReplicas],
   ],
   'Machine.cluster.x-k8s.io': [
     ['Progressing', { phase: 'Provisioned', ...conditions('Ready=True') }],
@@ -66,7 +74,7 @@ const cases: Record<string, [expected: string, status: object, spec?: object][]>
     [
       'Ready',
       { phase: 'Healthy', replicas: 6, updatedReplicas: 3, workloadObservedGeneration: '1' },
-      three,
+      threeReplicas,
     ],
     ['Progressing', { phase: 'Healthy', observedGeneration: '1' }],
     ['Suspended', { phase: 'Paused' }],
@@ -98,22 +106,22 @@ const cases: Record<string, [expected: string, status: object, spec?: object][]>
     ['Progressing', conditions('Accepted=True', 'Programmed=False/AddressNotAssigned')],
   ],
   'HTTPRoute.gateway.networking.k8s.io': [
-    ['Ready', { parents: [parent('a', 2, 'Accepted=True', 'ResolvedRefs=True')] }, toA],
+    ['Ready', { parents: [parent('a', 2, 'Accepted=True', 'ResolvedRefs=True')] }, oneParent],
     [
       'Failed',
       { parents: [parent('a', 2, 'Accepted=True', 'ResolvedRefs=False/BackendNotFound')] },
-      toA,
+      oneParent,
     ],
-    ['Failed', { parents: [parent('a', 2, 'Accepted=False/NoMatchingParent')] }, toA],
+    ['Failed', { parents: [parent('a', 2, 'Accepted=False/NoMatchingParent')] }, oneParent],
     [
       'Ready',
       { parents: [parent('a', 2, 'Accepted=True'), parent('b', 1, 'Accepted=False')] },
-      toA,
+      oneParent,
     ],
     [
       'Progressing',
       { parents: [parent('a', 2, 'Accepted=True'), parent('b', 1, 'Accepted=True')] },
-      toBoth,
+      twoParents,
     ],
   ],
 }
@@ -122,32 +130,36 @@ describe.each(Object.entries(cases))('%s', (kind, rows) => {
   test.each(rows.map(([expected, status, spec = {}]) => [expected, status, spec] as const))(
     '%s with %j and spec %j',
     (expected, status, spec) => {
-      expect(outcome(assessCustomResource(resource(status, spec, kind)))).toBe(expected)
+      expect(stateOrTerminal(assessCustomResource(customResource(status, spec, kind)))).toBe(
+        expected,
+      )
     },
   )
 
   test('is waited for while it has no status', () => {
-    expect(assessCustomResource(resource(undefined, {}, kind)).state).toBe('Progressing')
+    expect(assessCustomResource(customResource(undefined, {}, kind)).state).toBe('Progressing')
   })
 })
 
 test('a kind of the same name in another group is not in the table', () => {
-  expect(assessCustomResource(resource(undefined, {}, 'Backup.example.test')).state).toBe(
+  expect(assessCustomResource(customResource(undefined, {}, 'Backup.example.test')).state).toBe(
     'Unverified',
   )
 })
 
-test('a Rollout waits until it has seen the workload that it refers to', () => {
-  const rollout = resource(
+test('a Rollout waits until it has observed the workload that it refers to', () => {
+  const rollout = customResource(
     { phase: 'Healthy', workloadObservedGeneration: '1' },
     {},
     'Rollout.argoproj.io',
   )
   rollout.metadata.annotations = { 'rollout.argoproj.io/workload-generation': '2' }
-  expect(assessCustomResource(rollout).message).toBe('waiting for it to see its workload')
+  expect(assessCustomResource(rollout).message).toBe(
+    'waiting for the Rollout to observe the change to its workload',
+  )
 })
 
 test('every expression in the table is valid', () => {
-  const expressions = KNOWN_KINDS.flatMap(({ awaits = {} }) => Object.values(awaits))
+  const expressions = KNOWN_KINDS.flatMap(({ waitFor = {} }) => Object.values(waitFor))
   expect(expressions.flatMap((expression) => celSyntaxError(expression) ?? [])).toEqual([])
 })

@@ -1,21 +1,25 @@
 import { digList, digString, type FieldPath } from '../../model/json.js'
 import type { ConfigReference } from './health.js'
 
+/** A reference to a Secret or ConfigMap, with its location in a pod spec. */
 export interface ConfigUse extends ConfigReference {
-  /** In the pod spec. */
+  /** The path of the field that holds the name, relative to the pod spec. */
   path: FieldPath
 }
 
-const CONTAINER_WAYS: [ConfigReference['kind'], string][] = [
+/** A kind, and the dotted path of a field that names an object of it. `*` matches any list index. */
+type ReferencePattern = [kind: ConfigReference['kind'], pattern: string]
+
+const CONTAINER_PATTERNS: ReferencePattern[] = [
   ['Secret', 'env.*.valueFrom.secretKeyRef.name'],
   ['Secret', 'envFrom.*.secretRef.name'],
   ['ConfigMap', 'env.*.valueFrom.configMapKeyRef.name'],
   ['ConfigMap', 'envFrom.*.configMapRef.name'],
 ]
 
-const WAYS: typeof CONTAINER_WAYS = [
+const POD_SPEC_PATTERNS: ReferencePattern[] = [
   ...['initContainers', 'containers'].flatMap((list) =>
-    CONTAINER_WAYS.map(([kind, way]): (typeof WAYS)[number] => [kind, `${list}.*.${way}`]),
+    CONTAINER_PATTERNS.map(([kind, pattern]): ReferencePattern => [kind, `${list}.*.${pattern}`]),
   ),
   ['Secret', 'volumes.*.secret.secretName'],
   ['Secret', 'volumes.*.projected.sources.*.secret.name'],
@@ -23,10 +27,10 @@ const WAYS: typeof CONTAINER_WAYS = [
   ['ConfigMap', 'volumes.*.projected.sources.*.configMap.name'],
 ]
 
-/** Every Secret and ConfigMap that a pod's containers can read. */
+/** Finds every Secret and ConfigMap that a pod's containers can read. */
 export function configUses(podSpec: unknown): ConfigUse[] {
-  return WAYS.flatMap(([kind, way]) =>
-    expand(podSpec, way).flatMap((path) => {
+  return POD_SPEC_PATTERNS.flatMap(([kind, pattern]) =>
+    expandWildcards(podSpec, pattern).flatMap((path) => {
       const name = digString(podSpec, ...path)
       const key = digString(podSpec, ...path.slice(0, -1), 'key')
       return name ? [{ kind, name, key, path }] : []
@@ -34,12 +38,14 @@ export function configUses(podSpec: unknown): ConfigUse[] {
   )
 }
 
-/** The paths that `way` stands for, where `*` is any index. */
-function expand(root: unknown, way: string): FieldPath[] {
+/** Turns a pattern into paths, replacing each `*` with every index of that list in `root`. */
+function expandWildcards(root: unknown, pattern: string): FieldPath[] {
   let paths: FieldPath[] = [[]]
-  for (const step of way.split('.')) {
+  for (const segment of pattern.split('.')) {
     paths = paths.flatMap((path) =>
-      step === '*' ? digList(root, ...path).map((_, index) => [...path, index]) : [[...path, step]],
+      segment === '*'
+        ? digList(root, ...path).map((_, index) => [...path, index])
+        : [[...path, segment]],
     )
   }
   return paths

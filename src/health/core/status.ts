@@ -1,8 +1,10 @@
+// Reads the parts of a status that many kinds share: conditions, generations, containers, events.
+
 import { digList, digNumber, digString } from '../../model/json.js'
 import type { Container, ContainerStatus, KubeEvent, Pod } from '../../model/kinds.js'
-import type { KubeObject, LiveObject } from '../../model/object.js'
-import type { Health, HealthContext } from './health.js'
+import type { KubeObject } from '../../model/object.js'
 
+/** An entry of `status.conditions` on a built-in kind. */
 export interface Condition {
   type: string
   status: string
@@ -21,28 +23,23 @@ export function isConditionTrue(object: KubeObject, type: string): boolean {
   return conditionOf(object, type)?.status === 'True'
 }
 
-/** A status from before the latest spec describes the previous rollout, not ours. */
+/** Whether the status is older than the spec, in which case it describes the previous rollout. */
 export function hasUnobservedGeneration(object: KubeObject): boolean {
   return (
     (digNumber(object, 'status', 'observedGeneration') ?? 0) < (object.metadata.generation ?? 0)
   )
 }
 
-export const EXISTS: Health = { state: 'Ready', message: 'exists' }
-
-export const UNSEEN: Health = {
+/** The health of an object whose status is older than its spec. */
+export const WAITING_FOR_CONTROLLER = {
   state: 'Progressing',
   message: 'waiting for its controller to see the change',
-}
+} as const
 
-/** The pods that `owner` owns, but for those on their way out. */
-export function podsOf(owner: LiveObject, around: HealthContext): Pod[] {
-  return around
-    .childrenOf(owner)
-    .filter(({ kind, metadata }) => kind === 'Pod' && !metadata.deletionTimestamp)
-}
+/** The health of an object that has no status to wait for. */
+export const EXISTS = { state: 'Ready', message: 'exists' } as const
 
-/** Init containers and sidecars included. */
+/** Returns all of a pod's containers, including init containers and sidecars. */
 export function containersOf({ spec }: Pod): Container[] {
   return [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])]
 }
@@ -55,6 +52,7 @@ export function containerStatusOf(pod?: Pod, container?: string): ContainerStatu
   return pod && containerStatusesOf(pod).find(({ name }) => name === container)
 }
 
+/** Whether a pod is in a terminal phase. */
 export function hasEnded({ status }: Pod): boolean {
   return status?.phase === 'Succeeded' || status?.phase === 'Failed'
 }
@@ -63,12 +61,13 @@ export function countReady(pods: readonly Pod[]): number {
   return pods.filter((pod) => isConditionTrue(pod, 'Ready')).length
 }
 
+/** Returns when an event last occurred. Which field holds that depends on who reported the event. */
 export function eventTime(event: KubeEvent): string {
   const { series, lastTimestamp, eventTime, metadata } = event
   return series?.lastObservedTime ?? lastTimestamp ?? eventTime ?? metadata.creationTimestamp ?? ''
 }
 
-export function latest(
+export function findLatestEvent(
   events: readonly KubeEvent[],
   matches: (event: KubeEvent) => boolean,
 ): KubeEvent | undefined {

@@ -1,107 +1,129 @@
 import { dig, isMap } from '../../model/json.js'
 import type { KubeObject } from '../../model/object.js'
 import { evaluateCel } from './cel.js'
-import { conditionsOf } from './conditions.js'
-import { byConventions, pauseSigns } from './conventions.js'
-import { countsOf, firstNumber } from './replica-counts.js'
+import { effectiveConditionsOf } from './conditions.js'
+import { readConventionalSignal, readPauseSignals } from './conventions.js'
 import { generationLag } from './generation.js'
-import { byTable, knownKindOf } from './known-kind-signals.js'
-import type { CustomResourceStatus, Verdict } from './status.js'
-import { verdictOf } from './signal.js'
-import { toneOf } from './keywords.js'
-import { explanationIn, joinParts, oneLine } from './messages.js'
+import { classifyText } from './keywords.js'
+import { findKnownKind, readKnownKindSignal } from './known-kind-signals.js'
+import { collapseWhitespace, findStatusMessage, joinMessages } from './messages.js'
+import { findFirstNumber, readReplicaCounts } from './replica-counts.js'
+import { toReportedState } from './signal.js'
+import type { CustomResourceStatus, ReportedState } from './status.js'
 
-/** The user's `ready-when` and `failed-when`. */
+/** The CEL expressions from the user's `ready-when` and `failed-when` annotations. */
 export interface HealthRules {
   readyWhen?: string
   failedWhen?: string
 }
 
-/** Judges by the user's rules, else the table of known kinds, else the conventions. */
+/**
+ * Assesses a custom resource. The user's rules take precedence, then the table of known kinds, and
+ * then the conventions that most operators follow.
+ */
 export function assessCustomResource(
   object: KubeObject,
   rules: HealthRules = {},
 ): CustomResourceStatus {
-  return judgeByRules(object, rules) ?? readingOf(object, unaided(object))
+  return assessByRules(object, rules) ?? addGenerationAndProgress(object, inferState(object))
 }
 
-/** For an object of any kind. Undefined where the rules decide nothing. */
-export function judgeByRules(
+/**
+ * Assesses an object of any kind by the user's rules. Returns undefined if they decide nothing,
+ * which is when there is no `ready-when`, and `failed-when` is absent or false.
+ */
+export function assessByRules(
   object: KubeObject,
   rules: HealthRules,
 ): CustomResourceStatus | undefined {
-  const verdict = byRules(object, rules)
-  return verdict && readingOf(object, verdict)
+  const reported = evaluateRules(object, rules)
+  return reported && addGenerationAndProgress(object, reported)
 }
 
-function byRules(object: KubeObject, { readyWhen, failedWhen }: HealthRules): Verdict | undefined {
-  const explained = (text: string): string => {
-    const sign = byConventions(object)
-    const words = sign?.meaning === 'good' ? undefined : sign?.message
-    return joinParts(text, words ?? explanationIn(object.status))
+function evaluateRules(
+  object: KubeObject,
+  { readyWhen, failedWhen }: HealthRules,
+): ReportedState | undefined {
+  const appendOperatorMessage = (text: string): string => {
+    const signal = readConventionalSignal(object)
+    const problem = signal?.meaning === 'ready' ? undefined : signal?.message
+    return joinMessages(text, problem ?? findStatusMessage(object.status))
   }
-  // A broken rule says nothing about the object, so it neither passes it nor rolls it back.
-  const broken = (brokenRule: NonNullable<Verdict['brokenRule']>, error: string): Verdict => ({
+  // A rule that cannot be evaluated shows nothing about the object, so it must neither make the
+  // object ready nor cause a rollback.
+  const reportRuleError = (
+    brokenRule: NonNullable<ReportedState['brokenRule']>,
+    error: string,
+  ): ReportedState => ({
     state: 'Progressing',
     message: `${brokenRule} cannot be evaluated: ${error}`,
     brokenRule,
   })
 
   if (failedWhen) {
-    const answer = evaluateCel(failedWhen, object)
-    if (answer.holds) {
+    const result = evaluateCel(failedWhen, object)
+    if (result.isTrue) {
       return {
         state: 'Failed',
         terminal: true,
-        message: explained(`failed-when holds (${failedWhen})`),
+        message: appendOperatorMessage(`failed-when is true (${failedWhen})`),
       }
     }
-    if ('error' in answer) return broken('failed-when', answer.error)
+    if ('error' in result) return reportRuleError('failed-when', result.error)
   }
   if (!readyWhen) return undefined
-  const answer = evaluateCel(readyWhen, object)
-  if (answer.holds) return { state: 'Ready', message: `ready-when holds (${readyWhen})` }
-  if ('error' in answer) return broken('ready-when', answer.error)
-  const missing = 'missing' in answer ? `, which finds no ${answer.missing} yet` : ''
+  const result = evaluateCel(readyWhen, object)
+  if (result.isTrue) return { state: 'Ready', message: `ready-when is true (${readyWhen})` }
+  if ('error' in result) return reportRuleError('ready-when', result.error)
+  const missing = 'missing' in result ? `, but the field ${result.missing} is not set yet` : ''
   return {
     state: 'Progressing',
-    message: explained(`waiting for ready-when (${readyWhen})${missing}`),
+    message: appendOperatorMessage(`waiting for ready-when (${readyWhen})${missing}`),
   }
 }
 
-function unaided(object: KubeObject): Verdict {
+/** Works out the state without the user's rules. */
+function inferState(object: KubeObject): ReportedState {
   if (dig(object, 'metadata', 'deletionTimestamp')) {
     return { state: 'Progressing', message: 'it is being deleted' }
   }
-  const known = knownKindOf(object)
-  if (known) return verdictOf(byTable(object, known))
+  const knownKind = findKnownKind(object)
+  if (knownKind) return toReportedState(readKnownKindSignal(object, knownKind))
   const { status } = object
   if (!status || (isMap(status) && Object.keys(status).length === 0)) {
     return { state: 'Unverified', message: 'it has no status' }
   }
-  const sign = byConventions(object)
-  if (sign) return verdictOf(sign)
-  const message = joinParts('its status does not say whether it is ready', explanationIn(status))
-  return { state: 'Unverified', message }
+  const signal = readConventionalSignal(object)
+  if (signal) return toReportedState(signal)
+  return {
+    state: 'Unverified',
+    message: joinMessages('its status does not say whether it is ready', findStatusMessage(status)),
+  }
 }
 
-function readingOf(object: KubeObject, verdict: Verdict): CustomResourceStatus {
+/** Completes the assessment. If the status is about an older generation, `reported` is discarded. */
+function addGenerationAndProgress(
+  object: KubeObject,
+  reported: ReportedState,
+): CustomResourceStatus {
   const lag = generationLag(object)
-  const progress = progressOf(object)
+  const progress = readProgressCounters(object)
   if (lag) {
-    // Many operators leave a suspended object alone, its `observedGeneration` included.
-    const [pause] = pauseSigns(object)
-    if (pause) return { ...verdictOf(pause), current: false, progress }
+    // Many operators skip a suspended object entirely, and never update its `observedGeneration`.
+    const [pause] = readPauseSignals(object)
+    if (pause) return { ...toReportedState(pause), current: false, progress }
     const message = `waiting for its operator to see generation ${String(object.metadata.generation)}`
     return { state: 'Progressing', message, current: false, progress }
   }
-  return { ...verdict, message: oneLine(verdict.message), current: lag === 0, progress }
+  const message = collapseWhitespace(reported.message)
+  return { ...reported, message, current: lag === 0, progress }
 }
 
-function progressOf(object: KubeObject): number[] {
-  const { ready = 0, updated = 0 } = countsOf(object)
-  const met = conditionsOf(object).filter(
-    ({ type, status }) => status === 'True' && (toneOf(type) ?? 'good') === 'good',
+function readProgressCounters(object: KubeObject): number[] {
+  const { ready = 0, updated = 0 } = readReplicaCounts(object)
+  const metConditions = effectiveConditionsOf(object).filter(
+    ({ type, status }) => status === 'True' && (classifyText(type) ?? 'ready') === 'ready',
   )
-  return [ready, updated, met.length, firstNumber(object, knownKindOf(object)?.steps ?? []) ?? 0]
+  const stepsDone = findFirstNumber(object, findKnownKind(object)?.progressFields ?? []) ?? 0
+  return [ready, updated, metConditions.length, stepsDone]
 }

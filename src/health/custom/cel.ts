@@ -1,3 +1,5 @@
+// Checks and evaluates CEL expressions over an object's metadata, spec and status.
+
 import {
   TypeError as CelTypeError,
   Environment,
@@ -6,71 +8,74 @@ import {
 } from '@marcbachmann/cel-js'
 import { digMap, isMap } from '../../model/json.js'
 import type { KubeObject } from '../../model/object.js'
-import { oneLine } from './messages.js'
+import { collapseWhitespace } from './messages.js'
 
-export type Answer =
-  | { holds: boolean }
-  /** The expression reads a field that is not there, so it has no answer yet. */
-  | { holds: false; missing: string }
-  | { holds: false; error: string }
+/** The result of evaluating a boolean CEL expression. */
+export type CelResult =
+  | { isTrue: boolean }
+  /** The expression reads a field that is not set, so it has no result yet. */
+  | { isTrue: false; missing: string }
+  | { isTrue: false; error: string }
 
 const VARIABLES = ['metadata', 'spec', 'status']
 
-const ARITHMETIC: Record<string, (left: number, right: number) => number> = {
+const ARITHMETIC_OPERATORS: Record<string, (left: number, right: number) => number> = {
   '+': (left, right) => left + right,
   '-': (left, right) => left - right,
   '*': (left, right) => left * right,
   '/': (left, right) => left / right,
 }
 
-/** Why `expression` can never give true or false, whatever the object. */
+/** Returns the syntax or type error that makes `expression` invalid for every object, if any. */
 export function celSyntaxError(expression: string): string | undefined {
-  const { error, type = 'dyn' } = environment().check(expression)
+  const { error, type = 'dyn' } = createCelEnvironment().check(expression)
   if (error?.code === 'unknown_variable') {
-    return `${summarize(error)} (fields start with metadata, spec or status; text needs quotes)`
+    return `${formatCelError(error)} (fields start with metadata, spec or status; text needs quotes)`
   }
-  if (error) return summarize(error)
+  if (error) return formatCelError(error)
   return ['bool', 'dyn'].includes(type) ? undefined : `its result is ${type}, not true or false`
 }
 
-export function evaluateCel(expression: string, object: KubeObject): Answer {
+/** Evaluates `expression` on an object. Errors are returned, not thrown. */
+export function evaluateCel(expression: string, object: KubeObject): CelResult {
   try {
-    const context = VARIABLES.map((name) => [name, toCel(digMap(object, name))] as const)
-    const result: unknown = environment().evaluate(expression, new Map(context))
-    if (typeof result === 'boolean') return { holds: result }
-    return { holds: false, error: 'its result is not true or false' }
+    const variables = VARIABLES.map((name) => [name, toCelValue(digMap(object, name))] as const)
+    const result: unknown = createCelEnvironment().evaluate(expression, new Map(variables))
+    if (typeof result === 'boolean') return { isTrue: result }
+    return { isTrue: false, error: 'its result is not true or false' }
   } catch (error) {
-    const absent =
+    const isMissingField =
       error instanceof EvaluationError &&
       ['no_such_key', 'index_out_of_bounds'].includes(error.code)
-    if (!absent) return { holds: false, error: summarize(error) }
-    return { holds: false, missing: expression.slice(error.range?.start, error.range?.end) }
+    if (!isMissingField) return { isTrue: false, error: formatCelError(error) }
+    return { isTrue: false, missing: expression.slice(error.range?.start, error.range?.end) }
   }
 }
 
-function environment(): Environment {
+function createCelEnvironment(): Environment {
   const cel = new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false })
   for (const name of VARIABLES) cel.registerVariable(name, 'map')
-  // JSON does not tell 1.0 from 1, so whether a field is an int or a double is chance.
-  for (const [sign, apply] of Object.entries(ARITHMETIC)) {
+  // JSON does not distinguish 1.0 from 1, so the same field can be an int or a double depending on
+  // its value. Allow arithmetic that mixes the two.
+  for (const [operator, apply] of Object.entries(ARITHMETIC_OPERATORS)) {
     const mixed = (left: unknown, right: unknown): number => apply(Number(left), Number(right))
-    cel.registerOperator(`int ${sign} double: double`, mixed)
-    cel.registerOperator(`double ${sign} int: double`, mixed)
+    cel.registerOperator(`int ${operator} double: double`, mixed)
+    cel.registerOperator(`double ${operator} int: double`, mixed)
   }
   return cel
 }
 
-/** Whole numbers are CEL's ints, and a null is an absent field, as it is to Kubernetes. */
-function toCel(value: unknown): unknown {
+/** Converts whole numbers to CEL ints, and drops null fields, which Kubernetes treats as unset. */
+function toCelValue(value: unknown): unknown {
   if (typeof value === 'number' && Number.isSafeInteger(value)) return BigInt(value)
-  if (Array.isArray(value)) return value.map(toCel)
+  if (Array.isArray(value)) return value.map(toCelValue)
   if (!isMap(value)) return value
   const fields = Object.entries(value).filter(([, field]) => field !== null)
-  return new Map(fields.map(([key, field]) => [key, toCel(field)]))
+  return new Map(fields.map(([key, field]) => [key, toCelValue(field)]))
 }
 
-function summarize(error: unknown): string {
-  const fromCel =
+function formatCelError(error: unknown): string {
+  const isCelError =
     error instanceof ParseError || error instanceof CelTypeError || error instanceof EvaluationError
-  return oneLine(fromCel ? error.summary : String(error))
+  return collapseWhitespace(isCelError ? error.summary : String(error))
 }

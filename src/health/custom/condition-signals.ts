@@ -1,102 +1,125 @@
+// Interprets a custom resource's conditions, from their types, reasons and messages.
+
 import type { KubeObject } from '../../model/object.js'
-import { type Condition, conditionsOf, describeCondition, summariesOf } from './conditions.js'
-import { conditionLag } from './generation.js'
-import type { Sign } from './signal.js'
-import { toneOf } from './keywords.js'
+import {
+  describeCondition,
+  effectiveConditionsOf,
+  findSummaryConditions,
+  type NormalizedCondition,
+} from './conditions.js'
+import { conditionGenerationLag } from './generation.js'
+import { classifyText } from './keywords.js'
+import type { Signal, SignalMeaning } from './signal.js'
 
-/** False means that the operator looked at the spec and turned it down. */
-const CONSENT = /^(Accepted|Admitted|Valid|Validated)$/
+/** When one of these is false, the operator has examined the spec and rejected it. */
+const ACCEPTANCE_TYPES = /^(Accepted|Admitted|Valid|Validated)$/
 
-/** Whether the spec took effect. An object can stay ready on its old spec while these are false. */
-const UPTAKE = /^(Synced|.*Reconciled|Reconcile(Success|Complete)|Applied|Programmed|Healthy)$/
+/** These show whether the spec took effect. While one is false, the old spec can still be ready. */
+const SYNC_TYPES = /^(Synced|.*Reconciled|Reconcile(Success|Complete)|Applied|Programmed|Healthy)$/
 
-/** Trouble with the object as a whole, unlike `BackupFailed`. */
-const GENERAL_TROUBLE =
+/** These report a failure of the whole object, unlike a specific type such as `BackupFailed`. */
+const GENERAL_FAILURE_TYPES =
   /^(Reconcile|Reconciliation|Spec)?(Degraded|Failed|Failure|Error|Invalid)(Spec|Occurred)?$/
 
-export function conditionSigns(object: KubeObject): Sign[] {
-  const conditions = conditionsOf(object).filter((one) => !conditionLag(object, one))
-  const summaries = summariesOf(conditions)
-  const vouched = summaries.length > 0 && summaries.every(({ status }) => status === 'True')
-  const others = conditions.filter((one) => !summaries.includes(one))
-  const working = others.some((one) => meaningOf(one) === 'busy')
+/**
+ * Reads the conditions that are not about an older generation. While the summary condition (such as
+ * `Ready`) is true, only the conditions that can override it are read as well.
+ */
+export function readConditionSignals(object: KubeObject): Signal[] {
+  const conditions = effectiveConditionsOf(object).filter(
+    (condition) => !conditionGenerationLag(object, condition),
+  )
+  const summaries = findSummaryConditions(conditions)
+  const summaryIsTrue = summaries.length > 0 && summaries.every(({ status }) => status === 'True')
+  const others = conditions.filter((condition) => !summaries.includes(condition))
+  const isProgressing = others.some((condition) => interpretCondition(condition) === 'progressing')
 
-  const signOf = (condition: Condition): Sign | undefined => {
-    const meaning = summaries.includes(condition) ? ofPositive(condition) : meaningOf(condition)
+  const toSignal = (condition: NormalizedCondition): Signal | undefined => {
+    const meaning = summaries.includes(condition)
+      ? interpretPositiveCondition(condition)
+      : interpretCondition(condition)
     const message = describeCondition(condition)
-    // Many operators are degraded for as long as a replica restarts.
-    if (condition.type === 'Degraded' && working) return undefined
+    // Many operators report `Degraded` whenever a replica restarts, which is normal in a rollout.
+    if (condition.type === 'Degraded' && isProgressing) return undefined
     return meaning && { meaning, message }
   }
-  return [...summaries, ...others.filter((one) => !vouched || outweighsSummary(one))].flatMap(
-    (condition) => signOf(condition) ?? [],
-  )
+  const relevant = others.filter((condition) => !summaryIsTrue || canOverrideSummary(condition))
+  return [...summaries, ...relevant].flatMap((condition) => toSignal(condition) ?? [])
 }
 
-/** For want of anything better: most types ought to be true, and none of these is. */
-export function unmetSigns(object: KubeObject): Sign[] {
-  const conditions = conditionsOf(object)
+/**
+ * The last resort, for condition types that contain no known keyword. Most types are true when the
+ * object is healthy, so an object with no true condition is probably still progressing.
+ */
+export function readUnknownConditionSignals(object: KubeObject): Signal[] {
+  const conditions = effectiveConditionsOf(object)
   if (conditions.some(({ status }) => status === 'True')) return []
-  // `Drifted=False (NoDrift)` is good news.
-  const complains = ({ reason }: Condition): boolean =>
-    reason !== '' && !reason.startsWith('No') && toneOf(reason) !== 'good'
+  // A reason that starts with "No" is not a problem, as in `Drifted=False (NoDrift)`.
+  const reportsProblem = ({ reason }: NormalizedCondition): boolean =>
+    reason !== '' && !reason.startsWith('No') && classifyText(reason) !== 'ready'
   return conditions
-    .filter((condition) => !toneOf(condition.type) && complains(condition))
-    .map((condition) => ({ meaning: 'busy', message: describeCondition(condition) }))
+    .filter((condition) => !classifyText(condition.type) && reportsProblem(condition))
+    .map((condition) => ({ meaning: 'progressing', message: describeCondition(condition) }))
 }
 
-function outweighsSummary(condition: Condition): boolean {
-  const { type } = condition
+function canOverrideSummary({ type }: NormalizedCondition): boolean {
   if (['Progressing', 'Stalled'].includes(type)) return true
-  if ([CONSENT, UPTAKE, GENERAL_TROUBLE].some((types) => types.test(type))) return true
-  return ['busy', 'paused'].includes(toneOf(type) ?? '')
+  if ([ACCEPTANCE_TYPES, SYNC_TYPES, GENERAL_FAILURE_TYPES].some((types) => types.test(type))) {
+    return true
+  }
+  return ['progressing', 'paused'].includes(classifyText(type) ?? '')
 }
 
-function meaningOf(condition: Condition): Sign['meaning'] | undefined {
+/** Returns undefined for a condition that shows nothing about the object's health. */
+function interpretCondition(condition: NormalizedCondition): SignalMeaning | undefined {
   const { type, status, reason, severity } = condition
-  const holds = status === 'True'
-  switch (toneOf(type)) {
+  const isTrue = status === 'True'
+  switch (classifyText(type)) {
     case 'failed':
-      if (!holds || ['Info', 'Warning'].includes(severity)) return undefined
+      if (!isTrue || ['Info', 'Warning'].includes(severity)) return undefined
       return type === 'Stalled' ? 'terminal' : 'failed'
     case 'paused':
-      return holds ? 'paused' : undefined
-    case 'busy':
-      // `ScalingLimited` and `SyncingEnabled` are settings, not work.
+      return isTrue ? 'paused' : undefined
+    case 'progressing':
+      // Types such as `ScalingLimited` and `SyncingEnabled` describe settings, not work in progress.
       if (type.endsWith('ed')) return undefined
       // As on a Deployment, `Progressing` may stay true after the work is done.
-      if (holds) return toneOf(reason) === 'good' ? undefined : 'busy'
-      return blames(condition) ? 'failed' : undefined
+      if (isTrue) return classifyText(reason) === 'ready' ? undefined : 'progressing'
+      return reportsFailure(condition) ? 'failed' : undefined
     case 'unready':
-      // `NotReady=True` is `Ready=False`.
-      if (!holds || !/^(Not|Un)/.test(type)) return undefined
-      return ofPositive({ ...condition, status: 'False' })
-    case 'good':
-      // That something was created does not make it work, and idle is not unready.
-      if (type.endsWith(holds ? 'Created' : 'Active') && !blames(condition)) return undefined
-      return ofPositive(condition)
+      // `NotReady=True` means the same as `Ready=False`.
+      if (!isTrue || !/^(Not|Un)/.test(type)) return undefined
+      return interpretPositiveCondition({ ...condition, status: 'False' })
+    case 'ready':
+      // `ServiceCreated=True` does not show that the object works, and `Active=False` only means
+      // that it is idle.
+      if (type.endsWith(isTrue ? 'Created' : 'Active') && !reportsFailure(condition)) {
+        return undefined
+      }
+      return interpretPositiveCondition(condition)
     case undefined:
-      return status === 'False' && blames(condition) ? 'failed' : undefined
+      return status === 'False' && reportsFailure(condition) ? 'failed' : undefined
   }
 }
 
-/** The meaning of a condition that ought to be true. */
-function ofPositive(condition: Condition): Sign['meaning'] {
+/** Interprets a condition that is true when the object is healthy. */
+function interpretPositiveCondition(condition: NormalizedCondition): SignalMeaning {
   const { type, status, reason } = condition
-  if (status === 'True') return 'good'
-  if (status === 'Unknown') return 'busy'
-  if (blames(condition)) return 'failed'
-  const tone = toneOf(reason)
-  if (tone === 'paused') return 'paused'
-  return status === 'False' && CONSENT.test(type) && tone !== 'busy' ? 'failed' : 'busy'
+  if (status === 'True') return 'ready'
+  if (status === 'Unknown') return 'progressing'
+  if (reportsFailure(condition)) return 'failed'
+  const category = classifyText(reason)
+  if (category === 'paused') return 'paused'
+  const rejected = status === 'False' && ACCEPTANCE_TYPES.test(type) && category !== 'progressing'
+  return rejected ? 'failed' : 'progressing'
 }
 
-/** Whether it names a failure. Its severity knows best, then its reason, then its message. */
-function blames({ status, severity, reason, message }: Condition): boolean {
+/** Decides by the condition's severity if it has one, then by its reason, then by its message. */
+function reportsFailure({ status, severity, reason, message }: NormalizedCondition): boolean {
   if (status === 'Unknown') return false
   if (severity) return severity === 'Error'
-  // A dependency that is not there yet often comes as an error.
+  // Operators often use an error reason while they wait for a dependency to be created.
   if (/\bnot yet\b|^waiting\b/i.test(message)) return false
-  // As a reason, `Unhealthy` only repeats that it is not ready.
-  return toneOf(reason.replace('Unhealthy', '') || message) === 'failed'
+  // `Unhealthy` in a reason only repeats that the object is not ready.
+  return classifyText(reason.replace('Unhealthy', '') || message) === 'failed'
 }

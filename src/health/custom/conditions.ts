@@ -1,8 +1,11 @@
+// Reads a custom resource's conditions, in the various formats that operators use.
+
 import { dig, digList, digMap, digString, isMap, type JsonMap } from '../../model/json.js'
 import type { KubeObject } from '../../model/object.js'
-import { joinParts } from './messages.js'
+import { joinMessages } from './messages.js'
 
-export interface Condition {
+/** A condition with its type and status capitalized, and with missing text fields set to ''. */
+export interface NormalizedCondition {
   type: string
   /** `True`, `False`, `Unknown`, or whatever else the operator wrote. */
   status: string
@@ -10,51 +13,56 @@ export interface Condition {
   message: string
   severity: string
   observedGeneration: unknown
-  /** The field of the status that holds it, where it is about a part of the object. */
-  part?: string
+  /** For a nested condition, the status field that contains it, such as `listeners`. */
+  parentField?: string
 }
 
-// In order of authority: the first that an object has speaks for all of it.
-const SUMMARIES = ['Ready', 'Available', 'Healthy', 'Succeeded', 'Programmed', 'Established']
+// In order of precedence. The first of these types that an object has summarizes its health.
+const SUMMARY_TYPES = ['Ready', 'Available', 'Healthy', 'Succeeded', 'Programmed', 'Established']
 
-/** The object's own conditions, then those of its parts (`status.listeners[].conditions`). */
-export function allConditions(object: KubeObject): Condition[] {
+/** Returns the top-level conditions, then nested ones such as `status.listeners[].conditions`. */
+export function allConditionsOf(object: KubeObject): NormalizedCondition[] {
   const status = digMap(object, 'status')
-  const nested = Object.entries(status).flatMap(([part, value]) =>
-    [value].flat().flatMap((item) => conditionsIn(item).map((found) => ({ ...found, part }))),
+  const nested = Object.entries(status).flatMap(([parentField, value]) =>
+    [value]
+      .flat()
+      .flatMap((item) => readConditions(item).map((condition) => ({ ...condition, parentField }))),
   )
-  return [...conditionsIn(status), ...nested]
+  return [...readConditions(status), ...nested]
 }
 
-/** The conditions to judge by: those of its parts only where the object has none of its own. */
-export function conditionsOf(object: KubeObject): Condition[] {
-  const own = conditionsIn(dig(object, 'status'))
-  return own.length > 0 ? own : allConditions(object)
+/** Returns the top-level conditions, or the nested ones if there is none at the top level. */
+export function effectiveConditionsOf(object: KubeObject): NormalizedCondition[] {
+  const topLevel = readConditions(dig(object, 'status'))
+  return topLevel.length > 0 ? topLevel : allConditionsOf(object)
 }
 
-/** The condition that sums up the object, or one for each of its parts. */
-export function summariesOf(conditions: Condition[]): Condition[] {
-  const type = SUMMARIES.find((name) => conditions.some((condition) => condition.type === name))
-  return conditions.filter((condition) => condition.type === type)
+/** Finds the condition that summarizes the object. Nested conditions can include several. */
+export function findSummaryConditions(conditions: NormalizedCondition[]): NormalizedCondition[] {
+  const summaryType = SUMMARY_TYPES.find((name) => conditions.some(({ type }) => type === name))
+  return conditions.filter(({ type }) => type === summaryType)
 }
 
-/** `Ready=False (Provisioning): creating volumes`. */
-export function describeCondition({ type, status, reason, message, part }: Condition): string {
-  const why = reason && reason !== type ? ` (${reason})` : ''
-  return joinParts(part, `${type}=${status}${why}`, message)
+/** Formats a condition like `Ready=False (Provisioning): creating volumes`. */
+export function describeCondition(condition: NormalizedCondition): string {
+  const { type, status, reason, message, parentField } = condition
+  const reasonSuffix = reason && reason !== type ? ` (${reason})` : ''
+  return joinMessages(parentField, `${type}=${status}${reasonSuffix}`, message)
 }
 
-function conditionsIn(holder: unknown): Condition[] {
-  const byType = Object.entries(digMap(holder, 'conditions')).map(([type, fields]) => ({
+/** Reads `parent.conditions`, which is either a list or a map keyed by type. */
+function readConditions(parent: unknown): NormalizedCondition[] {
+  const fromList = digList(parent, 'conditions').filter(isMap)
+  const fromMap = Object.entries(digMap(parent, 'conditions')).map(([type, fields]) => ({
     type,
     ...digMap(fields),
   }))
-  const listed = [...digList(holder, 'conditions').filter(isMap), ...byType].map(readCondition)
-  // Some operators keep a history, in which the last entry of a type is the present.
-  return [...new Map(listed.map((condition) => [condition.type, condition])).values()]
+  const conditions = [...fromList, ...fromMap].map(normalizeCondition)
+  // Some operators keep a history, in which the last entry of each type is the current one.
+  return [...new Map(conditions.map((condition) => [condition.type, condition])).values()]
 }
 
-function readCondition(fields: JsonMap): Condition {
+function normalizeCondition(fields: JsonMap): NormalizedCondition {
   const text = (field: string): string => digString(fields, field) ?? ''
   const status = typeof fields.status === 'boolean' ? String(fields.status) : text('status')
   return {

@@ -1,15 +1,17 @@
+// Infers a custom resource's health from the status fields that most operators have in common.
+
 import { dig, digMap } from '../../model/json.js'
 import type { KubeObject } from '../../model/object.js'
-import { conditionSigns, unmetSigns } from './condition-signals.js'
-import { conditionsOf, summariesOf } from './conditions.js'
-import { countSigns, pairSigns } from './replica-counts.js'
-import { partPhaseSigns, phaseSigns } from './phase-signals.js'
-import { gravest, type Sign } from './signal.js'
-import { explanationIn, joinParts, textOf } from './messages.js'
+import { readConditionSignals, readUnknownConditionSignals } from './condition-signals.js'
+import { effectiveConditionsOf, findSummaryConditions } from './conditions.js'
+import { findStatusMessage, joinMessages, toMessageText } from './messages.js'
+import { readNestedPhaseSignals, readPhaseSignals } from './phase-signals.js'
+import { readCountPairSignals, readReplicaCountSignals } from './replica-counts.js'
+import { pickDecidingSignal, type Signal } from './signal.js'
 
-const PAUSE_SWITCHES = ['paused', 'pause', 'suspend', 'suspended']
-const READY_FLAGS = ['ready', 'readyToUse', 'healthy', 'available']
-const FAILURE_FIELDS = ['failureReason', 'failureMessage']
+const PAUSE_FIELDS = ['paused', 'pause', 'suspend', 'suspended']
+const READY_FIELDS = ['ready', 'readyToUse', 'healthy', 'available']
+const TERMINAL_FAILURE_FIELDS = ['failureReason', 'failureMessage']
 const ERROR_FIELDS = [
   'error',
   'errors',
@@ -19,48 +21,58 @@ const ERROR_FIELDS = [
   'validationErrors',
 ]
 
-/** What an object says in the ways that most operators share. */
-export function byConventions(object: KubeObject): Sign | undefined {
+/** Returns the signal that decides the object's health, or undefined if no convention matches. */
+export function readConventionalSignal(object: KubeObject): Signal | undefined {
   const status = digMap(object, 'status')
-  const vouched = summariesOf(conditionsOf(object)).some((summary) => summary.status === 'True')
-  const signs = [
-    ...declaredFailure(status),
-    ...pauseSigns(object),
-    ...conditionSigns(object),
-    ...phaseSigns(object, vouched),
-    ...countSigns(object),
-    ...flagSigns(status),
+  const hasTrueSummary = findSummaryConditions(effectiveConditionsOf(object)).some(
+    (summary) => summary.status === 'True',
+  )
+  const signals = [
+    ...readTerminalFailureSignals(status),
+    ...readPauseSignals(object),
+    ...readConditionSignals(object),
+    ...readPhaseSignals(object, hasTrueSummary),
+    ...readReplicaCountSignals(object),
+    ...readReadyFieldSignals(status),
   ]
-  const overall = gravest(signs)
-  // An error's text often outlives the error.
-  if (overall?.meaning === 'good') return overall
-  const details = overall ? [] : [...partPhaseSigns(object), ...pairSigns(object)]
-  return gravest([...signs, ...errorSigns(status), ...details]) ?? gravest(unmetSigns(object))
+  const overall = pickDecidingSignal(signals)
+  // Operators often leave an old error message in the status, so it is ignored on a ready object.
+  if (overall?.meaning === 'ready') return overall
+  const fallbacks = overall
+    ? []
+    : [...readNestedPhaseSignals(object), ...readCountPairSignals(object)]
+  return (
+    pickDecidingSignal([...signals, ...readErrorSignals(status), ...fallbacks]) ??
+    pickDecidingSignal(readUnknownConditionSignals(object))
+  )
 }
 
-export function declaredFailure(status: unknown): Sign[] {
-  const message = joinParts(...FAILURE_FIELDS.map((key) => textOf(dig(status, key))))
+/** Reads `failureReason` and `failureMessage`, which by convention report a terminal failure. */
+export function readTerminalFailureSignals(status: unknown): Signal[] {
+  const texts = TERMINAL_FAILURE_FIELDS.map((key) => toMessageText(dig(status, key)))
+  const message = joinMessages(...texts)
   return message ? [{ meaning: 'terminal', message }] : []
 }
 
-export function pauseSigns(object: KubeObject): Sign[] {
-  return PAUSE_SWITCHES.filter((key) => dig(object, 'spec', key) === true).map((key) => ({
+/** Reads `spec.paused`, `spec.suspend` and similar fields. */
+export function readPauseSignals(object: KubeObject): Signal[] {
+  return PAUSE_FIELDS.filter((key) => dig(object, 'spec', key) === true).map((key) => ({
     meaning: 'paused',
     message: `spec.${key} is true`,
   }))
 }
 
-function flagSigns(status: unknown): Sign[] {
-  return READY_FLAGS.flatMap((key) => {
-    const flag = dig(status, key)
-    if (typeof flag !== 'boolean') return []
-    const message = joinParts(`${key} is ${String(flag)}`, explanationIn(status))
-    return { meaning: flag ? 'good' : 'busy', message }
+function readReadyFieldSignals(status: unknown): Signal[] {
+  return READY_FIELDS.flatMap((key) => {
+    const isReady = dig(status, key)
+    if (typeof isReady !== 'boolean') return []
+    const message = joinMessages(`${key} is ${String(isReady)}`, findStatusMessage(status))
+    return { meaning: isReady ? 'ready' : 'progressing', message }
   })
 }
 
-function errorSigns(status: unknown): Sign[] {
-  return ERROR_FIELDS.map((key) => textOf(dig(status, key)))
+function readErrorSignals(status: unknown): Signal[] {
+  return ERROR_FIELDS.map((key) => toMessageText(dig(status, key)))
     .filter(Boolean)
     .map((message) => ({ meaning: 'failed', message }))
 }

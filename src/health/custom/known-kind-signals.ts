@@ -1,38 +1,47 @@
+// Applies an entry of the table in known-kinds.ts to an object.
+
 import { dig, digString } from '../../model/json.js'
 import { groupOf, type KubeObject } from '../../model/object.js'
 import { evaluateCel } from './cel.js'
-import { allConditions, describeCondition } from './conditions.js'
-import { byConventions, declaredFailure } from './conventions.js'
-import { conditionLag } from './generation.js'
+import { allConditionsOf, describeCondition } from './conditions.js'
+import { readConventionalSignal, readTerminalFailureSignals } from './conventions.js'
+import { conditionGenerationLag } from './generation.js'
 import { KNOWN_KINDS, type KnownKind } from './known-kinds.js'
 import { describePhase } from './phase-signals.js'
-import type { Sign } from './signal.js'
+import type { Signal } from './signal.js'
 
-export function knownKindOf({ apiVersion, kind }: KubeObject): KnownKind | undefined {
+export function findKnownKind({ apiVersion, kind }: KubeObject): KnownKind | undefined {
   return KNOWN_KINDS.find(
     ({ group, kinds }) => group === groupOf(apiVersion) && kinds.includes(kind),
   )
 }
 
-/** By the kind's entry in the table, and by the conventions where that is silent. */
-export function byTable(object: KubeObject, known: KnownKind): Sign {
-  const [failure] = known.failureAt
-    ? declaredFailure(dig(object, 'status', ...known.failureAt))
+/** Assesses an object by its kind's entry, and by the conventions if nothing in the entry matches. */
+export function readKnownKindSignal(object: KubeObject, knownKind: KnownKind): Signal {
+  const [failure] = knownKind.failureFieldsPath
+    ? readTerminalFailureSignals(dig(object, 'status', ...knownKind.failureFieldsPath))
     : []
-  const sign =
-    failure ?? byCondition(object, known) ?? byPhase(object, known) ?? byConventions(object)
-  if (!sign) return { meaning: 'busy', message: 'waiting for its operator to report' }
-  if (sign.meaning !== 'good') return sign
-  const unmet = Object.entries(known.awaits ?? {}).find(
-    ([, rule]) => !evaluateCel(rule, object).holds,
+  const signal =
+    failure ??
+    matchCondition(object, knownKind) ??
+    matchPhase(object, knownKind) ??
+    readConventionalSignal(object)
+  if (!signal) {
+    return { meaning: 'progressing', message: 'waiting for its operator to report a status' }
+  }
+  if (signal.meaning !== 'ready') return signal
+  const unmet = Object.entries(knownKind.waitFor ?? {}).find(
+    ([, expression]) => !evaluateCel(expression, object).isTrue,
   )
-  return unmet ? { meaning: 'busy', message: `waiting for ${unmet[0]}` } : sign
+  return unmet ? { meaning: 'progressing', message: `waiting for ${unmet[0]}` } : signal
 }
 
-function byCondition(object: KubeObject, { conditions = {} }: KnownKind): Sign | undefined {
-  const present = allConditions(object).filter((condition) => !conditionLag(object, condition))
+function matchCondition(object: KubeObject, { conditions = {} }: KnownKind): Signal | undefined {
+  const upToDate = allConditionsOf(object).filter(
+    (condition) => !conditionGenerationLag(object, condition),
+  )
   for (const [pattern, meaning] of Object.entries(conditions)) {
-    const match = present.find(({ type, status, reason }) =>
+    const match = upToDate.find(({ type, status, reason }) =>
       [`${type}=${status}`, `${type}=${status}/${reason}`].includes(pattern),
     )
     if (match) return { meaning, message: describeCondition(match) }
@@ -40,9 +49,9 @@ function byCondition(object: KubeObject, { conditions = {} }: KnownKind): Sign |
   return undefined
 }
 
-function byPhase(object: KubeObject, { phases }: KnownKind): Sign | undefined {
+function matchPhase(object: KubeObject, { phases }: KnownKind): Signal | undefined {
   const phase = digString(object, 'status', 'phase')
   if (!phases || !phase) return undefined
-  const meaning = new Map(Object.entries(phases)).get(phase) ?? 'busy'
+  const meaning = new Map(Object.entries(phases)).get(phase) ?? 'progressing'
   return { meaning, message: describePhase(object.status, `phase ${phase}`) }
 }

@@ -1,88 +1,98 @@
-import type { Sign } from './signal.js'
+import type { SignalMeaning } from './signal.js'
 
-type Meaning = Sign['meaning']
-
-/** Where a kind departs from the conventions. Every kind here gets a status from its operator. */
+/**
+ * Describes how some kinds differ from the conventions. Their operator always writes a status, so
+ * an object that has none yet is waited for.
+ */
 export interface KnownKind {
   group: string
   kinds: string[]
-  /** By `Type=Status` or `Type=Status/Reason`, its parts' included. The first that is there decides. */
-  conditions?: Record<string, Meaning>
-  /** The phases that end the wait. In any other it goes on. */
-  phases?: Record<string, Meaning>
-  /** CEL that must hold before it is ready, by what is being waited for. */
-  awaits?: Record<string, string>
-  /** Where else `failureReason` and `failureMessage` are kept. */
-  failureAt?: string[]
-  /** Fields that count its steps. */
-  steps?: string[]
+  /**
+   * The meanings of conditions, keyed by `Type=Status` or `Type=Status/Reason`. Nested conditions
+   * match too, and the first key that matches decides.
+   */
+  conditions?: Record<string, SignalMeaning>
+  /** The meanings of `status.phase`. A phase that is not listed means `progressing`. */
+  phases?: Record<string, SignalMeaning>
+  /** CEL that must also be true for the object to be ready. Each key completes "waiting for …". */
+  waitFor?: Record<string, string>
+  /** Another path in the status that can contain `failureReason` and `failureMessage`. */
+  failureFieldsPath?: string[]
+  /** Dotted paths of counters that show progress. The first one that is set is used. */
+  progressFields?: string[]
 }
 
-const isTrue = (...types: string[]): string =>
+/** Builds a CEL expression that checks whether a condition of any of these types is true. */
+const anyConditionIsTrue = (...types: string[]): string =>
   `status.conditions.exists(c, c.type in ${JSON.stringify(types)} && c.status == "True")`
 
-const CLUSTER_API = { group: 'cluster.x-k8s.io', failureAt: ['deprecated', 'v1beta1'] }
+const CLUSTER_API = { group: 'cluster.x-k8s.io', failureFieldsPath: ['deprecated', 'v1beta1'] }
 
 export const KNOWN_KINDS: KnownKind[] = [
   {
-    // `Provisioned` comes long before it can be used. From v1beta2 on it has no `Ready`.
+    // A Cluster is `Provisioned` long before it is usable. From v1beta2, `Available` replaces `Ready`.
     ...CLUSTER_API,
     kinds: ['Cluster'],
-    awaits: { 'it to be available': isTrue('Ready', 'Available') },
+    waitFor: { 'the Cluster to be available': anyConditionIsTrue('Ready', 'Available') },
   },
   {
-    // Up to v1beta1, `Ready` leaves out the node.
+    // Up to v1beta1, `Ready` does not take the Machine's node into account.
     ...CLUSTER_API,
     kinds: ['Machine'],
-    awaits: { 'its node': '!has(status.phase) || status.phase == "Running"' },
+    waitFor: { 'its node to be running': '!has(status.phase) || status.phase == "Running"' },
   },
   {
     ...CLUSTER_API,
     kinds: ['MachineDeployment', 'MachineSet'],
-    awaits: {
-      'its Machines': 'status.?readyReplicas.orValue(0) >= spec.?replicas.orValue(0)',
-      'old Machines to go': '!has(spec.replicas) || status.?replicas.orValue(0) <= spec.replicas',
+    waitFor: {
+      'its Machines to be ready': 'status.?readyReplicas.orValue(0) >= spec.?replicas.orValue(0)',
+      'old Machines to be deleted':
+        '!has(spec.replicas) || status.?replicas.orValue(0) <= spec.replicas',
     },
   },
   {
-    // `FinalizingPartiallyFailed` and its like still have work to finish.
+    // Phases such as `FinalizingPartiallyFailed` are not terminal: Velero still has work to finish.
     group: 'velero.io',
     kinds: ['Backup', 'Restore'],
     phases: {
-      Completed: 'good',
+      Completed: 'ready',
       Failed: 'terminal',
       FailedValidation: 'terminal',
       PartiallyFailed: 'terminal',
     },
-    steps: ['status.progress.itemsBackedUp', 'status.progress.itemsRestored'],
+    progressFields: ['status.progress.itemsBackedUp', 'status.progress.itemsRestored'],
   },
   {
-    // Blue-green keeps both versions running until someone tears one down.
+    // In a blue-green update (`DualRunning`), both versions run until someone tears one down.
     group: 'flink.k8s.io',
     kinds: ['FlinkApplication'],
-    phases: { Running: 'good', DualRunning: 'paused', DeployFailed: 'terminal' },
+    phases: { Running: 'ready', DualRunning: 'paused', DeployFailed: 'terminal' },
   },
   {
-    // `Degraded` alone can heal: a missing Service makes the spec invalid until it is there.
+    // `Degraded` is not terminal: a missing Service makes the spec invalid only until it is created.
     group: 'argoproj.io',
     kinds: ['Rollout'],
     conditions: {
       'Progressing=False/RolloutAborted': 'terminal',
       'Progressing=Unknown/RolloutPaused': 'paused',
     },
-    phases: { Healthy: 'good', Paused: 'paused', Degraded: 'failed' },
-    awaits: {
-      'it to see its workload': `!has(status.workloadObservedGeneration) || status.workloadObservedGeneration ==
+    phases: { Healthy: 'ready', Paused: 'paused', Degraded: 'failed' },
+    waitFor: {
+      'the Rollout to observe the change to its workload': `!has(status.workloadObservedGeneration) || status.workloadObservedGeneration ==
         metadata.?annotations[?"rollout.argoproj.io/workload-generation"].orValue(status.workloadObservedGeneration)`,
     },
-    steps: ['status.currentStepIndex'],
+    progressFields: ['status.currentStepIndex'],
   },
   {
-    // A valid certificate serves on, whatever becomes of its renewal. While one is being issued,
-    // `Ready` tells what was wrong with the last (`InvalidKeyPair`).
+    // A valid certificate stays usable even if its renewal fails. While a new one is being issued,
+    // `Ready` still reports what was wrong with the previous one (such as `InvalidKeyPair`).
     group: 'cert-manager.io',
     kinds: ['Certificate'],
-    conditions: { 'Ready=True': 'good', 'Issuing=True': 'busy', 'Issuing=False/Failed': 'failed' },
+    conditions: {
+      'Ready=True': 'ready',
+      'Issuing=True': 'progressing',
+      'Issuing=False/Failed': 'failed',
+    },
   },
   {
     group: 'cert-manager.io',
@@ -95,10 +105,11 @@ export const KNOWN_KINDS: KnownKind[] = [
   },
   { group: 'cert-manager.io', kinds: ['Issuer', 'ClusterIssuer'] },
   {
-    // The synced version starts with the generation, but some secrets are only ever synced once.
+    // `syncedResourceVersion` starts with the generation that was synced. It is not checked for
+    // secrets that are synced only once.
     group: 'external-secrets.io',
     kinds: ['ExternalSecret'],
-    awaits: {
+    waitFor: {
       'this version to be synced': `!has(status.syncedResourceVersion) || !has(metadata.generation)
         || status.syncedResourceVersion.startsWith(string(metadata.generation) + "-")
         || spec.?refreshPolicy.orValue("") == "CreatedOnce" || spec.?target.?immutable.orValue(false)
@@ -107,26 +118,26 @@ export const KNOWN_KINDS: KnownKind[] = [
   },
   { group: 'external-secrets.io', kinds: ['SecretStore', 'ClusterSecretStore', 'PushSecret'] },
   {
-    // A listener's certificate is often still being issued.
+    // `InvalidCertificateRef` is not a failure: a listener's certificate is often still being issued.
     group: 'gateway.networking.k8s.io',
     kinds: ['Gateway'],
     conditions: {
-      'ResolvedRefs=False/InvalidCertificateRef': 'busy',
+      'ResolvedRefs=False/InvalidCertificateRef': 'progressing',
       'ResolvedRefs=False': 'failed',
       'Conflicted=True': 'failed',
-      'Accepted=False/Pending': 'busy',
+      'Accepted=False/Pending': 'progressing',
       'Accepted=False': 'failed',
       'Programmed=False/Invalid': 'failed',
-      'Programmed=False': 'busy',
+      'Programmed=False': 'progressing',
     },
-    awaits: { 'it to be programmed': isTrue('Programmed', 'Ready') },
+    waitFor: { 'the Gateway to be programmed': anyConditionIsTrue('Programmed', 'Ready') },
   },
   {
     group: 'gateway.networking.k8s.io',
     kinds: ['HTTPRoute', 'GRPCRoute', 'TLSRoute', 'TCPRoute', 'UDPRoute'],
     conditions: { 'ResolvedRefs=False': 'failed' },
-    awaits: {
-      'every parent to accept it': `spec.?parentRefs.orValue([]).all(ref,
+    waitFor: {
+      'every parent to accept the route': `spec.?parentRefs.orValue([]).all(ref,
         status.parents.exists(parent, parent.parentRef.name == ref.name
           && parent.conditions.exists(c, c.type == "Accepted"
             && (!has(c.observedGeneration) || c.observedGeneration >= metadata.?generation.orValue(0)))))`,

@@ -1,6 +1,9 @@
+// Extracts and formats the messages that operators write in a status.
+
 import { dig } from '../../model/json.js'
 
-const EXPLANATIONS = [
+/** In order of preference. */
+const MESSAGE_FIELDS = [
   'message',
   'errorMessage',
   'errorDescription',
@@ -11,27 +14,28 @@ const EXPLANATIONS = [
   'description',
 ]
 
-export function oneLine(text: string): string {
+/** Replaces each run of whitespace or control characters with one space. */
+export function collapseWhitespace(text: string): string {
   return text.replace(/[\s\p{Cc}]+/gu, ' ').trim()
 }
 
-/** `CreateError: no such image`, from whichever parts are there. */
-export function joinParts(...parts: (string | undefined)[]): string {
-  return [...new Set(parts.filter(Boolean))].join(': ')
+/** Joins messages like `CreateError: no such image`, and skips empty and repeated ones. */
+export function joinMessages(...messages: (string | undefined)[]): string {
+  return [...new Set(messages.filter(Boolean))].join(': ')
 }
 
-/** Operators write an explanation as text, as `{ message }`, or as a list of either. */
-export function textOf(value: unknown): string {
+/** Operators write a message as a string, as `{ message }`, or as a list of either. */
+export function toMessageText(value: unknown): string {
   return [value]
     .flat()
     .map((item) => dig(item, 'message') ?? item)
     .filter((item) => typeof item === 'string')
-    .map(oneLine)
+    .map(collapseWhitespace)
     .filter(Boolean)
     .join('; ')
 }
 
-/** What the operator wrote beside a phase. */
-export function explanationIn(status: unknown): string | undefined {
-  return EXPLANATIONS.map((field) => textOf(dig(status, field))).find(Boolean)
+/** Finds the operator's explanation of the current state, such as `status.message`. */
+export function findStatusMessage(status: unknown): string | undefined {
+  return MESSAGE_FIELDS.map((field) => toMessageText(dig(status, field))).find(Boolean)
 }

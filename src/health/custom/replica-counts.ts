@@ -1,9 +1,11 @@
+// Reads a custom resource's replica counts, under the various names that operators give them.
+
 import { digMap, digNumber } from '../../model/json.js'
 import type { KubeObject } from '../../model/object.js'
-import { partsOf } from './status-fields.js'
-import type { Sign } from './signal.js'
+import type { Signal } from './signal.js'
+import { nestedMapsOf } from './status-fields.js'
 
-const DESIRED = [
+const DESIRED_COUNT_PATHS = [
   'spec.replicas',
   'status.desiredReplicas',
   'status.desiredNumberScheduled',
@@ -12,61 +14,67 @@ const DESIRED = [
   'status.size',
   'status.replicas',
 ]
-const READY = [
+const READY_COUNT_PATHS = [
   'status.availableReplicas',
   'status.readyReplicas',
   'status.numberReady',
   'status.readyInstances',
   'status.ready',
 ]
-const UPDATED = [
+const UPDATED_COUNT_PATHS = [
   'status.upToDateReplicas',
   'status.updatedReplicas',
   'status.updatedNumberScheduled',
 ]
 
-export function countsOf(object: KubeObject): { ready?: number; updated?: number } {
-  return { ready: firstNumber(object, READY), updated: firstNumber(object, UPDATED) }
-}
-
-export function countSigns(object: KubeObject): Sign[] {
-  const desired = firstNumber(object, DESIRED)
-  const counts = countsOf(object)
-  if (desired === undefined || (counts.ready ?? counts.updated) === undefined) return []
-  // Go leaves out a count that is zero.
-  const { ready = 0, updated } = counts
-  const busy = (message: string): Sign[] => [{ meaning: 'busy', message }]
-  if (updated !== undefined) {
-    if (updated < desired) return busy(`${updated} of ${desired} updated`)
-    const old = (digNumber(object, 'status', 'replicas') ?? 0) - updated
-    if (old > 0) return busy(`${updated} of ${desired} updated, ${old} old still there`)
+export function readReplicaCounts(object: KubeObject): { ready?: number; updated?: number } {
+  return {
+    ready: findFirstNumber(object, READY_COUNT_PATHS),
+    updated: findFirstNumber(object, UPDATED_COUNT_PATHS),
   }
-  return [{ meaning: ready < desired ? 'busy' : 'good', message: `${ready} of ${desired} ready` }]
 }
 
-/** From pairs such as `readyMembers` and `members`, in the status and two levels below it. */
-export function pairSigns(object: KubeObject): Sign[] {
-  const parts = partsOf(object.status)
-  return [digMap(object, 'status'), ...parts, ...parts.flatMap(partsOf)].flatMap((part) =>
-    Object.entries(part).flatMap(([key, ready]) => {
+/** Compares the numbers of updated and ready replicas with the desired number. */
+export function readReplicaCountSignals(object: KubeObject): Signal[] {
+  const desired = findFirstNumber(object, DESIRED_COUNT_PATHS)
+  const counts = readReplicaCounts(object)
+  if (desired === undefined || (counts.ready ?? counts.updated) === undefined) return []
+  // Operators written in Go omit a count that is zero (`omitempty`).
+  const { ready = 0, updated } = counts
+  const progressing = (message: string): Signal[] => [{ meaning: 'progressing', message }]
+  if (updated !== undefined) {
+    if (updated < desired) return progressing(`${updated} of ${desired} updated`)
+    const old = (digNumber(object, 'status', 'replicas') ?? 0) - updated
+    if (old > 0) return progressing(`${updated} of ${desired} updated, ${old} old still running`)
+  }
+  const message = `${ready} of ${desired} ready`
+  return [{ meaning: ready < desired ? 'progressing' : 'ready', message }]
+}
+
+/** Compares pairs such as `readyMembers` and `members`, in the status and two levels below it. */
+export function readCountPairSignals(object: KubeObject): Signal[] {
+  const nested = nestedMapsOf(object.status)
+  return [digMap(object, 'status'), ...nested, ...nested.flatMap(nestedMapsOf)].flatMap((fields) =>
+    Object.entries(fields).flatMap(([key, ready]) => {
       const noun = /^(?:ready|available)(Replicas|Members|Nodes|Instances|Pods)$/.exec(key)?.[1]
       if (noun === undefined || typeof ready !== 'number') return []
-      const things = noun.toLowerCase()
-      const desired = firstNumber(part, [
+      const lowerCaseNoun = noun.toLowerCase()
+      const desired = findFirstNumber(fields, [
         `desired${noun}`,
         `expected${noun}`,
         `total${noun}`,
-        things,
+        lowerCaseNoun,
       ])
       if (desired === undefined) return []
-      const message = `${ready} of ${desired} ${things} ready`
-      return { meaning: ready < desired ? 'busy' : 'good', message }
+      const message = `${ready} of ${desired} ${lowerCaseNoun} ready`
+      return { meaning: ready < desired ? 'progressing' : 'ready', message }
     }),
   )
 }
 
-export function firstNumber(holder: unknown, paths: string[]): number | undefined {
+/** Returns the value at the first of the dotted `paths` that leads to a number. */
+export function findFirstNumber(root: unknown, paths: string[]): number | undefined {
   return paths
-    .map((path) => digNumber(holder, ...path.split('.')))
-    .find((found) => found !== undefined)
+    .map((path) => digNumber(root, ...path.split('.')))
+    .find((value) => value !== undefined)
 }

@@ -1,25 +1,30 @@
-import type { Verdict } from './status.js'
+import type { ReportedState } from './status.js'
 
-/** Gravest first: of all the signs that an object shows, the gravest decides. */
-const VERDICTS = {
+/** In order of precedence: when an object has several signals, the earliest meaning here wins. */
+const STATE_BY_MEANING = {
   terminal: { state: 'Failed', terminal: true },
   paused: { state: 'Suspended' },
   failed: { state: 'Failed', terminal: false },
-  busy: { state: 'Progressing' },
-  good: { state: 'Ready' },
+  progressing: { state: 'Progressing' },
+  ready: { state: 'Ready' },
 } as const
 
-/** One thing that an object says about its health. */
-export interface Sign {
-  meaning: keyof typeof VERDICTS
+/** `failed` is a failure that the operator may still recover from, and `terminal` is final. */
+export type SignalMeaning = keyof typeof STATE_BY_MEANING
+
+/** One indication of a custom resource's health, such as a condition, a phase or a replica count. */
+export interface Signal {
+  meaning: SignalMeaning
   message: string
 }
 
-export function verdictOf({ meaning, message }: Sign): Verdict {
-  return { ...VERDICTS[meaning], message }
+export function toReportedState({ meaning, message }: Signal): ReportedState {
+  return { ...STATE_BY_MEANING[meaning], message }
 }
 
-/** Among equals, the first. */
-export function gravest(signs: Sign[]): Sign | undefined {
-  return Object.keys(VERDICTS).flatMap((rank) => signs.filter(({ meaning }) => meaning === rank))[0]
+/** Returns the signal with the highest precedence. If several share it, the first one wins. */
+export function pickDecidingSignal(signals: Signal[]): Signal | undefined {
+  return Object.keys(STATE_BY_MEANING).flatMap((meaning) =>
+    signals.filter((signal) => signal.meaning === meaning),
+  )[0]
 }

@@ -1,15 +1,18 @@
 import { digMap, isMap, type JsonMap } from '../../model/json.js'
 
-const PAST_OR_FUTURE = /^(last|previous|desired|target)|history/i
+const PAST_OR_DESIRED_FIELD = /^(last|previous|desired|target)|history/i
 
-/** The fields that tell how things are, not how they were or ought to be. */
-export function presentFields(holder: unknown): [string, unknown][] {
-  return Object.entries(digMap(holder)).filter(([key]) => !PAST_OR_FUTURE.test(key))
+/** Returns the fields that describe the current state, and not a past or a desired state. */
+export function currentStateFieldsOf(parent: unknown): [string, unknown][] {
+  return Object.entries(digMap(parent)).filter(([key]) => !PAST_OR_DESIRED_FIELD.test(key))
 }
 
-/** The maps directly below `holder`. Lists are left out, since many are logs of past attempts. */
-export function partsOf(holder: unknown): JsonMap[] {
-  return presentFields(holder)
+/**
+ * Returns the maps directly below `parent` that describe the current state. Lists are skipped,
+ * because many of them are logs of past attempts.
+ */
+export function nestedMapsOf(parent: unknown): JsonMap[] {
+  return currentStateFieldsOf(parent)
     .map(([, value]) => value)
     .filter(isMap)
 }

@@ -1,17 +1,23 @@
-/** What one look at a custom resource shows, with no regard to time or to what it owns. */
+/** The assessment of a custom resource at one moment, without the objects that it owns. */
 export interface CustomResourceStatus {
   state: 'Ready' | 'Progressing' | 'Suspended' | 'Unverified' | 'Failed'
-  /** One line, in the operator's own words where it gave any. */
+  /** One line, which quotes the operator's message if there is one. */
   message: string
-  /** For Failed: the API or the user's rule declares it terminal; otherwise it is only suggested. */
+  /**
+   * For `Failed`: true if the resource's API or the user's rule declares the failure final, and
+   * false if the status only suggests a failure.
+   */
   terminal?: boolean
   /** The user's rule that cannot be evaluated on this object. */
   brokenRule?: 'ready-when' | 'failed-when'
-  /** The status shows that it has seen this generation. */
+  /** The status shows that the operator has observed the current generation. */
   current: boolean
-  /** Counters that rise as it advances, always in the same order. */
+  /** Counters that increase as the rollout advances, always in the same order. */
   progress: number[]
 }
 
-/** The part of a reading that a rule decides. */
-export type Verdict = Pick<CustomResourceStatus, 'state' | 'message' | 'terminal' | 'brokenRule'>
+/** The state according to a rule or a signal, before `observedGeneration` is taken into account. */
+export type ReportedState = Pick<
+  CustomResourceStatus,
+  'state' | 'message' | 'terminal' | 'brokenRule'
+>

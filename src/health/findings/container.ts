@@ -1,59 +1,69 @@
 import type { Container, ContainerStatus, KubeEvent } from '../../model/kinds.js'
 import type { Symptom } from '../core/health.js'
-import { missingConfig } from './missing-config.js'
-import { crashFault, noSuchCommand } from './crash.js'
-import { pullTrouble } from './image-pull.js'
-import { probeFault } from './probe.js'
+import { diagnoseBadCommand, diagnoseCrash } from './crash.js'
+import { diagnoseImagePull } from './image-pull.js'
+import { diagnoseMissingConfig } from './missing-config.js'
+import { diagnoseProbe } from './probe.js'
 
-export interface ContainerView {
+/** Everything that is needed to diagnose one container of a pod. */
+export interface ObservedContainer {
   container: Container
   status: ContainerStatus
-  /** Exit code 0 is its proper end, as for an init container or a Job's. */
-  runsToCompletion: boolean
-  /** The events about this container. */
+  /** Exit code 0 means success, as it does for an init container or a Job's container. */
+  expectedToExit: boolean
+  /** The pod's events that are about this container. */
   events: KubeEvent[]
 }
 
-export function containerFaults(view: ContainerView): Symptom[] {
-  const { container, status, runsToCompletion, events } = view
-  const stuck = startFault(view)
-  if (stuck) return [stuck]
+/** Returns the reasons why a container is not ready, or nothing if it is healthy. */
+export function diagnoseContainer(observed: ObservedContainer): Symptom[] {
+  const { container, status, expectedToExit, events } = observed
+  const startFailure = diagnoseStartFailure(observed)
+  if (startFailure) return [startFailure]
   return [
-    crashFault(container, status, runsToCompletion, events),
-    probeFault(container, status, events) ?? stillAtWork(view),
-  ].filter((fault) => fault !== undefined)
+    diagnoseCrash(container, status, expectedToExit, events),
+    diagnoseProbe(container, status, events) ?? diagnoseStillRunning(observed),
+  ].filter((symptom) => symptom !== undefined)
 }
 
-function startFault({ container, status, events }: ContainerView): Symptom | undefined {
-  const { reason = '', message: words = '' } = status.state?.waiting ?? {}
-  const pull = pullTrouble(container.image ?? '', reason, words, events)
-  if (pull) return pull
+function diagnoseStartFailure({
+  container,
+  status,
+  events,
+}: ObservedContainer): Symptom | undefined {
+  const { reason = '', message: error = '' } = status.state?.waiting ?? {}
+  const pullFailure = diagnoseImagePull(container.image ?? '', reason, error, events)
+  if (pullFailure) return pullFailure
   if (reason === 'CreateContainerConfigError') {
     return (
-      missingConfig(words) ?? {
-        // The kubelet fails like this too when it is merely slow to reach the API server.
-        severity: /failed to sync \w+ cache/.test(words) ? 'transient' : 'recoverable',
+      diagnoseMissingConfig(error) ?? {
+        // The kubelet also reports this reason when it is only slow to reach the API server.
+        severity: /failed to sync \w+ cache/.test(error) ? 'transient' : 'recoverable',
         reason: 'ContainerConfigError',
         message: `container ${container.name} cannot be configured`,
-        detail: words,
-        next: 'correct the setting that the kubelet names.',
+        detail: error,
+        next: "correct the setting that is named in the kubelet's error.",
         fields: [['securityContext']],
       }
     )
   }
   if (reason === 'CreateContainerError' || reason === 'RunContainerError') {
-    const stuck: Symptom = {
+    const notCreated: Symptom = {
       severity: 'transient',
       message: `container ${container.name} cannot be created`,
-      detail: words,
+      detail: error,
     }
-    // One that was created and then failed to start counts as a crash.
-    return noSuchCommand(words) ?? (reason === 'CreateContainerError' ? stuck : undefined)
+    // A container that was created and then failed to start is diagnosed as a crash instead.
+    return diagnoseBadCommand(error) ?? (reason === 'CreateContainerError' ? notCreated : undefined)
   }
   return undefined
 }
 
-function stillAtWork({ container, status, runsToCompletion }: ContainerView): Symptom | undefined {
-  if (!runsToCompletion || !status.state?.running || status.ready) return undefined
+function diagnoseStillRunning({
+  container,
+  status,
+  expectedToExit,
+}: ObservedContainer): Symptom | undefined {
+  if (!expectedToExit || !status.state?.running || status.ready) return undefined
   return { severity: 'waiting', message: `container ${container.name} is still running` }
 }

@@ -1,46 +1,48 @@
 import type { Container, ContainerStatus, KubeEvent } from '../../model/kinds.js'
 import type { Symptom } from '../core/health.js'
-import { type Probe, probeFailure } from './probe.js'
+import { describeProbeFailure, type ProbeType } from './probe.js'
 
 type Termination = NonNullable<NonNullable<ContainerStatus['state']>['terminated']>
 
-const NO_SUCH_COMMAND =
+const BAD_COMMAND_ERROR =
   /exec: .*(executable file not found|no such file or directory|permission denied|is a directory)|executable file .* not found|no command specified/
 
-export function noSuchCommand(words = ''): Symptom | undefined {
-  if (!NO_SUCH_COMMAND.test(words)) return undefined
+/** Recognizes the container runtime's error for a command that is missing or not executable. */
+export function diagnoseBadCommand(error = ''): Symptom | undefined {
+  if (!BAD_COMMAND_ERROR.test(error)) return undefined
   return {
     severity: 'permanent',
     reason: 'ContainerCannotStart',
     message: 'command cannot be run',
-    detail: /exec: .*?(?=(: unknown)?$)/.exec(words)?.[0] ?? words,
+    detail: /exec: .*?(?=(: unknown)?$)/.exec(error)?.[0] ?? error,
     next: 'check that the command exists in the image, and is executable.',
     fields: [['command'], ['args'], ['image']],
   }
 }
 
 /**
- * The container's latest crash, if it has had one. One that loops shows as `terminated` for much of
- * its back-off, so `CrashLoopBackOff` is not what to look for.
+ * Describes the container's latest crash, if it has had one. It does not look for
+ * `CrashLoopBackOff`, because a crash-looping container is `terminated` for much of its back-off.
  */
-export function crashFault(
+export function diagnoseCrash(
   container: Container,
   { state, lastState, restartCount }: ContainerStatus,
-  runsToCompletion: boolean,
+  expectedToExit: boolean,
   events: readonly KubeEvent[],
 ): Symptom | undefined {
-  const end = state?.terminated ?? lastState?.terminated
-  if (!end || (runsToCompletion && end.exitCode === 0)) return undefined
+  const termination = state?.terminated ?? lastState?.terminated
+  if (!termination || (expectedToExit && termination.exitCode === 0)) return undefined
   const down = !state?.running
-  // Once it has started, the message is the container's own, and may say anything.
-  const cannotStart = down && neverStarted(end) ? noSuchCommand(end.message) : undefined
-  if (cannotStart) return cannotStart
+  // A container that did start writes its own termination message, which could contain anything.
+  const badCommand =
+    down && neverStarted(termination) ? diagnoseBadCommand(termination.message) : undefined
+  if (badCommand) return badCommand
 
   const count = restartCount + (down ? 1 : 0)
   return {
     severity: 'crash',
-    crash: { count, down, restarts: restartCount, endedAt: end.finishedAt },
-    ...causeOf(container, end, events),
+    crash: { count, down, restarts: restartCount, endedAt: termination.finishedAt },
+    ...explainTermination(container, termination, events),
   }
 }
 
@@ -48,52 +50,53 @@ function neverStarted({ reason }: Termination): boolean {
   return reason === 'StartError' || reason === 'ContainerCannotRun'
 }
 
-function causeOf(
+function explainTermination(
   container: Container,
-  end: Termination,
+  termination: Termination,
   events: readonly KubeEvent[],
 ): Omit<Symptom, 'severity'> {
   const { name } = container
-  if (end.reason === 'OOMKilled') {
+  if (termination.reason === 'OOMKilled') {
     const limit = container.resources?.limits?.memory
     return {
       reason: 'OOMKilled',
       message: `container ${name} ran out of memory`,
-      detail: limit ? `OOMKilled at its limit of ${limit}` : 'OOMKilled, with no limit of its own',
+      detail: limit ? `OOMKilled at its limit of ${limit}` : 'OOMKilled, with no memory limit set',
       next: limit
         ? 'raise the memory limit, or find out why this version needs more.'
-        : 'request the memory that it needs, so that it gets a node with room.',
+        : "set the container's memory request, so that the pod is scheduled on a node with enough memory.",
       fields: [['resources', 'limits', 'memory'], ['resources'], ['image']],
     }
   }
-  if (neverStarted(end)) {
+  if (neverStarted(termination)) {
     return {
       reason: 'ContainerCannotStart',
       message: `container ${name} cannot be started`,
-      detail: end.message,
-      next: "check the container's mounts, user and working directory against the runtime's words.",
+      detail: termination.message,
+      next: "read the container runtime's error, and check the container's mounts, user and working directory.",
       fields: [['command'], ['image']],
     }
   }
-  const probe = events
+  const failedProbe = events
     .map(({ message = '' }) => /failed (liveness|startup) probe/.exec(message)?.[1])
-    .findLast(Boolean) as Probe | undefined
-  if (probe) {
+    .findLast(Boolean) as ProbeType | undefined
+  if (failedProbe) {
     return {
       reason: 'CrashLoop',
-      message: `container ${name} is killed by its ${probe} probe`,
-      detail: probeFailure(container, probe, events) ?? `exit code ${end.exitCode}`,
+      message: `container ${name} is killed by its ${failedProbe} probe`,
+      detail:
+        describeProbeFailure(container, failedProbe, events) ?? `exit code ${termination.exitCode}`,
       next: "check the probe's port and path, or give the app more time to start.",
-      fields: [[`${probe}Probe`]],
+      fields: [[`${failedProbe}Probe`]],
     }
   }
-  const finished = end.exitCode === 0
+  const exitedCleanly = termination.exitCode === 0
   return {
     reason: 'CrashLoop',
-    message: `container ${name} ${finished ? 'exits instead of staying up' : 'crashes'}`,
-    detail: `exit code ${end.exitCode}`,
-    next: finished
-      ? 'keep its main process in the foreground, or run it as a Job.'
+    message: `container ${name} ${exitedCleanly ? 'exits but should keep running' : 'crashes'}`,
+    detail: `exit code ${termination.exitCode}`,
+    next: exitedCleanly
+      ? "keep the container's main process in the foreground, or run it as a Job."
       : "read the container's log: its last lines usually say why it stopped.",
     fields: [['command'], ['args'], ['image']],
   }

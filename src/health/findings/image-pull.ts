@@ -1,49 +1,53 @@
 import type { KubeEvent } from '../../model/kinds.js'
 import type { Symptom } from '../core/health.js'
-import { latest, eventTime } from '../core/status.js'
+import { eventTime, findLatestEvent } from '../core/status.js'
 
-type Cause = Pick<Symptom, 'severity' | 'message' | 'next'>
+type PullFailureCause = Pick<Symptom, 'severity' | 'message' | 'next'>
 
-const MALFORMED: Cause = {
+const MALFORMED_NAME: PullFailureCause = {
   severity: 'permanent',
   message: 'image name is malformed',
-  next: 'correct the name: it must be in lower case, and any variable in it must have been filled in.',
+  next: 'correct the name: it must be in lower case, and any variable in it must have been substituted.',
 }
 
-const REGISTRY_TROUBLE: Cause = {
+const TRANSIENT_PULL_ERROR: PullFailureCause = {
   severity: 'transient',
   message: 'image cannot be pulled for now',
   next: 'check that the registry is up, and that the nodes can reach it.',
 }
 
-// The first match wins. Docker Hub's denial also says "does not exist", and it can heal.
-const CAUSES: [RegExp, Cause][] = [
+// The first match wins. "Denied" comes before "not found", because Docker Hub's access error also
+// says "does not exist", and a denied pull can succeed once the pull secret is fixed.
+const CAUSE_PATTERNS: [RegExp, PullFailureCause][] = [
   [
     /\b(429|5\d\d) [A-Z]|status(?: code)?:? (429|5\d\d)\b|[Tt]oo ?[Mm]any ?[Rr]equests/,
-    REGISTRY_TROUBLE,
+    TRANSIENT_PULL_ERROR,
   ],
-  // These come wrapped in "failed to authorize" as readily as a denial does.
-  [/timeout|deadline exceeded|connection (refused|reset)|no such host|\bEOF\b/, REGISTRY_TROUBLE],
-  // The runtime has mislaid something of its own, and calls that "not found" too.
+  // Network errors come before "denied", because they too can be wrapped in "failed to authorize".
+  [
+    /timeout|deadline exceeded|connection (refused|reset)|no such host|\bEOF\b/,
+    TRANSIENT_PULL_ERROR,
+  ],
+  // The container runtime also says "not found" when data is missing from its own local storage.
   [
     /content digest|content store|snapshot|\blease\b/,
-    { ...REGISTRY_TROUBLE, next: "check the node's container runtime, and its disk." },
+    { ...TRANSIENT_PULL_ERROR, next: "check the node's container runtime, and its disk." },
   ],
   [
     /\b40[13] [A-Z]|denied|unauthori[sz]ed|forbidden|auth(orization|entication) (failed|required)|no basic auth|failed to authorize/i,
     {
       severity: 'recoverable',
       message: 'image pull was denied',
-      next: "check the repository's name, and that the pod has a pull secret that may read it.",
+      next: "check the repository's name, and that the pod has an image pull secret with access to it.",
     },
   ],
   [
     /no match for platform|no matching manifest/,
     {
-      // Among nodes of several kinds, the other pods get the time to show that they run.
+      // In a cluster with mixed architectures, pods on other nodes need time to become ready.
       severity: 'recoverable',
       message: "image is not built for the node's platform",
-      next: "build the image for the nodes' architecture, or schedule the pods on nodes that fit it.",
+      next: "build the image for the nodes' architecture, or schedule the pods on nodes that match the image.",
     },
   ],
   [
@@ -54,19 +58,19 @@ const CAUSES: [RegExp, Cause][] = [
       next: 'check that the build pushed this tag before the deploy ran.',
     },
   ],
-  [/invalid reference format/, MALFORMED],
+  [/invalid reference format/, MALFORMED_NAME],
 ]
 
-const NEVER_PULLED: Cause = {
+const PULL_POLICY_NEVER: PullFailureCause = {
   severity: 'recoverable',
-  message: 'image is not on the node, and may not be pulled',
-  next: 'load the image onto the nodes, or change imagePullPolicy from Never.',
+  message: 'image is not on the node, and imagePullPolicy is Never',
+  next: 'load the image onto the nodes, or change imagePullPolicy.',
 }
 
-/** Why a container waits before the kubelet has anything to say of it. */
-export const UNTRIED = ['ContainerCreating', 'PodInitializing']
+/** The reasons that a container waits with until the kubelet reports on an attempt to start it. */
+export const INITIAL_WAITING_REASONS = ['ContainerCreating', 'PodInitializing']
 
-const PULL_REASONS = [
+const PULL_FAILURE_REASONS = [
   'ErrImagePull',
   'ImagePullBackOff',
   'InvalidImageName',
@@ -75,48 +79,53 @@ const PULL_REASONS = [
   'ImageInspectError',
 ]
 
-/** For a container that is waiting with this reason and these words. */
-export function pullTrouble(
+/** Finds a failed image pull, from a container's waiting reason and message and from its events. */
+export function diagnoseImagePull(
   image: string,
   reason: string,
-  words: string,
+  waitingMessage: string,
   events: readonly KubeEvent[],
 ): Symptom | undefined {
-  const last = (start: string): KubeEvent | undefined =>
-    latest(events, ({ message = '' }) => message.startsWith(`${start} image "${image}"`))
-  const [failed, begun] = [last('Failed to pull'), last('Pulling')]
-  const told = failed && pullFault(image, reason, failed.message ?? '')
-  // The event comes at once, and the status only with the kubelet's next round.
-  if (UNTRIED.includes(reason)) return told?.severity === 'permanent' ? told : undefined
-  if (!PULL_REASONS.includes(reason)) return undefined
+  const findPullEvent = (prefix: string): KubeEvent | undefined =>
+    findLatestEvent(events, ({ message = '' }) => message.startsWith(`${prefix} image "${image}"`))
+  const failedEvent = findPullEvent('Failed to pull')
+  const pullingEvent = findPullEvent('Pulling')
+  const fromEvent = failedEvent && classifyPullError(image, reason, failedEvent.message ?? '')
+  // The event appears immediately, but the status changes only on the kubelet's next sync.
+  if (INITIAL_WAITING_REASONS.includes(reason)) {
+    return fromEvent?.severity === 'permanent' ? fromEvent : undefined
+  }
+  if (!PULL_FAILURE_REASONS.includes(reason)) return undefined
 
-  const stated = pullFault(image, reason, words)
-  // The status keeps the last error for as long as the next pull takes.
-  const retrying = failed && begun && eventTime(begun) > eventTime(failed)
-  return { ...(stated.lacksDetail && told ? told : stated), retrying }
+  const fromStatus = classifyPullError(image, reason, waitingMessage)
+  // The status keeps showing the last error while the next pull is in progress.
+  const retrying = failedEvent && pullingEvent && eventTime(pullingEvent) > eventTime(failedEvent)
+  return { ...(fromStatus.lacksDetail && fromEvent ? fromEvent : fromStatus), retrying }
 }
 
-/** What the runtime's words about a failed pull come to. */
-export function pullFault(image: string, reason: string, words: string): Symptom {
-  // A name or an address must not be taken for the registry's answer: tags say anything.
-  const answer = words.replace(/"[^"]*"|https?:\/\/\S*[^\s:]/g, '').replace(/\S+[:@][^\s:]+/g, '')
+/** Classifies the container runtime's error for a failed pull. An unknown error is transient. */
+export function classifyPullError(image: string, reason: string, error: string): Symptom {
+  // Remove image names and URLs before matching, because a tag can contain a word like "denied".
+  const errorWithoutNames = error
+    .replace(/"[^"]*"|https?:\/\/\S*[^\s:]/g, '')
+    .replace(/\S+[:@][^\s:]+/g, '')
   const cause =
-    { InvalidImageName: MALFORMED, ErrImageNeverPull: NEVER_PULLED }[reason] ??
-    CAUSES.find(([pattern]) => pattern.test(answer))?.[1]
-  const gist = gistOf(words)
+    { InvalidImageName: MALFORMED_NAME, ErrImageNeverPull: PULL_POLICY_NEVER }[reason] ??
+    CAUSE_PATTERNS.find(([pattern]) => pattern.test(errorWithoutNames))?.[1]
+  const innerError = unwrapPullError(error)
   return {
-    ...(cause ?? REGISTRY_TROUBLE),
+    ...(cause ?? TRANSIENT_PULL_ERROR),
     reason: 'ImagePullFailed',
-    detail: gist.includes(image) ? gist : `${image}: ${gist}`,
+    detail: innerError.includes(image) ? innerError : `${image}: ${innerError}`,
     fields: [['image']],
-    lacksDetail: /^Back-off pulling image "[^"]*"$/.test(words),
+    lacksDetail: /^Back-off pulling image "[^"]*"$/.test(error),
     backingOff: reason === 'ImagePullBackOff',
   }
 }
 
-/** Each layer of the runtime wraps the error in the image's name once more. */
-function gistOf(words: string): string {
-  const wrapper =
+/** Removes the prefixes that each layer of the runtime adds, most of which repeat the image name. */
+function unwrapPullError(error: string): string {
+  const prefixes =
     /^((Back-off pulling|[Ff]ailed to (pull|pull and unpack|resolve|apply default)) (image|reference|image tag) "[^"]*": |ErrImagePull: |rpc error: code = \w+ desc = )+/
-  return words.replace(wrapper, '')
+  return error.replace(prefixes, '')
 }

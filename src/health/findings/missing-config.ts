@@ -1,32 +1,44 @@
 import type { ConfigReference, Symptom } from '../core/health.js'
 
-/** The kubelet's words for a Secret, a ConfigMap or a key that is not there, in env or a volume. */
-export function missingConfig(words: string): Symptom | undefined {
-  const whole = /\b(secret|configmap)s? "([^"]+)" not found/.exec(words)
-  if (whole?.[1] && whole[2]) return fault(words, { kind: kindOf(whole[1]), name: whole[2] })
+/**
+ * Recognizes the kubelet's error for a missing Secret, ConfigMap or key that an environment
+ * variable or a volume refers to.
+ */
+export function diagnoseMissingConfig(error: string): Symptom | undefined {
+  const objectMatch = /\b(secret|configmap)s? "([^"]+)" not found/.exec(error)
+  if (objectMatch?.[1] && objectMatch[2]) {
+    return describeMissingConfig(error, {
+      kind: parseConfigKind(objectMatch[1]),
+      name: objectMatch[2],
+    })
+  }
 
-  const key = /couldn't find key (\S+) in (Secret|ConfigMap) [^/]+\/(\S+)/.exec(words)
-  if (key?.[2] && key[3]) return fault(words, { kind: kindOf(key[2]), name: key[3], key: key[1] })
-  return undefined
+  const [, key, kind, name] =
+    /couldn't find key (\S+) in (Secret|ConfigMap) [^/]+\/(\S+)/.exec(error) ?? []
+  if (!kind || !name) return undefined
+  return describeMissingConfig(error, { kind: parseConfigKind(kind), name, key })
 }
 
-/** A volume's missing key is reported without the name of its Secret or ConfigMap. */
-export function missingVolumeKey(
-  words: string,
-  nameOf: (volume: string, kind: ConfigReference['kind']) => string | undefined,
+/**
+ * Recognizes the kubelet's error for a missing key in a volume. That error names only the volume,
+ * so `findSourceName` has to look up the Secret or ConfigMap.
+ */
+export function diagnoseMissingVolumeKey(
+  error: string,
+  findSourceName: (volume: string, kind: ConfigReference['kind']) => string | undefined,
 ): Symptom | undefined {
   const [, volume, type, key] =
-    /volume "([^"]+)".*non-existent (secret|config) key: (\S+)/.exec(words) ?? []
+    /volume "([^"]+)".*non-existent (secret|config) key: (\S+)/.exec(error) ?? []
   if (!volume || !type) return undefined
-  const kind = kindOf(type)
-  return fault(words, { kind, name: nameOf(volume, kind) ?? volume, key })
+  const kind = parseConfigKind(type)
+  return describeMissingConfig(error, { kind, name: findSourceName(volume, kind) ?? volume, key })
 }
 
-function kindOf(word: string): ConfigReference['kind'] {
+function parseConfigKind(word: string): ConfigReference['kind'] {
   return word.toLowerCase() === 'secret' ? 'Secret' : 'ConfigMap'
 }
 
-function fault(detail: string, missing: ConfigReference): Symptom {
+function describeMissingConfig(detail: string, missing: ConfigReference): Symptom {
   const { kind, name, key } = missing
   return {
     severity: 'recoverable',

@@ -1,23 +1,23 @@
 import type { Pod } from '../../model/kinds.js'
 import type { LiveObject } from '../../model/object.js'
 import type { Finding, HealthContext } from '../core/health.js'
-import { latest, eventTime } from '../core/status.js'
+import { eventTime, findLatestEvent } from '../core/status.js'
 
-/** What it means that the API server refused a controller's new pod with these words. */
-export function refusal(owner: LiveObject, words: string): Finding {
-  // Each try names another pod.
-  const detail = words.replace(/^.*?pods "[^"]*" is /, '')
-  if (/exceeded quota|status unknown for quota/.test(words)) {
+/** Classifies the error that the API server returned when `owner`'s controller created a pod. */
+export function diagnosePodCreationError(owner: LiveObject, error: string): Finding {
+  // Remove the pod's name, which is different on each attempt.
+  const detail = error.replace(/^.*?pods "[^"]*" is /, '')
+  if (/exceeded quota|status unknown for quota/.test(error)) {
     return {
       severity: 'transient',
       message: 'pods are over quota',
       detail,
-      next: "raise the namespace's quota, or lower the replicas, the surge or the requests.",
+      next: "raise the namespace's ResourceQuota, or lower the replicas, maxSurge or the resource requests.",
       subject: owner,
       fields: [['containers', 0, 'resources']],
     }
   }
-  if (!/forbidden|denied|is invalid/i.test(words) || words.includes('failed calling webhook')) {
+  if (!/forbidden|denied|is invalid/i.test(error) || error.includes('failed calling webhook')) {
     return {
       severity: 'transient',
       message: 'pods cannot be created for now',
@@ -25,40 +25,45 @@ export function refusal(owner: LiveObject, words: string): Finding {
       subject: owner,
     }
   }
-  const account = /error looking up service account [^/\s]+\/([^\s:]+)/.exec(words)?.[1]
-  const named = /\b(hostPID|hostIPC|hostNetwork)\b/.exec(words)?.[1]
+  const serviceAccount = /error looking up service account [^/\s]+\/([^\s:]+)/.exec(error)?.[1]
+  const hostField = /\b(hostPID|hostIPC|hostNetwork)\b/.exec(error)?.[1]
   return {
     severity: 'recoverable',
     reason: 'PodCreationFailed',
-    message: 'pods are refused by the cluster',
+    message: 'pods are rejected by the API server',
     detail,
-    next: account
+    next: serviceAccount
       ? 'create the ServiceAccount, or correct its name.'
-      : 'change the pod template to meet the rule that refused it.',
+      : 'change the pod template to comply with the policy that rejected it.',
     subject: owner,
-    missing: account ? { kind: 'ServiceAccount', name: account } : undefined,
+    missing: serviceAccount ? { kind: 'ServiceAccount', name: serviceAccount } : undefined,
     fields: [
-      ...(account ? [['serviceAccountName']] : []),
-      ...(named ? [[named]] : []),
-      ...(words.includes('PriorityClass') ? [['priorityClassName']] : []),
-      ...(words.includes('PodSecurity') ? [['containers', 0, 'securityContext']] : []),
-      ...(/quota|usage per/.test(words) ? [['containers', 0, 'resources']] : []),
+      ...(serviceAccount ? [['serviceAccountName']] : []),
+      ...(hostField ? [[hostField]] : []),
+      ...(error.includes('PriorityClass') ? [['priorityClassName']] : []),
+      ...(error.includes('PodSecurity') ? [['containers', 0, 'securityContext']] : []),
+      ...(/quota|usage per/.test(error) ? [['containers', 0, 'resources']] : []),
+      // The empty path is the pod spec itself.
       [],
     ],
   }
 }
 
-/** For the controllers that report a refusal only as an event, which outlives its cause. */
-export function refusalsInEvents(
+/**
+ * Diagnoses pod creation for the controllers that report an error only as a `FailedCreate` event.
+ * The event remains after its cause is fixed, so it is ignored if a pod has been created since.
+ */
+export function diagnoseFailedCreateEvents(
   owner: LiveObject,
   pods: readonly Pod[],
-  around: HealthContext,
+  context: HealthContext,
 ): Finding[] {
-  const event = latest(around.eventsOf(owner), ({ reason }) => reason === 'FailedCreate')
-  if (!event || !around.isAfterChange(eventTime(event))) return []
-  // Timestamps are in whole seconds. A refusal that lasts is repeated, with a later one.
-  const overcome = pods.some(
+  const event = findLatestEvent(context.eventsOf(owner), ({ reason }) => reason === 'FailedCreate')
+  if (!event || !context.isAfterChange(eventTime(event))) return []
+  // Timestamps are in whole seconds, so a pod from the same second counts as later. If the error
+  // persists, the controller repeats the event with a newer timestamp.
+  const podCreatedSince = pods.some(
     ({ metadata }) => (metadata.creationTimestamp ?? '') >= eventTime(event),
   )
-  return overcome ? [] : [refusal(owner, event.message ?? '')]
+  return podCreatedSince ? [] : [diagnosePodCreationError(owner, event.message ?? '')]
 }

@@ -1,24 +1,35 @@
+// Works out why a pod is not ready, from its status and its events.
+
 import type { KubeEvent, Pod } from '../../model/kinds.js'
 import type { LiveObject } from '../../model/object.js'
-import type { Finding, HealthContext, Symptom } from '../core/health.js'
 import { configUses } from '../core/config-references.js'
+import type { Finding, HealthContext, Symptom } from '../core/health.js'
 import {
   conditionOf,
   containersOf,
-  countReady,
-  hasEnded,
-  isConditionTrue,
-  latest,
   containerStatusesOf,
   containerStatusOf,
+  countReady,
+  findLatestEvent,
+  hasEnded,
+  isConditionTrue,
 } from '../core/status.js'
-import { missingConfig, missingVolumeKey } from './missing-config.js'
-import { containerFaults } from './container.js'
-import { UNTRIED } from './image-pull.js'
+import { diagnoseContainer } from './container.js'
+import { INITIAL_WAITING_REASONS } from './image-pull.js'
+import { diagnoseMissingConfig, diagnoseMissingVolumeKey } from './missing-config.js'
 
-const SETUP_FAILURES = ['FailedMount', 'FailedAttachVolume', 'FailedCreatePodSandBox']
+const SETUP_FAILURE_REASONS = ['FailedMount', 'FailedAttachVolume', 'FailedCreatePodSandBox']
 
-/** Evicted, pre-empted or turned away by its node: no fault of the version that it ran. */
+/** The active pods of a workload, and the reasons why they are not ready. */
+export interface ReplicaDiagnosis {
+  pods: Pod[]
+  findings: Finding[]
+}
+
+/**
+ * Whether a pod was evicted, preempted or rejected by its node. None of these means that the
+ * version it ran is broken.
+ */
 export function wasDisrupted(pod: Pod): boolean {
   const { phase, reason } = pod.status ?? {}
   const stopped = phase === 'Failed' && reason !== undefined && reason !== 'DeadlineExceeded'
@@ -26,46 +37,51 @@ export function wasDisrupted(pod: Pod): boolean {
 }
 
 /**
- * The pods that a controller keeps running, and what ails them. One that has ended was stopped by
- * its node and is replaced, though it may stay listed for weeks.
+ * Diagnoses the pods that a controller keeps running. If such a pod is in a terminal phase, its
+ * node stopped it and the controller replaces it. It can stay listed for weeks, so it is reported
+ * only while too few pods are ready.
  */
-export function replicaFindings(
-  all: readonly Pod[],
-  wanted: number,
-  around: HealthContext,
-): { pods: Pod[]; findings: Finding[] } {
-  const pods = all.filter((pod) => !hasEnded(pod))
-  const lost = countReady(pods) < wanted ? all.filter(hasEnded).filter(wasDisrupted) : []
-  return { pods, findings: [...pods, ...lost].flatMap((pod) => podFindings(pod, around)) }
+export function diagnoseReplicas(
+  allPods: readonly Pod[],
+  desired: number,
+  context: HealthContext,
+): ReplicaDiagnosis {
+  const pods = allPods.filter((pod) => !hasEnded(pod))
+  const disrupted = countReady(pods) < desired ? allPods.filter(hasEnded).filter(wasDisrupted) : []
+  return { pods, findings: [...pods, ...disrupted].flatMap((pod) => diagnosePod(pod, context)) }
 }
 
-/** Some rollouts make no new pod until an old one is gone. */
-export function lingering(owners: readonly LiveObject[], around: HealthContext): Finding[] {
+/** Reports terminating pods, because some rollouts create no new pod until an old one is gone. */
+export function diagnoseTerminatingPods(
+  owners: readonly LiveObject[],
+  context: HealthContext,
+): Finding[] {
   return owners
-    .flatMap((owner) => around.childrenOf(owner))
+    .flatMap((owner) => context.childrenOf(owner))
     .filter(({ kind, metadata }) => kind === 'Pod' && metadata.deletionTimestamp)
     .map((pod) => ({
       severity: 'waiting',
       message: 'an old pod is still terminating',
-      next: "check the pod's finalizers, its grace period and its node.",
+      next: "check the pod's finalizers, its termination grace period and its node.",
       subject: pod,
     }))
 }
 
-export function podFindings(pod: Pod, around: HealthContext): Finding[] {
-  const events = around.eventsOf(pod)
-  const fault = disruption(pod) ?? scheduling(pod)
-  if (fault) return [{ ...fault, subject: pod }]
+/** Returns the reasons why a pod is not ready, and any crashes that its containers have had. */
+export function diagnosePod(pod: Pod, context: HealthContext): Finding[] {
+  const events = context.eventsOf(pod)
+  const podSymptom = diagnoseDisruption(pod) ?? diagnoseScheduling(pod)
+  if (podSymptom) return [{ ...podSymptom, subject: pod }]
 
-  const findings = containerFindings(pod, events)
+  const findings = diagnoseContainers(pod, events)
   if (findings.length > 0 || isConditionTrue(pod, 'Ready') || hasEnded(pod)) return findings
-  const early = setup(pod, events)
-  if (early) return [{ ...early, subject: pod }]
+  const setupSymptom = diagnoseSetup(pod, events)
+  if (setupSymptom) return [{ ...setupSymptom, subject: pod }]
   const detail = conditionOf(pod, 'Ready')?.message
   return [{ severity: 'waiting', message: 'pod is not ready', detail, subject: pod }]
 }
 
-function disruption(pod: Pod): Symptom | undefined {
+function diagnoseDisruption(pod: Pod): Symptom | undefined {
   if (!wasDisrupted(pod)) return undefined
   const { reason, message } = conditionOf(pod, 'DisruptionTarget') ?? {}
   return {
@@ -76,48 +92,52 @@ function disruption(pod: Pod): Symptom | undefined {
   }
 }
 
-function scheduling(pod: Pod): Symptom | undefined {
+function diagnoseScheduling(pod: Pod): Symptom | undefined {
   if (pod.spec?.nodeName) return undefined
   const { reason, message = '' } = conditionOf(pod, 'PodScheduled') ?? {}
   if (reason !== 'Unschedulable') {
     return { severity: 'waiting', message: 'pod is waiting for the scheduler', detail: message }
   }
-  const lacking = /Insufficient ([\w./-]*\w)/.exec(message)?.[1]
+  const insufficientResource = /Insufficient ([\w./-]*\w)/.exec(message)?.[1]
   return {
     severity: 'transient',
     message: 'pod cannot be scheduled',
     detail: message.replace(/\s*(no new claims to deallocate, )?preemption: .*/s, ''),
-    next: 'add capacity, or relax what the pod requests and where it may run.',
-    fields: lacking
+    next: "add capacity, lower the pod's resource requests, or relax its scheduling constraints.",
+    fields: insufficientResource
       ? [
-          ['containers', 0, 'resources', 'requests', lacking],
+          ['containers', 0, 'resources', 'requests', insufficientResource],
           ['containers', 0, 'resources'],
         ]
       : [['nodeSelector'], ['affinity']],
   }
 }
 
-/** Trouble with volumes or the network, which comes before any container and shows only as events. */
-function setup(pod: Pod, events: readonly KubeEvent[]): Symptom | undefined {
-  const untouched = containerStatusesOf(pod).every(({ state }) =>
-    UNTRIED.includes(state?.waiting?.reason ?? ''),
+/**
+ * Diagnoses the setup of a pod's volumes and network. That happens before any container is
+ * created, and its errors appear only in events.
+ */
+function diagnoseSetup(pod: Pod, events: readonly KubeEvent[]): Symptom | undefined {
+  const noContainerAttempted = containerStatusesOf(pod).every(({ state }) =>
+    INITIAL_WAITING_REASONS.includes(state?.waiting?.reason ?? ''),
   )
-  if (pod.status?.phase !== 'Pending' || !untouched) return undefined
+  if (pod.status?.phase !== 'Pending' || !noContainerAttempted) return undefined
 
-  const creating: Symptom = {
+  const inProgress: Symptom = {
     severity: 'waiting',
-    message: 'pod is being set up on its node: volumes, network or an image pull',
+    message: 'pod is waiting for its node to mount volumes, set up the network or pull an image',
   }
-  if (isConditionTrue(pod, 'PodReadyToStartContainers')) return creating
-  const failures = events.filter(({ reason = '' }) => SETUP_FAILURES.includes(reason))
-  const missing = ({ message = '' }: KubeEvent): Symptom | undefined =>
-    missingConfig(message) ??
-    missingVolumeKey(message, (volume, kind) => sourceOf(pod, volume, kind))
+  if (isConditionTrue(pod, 'PodReadyToStartContainers')) return inProgress
+  const failures = events.filter(({ reason = '' }) => SETUP_FAILURE_REASONS.includes(reason))
+  const findMissingConfig = ({ message = '' }: KubeEvent): Symptom | undefined =>
+    diagnoseMissingConfig(message) ??
+    diagnoseMissingVolumeKey(message, (volume, kind) => findVolumeSourceName(pod, volume, kind))
   const failure =
-    latest(failures, (event) => missing(event) !== undefined) ?? latest(failures, () => true)
-  if (!failure) return creating
+    findLatestEvent(failures, (event) => findMissingConfig(event) !== undefined) ??
+    findLatestEvent(failures, () => true)
+  if (!failure) return inProgress
   return (
-    missing(failure) ?? {
+    findMissingConfig(failure) ?? {
       severity: 'transient',
       message: `pod cannot be set up on its node (${failure.reason ?? ''})`,
       detail: failure.message,
@@ -126,29 +146,30 @@ function setup(pod: Pod, events: readonly KubeEvent[]): Symptom | undefined {
   )
 }
 
-function sourceOf({ spec }: Pod, volume: string, kind: string): string | undefined {
+/** Returns the name of the Secret or ConfigMap that a volume mounts. */
+function findVolumeSourceName({ spec }: Pod, volume: string, kind: string): string | undefined {
   const volumes = spec?.volumes?.filter(({ name }) => name === volume)
-  return configUses({ volumes }).find((use) => use.kind === kind)?.name
+  return configUses({ volumes }).find((reference) => reference.kind === kind)?.name
 }
 
-function containerFindings(pod: Pod, podEvents: readonly KubeEvent[]): Finding[] {
+function diagnoseContainers(pod: Pod, podEvents: readonly KubeEvent[]): Finding[] {
   const { initContainers = [], restartPolicy = 'Always' } = pod.spec ?? {}
   const { containerStatuses = [] } = pod.status ?? {}
-  const finishing =
+  const mainContainersFinished =
     restartPolicy !== 'Always' && containerStatuses.every(({ state }) => state?.terminated)
 
   return containersOf(pod).flatMap((container) => {
     const status = containerStatusOf(pod, container.name)
-    const init = initContainers.includes(container)
-    const sidecar = init && container.restartPolicy === 'Always'
-    // A sidecar is killed when the pod's work is over, which is no crash.
-    if (!status || (sidecar && (finishing || hasEnded(pod)))) return []
+    const isInit = initContainers.includes(container)
+    const isSidecar = isInit && container.restartPolicy === 'Always'
+    // The kubelet kills a sidecar when the main containers have finished. That is not a crash.
+    if (!status || (isSidecar && (mainContainersFinished || hasEnded(pod)))) return []
     const events = podEvents.filter(({ involvedObject }) =>
       involvedObject.fieldPath?.endsWith(`{${container.name}}`),
     )
-    const runsToCompletion = !sidecar && (init || restartPolicy !== 'Always')
-    return containerFaults({ container, status, runsToCompletion, events }).map((fault) => ({
-      ...fault,
+    const expectedToExit = !isSidecar && (isInit || restartPolicy !== 'Always')
+    return diagnoseContainer({ container, status, expectedToExit, events }).map((symptom) => ({
+      ...symptom,
       subject: pod,
       container: container.name,
     }))

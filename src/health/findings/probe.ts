@@ -1,35 +1,40 @@
 import type { Container, ContainerStatus, KubeEvent } from '../../model/kinds.js'
 import type { Symptom } from '../core/health.js'
-import { latest } from '../core/status.js'
+import { findLatestEvent } from '../core/status.js'
 
-export type Probe = 'startup' | 'readiness' | 'liveness'
+export type ProbeType = 'startup' | 'readiness' | 'liveness'
 
-/** How the probe last failed. What a probe's command printed is left to the evidence. */
-export function probeFailure(
+/**
+ * Describes a probe's latest failure. The output of an exec probe is left out: a container's output
+ * may appear only in the evidence, which is never shown in outputs or comments.
+ */
+export function describeProbeFailure(
   container: Container,
-  probe: Probe,
+  probe: ProbeType,
   events: readonly KubeEvent[],
 ): string | undefined {
-  const event = latest(events, ({ message = '' }) => message.toLowerCase().startsWith(probe))
-  const words = event?.message?.trim()
-  if (!container[`${probe}Probe`]?.exec || !words?.includes(' probe failed')) return words
-  return `the command of its ${probe} probe ${words.includes('command timed out') ? 'times out' : 'fails'}`
+  const event = findLatestEvent(events, ({ message = '' }) =>
+    message.toLowerCase().startsWith(probe),
+  )
+  const error = event?.message?.trim()
+  if (!container[`${probe}Probe`]?.exec || !error?.includes(' probe failed')) return error
+  return `the ${probe} probe's command ${error.includes('command timed out') ? 'times out' : 'fails'}`
 }
 
-/** The probe that a running container has yet to pass. */
-export function probeFault(
+/** Reports the startup or readiness probe that a running container has not passed yet. */
+export function diagnoseProbe(
   container: Container,
   { state, ready, started }: ContainerStatus,
   events: readonly KubeEvent[],
 ): Symptom | undefined {
   const probe = container.startupProbe && !started ? 'startup' : 'readiness'
   if (!state?.running || ready || !container[`${probe}Probe`]) return undefined
-  const failure = probeFailure(container, probe, events)
+  const failure = describeProbeFailure(container, probe, events)
   return {
     severity: failure ? 'transient' : 'waiting',
     message: `${probe} probe of container ${container.name} ${failure ? 'is failing' : 'has not passed'}`,
     detail: failure,
-    next: "check the probe's port and path, and the app's log for what it is waiting on.",
+    next: "check the probe's port and path, and read the app's log to see what it is waiting for.",
     fields: [[`${probe}Probe`]],
   }
 }

@@ -1,48 +1,54 @@
 import type { DaemonSet, Pod } from '../../model/kinds.js'
-import { refusalsInEvents } from '../findings/pod-creation.js'
-import { lingering, replicaFindings } from '../findings/pod.js'
-import type { Health, HealthContext } from '../core/health.js'
-import { countReady, hasUnobservedGeneration, podsOf, UNSEEN } from '../core/status.js'
-import { leftToDeletion, revisionOf } from './stateful-set.js'
+import { type Health, type HealthContext, podsOf } from '../core/health.js'
+import { countReady, hasUnobservedGeneration, WAITING_FOR_CONTROLLER } from '../core/status.js'
+import { diagnoseFailedCreateEvents } from '../findings/pod-creation.js'
+import { diagnoseReplicas, diagnoseTerminatingPods } from '../findings/pod.js'
+import { revisionOf, suspendedByOnDelete } from './stateful-set.js'
 
-export function daemonSetHealth(set: DaemonSet, around: HealthContext): Health {
-  if (hasUnobservedGeneration(set)) return UNSEEN
+/** A DaemonSet is ready once every node that it selects has an updated, available pod. */
+export function assessDaemonSet(daemonSet: DaemonSet, context: HealthContext): Health {
+  if (hasUnobservedGeneration(daemonSet)) return WAITING_FOR_CONTROLLER
   const {
-    desiredNumberScheduled: wanted = 0,
+    desiredNumberScheduled: desired = 0,
     currentNumberScheduled: scheduled = 0,
     updatedNumberScheduled: updated = 0,
     numberAvailable: available = 0,
-  } = set.status ?? {}
-  const all = podsOf(set, around)
-  const { pods, findings } = replicaFindings(currentPods(set, all), wanted, around)
-  if (set.spec?.updateStrategy?.type === 'OnDelete' && updated < scheduled) {
-    return { ...leftToDeletion(updated, wanted), findings, pods, toleratesPodFaults: true }
+  } = daemonSet.status ?? {}
+  const allPods = podsOf(daemonSet, context)
+  const { pods, findings } = diagnoseReplicas(findCurrentPods(daemonSet, allPods), desired, context)
+  if (daemonSet.spec?.updateStrategy?.type === 'OnDelete' && updated < scheduled) {
+    return { ...suspendedByOnDelete(updated, desired), findings, pods, toleratesPodFaults: true }
   }
 
-  const done = updated >= wanted && available >= wanted
-  const ready = wanted === 0 ? 'no node matches it' : `${wanted} of ${wanted} ready`
+  const done = updated >= desired && available >= desired
+  const readyMessage = desired === 0 ? 'no node matches it' : `${desired} of ${desired} ready`
   return {
     state: done ? 'Ready' : 'Progressing',
-    message: done ? ready : `${updated} of ${wanted} updated, ${available} ready`,
+    message: done ? readyMessage : `${updated} of ${desired} updated, ${available} ready`,
     progress: [updated, countReady(pods), available - (scheduled - updated)],
     findings:
-      updated < wanted
-        ? [...refusalsInEvents(set, all, around), ...findings, ...lingering([set], around)]
+      updated < desired
+        ? [
+            ...diagnoseFailedCreateEvents(daemonSet, allPods, context),
+            ...findings,
+            ...diagnoseTerminatingPods([daemonSet], context),
+          ]
         : findings,
     pods,
-    desiredPods: wanted,
+    desiredPods: desired,
     toleratesPodFaults: true,
   }
 }
 
 /**
- * Its status does not name the current revision, but a new pod is labelled with the template's
- * generation. After a revert, older pods of that same revision are current too.
+ * A DaemonSet's status does not name its current revision, but a new pod is labelled with the
+ * template's generation, so that pod's revision is the current one. After the template is reverted,
+ * older pods with the same revision are current too.
  */
-function currentPods(set: DaemonSet, pods: readonly Pod[]): Pod[] {
-  const generation = set.metadata.annotations?.['deprecated.daemonset.template.generation']
-  const newest = pods.find(
+function findCurrentPods(daemonSet: DaemonSet, pods: readonly Pod[]): Pod[] {
+  const generation = daemonSet.metadata.annotations?.['deprecated.daemonset.template.generation']
+  const newPod = pods.find(
     ({ metadata }) => metadata.labels?.['pod-template-generation'] === generation,
   )
-  return newest ? pods.filter((pod) => revisionOf(pod) === revisionOf(newest)) : []
+  return newPod ? pods.filter((pod) => revisionOf(pod) === revisionOf(newPod)) : []
 }

@@ -2,16 +2,19 @@ import type { LiveObject } from '../../model/object.js'
 import type { Finding, Health } from '../core/health.js'
 import { conditionOf, EXISTS } from '../core/status.js'
 
-/** Never waited for: metrics of new pods take a minute to come, and the app runs without them. */
-export function autoscalerHealth(autoscaler: LiveObject): Health {
-  const { status, reason, message } = conditionOf(autoscaler, 'ScalingActive') ?? {}
-  const blind: Finding = {
+/**
+ * An HPA is always ready, and missing metrics are only a warning. Metrics for new pods take about a
+ * minute to arrive, and the app runs without them.
+ */
+export function assessHpa(hpa: LiveObject): Health {
+  const { status, reason, message } = conditionOf(hpa, 'ScalingActive') ?? {}
+  const noMetrics: Finding = {
     severity: 'transient',
     message: 'it has no metrics, so it will not scale',
     detail: message,
-    next: 'check that a metrics server is running, and that the pods request what is measured.',
-    subject: autoscaler,
+    next: 'check that a metrics server is running, and that the pods set requests for the resources that the HPA measures.',
+    subject: hpa,
   }
-  const findings = status === 'False' && reason !== 'ScalingDisabled' ? [blind] : []
+  const findings = status === 'False' && reason !== 'ScalingDisabled' ? [noMetrics] : []
   return { ...EXISTS, findings }
 }

@@ -1,37 +1,38 @@
 import type { PersistentVolumeClaim } from '../../model/kinds.js'
 import type { Finding, Health, HealthContext } from '../core/health.js'
-import { latest } from '../core/status.js'
+import { diagnoseProvisioning } from '../findings/provisioning.js'
 
-export function claimHealth(claim: PersistentVolumeClaim, around: HealthContext): Health {
-  const phase = claim.status?.phase
+/** A PVC is ready once it is bound. If binding waits for a pod to use the PVC, it is unverified. */
+export function assessPvc(pvc: PersistentVolumeClaim, context: HealthContext): Health {
+  const phase = pvc.status?.phase
   if (phase === 'Bound') return { state: 'Ready', message: 'bound' }
   if (phase === 'Lost') {
     const lost: Finding = {
       severity: 'permanent',
       reason: 'ResourceFailed',
-      message: 'its volume is gone',
-      next: 'restore the PersistentVolume that it was bound to, or make the claim anew.',
-      subject: claim,
+      message: 'the PVC has lost its volume',
+      next: 'restore the PersistentVolume that the PVC was bound to, or recreate the PVC.',
+      subject: pvc,
     }
     return { state: 'Progressing', message: 'lost', findings: [lost] }
   }
 
-  // The event serves deployers who may not read storage classes.
-  const events = around.eventsOf(claim)
+  // The event is the fallback for a deployer that has no permission to read StorageClasses.
   const waitsForFirstConsumer =
-    around.waitsForFirstConsumer ?? events.some(({ reason }) => reason === 'WaitForFirstConsumer')
-  const underWay =
-    claim.spec?.volumeName ?? claim.metadata.annotations?.['volume.kubernetes.io/selected-node']
-  if (waitsForFirstConsumer && !underWay) {
+    context.waitsForFirstConsumer ??
+    context.eventsOf(pvc).some(({ reason }) => reason === 'WaitForFirstConsumer')
+  const bindingHasStarted =
+    pvc.spec?.volumeName ?? pvc.metadata.annotations?.['volume.kubernetes.io/selected-node']
+  if (waitsForFirstConsumer && !bindingHasStarted) {
     return { state: 'Unverified', message: 'it will be bound when a pod first uses it' }
   }
-  const trouble = latest(events, ({ type }) => type === 'Warning')
-  const unbound: Finding = {
-    severity: trouble ? 'transient' : 'waiting',
-    message: 'no volume is bound to it',
-    detail: trouble?.message,
-    next: 'check that its storage class exists, and that its provisioner is running.',
-    subject: claim,
-  }
+  const unbound = diagnoseProvisioning(
+    {
+      message: 'no volume is bound to the PVC',
+      next: "check that the PVC's StorageClass exists, and that its provisioner is running.",
+      subject: pvc,
+    },
+    context,
+  )
   return { state: 'Progressing', message: 'waiting for a volume', findings: [unbound] }
 }

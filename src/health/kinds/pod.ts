@@ -1,31 +1,33 @@
 import type { Pod } from '../../model/kinds.js'
-import { podFindings, wasDisrupted } from '../findings/pod.js'
 import { type Finding, type Health, type HealthContext, worstFirst } from '../core/health.js'
-import { hasEnded, isConditionTrue, containerStatusesOf } from '../core/status.js'
-import { isOfOldImage, outdatedContainers } from './pod-image-update.js'
+import { containerStatusesOf, hasEnded, isConditionTrue } from '../core/status.js'
+import { diagnosePod, wasDisrupted } from '../findings/pod.js'
+import { findOutdatedContainers, isAboutOldImage } from './pod-image-update.js'
 
-/** A pod that nothing would replace. */
-export function podHealth(pod: Pod, around: HealthContext): Health {
+/** Assesses a bare Pod. No controller replaces such a Pod, so its failure is permanent. */
+export function assessPod(pod: Pod, context: HealthContext): Health {
   const { phase = 'Pending' } = pod.status ?? {}
-  const before = around.before as Pod | undefined
-  const outdated = outdatedContainers(pod, before)
+  const before = context.before as Pod | undefined
+  const outdated = findOutdatedContainers(pod, before)
   if (phase === 'Succeeded' && runsOnce(pod) && !wasDisrupted(pod)) {
     return outdated.length > 0
-      ? { state: 'Suspended', message: 'it has ended, so it will never run its new image' }
+      ? { state: 'Suspended', message: 'it has completed, so it will never run its new image' }
       : { state: 'Ready', message: 'complete' }
   }
 
-  const seen = podFindings(pod, around)
-  if (hasEnded(pod) || seen.some((finding) => isLastRun(pod, finding))) {
-    return { state: 'Progressing', message: 'failed', findings: [failure(pod, seen)] }
+  const allFindings = diagnosePod(pod, context)
+  if (hasEnded(pod) || allFindings.some((finding) => isCrashWithoutRestart(pod, finding))) {
+    const findings = [diagnoseFailedPod(pod, allFindings)]
+    return { state: 'Progressing', message: 'failed', findings }
   }
-  const findings = seen.filter((finding) => !isOfOldImage(pod, before, finding))
+  const findings = allFindings.filter((finding) => !isAboutOldImage(pod, before, finding))
   if (outdated.length > 0) {
     return { state: 'Progressing', message: 'waiting to start with its new image', findings }
   }
   if (runsToCompletion(pod)) {
     const message = `${phase.toLowerCase()}, not yet complete`
-    return { state: 'Progressing', message, findings, pods: [pod], running: isWorking(pod) }
+    const running = hasRunningContainer(pod)
+    return { state: 'Progressing', message, findings, pods: [pod], running }
   }
   const ready = isConditionTrue(pod, 'Ready')
   return {
@@ -38,13 +40,16 @@ export function podHealth(pod: Pod, around: HealthContext): Health {
   }
 }
 
-/** It runs once and has no probe, so only its end can show that it worked. */
+/**
+ * Whether a Pod runs once and has no readiness probe. Only its completion can show that such a Pod
+ * works, so the deploy waits for that.
+ */
 export function runsToCompletion({ spec }: Pick<Pod, 'spec'>): boolean {
   return runsOnce({ spec }) && !spec?.containers.some(({ readinessProbe }) => readinessProbe)
 }
 
-/** A container other than a sidecar is running. */
-export function isWorking(pod: Pod): boolean {
+/** Whether a container other than a sidecar is running. */
+export function hasRunningContainer(pod: Pod): boolean {
   const sidecars = pod.spec?.initContainers?.filter(
     ({ restartPolicy }) => restartPolicy === 'Always',
   )
@@ -57,13 +62,16 @@ function runsOnce({ spec }: Pick<Pod, 'spec'>): boolean {
   return spec?.restartPolicy === 'Never' || spec?.restartPolicy === 'OnFailure'
 }
 
-/** A container that failed and is never restarted dooms its pod, however long the others run. */
-function isLastRun({ spec }: Pod, { crash, container }: Finding): boolean {
+/**
+ * Whether a main container has failed and will not be restarted. The Pod is then certain to fail,
+ * however long its other containers keep running.
+ */
+function isCrashWithoutRestart({ spec }: Pod, { crash, container }: Finding): boolean {
   const main = spec?.containers.find(({ name }) => name === container)
   return Boolean(crash?.down && main && (main.restartPolicy ?? spec?.restartPolicy) === 'Never')
 }
 
-function failure(pod: Pod, findings: readonly Finding[]): Finding {
+function diagnoseFailedPod(pod: Pod, findings: readonly Finding[]): Finding {
   const cause = worstFirst(findings)[0]
   if (cause?.severity === 'permanent') return cause
   return {

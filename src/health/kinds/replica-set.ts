@@ -2,57 +2,70 @@ import { isDeepStrictEqual } from 'node:util'
 import { dig, digNumber } from '../../model/json.js'
 import type { Pod, ReplicaSet } from '../../model/kinds.js'
 import type { KubeObject } from '../../model/object.js'
-import { refusal } from '../findings/pod-creation.js'
-import { replicaFindings } from '../findings/pod.js'
-import type { Health, HealthContext } from '../core/health.js'
+import { type Health, type HealthContext, podsOf } from '../core/health.js'
 import {
   conditionOf,
   containersOf,
   hasUnobservedGeneration,
-  podsOf,
-  UNSEEN,
+  WAITING_FOR_CONTROLLER,
 } from '../core/status.js'
+import { diagnosePodCreationError } from '../findings/pod-creation.js'
+import { diagnoseReplicas, type ReplicaDiagnosis } from '../findings/pod.js'
 
-/** A ReplicaSet's pods, and what holds them back. */
-export function podsAndFindingsOf(
-  set: ReplicaSet,
-  around: HealthContext,
-): Required<Pick<Health, 'pods' | 'findings'>> {
-  const { pods, findings } = replicaFindings(podsOf(set, around), set.spec?.replicas ?? 1, around)
-  const failure = conditionOf(set, 'ReplicaFailure')
-  const refused = failure?.reason === 'FailedCreate' ? [refusal(set, failure.message ?? '')] : []
-  return { pods, findings: [...refused, ...findings] }
+/** Returns a ReplicaSet's pods, and the problems that keep pods from being created or ready. */
+export function diagnoseReplicaSet(
+  replicaSet: ReplicaSet,
+  context: HealthContext,
+): ReplicaDiagnosis {
+  const desired = replicaSet.spec?.replicas ?? 1
+  const { pods, findings } = diagnoseReplicas(podsOf(replicaSet, context), desired, context)
+  const failure = conditionOf(replicaSet, 'ReplicaFailure')
+  const creationErrors =
+    failure?.reason === 'FailedCreate'
+      ? [diagnosePodCreationError(replicaSet, failure.message ?? '')]
+      : []
+  return { pods, findings: [...creationErrors, ...findings] }
 }
 
-export function replicaSetHealth(set: ReplicaSet, around: HealthContext): Health {
-  if (hasUnobservedGeneration(set)) return UNSEEN
-  const wanted = set.spec?.replicas ?? 1
-  const { replicas = 0, readyReplicas = 0, availableReplicas = 0 } = set.status ?? {}
+/** A ReplicaSet is ready once all its replicas are available, unless they run an old template. */
+export function assessReplicaSet(replicaSet: ReplicaSet, context: HealthContext): Health {
+  if (hasUnobservedGeneration(replicaSet)) return WAITING_FOR_CONTROLLER
+  const desired = replicaSet.spec?.replicas ?? 1
+  const { replicas = 0, readyReplicas = 0, availableReplicas = 0 } = replicaSet.status ?? {}
 
-  const below = podsAndFindingsOf(set, around)
-  if (wanted > 0 && keepsOldPods(set, below.pods, around.before)) {
-    const message = 'its running pods keep the old template, as a ReplicaSet never replaces them'
+  const { pods, findings } = diagnoseReplicaSet(replicaSet, context)
+  if (desired > 0 && hasPodsWithOldTemplate(replicaSet, pods, context.before)) {
+    const message =
+      'its running pods still use the old template, because a ReplicaSet never replaces its pods'
     return { state: 'Suspended', message }
   }
   return {
-    state: replicas === wanted && availableReplicas >= wanted ? 'Ready' : 'Progressing',
-    message: `${availableReplicas} of ${wanted} ready`,
+    state: replicas === desired && availableReplicas >= desired ? 'Ready' : 'Progressing',
+    message: `${availableReplicas} of ${desired} ready`,
     progress: [replicas, readyReplicas, availableReplicas],
-    ...below,
-    desiredPods: wanted,
+    pods,
+    findings,
+    desiredPods: desired,
     toleratesPodFaults: true,
   }
 }
 
-/** Where an earlier deploy made the change, only the pods' images still show it. */
-function keepsOldPods({ spec }: ReplicaSet, pods: readonly Pod[], before?: KubeObject): boolean {
+/**
+ * Comparing with `before` detects a template change made by this deploy. If an earlier deploy made
+ * the change, only the pods' images still show it.
+ */
+function hasPodsWithOldTemplate(
+  { spec }: ReplicaSet,
+  pods: readonly Pod[],
+  before?: KubeObject,
+): boolean {
   if (!digNumber(before, 'status', 'replicas')) return false
-  const runs = (pod: Pod, image = ''): boolean =>
-    // A webhook may have put a mirror before the name, or a digest after it.
+  const runsImage = (pod: Pod, image = ''): boolean =>
+    // An admission webhook may have prefixed the image with a registry mirror, or added a digest.
     containersOf(pod).some((container) => `${container.image ?? ''}@`.includes(`${image}@`))
   const containers = spec?.template?.spec?.containers ?? []
   return (
     !isDeepStrictEqual(dig(before, 'spec', 'template'), spec?.template) ||
-    pods.some((pod) => containers.some(({ image }) => !runs(pod, image)))
+    pods.some((pod) => containers.some(({ image }) => !runsImage(pod, image)))
   )
 }

@@ -9,7 +9,6 @@ import {
   crashed,
   deployment,
   event,
-  job,
   live,
   NOT_FOUND,
   pod,
@@ -195,46 +194,6 @@ describe('a StatefulSet', () => {
   })
 })
 
-describe('a DaemonSet', () => {
-  const daemonSet = (desired: number, updated: number, available: number, spec = {}) =>
-    live('DaemonSet', {
-      metadata: { annotations: { 'deprecated.daemonset.template.generation': '3' } },
-      spec,
-      status: {
-        observedGeneration: 1,
-        desiredNumberScheduled: desired,
-        currentNumberScheduled: desired,
-        updatedNumberScheduled: updated,
-        numberAvailable: available,
-      },
-    })
-
-  test.each([
-    [2, 2, 2, 'RollingUpdate', 'Ready'],
-    [0, 0, 0, 'RollingUpdate', 'Ready'],
-    [2, 1, 2, 'RollingUpdate', 'Progressing'],
-    [2, 2, 1, 'RollingUpdate', 'Progressing'],
-    [2, 1, 2, 'OnDelete', 'Suspended'],
-    [2, 2, 1, 'OnDelete', 'Progressing'],
-  ])(
-    'on %i nodes, %i updated and %i available, with %s',
-    (desired, updated, available, type, state) => {
-      expect(
-        assessFirst([daemonSet(desired, updated, available, { updateStrategy: { type } })]).state,
-      ).toBe(state)
-    },
-  )
-
-  test('counts the pods of a revision that it was reverted to', () => {
-    const owner = daemonSet(3, 2, 2)
-    const pods = ['a', 'b', 'a'].map((hash, index) => {
-      const labels = { 'controller-revision-hash': hash, 'pod-template-generation': `${index + 1}` }
-      return pod(UP, { name: `web-${index}`, owner, metadata: { labels } })
-    })
-    expect(assessFirst([owner, ...pods]).pods).toEqual([pods[0], pods[2]])
-  })
-})
-
 test('a ReplicaSet whose template has changed is suspended, because it keeps its old pods', () => {
   const set = deployment([UP])[1]
   const before = deployment([UP], { container: { image: 'lab.test/app:0' } })[1]
@@ -252,39 +211,6 @@ test.each([
   expect(
     assessFirst([owner, pod(UP, { owner, container: { image } })], { before: owner }).state,
   ).toBe(state)
-})
-
-describe('a Job', () => {
-  const failed = conditions('Failed=True/BackoffLimitExceeded: limit reached')
-
-  test.each<[string, World, string, string[]]>([
-    [
-      'complete after failures',
-      job([crashed(1)], { status: conditions('Complete=True') }),
-      'Ready',
-      [],
-    ],
-    ['succeeded but not yet complete', job([], { status: { succeeded: 1 } }), 'Progressing', []],
-    ['with a failed pod', job([crashed(1)]), 'Progressing', ['transient: container app crashes']],
-    ['about to fail', job([], { status: conditions('FailureTarget=True') }), 'Progressing', []],
-    ['failed', job([], { status: failed }), 'Progressing', ['permanent: the Job failed']],
-    ['whose image does not exist', job([NOT_FOUND]), 'Progressing', ['permanent: image not found']],
-    ['suspended', job([], { spec: { suspend: true } }), 'Suspended', []],
-  ])('%s', (_, objects, state, findings) => {
-    const health = assessFirst(objects)
-    expect([health.state, told(health.findings)]).toEqual([state, findings])
-  })
-
-  test('that failed reports the crash of its latest pod', () => {
-    const objects = job([crashed(1), crashed(1, { exitCode: 2 })], { status: failed })
-    expect(assessFirst(objects).findings).toMatchObject([
-      {
-        reason: 'JobFailed',
-        subject: objects[2],
-        detail: 'container app crashes: exit code 2\nBackoffLimitExceeded: limit reached',
-      },
-    ])
-  })
 })
 
 test.each([

@@ -19,7 +19,10 @@ export interface Descendants {
   newReadyCount: number
 }
 
-/** Follows owner references from `root` down to the built-in workloads, and assesses each object. */
+/**
+ * Follows owner references from `root` down to the built-in workloads, and assesses each
+ * object.
+ */
 export function descendantsOf(root: LiveObject, context: HealthContext): Descendants {
   // The API server does not check owner references, so they can form a cycle.
   const visited = new Set([root.metadata.uid])

@@ -94,7 +94,8 @@ test('progress counts ready and updated replicas, conditions met, and steps', ()
 })
 
 test('any JSON can be assessed, and gives a one-line message', () => {
-  // Use the keys and words that the assessment looks for, so that the random values reach that code.
+  // Use the keys and words that the assessment looks for, so that the random values reach that
+  // code.
   const key = fc.constantFrom(
     ...'conditions type status reason message severity phase state error parents'.split(' '),
     ...'observedGeneration generation replicas readyReplicas failureMessage warm'.split(' '),

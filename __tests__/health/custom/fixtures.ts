@@ -11,7 +11,10 @@ export function customResource(
   return { apiVersion: `${group.join('.')}/v1`, kind, metadata, spec, status }
 }
 
-/** Builds `status.conditions` from strings like `Ready=False/Reason`, with optional extra fields. */
+/**
+ * Builds `status.conditions` from strings like `Ready=False/Reason`, with optional extra
+ * fields.
+ */
 export function conditions(...items: (string | [string, object])[]) {
   return {
     conditions: items.map((item) => {

@@ -61,7 +61,10 @@ export function countReady(pods: readonly Pod[]): number {
   return pods.filter((pod) => isConditionTrue(pod, 'Ready')).length
 }
 
-/** Returns when an event last occurred. Which field holds that depends on who reported the event. */
+/**
+ * Returns when an event last occurred. Which field holds that depends on who reported the
+ * event.
+ */
 export function eventTime(event: KubeEvent): string {
   const { series, lastTimestamp, eventTime, metadata } = event
   return series?.lastObservedTime ?? lastTimestamp ?? eventTime ?? metadata.creationTimestamp ?? ''

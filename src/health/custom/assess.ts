@@ -101,7 +101,10 @@ function inferState(object: KubeObject): ReportedState {
   }
 }
 
-/** Completes the assessment. If the status is about an older generation, `reported` is discarded. */
+/**
+ * Completes the assessment. If the status is about an older generation, `reported` is
+ * discarded.
+ */
 function addGenerationAndProgress(
   object: KubeObject,
   reported: ReportedState,

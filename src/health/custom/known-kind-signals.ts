@@ -16,7 +16,10 @@ export function findKnownKind({ apiVersion, kind }: KubeObject): KnownKind | und
   )
 }
 
-/** Assesses an object by its kind's entry, and by the conventions if nothing in the entry matches. */
+/**
+ * Assesses an object by its kind's entry, and by the conventions if nothing in the entry
+ * matches.
+ */
 export function readKnownKindSignal(object: KubeObject, knownKind: KnownKind): Signal {
   const [failure] = knownKind.failureFieldsPath
     ? readTerminalFailureSignals(dig(object, 'status', ...knownKind.failureFieldsPath))

@@ -30,7 +30,8 @@ const CLUSTER_API = { group: 'cluster.x-k8s.io', failureFieldsPath: ['deprecated
 
 export const KNOWN_KINDS: KnownKind[] = [
   {
-    // A Cluster is `Provisioned` long before it is usable. From v1beta2, `Available` replaces `Ready`.
+    // A Cluster is `Provisioned` long before it is usable. From v1beta2, `Available` replaces
+    // `Ready`.
     ...CLUSTER_API,
     kinds: ['Cluster'],
     waitFor: { 'the Cluster to be available': anyConditionIsTrue('Ready', 'Available') },
@@ -69,7 +70,8 @@ export const KNOWN_KINDS: KnownKind[] = [
     phases: { Running: 'ready', DualRunning: 'paused', DeployFailed: 'terminal' },
   },
   {
-    // `Degraded` is not terminal: a missing Service makes the spec invalid only until it is created.
+    // `Degraded` is not terminal: a missing Service makes the spec invalid only until it is
+    // created.
     group: 'argoproj.io',
     kinds: ['Rollout'],
     conditions: {
@@ -118,7 +120,8 @@ export const KNOWN_KINDS: KnownKind[] = [
   },
   { group: 'external-secrets.io', kinds: ['SecretStore', 'ClusterSecretStore', 'PushSecret'] },
   {
-    // `InvalidCertificateRef` is not a failure: a listener's certificate is often still being issued.
+    // `InvalidCertificateRef` is not a failure: a listener's certificate is often still being
+    // issued.
     group: 'gateway.networking.k8s.io',
     kinds: ['Gateway'],
     conditions: {

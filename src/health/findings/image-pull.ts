@@ -123,7 +123,10 @@ export function classifyPullError(image: string, reason: string, error: string):
   }
 }
 
-/** Removes the prefixes that each layer of the runtime adds, most of which repeat the image name. */
+/**
+ * Removes the prefixes that each layer of the runtime adds, most of which repeat the image
+ * name.
+ */
 function unwrapPullError(error: string): string {
   const prefixes =
     /^((Back-off pulling|[Ff]ailed to (pull|pull and unpack|resolve|apply default)) (image|reference|image tag) "[^"]*": |ErrImagePull: |rpc error: code = \w+ desc = )+/

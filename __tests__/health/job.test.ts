@@ -1,0 +1,40 @@
+import { describe, expect, test } from '@jest/globals'
+import { builtInHealth } from '../../src/health/built-in.js'
+import { around, conditions, crashed, job, NOT_FOUND, told, type World } from './cluster.js'
+
+function assessFirst(objects: World) {
+  return builtInHealth(objects[0], around(objects))
+}
+
+describe('a Job', () => {
+  const failed = conditions('Failed=True/BackoffLimitExceeded: limit reached')
+
+  test.each<[string, World, string, string[]]>([
+    [
+      'complete after failures',
+      job([crashed(1)], { status: conditions('Complete=True') }),
+      'Ready',
+      [],
+    ],
+    ['succeeded but not yet complete', job([], { status: { succeeded: 1 } }), 'Progressing', []],
+    ['with a failed pod', job([crashed(1)]), 'Progressing', ['transient: container app crashes']],
+    ['about to fail', job([], { status: conditions('FailureTarget=True') }), 'Progressing', []],
+    ['failed', job([], { status: failed }), 'Progressing', ['permanent: the Job failed']],
+    ['whose image does not exist', job([NOT_FOUND]), 'Progressing', ['permanent: image not found']],
+    ['suspended', job([], { spec: { suspend: true } }), 'Suspended', []],
+  ])('%s', (_, objects, state, findings) => {
+    const health = assessFirst(objects)
+    expect([health.state, told(health.findings)]).toEqual([state, findings])
+  })
+
+  test('that failed reports the crash of its latest pod', () => {
+    const objects = job([crashed(1), crashed(1, { exitCode: 2 })], { status: failed })
+    expect(assessFirst(objects).findings).toMatchObject([
+      {
+        reason: 'JobFailed',
+        subject: objects[2],
+        detail: 'container app crashes: exit code 2\nBackoffLimitExceeded: limit reached',
+      },
+    ])
+  })
+})

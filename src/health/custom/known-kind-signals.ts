@@ -1,0 +1,60 @@
+// Applies an entry of the table in known-kinds.ts to an object.
+
+import { dig, digString } from '../../model/json.js'
+import { groupOf, type KubeObject } from '../../model/object.js'
+import { evaluateCel } from './cel.js'
+import { allConditionsOf, describeCondition } from './conditions.js'
+import { readConventionalSignal, readTerminalFailureSignals } from './conventions.js'
+import { conditionGenerationLag } from './generation.js'
+import { KNOWN_KINDS, type KnownKind } from './known-kinds.js'
+import { describePhase } from './phase-signals.js'
+import type { Signal } from './signal.js'
+
+export function findKnownKind({ apiVersion, kind }: KubeObject): KnownKind | undefined {
+  return KNOWN_KINDS.find(
+    ({ group, kinds }) => group === groupOf(apiVersion) && kinds.includes(kind),
+  )
+}
+
+/**
+ * Assesses an object by its kind's entry, and by the conventions if nothing in the entry
+ * matches.
+ */
+export function readKnownKindSignal(object: KubeObject, knownKind: KnownKind): Signal {
+  const [failure] = knownKind.failureFieldsPath
+    ? readTerminalFailureSignals(dig(object, 'status', ...knownKind.failureFieldsPath))
+    : []
+  const signal =
+    failure ??
+    matchCondition(object, knownKind) ??
+    matchPhase(object, knownKind) ??
+    readConventionalSignal(object)
+  if (!signal) {
+    return { meaning: 'progressing', message: 'waiting for its operator to report a status' }
+  }
+  if (signal.meaning !== 'ready') return signal
+  const unmet = Object.entries(knownKind.waitFor ?? {}).find(
+    ([, expression]) => !evaluateCel(expression, object).isTrue,
+  )
+  return unmet ? { meaning: 'progressing', message: `waiting for ${unmet[0]}` } : signal
+}
+
+function matchCondition(object: KubeObject, { conditions = {} }: KnownKind): Signal | undefined {
+  const upToDate = allConditionsOf(object).filter(
+    (condition) => !conditionGenerationLag(object, condition),
+  )
+  for (const [pattern, meaning] of Object.entries(conditions)) {
+    const match = upToDate.find(({ type, status, reason }) =>
+      [`${type}=${status}`, `${type}=${status}/${reason}`].includes(pattern),
+    )
+    if (match) return { meaning, message: describeCondition(match) }
+  }
+  return undefined
+}
+
+function matchPhase(object: KubeObject, { phases }: KnownKind): Signal | undefined {
+  const phase = digString(object, 'status', 'phase')
+  if (!phases || !phase) return undefined
+  const meaning = new Map(Object.entries(phases)).get(phase) ?? 'progressing'
+  return { meaning, message: describePhase(object.status, `phase ${phase}`) }
+}

@@ -1,10 +1,10 @@
 import { describe, expect, test } from '@jest/globals'
-import { ApiError, networkFailure, responseFailure } from '../../src/cluster/api-error.js'
+import { ApiError, parseNetworkError, parseErrorResponse } from '../../src/cluster/api-error.js'
 import { classify } from '../../src/cluster/classify.js'
 import { apiProblem } from '../../src/cluster/problems.js'
 
 const contacted = { contacted: true }
-const WEBHOOK = 'Internal error occurred: failed calling webhook "check.lab.test":'
+const WEBHOOK_FAILURE = 'Internal error occurred: failed calling webhook "check.lab.test":'
 
 test.each<[number | string, string]>([
   [408, 'timeout'],
@@ -16,15 +16,15 @@ test.each<[number | string, string]>([
   [500, 'etcdserver: request timed out'],
   [500, 'rpc error: code = Unavailable desc = etcdserver: no leader'],
   [500, 'rpc error: code = Unknown desc = database is locked'],
-  [500, `${WEBHOOK} dial tcp 10.0.0.1:443: connect: connection refused`],
-  [500, `${WEBHOOK} no endpoints available for service "check"`],
+  [500, `${WEBHOOK_FAILURE} dial tcp 10.0.0.1:443: connect: connection refused`],
+  [500, `${WEBHOOK_FAILURE} no endpoints available for service "check"`],
   [409, 'Operation cannot be fulfilled on resourcequotas "all": the object has been modified'],
   ['ECONNRESET', 'socket hang up'],
   ['ECONNREFUSED', 'connect ECONNREFUSED'],
   ['EAI_AGAIN', 'getaddrinfo EAI_AGAIN'],
-  ['ETIMEDOUT', 'no answer within 35s'],
-  ['EBADBODY', 'the answer is not whole JSON'],
-])('%s %s is retried as far as the inputs allow', (code, message) => {
+  ['ETIMEDOUT', 'no response within 35s'],
+  ['EBADBODY', 'the response is incomplete or is not JSON'],
+])('%s %s is retried up to max-retries and retry-timeout', (code, message) => {
   expect(classify({ code, message }, contacted)).toEqual({ reason: 'RetriesExhausted', budget: {} })
 })
 
@@ -50,7 +50,7 @@ test.each<[number | string, string, string]>([
   ['DEPTH_ZERO_SELF_SIGNED_CERT', 'self-signed certificate', 'ClusterUnreachable'],
   ['ERR_TLS_CERT_ALTNAME_INVALID', 'Hostname/IP does not match', 'ClusterUnreachable'],
   ['EPROTO', 'wrong version number', 'ClusterUnreachable'],
-])('%s %s fails at once as %s', (code, message, reason) => {
+])('%s %s fails without a retry, as %s', (code, message, reason) => {
   expect(classify({ code, message }, contacted)).toEqual({ reason })
 })
 
@@ -62,38 +62,38 @@ test.each([
   [403, 'error looking up service account', contacted, 'InvalidManifest', { milliseconds: 15_000 }],
   [409, 'the object has been modified', contacted, 'RetriesExhausted', { retries: 5 }],
   [409, 'the object has been modified', { ...contacted, guarded: true }, 'Superseded', undefined],
-])('%s %s, given %j, has its own budget', (code, message, circumstances, reason, budget) => {
-  expect(classify({ code, message }, circumstances)).toEqual({ reason, budget })
+])('%s %s, given %j, has its own retry budget', (code, message, context, reason, budget) => {
+  expect(classify({ code, message }, context)).toEqual({ reason, budget })
 })
 
-describe('reading a failure', () => {
-  test('a Status gives its causes and its wait', () => {
+describe('parsing errors', () => {
+  test('a Status provides the causes and the retry delay', () => {
     const details = { causes: [{ field: 'spec.a', message: 'bad' }], retryAfterSeconds: 2 }
-    expect(responseFailure(422, JSON.stringify({ message: 'invalid', details }))).toEqual({
+    expect(parseErrorResponse(422, JSON.stringify({ message: 'invalid', details }))).toEqual({
       code: 422,
       message: 'invalid',
       causes: details.causes,
-      retryAfter: 2000,
+      retryAfterMs: 2000,
     })
   })
 
-  test("a load balancer's page becomes one short line", () => {
+  test("a load balancer's HTML page becomes one short line", () => {
     const page = `<html>\n<h1>Bad  Gateway</h1>${'<p>more</p>'.repeat(1000)}`
-    const { message, retryAfter } = responseFailure(502, page, '7')
+    const { message, retryAfterMs } = parseErrorResponse(502, page, '7')
     expect(message).toMatch(/^HTTP 502 Bad Gateway more [a-z ]{1,200}$/)
-    expect(retryAfter).toBe(7000)
+    expect(retryAfterMs).toBe(7000)
   })
 
   const refused = Object.assign(new Error('connect ECONNREFUSED'), { code: 'ECONNREFUSED' })
   test.each([
-    ['itself', refused],
-    ['its cause', new Error('fetch failed', { cause: refused })],
+    ['the error itself', refused],
+    ["the error's cause", new Error('fetch failed', { cause: refused })],
     ['an AggregateError', Object.assign(new AggregateError([refused]), { code: 'ECONNREFUSED' })],
-  ])("Node's code is found in %s", (_where, error) => {
-    expect(networkFailure(error)).toEqual({ code: 'ECONNREFUSED', message: refused.message })
+  ])("Node's error code is found in %s", (_where, error) => {
+    expect(parseNetworkError(error)).toEqual({ code: 'ECONNREFUSED', message: refused.message })
   })
 
-  test('a refusal names the missing right', () => {
+  test('a Forbidden error names the missing permission', () => {
     const message =
       'User "ci" cannot patch resource "deployments" in API group "apps" in the namespace "shop"'
     const error = new ApiError('apply Deployment shop/web', { code: 403, message }, contacted)
@@ -101,7 +101,7 @@ describe('reading a failure', () => {
       reason: 'Forbidden',
       message: 'could not apply Deployment shop/web',
       detail: message,
-      next: 'grant the deployer the right to patch deployments.apps in shop.',
+      next: 'grant the deployer permission to patch deployments.apps in shop.',
     })
   })
 })

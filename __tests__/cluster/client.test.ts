@@ -1,4 +1,5 @@
-// The limits in time, which only a fake clock can show quickly. The server never answers by itself.
+// Tests the client's timeouts with a fake clock, so that they run quickly. The test server responds
+// only when a test writes the response.
 import { once } from 'node:events'
 import { Agent, createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import { afterEach, expect, test } from '@jest/globals'
@@ -6,22 +7,23 @@ import { serve } from '../../lab/serve.mjs'
 import { until } from '../../lab/until.mjs'
 import { Api } from '../../src/cluster/api.js'
 import { Client } from '../../src/cluster/client.js'
+import type { Connection } from '../../src/cluster/connection.js'
 import { CONFIG_MAPS } from '../../src/cluster/resource.js'
 import { watchOnce } from '../../src/cluster/watch.js'
 import { Reporter } from '../../src/events/reporter.js'
 import { FakeClock } from '../support/fake-clock.js'
 
-const address = { resource: CONFIG_MAPS, namespace: 'shop', name: 'settings' }
+const ref = { resource: CONFIG_MAPS, namespace: 'shop', name: 'settings' }
 const object = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'settings' } }
 const cleanups: (() => void)[] = []
 afterEach(() => cleanups.splice(0).forEach((cleanup) => cleanup()))
 
-async function open(maxRetries = 0) {
+async function setUp(maxRetries = 0) {
   const server = createServer()
   const { port, close } = await serve(server)
   cleanups.push(close)
   const access = { agent: new Agent(), headers: {} }
-  const connection = {
+  const connection: Connection = {
     server: new URL(`http://127.0.0.1:${port}`),
     context: 'test',
     access: async () => access,
@@ -35,49 +37,50 @@ async function open(maxRetries = 0) {
   const client = new Client(connection, { policy, clock, reporter, random: () => 0 })
   const api = new Api(client, interruption.signal)
 
-  /** Starts some work, and gives the response that its request is waiting for. */
-  async function ask<T>(work: () => Promise<T>) {
-    const arrival = once(server, 'request') as Promise<[IncomingMessage, ServerResponse]>
+  /** Starts `work` and waits for its request. Returns its result or error, and the open response. */
+  async function startRequest<T>(work: () => Promise<T>) {
+    const requestReceived = once(server, 'request') as Promise<[IncomingMessage, ServerResponse]>
     const outcome = work().catch((error) => error)
-    return { outcome, response: (await arrival)[1] }
+    return { outcome, response: (await requestReceived)[1] }
   }
+  /** Completes one request, so that the client has had a response from the server. */
   async function makeContact(headers = {}) {
-    const { outcome, response } = await ask(() => api.get(address))
+    const { outcome, response } = await startRequest(() => api.get(ref))
     response.writeHead(200, headers).end('{}')
     await outcome
   }
-  return { api, clock, reporter, interruption, ask, makeContact }
+  return { api, clock, reporter, interruption, startRequest, makeContact }
 }
 
-test('the first try of all is given up after 10 s', async () => {
-  const { api, clock, ask } = await open()
-  const { outcome } = await ask(() => api.get(address))
+test('an attempt times out after 10 s if the server has never responded', async () => {
+  const { api, clock, startRequest } = await setUp()
+  const { outcome } = await startRequest(() => api.get(ref))
   expect(await clock.run(outcome)).toMatchObject({ reason: 'ClusterUnreachable' })
   expect(clock.now()).toBe(10_000)
 })
 
 test.each<[string, (response: ServerResponse) => unknown]>([
-  ['no answer', () => {}],
+  ['no response', () => {}],
   ['a body that never ends', (response) => response.write('{"kind":')],
-])('a try with %s is given up after 35 s', async (_name, answer) => {
-  const { api, clock, ask, makeContact } = await open()
+])('an attempt with %s times out after 35 s', async (_name, respond) => {
+  const { api, clock, startRequest, makeContact } = await setUp()
   await makeContact()
-  const { outcome, response } = await ask(() => api.get(address))
-  answer(response)
-  expect(await clock.run(outcome)).toMatchObject({ message: 'no answer within 35s' })
+  const { outcome, response } = await startRequest(() => api.get(ref))
+  respond(response)
+  expect(await clock.run(outcome)).toMatchObject({ message: 'no response within 35s' })
   expect(clock.now()).toBe(35_000)
 })
 
-test('a body that is not JSON is not quoted', async () => {
-  const { api, ask } = await open()
-  const { outcome, response } = await ask(() => api.get(address))
+test('a body that is not JSON is not quoted in the error', async () => {
+  const { api, startRequest } = await setUp()
+  const { outcome, response } = await startRequest(() => api.get(ref))
   response.end('{"password":"hunter2')
-  expect(await outcome).toMatchObject({ message: 'the answer is not whole JSON' })
+  expect(await outcome).toMatchObject({ message: 'the response is incomplete or is not JSON' })
 })
 
 test('every retry is logged, and the object gets one warning', async () => {
-  const { api, clock, reporter, ask } = await open(2)
-  const first = await ask(() => api.get(address))
+  const { api, clock, reporter, startRequest } = await setUp(2)
+  const first = await startRequest(() => api.get(ref))
   let { response } = first
   for (const retries of [1, 2]) {
     response.writeHead(503).end('busy')
@@ -85,7 +88,7 @@ test('every retry is logged, and the object gets one warning', async () => {
     expect(api.client.oldestPendingRequest).toBe(
       'still trying to get ConfigMap shop/settings: HTTP 503 busy',
     )
-    response = (await ask(() => clock.advance(100 * retries))).response
+    response = (await startRequest(() => clock.advance(100 * retries))).response
   }
   response.end('{}')
 
@@ -97,28 +100,30 @@ test('every retry is logged, and the object gets one warning', async () => {
   ])
 })
 
-test('an interruption ends a read at once, and a write after 1 s', async () => {
-  const { api, clock, interruption, ask } = await open()
-  const read = await ask(() => api.get(address))
-  const answered = await ask(() => api.apply(address, object))
-  const unanswered = await ask(() => api.apply(address, object))
+test('an interruption cancels a read immediately, and a write after 1 s', async () => {
+  const { api, clock, interruption, startRequest } = await setUp()
+  const read = await startRequest(() => api.get(ref))
+  const completedWrite = await startRequest(() => api.apply(ref, object))
+  const hangingWrite = await startRequest(() => api.apply(ref, object))
   const stop = new Error('stop')
   interruption.abort(stop)
 
   expect(await read.outcome).toBe(stop)
-  answered.response.end('{}')
-  expect(await answered.outcome).toEqual({})
-  expect([await clock.run(unanswered.outcome), clock.now()]).toEqual([stop, 1000])
+  completedWrite.response.end('{}')
+  expect(await completedWrite.outcome).toEqual({})
+  expect([await clock.run(hangingWrite.outcome), clock.now()]).toEqual([stop, 1000])
 })
 
-test('a watch ends 45 s after its last event', async () => {
-  const { api, clock, ask } = await open()
-  let heard = 0
-  const query = { ...address, resourceVersion: '1' }
-  const { outcome, response } = await ask(() => watchOnce(api, clock, query, () => heard++))
+test('a watch is closed 45 s after its last event', async () => {
+  const { api, clock, startRequest } = await setUp()
+  let eventsReceived = 0
+  const query = { ...ref, resourceVersion: '1' }
+  const { outcome, response } = await startRequest(() =>
+    watchOnce(api, clock, query, () => eventsReceived++),
+  )
   for (const events of [1, 2]) {
     response.write('{"type":"BOOKMARK","object":{"metadata":{"resourceVersion":"2"}}}\n')
-    await until(() => heard === events, { intervalMs: 5 })
+    await until(() => eventsReceived === events, { intervalMs: 5 })
     await clock.advance(40_000)
   }
   while (clock.now() < 84_000) await clock.advance(1000)
@@ -127,8 +132,8 @@ test('a watch ends 45 s after its last event', async () => {
   expect(await outcome).toBeUndefined()
 })
 
-test("the cluster's timestamps are read by the cluster's clock", async () => {
-  const { api, clock, makeContact } = await open()
+test("cluster timestamps are converted to local time using the server's Date header", async () => {
+  const { api, clock, makeContact } = await setUp()
   await clock.advance(5000)
   await makeContact({ date: 'Mon, 01 Jan 2001 12:00:00 GMT' })
   expect(api.client.localTime('2001-01-01T12:00:10Z')).toBe(14_500)

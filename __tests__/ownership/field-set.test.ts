@@ -23,38 +23,38 @@ const SPEC = {
 }
 
 test.each<[string, FieldSet, unknown]>([
-  ['a leaf whole', { 'f:selector': {} }, { selector: { app: 'web' } }],
-  ['only the node for a dot', { 'f:selector': { '.': {} } }, { selector: {} }],
+  ['the whole value of a leaf field', { 'f:selector': {} }, { selector: { app: 'web' } }],
+  ['only the node itself for a "." key', { 'f:selector': { '.': {} } }, { selector: {} }],
   [
-    "an item's fields with its keys",
+    "a list item's fields together with its key fields",
     { 'f:ports': { [PORT]: { 'f:name': {} } } },
     { ports: [{ port: 80, protocol: 'TCP', name: 'http' }] },
   ],
   [
-    "an item's keys alone",
+    'only the key fields of a list item with no listed fields',
     { 'f:ports': { [PORT]: {} } },
     { ports: [{ port: 80, protocol: 'TCP' }] },
   ],
   ['the members of a set', { 'f:finalizers': { 'v:"b"': {} } }, { finalizers: ['b'] }],
-  ['nothing for what is not there', { 'f:missing': {} }, {}],
-])('extract takes %s', (_, fields, part) => {
+  ['nothing for a missing field', { 'f:missing': {} }, {}],
+])('extract returns %s', (_, fields, part) => {
   expect(extract(SPEC, fields)).toEqual(part)
 })
 
-test('subtract removes what was written and is abandoned, but not defaults or what is kept', () => {
-  const abandoned = {
+test('subtract removes fields that the manifest set, but not defaults or fields to keep', () => {
+  const toRemove = {
     'f:type': {},
     'f:selector': {},
     'f:ports': { [PORT]: { 'f:name': {}, 'f:targetPort': {} } },
   }
-  const written = { selector: { app: 'web' }, ports: [{ port: 80, name: 'http' }] }
+  const manifest = { selector: { app: 'web' }, ports: [{ port: 80, name: 'http' }] }
 
-  const rest = subtract(SPEC, abandoned, { 'f:ports': { [PORT]: {} } }, written)
+  const rest = subtract(SPEC, toRemove, { 'f:ports': { [PORT]: {} } }, manifest)
 
   expect(removedPaths(SPEC, rest)).toEqual([['selector'], ['ports', 0, 'name']])
 })
 
-test('asWritten leaves out the defaults, and finds an item that lacks one', () => {
+test('fieldsPresentIn omits defaults, and matches a list item that omits a defaulted key', () => {
   const fields = {
     'f:type': {},
     'f:ports': { [PORT]: { '.': {}, 'f:port': {}, 'f:protocol': {} } },
@@ -65,7 +65,7 @@ test('asWritten leaves out the defaults, and finds an item that lacks one', () =
   })
 })
 
-test('widen adds what has moved, also within an item', () => {
+test('withChangedFields adds the fields that changed, including those inside a list item', () => {
   const after = { ...SPEC, type: 'NodePort', ports: [{ port: 80, protocol: 'TCP', name: 'http' }] }
 
   expect(withChangedFields({ 'f:ports': { [PORT]: { 'f:name': {} } } }, SPEC, after)).toEqual({
@@ -74,7 +74,7 @@ test('widen adds what has moved, also within an item', () => {
   })
 })
 
-test('lostFields blames a list that has lost an item', () => {
+test('removedPaths returns the path of a list that has lost an item', () => {
   expect(removedPaths(SPEC, { ...SPEC, ports: SPEC.ports.slice(1) })).toEqual([['ports']])
 })
 
@@ -87,7 +87,7 @@ test.each<[FieldSet, FieldSet]>([
   expect(withoutField(fields, ['a', 'b'])).toEqual(rest)
 })
 
-test('union is a union', () => {
+test('union is idempotent and commutative, and contains its inputs', () => {
   const { set } = fc.letrec<{ set: FieldSet }>((tie) => ({
     set: fc.dictionary(
       fc.constantFrom('f:a', 'f:b'),

@@ -3,107 +3,109 @@ import { ourFields, supersededBy, withLiveVolatileFields } from '../../src/owner
 import type { ManagedFieldsEntry } from '../../src/model/object.js'
 import { live, owned, owner } from '../deploy/changes.js'
 
-const running = (image: string) => ({ spec: { containers: [{ image }] } })
+const podTemplate = (image: string) => ({ spec: { containers: [{ image }] } })
 const SPEC = {
   replicas: 1,
   every: '1h',
   tuning: {},
   certificate: '',
   args: ['a'],
-  template: running('web:1'),
+  template: podTemplate('web:1'),
 }
 const OUR_PATHS = ['replicas', 'every', 'tuning', 'certificate', 'args'].map((key) => `spec.${key}`)
-const OURS = owner('kube-rollout', OUR_PATHS)
-const APPLIED = owned(live('Deployment', { spec: SPEC }), OURS)
+const OUR_ENTRY = owner('kube-rollout', OUR_PATHS)
+const APPLIED = owned(live('Deployment', { spec: SPEC }), OUR_ENTRY)
 
-const later = (manager: string, path: string, rest?: Partial<ManagedFieldsEntry>) =>
+/** A managedFields entry for a write that happened after our apply. */
+const laterWrite = (manager: string, path: string, rest?: Partial<ManagedFieldsEntry>) =>
   owner(manager, [path], { time: '2030-01-01T00:00:09Z', ...rest })
-const losing = (path: string) =>
+/** Our managedFields entry after it has lost ownership of `path`. */
+const ourEntryWithout = (path: string) =>
   owner(
     'kube-rollout',
     OUR_PATHS.filter((each) => each !== path),
   )
-const STATUS = later('operator', 'status.ready', { subresource: 'status' })
+const STATUS_WRITE = laterWrite('operator', 'status.ready', { subresource: 'status' })
 
 test.each<[string, object, ManagedFieldsEntry[], string | undefined]>([
-  ['a status', {}, [OURS, STATUS], undefined],
+  ['a status update', {}, [OUR_ENTRY, STATUS_WRITE], undefined],
   [
     'scaling',
     { replicas: 5 },
-    [losing('spec.replicas'), later('kubectl', 'spec.replicas', { subresource: 'scale' })],
+    [ourEntryWithout('spec.replicas'), laterWrite('kubectl', 'spec.replicas', { subresource: 'scale' })],
     undefined,
   ],
   [
-    'scaling by an edit',
+    'scaling with kubectl edit',
     { replicas: 5 },
-    [losing('spec.replicas'), later('kubectl-edit', 'spec.replicas')],
+    [ourEntryWithout('spec.replicas'), laterWrite('kubectl-edit', 'spec.replicas')],
     undefined,
   ],
-  ['a label', {}, [OURS, later('kubectl-label', 'metadata.labels.a')], undefined],
-  ["a controller's addition", { volume: 'a' }, [OURS, later('binder', 'spec.volume')], undefined],
+  ['a new label', {}, [OUR_ENTRY, laterWrite('kubectl-label', 'metadata.labels.a')], undefined],
+  ['a field added by a controller', { volume: 'a' }, [OUR_ENTRY, laterWrite('binder', 'spec.volume')], undefined],
   [
-    'that, and scaling',
+    'a field added by a controller, plus scaling',
     { volume: 'a', replicas: 5 },
-    [losing('spec.replicas'), later('binder', 'spec.volume')],
+    [ourEntryWithout('spec.replicas'), laterWrite('binder', 'spec.volume')],
     undefined,
   ],
   [
-    'filling in what we left empty',
+    'a write to fields that we left empty',
     { tuning: { a: 1 }, certificate: 'x' },
-    [OURS, later('injector', 'spec.tuning.a')],
+    [OUR_ENTRY, laterWrite('injector', 'spec.tuning.a')],
     undefined,
   ],
   [
-    "its operator's spelling",
+    'a value normalized by the operator',
     { every: '1h0m0s' },
-    [losing('spec.every'), later('operator', 'spec.every'), STATUS],
+    [ourEntryWithout('spec.every'), laterWrite('operator', 'spec.every'), STATUS_WRITE],
     undefined,
   ],
   [
-    "a stranger's value",
+    'a value changed by another field manager',
     { every: '2h' },
-    [losing('spec.every'), later('argocd', 'spec.every'), STATUS],
+    [ourEntryWithout('spec.every'), laterWrite('argocd', 'spec.every'), STATUS_WRITE],
     'argocd',
   ],
   [
-    'an item more in our list',
+    'an item added to a list that we own',
     { args: ['a', 'b'] },
-    [losing('spec.args'), later('argocd', 'spec.args')],
+    [ourEntryWithout('spec.args'), laterWrite('argocd', 'spec.args')],
     'argocd',
   ],
   [
-    "kubectl's addition",
+    'a field added by kubectl',
     { paused: true },
-    [OURS, later('kubectl-rollout', 'spec.paused')],
+    [OUR_ENTRY, laterWrite('kubectl-rollout', 'spec.paused')],
     'kubectl-rollout',
   ],
   [
-    'another image',
-    { template: running('web:2') },
-    [OURS, later('operator', 'spec.template'), STATUS],
+    'an image changed by the operator',
+    { template: podTemplate('web:2') },
+    [OUR_ENTRY, laterWrite('operator', 'spec.template'), STATUS_WRITE],
     'operator',
   ],
-  ['a removal, which leaves no name', { every: undefined }, [losing('spec.every')], 'someone else'],
+  ['a field removal, which records no field manager', { every: undefined }, [ourEntryWithout('spec.every')], 'someone else'],
   [
     'another deploy',
     { every: '2h' },
-    [{ ...OURS, time: '2030-01-01T00:00:09Z' }],
+    [{ ...OUR_ENTRY, time: '2030-01-01T00:00:09Z' }],
     'another deploy',
   ],
-])('whose newer change is %s', (_, spec, managers, changer) => {
-  const now = owned(live('Deployment', { spec: { ...SPEC, ...spec } }), ...managers)
-  expect(supersededBy(APPLIED, now)).toBe(changer)
+])('decides whether %s supersedes our apply, and names the writer', (_, spec, managers, expectedWriter) => {
+  const current = owned(live('Deployment', { spec: { ...SPEC, ...spec } }), ...managers)
+  expect(supersededBy(APPLIED, current)).toBe(expectedWriter)
 })
 
-test('a ConfigMap has no volatile keys', () => {
-  const [then, now] = ['1', '2'].map((replicas) =>
+test('a ConfigMap's data keys are never treated as volatile fields', () => {
+  const [applied, current] = ['1', '2'].map((replicas) =>
     owned(live('ConfigMap', { data: { replicas } }), owner('kube-rollout', ['data.replicas'])),
   )
-  expect(supersededBy(then, now)).toBeDefined()
-  expect(withLiveVolatileFields(then, then, now)).toEqual(then)
+  expect(supersededBy(applied, current)).toBeDefined()
+  expect(withLiveVolatileFields(applied, applied, current)).toEqual(applied)
 })
 
-test('volatile fields that have moved are carried over, at any depth', () => {
+test('volatile fields that have changed keep their live values, at any depth', () => {
   const state = (replicas: number, suspend: boolean, size: number) => ({
     suspend,
     pools: [{ replicas, size }],
@@ -113,7 +115,7 @@ test('volatile fields that have moved are carried over, at any depth', () => {
   )
 })
 
-test('our fields are those of our apply alone', () => {
+test('ourFields returns the fields of our apply, and not those of our patch', () => {
   const patch = owner('kube-rollout', ['spec.restartedAt'], { operation: 'Update' })
-  expect(ourFields(owned(APPLIED, patch, OURS))).toBe(OURS.fieldsV1)
+  expect(ourFields(owned(APPLIED, patch, OUR_ENTRY))).toBe(OUR_ENTRY.fieldsV1)
 })

@@ -8,13 +8,13 @@ const seeded = { seed: 1, numRuns: 300 }
 const base64 = (text: string) => Buffer.from(text).toString('base64')
 const entry: LogEntry = { level: 'error', time: '', elapsed: 0, message: '' }
 
-function knowing(...values: string[]) {
+function createRedactor(...values: string[]) {
   const redactor = new Redactor()
   for (const value of values) redactor.addSecret(value)
   return redactor
 }
 
-function inLog(redactor: Redactor, text: string) {
+function redactContainerLog(redactor: Redactor, text: string) {
   const logs = [{ pod: 'web', container: 'app', previous: false, text }]
   return redactor.entry({ ...entry, evidence: { events: [], logs } }).evidence?.logs[0].text
 }
@@ -27,15 +27,15 @@ const secrets = fc
   .filter((value) => value.trim().length >= 12)
 
 test.each<[string, (value: string) => string]>([
-  ['plain', (value) => value],
+  ['in plain text', (value) => value],
   ['in base64', base64],
-  ['JSON-escaped', (value) => JSON.stringify(value).slice(1, -1)],
-  ['URL-encoded', encodeURIComponent],
-])('a value is hidden %s, whatever is around it', (_, spell) => {
+  ['when JSON-escaped', (value) => JSON.stringify(value).slice(1, -1)],
+  ['when URL-encoded', encodeURIComponent],
+])('a value is redacted %s, whatever text surrounds it', (_, encode) => {
   const around = fc.stringMatching(/^[α-ω ]{0,5}$/)
   fc.assert(
     fc.property(secrets, around, around, (value, before, after) => {
-      expect(knowing(value).text(`<${before}${spell(value)}${after}>`)).toMatch(
+      expect(createRedactor(value).text(`<${before}${encode(value)}${after}>`)).toMatch(
         /^<[α-ω ]*\*\*\*[α-ω ]*>$/,
       )
     }),
@@ -43,26 +43,26 @@ test.each<[string, (value: string) => string]>([
   )
 })
 
-test('a value is hidden at any alignment inside longer base64', () => {
+test('a value is redacted at any alignment inside longer base64', () => {
   fc.assert(
     fc.property(secrets, fc.string(), fc.string(), (value, before, after) => {
-      const left = knowing(value).text(base64(before + value + after))
-      expect(left.length).toBeLessThanOrEqual(base64(before + after).length + '***'.length + 6)
+      const redacted = createRedactor(value).text(base64(before + value + after))
+      expect(redacted.length).toBeLessThanOrEqual(base64(before + after).length + '***'.length + 6)
     }),
     seeded,
   )
 })
 
-const registryLogin = JSON.stringify({ auths: { 'ghcr.io': { auth: base64('ci:pull-me-now') } } })
+const dockerConfig = JSON.stringify({ auths: { 'ghcr.io': { auth: base64('ci:pull-me-now') } } })
 
 test.each([
   [
-    'a line of a key',
+    'one line of a private key',
     '-----BEGIN-----\nMIIEvQIBADANBg\nkqhkiG9w0BAQEF\n',
     'bad line kqhkiG9w0BAQEF',
     'bad line ***',
   ],
-  ['a value read with its newline', 'hunter2\n', 'tried hunter2.', 'tried ***.'],
+  ['a value that was stored with a trailing newline', 'hunter2\n', 'tried hunter2.', 'tried ***.'],
   [
     "a URL's password",
     'postgres://app:p%40ss-word@db/shop',
@@ -76,18 +76,18 @@ test.each([
     'no ***',
   ],
   ['a password in JSON', '{"db":{"password":"a \\"b\\" c"}}', 'no a "b" c', 'no ***'],
-  ["a registry login's auth", registryLogin, `Basic ${base64('ci:pull-me-now')}`, 'Basic ***'],
-  ["a registry login's password", registryLogin, 'ghcr.io: pull-me-now', 'ghcr.io: ***'],
+  ["the auth field of a .dockerconfigjson", dockerConfig, `Basic ${base64('ci:pull-me-now')}`, 'Basic ***'],
+  ["the password in a .dockerconfigjson", dockerConfig, 'ghcr.io: pull-me-now', 'ghcr.io: ***'],
   ['a form-encoded value', "it's a secret", 'q=it%27s+a+secret', 'q=***'],
-  ["Go's JSON", 'fish&chips', '"fish\\u0026chips"', '"***"'],
-  ['a value split by a colour', 'correct-horse', 'correct\x1b[31m-horse', '***'],
-  ['a value split by a hidden character', 'correct-horse', 'correct\u200b-horse', '***'],
-])('hides %s', (_, value, text, shown) => {
-  expect(knowing(value).text(text)).toBe(shown)
+  ["a value escaped by Go's JSON encoder", 'fish&chips', '"fish\\u0026chips"', '"***"'],
+  ['a value split by a colour code', 'correct-horse', 'correct\x1b[31m-horse', '***'],
+  ['a value split by an invisible character', 'correct-horse', 'correct\u200b-horse', '***'],
+])('redacts %s', (_, value, text, expected) => {
+  expect(createRedactor(value).text(text)).toBe(expected)
 })
 
-test('values that overlap leave nothing of either', () => {
-  expect(knowing('abcdefgh12', 'gh12345678').text('abcdefgh12345678!')).toBe('***!')
+test('overlapping values are both redacted completely', () => {
+  expect(createRedactor('abcdefgh12', 'gh12345678').text('abcdefgh12345678!')).toBe('***!')
 })
 
 test.each([
@@ -98,13 +98,13 @@ test.each([
   ['4711', 'pin 4711, id 147110', 'pin ***, id 147110', 'pin ***, id 1***0'],
   ['secret', 'secret not found', 'secret not found', '*** not found'],
   ['{\n  "a": [\n  ]\n}', '{ [ ] }', '{ [ ] }', '{ [ ] }'],
-])('the short value %j in %j: a message shows %j, and a log %j', (value, text, message, log) => {
-  expect(knowing(value).text(text)).toBe(message)
-  expect(inLog(knowing(value), text)).toBe(log)
+])('the short value %j in %j: a message shows %j, and a container log shows %j', (value, text, message, log) => {
+  expect(createRedactor(value).text(text)).toBe(message)
+  expect(redactContainerLog(createRedactor(value), text)).toBe(log)
 })
 
 test('all free text is redacted, and names, codes, positions and chains are not', () => {
-  const of = (word: string): LogEntry => ({
+  const entryWith = (word: string): LogEntry => ({
     ...entry,
     message: word,
     detail: word,
@@ -120,33 +120,33 @@ test('all free text is redacted, and names, codes, positions and chains are not'
     position: { file: 'CrashLoop' },
     chain: ['CrashLoop'],
   })
-  expect(knowing('CrashLoop').entry(of('CrashLoop'))).toEqual(of('***'))
+  expect(createRedactor('CrashLoop').entry(entryWith('CrashLoop'))).toEqual(entryWith('***'))
 })
 
-test('a name stays in a message even if a Secret holds the same word', () => {
-  expect(knowing('shop').entry({ ...entry, object: web, message: 'in shop' }).message).toBe(
+test('an object's namespace stays in a message even if a Secret has the same value', () => {
+  expect(createRedactor('shop').entry({ ...entry, object: web, message: 'in shop' }).message).toBe(
     'in shop',
   )
 })
 
-test('finds one among thousands of values, and part of a large one', () => {
+test('redacts one value among thousands, and a truncated copy of a long value', () => {
   const values = Array.from({ length: 3000 }, (_, index) => `same-opening-${index}-end`)
   const large = values.join('/').replaceAll('same', 'large')
-  const redactor = knowing(...values, large)
+  const redactor = createRedactor(...values, large)
   expect(redactor.text('a same-opening-2999-end b same-opening-3000-end')).toBe(
     'a *** b same-opening-3000-end',
   )
   expect(redactor.text(`${large.slice(0, 640)} (cut)`)).toBe('*** (cut)')
 })
 
-test('listeners hear of each credential once, and of no Secret', () => {
+test('listeners are notified once per credential, and never for a Secret value', () => {
   const redactor = new Redactor()
-  const heard: string[] = []
-  redactor.onCredential((credential) => heard.push(credential))
+  const notified: string[] = []
+  redactor.onCredential((credential) => notified.push(credential))
   redactor.addSecret('only-in-a-secret')
   redactor.addSecret('a-bearer-token')
   redactor.addCredential('a-bearer-token')
   redactor.addCredential('a-bearer-token')
-  expect(heard).toEqual(['a-bearer-token'])
+  expect(notified).toEqual(['a-bearer-token'])
   expect(redactor.text('Bearer a-bearer-token')).toBe('Bearer ***')
 })

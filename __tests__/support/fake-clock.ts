@@ -1,10 +1,10 @@
-import { setImmediate as turn } from 'node:timers/promises'
+import { setImmediate as nextEventLoopTurn } from 'node:timers/promises'
 import type { Clock } from '../../src/model/clock.js'
 
-/** A clock that moves only when told to. */
+/** A clock whose time passes only when a test calls `advance` or `run`. */
 export class FakeClock implements Clock {
   #now = 0
-  #sleepers = new Set<{ until: number; wake: () => void }>()
+  #timers = new Set<{ dueAt: number; fire: () => void }>()
 
   now() {
     return this.#now
@@ -18,42 +18,45 @@ export class FakeClock implements Clock {
     return new Promise<void>((resolve, reject) => {
       signal?.throwIfAborted()
       const abort = () => {
-        this.#sleepers.delete(sleeper)
+        this.#timers.delete(timer)
         reject(signal?.reason)
       }
-      const wake = () => {
+      const fire = () => {
         signal?.removeEventListener('abort', abort)
         resolve()
       }
-      const sleeper = { until: this.#now + milliseconds, wake }
-      this.#sleepers.add(sleeper)
+      const timer = { dueAt: this.#now + milliseconds, fire }
+      this.#timers.add(timer)
       signal?.addEventListener('abort', abort, { once: true })
     })
   }
 
-  /** Moves on by `milliseconds`, waking each sleeper at its own time. */
+  /** Advances the time by `milliseconds`, firing each timer at the time when it is due. */
   async advance(milliseconds: number) {
     const end = this.#now + milliseconds
-    while (await this.#wakeNext(end));
+    while (await this.#fireNextTimer(end));
     this.#now = end
   }
 
-  /** Moves on for as long as `work` sleeps, and gives its result. */
+  /** Advances from timer to timer until `work` settles, and returns its result. */
   async run<T>(work: Promise<T>) {
-    let done = false
-    const finish = () => (done = true)
-    work.then(finish, finish)
-    for (await turn(); !done; await turn()) await this.#wakeNext(Infinity, () => done)
+    let settled = false
+    const markSettled = () => (settled = true)
+    work.then(markSettled, markSettled)
+    for (await nextEventLoopTurn(); !settled; await nextEventLoopTurn()) {
+      await this.#fireNextTimer(Infinity, () => settled)
+    }
     return work
   }
 
-  async #wakeNext(end: number, done = () => false) {
-    await turn()
-    const [next] = [...this.#sleepers].sort((a, b) => a.until - b.until)
-    if (!next || next.until > end || done()) return false
-    this.#sleepers.delete(next)
-    this.#now = Math.max(this.#now, next.until)
-    next.wake()
+  /** Fires the earliest timer that is due by `end`, and returns whether there was one. */
+  async #fireNextTimer(end: number, shouldStop = () => false) {
+    await nextEventLoopTurn()
+    const [next] = [...this.#timers].sort((a, b) => a.dueAt - b.dueAt)
+    if (!next || next.dueAt > end || shouldStop()) return false
+    this.#timers.delete(next)
+    this.#now = Math.max(this.#now, next.dueAt)
+    next.fire()
     return true
   }
 }

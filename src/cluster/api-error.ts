@@ -1,46 +1,48 @@
 import { digList, digNumber, digString } from '../model/json.js'
 import type { FailureReason } from '../model/problem.js'
-import { type Budget, type Circumstances, classify, type Symptom } from './classify.js'
+import { type AttemptError, classify, type RequestContext, type RetryBudget } from './classify.js'
 
+/** One entry of a Status object's `details.causes`: a field, and what is wrong with it. */
 export interface StatusCause {
   field: string
   message: string
 }
 
-export interface Failure extends Symptom {
+/** A parsed error response or network error, before it is classified. */
+export interface RequestFailure extends AttemptError {
   causes?: StatusCause[]
-  /** In milliseconds. */
-  retryAfter?: number
+  /** How long the server asked the client to wait before retrying. */
+  retryAfterMs?: number
 }
 
-/** A request that failed, and all that is needed to decide whether to try it again. */
+/** A failed request, with the information needed to decide whether to retry it. */
 export class ApiError extends Error {
-  /** What was being done: "apply Deployment shop/web". */
+  /** What the request was for, such as "apply Deployment shop/web". */
   readonly operation: string
-  /** It was only to look at the cluster. */
+  /** The request was a GET, so it cannot have changed the cluster. */
   readonly isRead: boolean
   readonly code: number | string
   readonly reason: FailureReason
-  readonly budget?: Budget
+  readonly budget?: RetryBudget
   readonly causes: StatusCause[]
-  readonly retryAfter: number
-  /** How often the request was sent in all. */
+  readonly retryAfterMs: number
+  /** How many times the request was sent, including the first attempt. */
   attempts = 1
 
   constructor(
     operation: string,
-    failure: Failure,
-    circumstances: Circumstances & { method?: string },
+    failure: RequestFailure,
+    context: RequestContext & { method?: string },
   ) {
     super(failure.message)
-    const { reason, budget } = classify(failure, circumstances)
+    const { reason, budget } = classify(failure, context)
     this.operation = operation
-    this.isRead = circumstances.method === 'GET'
+    this.isRead = context.method === 'GET'
     this.code = failure.code
     this.reason = reason
     this.budget = budget
     this.causes = failure.causes ?? []
-    this.retryAfter = failure.retryAfter ?? 0
+    this.retryAfterMs = failure.retryAfterMs ?? 0
   }
 
   get transient(): boolean {
@@ -48,11 +50,12 @@ export class ApiError extends Error {
   }
 }
 
+/** Whether `error` is an ApiError with one of these HTTP status codes. */
 export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
   return error instanceof ApiError && codes.includes(error.code as number)
 }
 
-/** For `catch`: turns the errors with these codes into undefined. */
+/** Returns a `catch` handler that yields undefined for these HTTP statuses and rethrows the rest. */
 export function ignoring(...codes: number[]): (error: unknown) => undefined {
   return (error) => {
     if (!hasCode(error, ...codes)) throw error
@@ -60,8 +63,8 @@ export function ignoring(...codes: number[]): (error: unknown) => undefined {
   }
 }
 
-/** Reads a `Status` object, as in an error's body or a watch's ERROR event. */
-export function statusFailure(status: unknown, code: number): Failure {
+/** Parses a Kubernetes Status object, from an error response or from a watch's ERROR event. */
+export function parseStatus(status: unknown, code: number): RequestFailure {
   return {
     code,
     message:
@@ -70,15 +73,19 @@ export function statusFailure(status: unknown, code: number): Failure {
       field: digString(cause, 'field') ?? '',
       message: digString(cause, 'message') ?? '',
     })),
-    retryAfter: (digNumber(status, 'details', 'retryAfterSeconds') ?? 0) * 1000,
+    retryAfterMs: (digNumber(status, 'details', 'retryAfterSeconds') ?? 0) * 1000,
   }
 }
 
-/** Reads an error's body, which a load balancer may have written as HTML. */
-export function responseFailure(code: number, body: string, retryAfter?: string): Failure {
-  let failure: Failure
+/** Parses an error response. Its body is usually a Status, but a load balancer may send HTML. */
+export function parseErrorResponse(
+  code: number,
+  body: string,
+  retryAfterHeader?: string,
+): RequestFailure {
+  let failure: RequestFailure
   try {
-    failure = statusFailure(JSON.parse(body), code)
+    failure = parseStatus(JSON.parse(body), code)
   } catch {
     const text = body
       .slice(0, 2000)
@@ -87,15 +94,16 @@ export function responseFailure(code: number, body: string, retryAfter?: string)
       .trim()
     failure = { code, message: `HTTP ${code} ${text.slice(0, 200)}`.trim() }
   }
-  return Number(retryAfter) > 0 ? { ...failure, retryAfter: Number(retryAfter) * 1000 } : failure
+  const retryAfterMs = Number(retryAfterHeader) * 1000
+  return retryAfterMs > 0 ? { ...failure, retryAfterMs } : failure
 }
 
-/** Reads one of Node's errors, whose code may sit under `cause` or in an AggregateError. */
-export function networkFailure(error: unknown): Failure {
+/** Parses a Node network error, whose code may be nested in `cause` or in an AggregateError. */
+export function parseNetworkError(error: unknown): RequestFailure {
   if (typeof error !== 'object' || !error) return { code: 'UNKNOWN', message: String(error) }
   const { code, message, cause, errors } = error as NodeJS.ErrnoException & { errors?: unknown[] }
-  const inner = errors?.[0] ?? cause
-  if (inner && !(code && message)) return networkFailure(inner)
+  const nested = errors?.[0] ?? cause
+  if (nested && !(code && message)) return parseNetworkError(nested)
   if (!code) return { code: 'UNKNOWN', message }
   return { code, message: message.includes(code) ? message : `${message} (${code})` }
 }

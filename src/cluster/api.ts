@@ -5,19 +5,20 @@ import {
   type ObjectRef,
 } from '../model/object.js'
 import { ignoring } from './api-error.js'
-import type { Client, Request } from './client.js'
+import type { ApiRequest, Client } from './client.js'
 import { pathOf, PODS, qualifiedName, type ApiResource } from './resource.js'
 
+/** The name under which this tool's writes appear in `metadata.managedFields`. */
 export const FIELD_MANAGER = 'kube-rollout'
 
-/** Where one object is found. */
+/** Identifies one object, with enough information to build its URL. */
 export interface ResourceRef {
   resource: ApiResource
   namespace: string
   name: string
 }
 
-/** Which objects of a kind a list or a watch is about. */
+/** Selects the objects of one kind to list or watch. */
 export interface Query {
   resource: ApiResource
   namespace: string
@@ -25,24 +26,27 @@ export interface Query {
   fieldSelector?: string
 }
 
-export interface WriteOptions extends Pick<Request, 'expects' | 'onWarning'> {
+/** Options for an apply or a create. */
+export interface WriteOptions extends Pick<ApiRequest, 'expects' | 'onWarning'> {
   dryRun?: boolean
+  /** Takes ownership of conflicting fields from other field managers. Only for an apply. */
   force?: boolean
 }
 
-export interface Page {
+/** The objects that a list returned, and the resourceVersion from which to watch them. */
+export interface ListResult {
   items: LiveObject[]
   resourceVersion: string
-  /** Where the next page starts, if there is one. */
-  next?: string
+  /** The token for the next page, if there is one. */
+  continueToken?: string
 }
 
-interface ListBody {
+interface ListResponse {
   metadata: { resourceVersion: string; continue?: string }
   items?: LiveObject[] | null
 }
 
-const PAGE_SIZE = 500
+const MAX_PAGE_SIZE = 500
 
 export function toObjectRef({
   resource: { apiVersion, kind },
@@ -52,11 +56,17 @@ export function toObjectRef({
   return { apiVersion, kind, namespace, name }
 }
 
+/** Describes a query for a message, such as `deployments.apps in shop`. */
 export function describeQuery({ resource, namespace }: Query): string {
   return qualifiedName(resource) + (namespace ? ` in ${namespace}` : '')
 }
 
-/** The API's verbs, for as long as one signal lasts. */
+/**
+ * The Kubernetes API verbs, for objects of any kind. Aborting `signal` cancels every request.
+ *
+ * client-node's KubernetesObjectApi is not used because it converts built-in kinds to and from its
+ * generated models, which silently drops any field that those models do not know.
+ */
 export class Api {
   readonly client: Client
   readonly signal: AbortSignal
@@ -70,96 +80,105 @@ export class Api {
     return new Api(this.client, signal)
   }
 
-  get(address: ResourceRef): Promise<LiveObject | undefined> {
+  /** Returns undefined if the object does not exist. */
+  get(ref: ResourceRef): Promise<LiveObject | undefined> {
     return this.client
-      .json<LiveObject>({ ...this.#about('get', address), method: 'GET', definedInDeploy: false })
+      .requestJson<LiveObject>({
+        ...this.#buildRequest('get', ref),
+        method: 'GET',
+        // A 404 here means that the object does not exist, so it must not be retried.
+        definedInDeploy: false,
+      })
       .catch(ignoring(404))
   }
 
-  /** Server-side apply. A UID or version in `object` is a precondition. */
-  apply(address: ResourceRef, object: KubeObject, options: WriteOptions = {}): Promise<LiveObject> {
-    return this.client.json({
-      ...this.#write('apply', address, object, options),
+  /** Runs a server-side apply. A UID or resourceVersion in `object` acts as a precondition. */
+  apply(ref: ResourceRef, object: KubeObject, options: WriteOptions = {}): Promise<LiveObject> {
+    return this.client.requestJson({
+      ...this.#buildWriteRequest('apply', ref, object, options),
       method: 'PATCH',
       headers: { 'content-type': 'application/apply-patch+yaml' },
     })
   }
 
-  /** Not safe to repeat blindly: a 409 may mean that an earlier try landed. */
-  create(
-    address: ResourceRef,
-    object: KubeObject,
-    options: WriteOptions = {},
-  ): Promise<LiveObject> {
-    return this.client.json({
-      ...this.#write('create', address, object, options),
+  /** Creating is not idempotent: a 409 may mean that an earlier attempt of this call succeeded. */
+  create(ref: ResourceRef, object: KubeObject, options: WriteOptions = {}): Promise<LiveObject> {
+    return this.client.requestJson({
+      ...this.#buildWriteRequest('create', ref, object, options),
       method: 'POST',
-      path: pathOf(address.resource, address.namespace),
-      guarded: true,
+      path: pathOf(ref.resource, ref.namespace),
+      hasPrecondition: true,
     })
   }
 
-  /** A JSON merge patch. A UID or version in its `metadata` is a precondition. */
-  patch(address: ResourceRef, patch: object): Promise<LiveObject> {
-    return this.client.json({
-      ...this.#write('patch', address, patch, {}),
+  /** Sends a JSON merge patch. A UID or resourceVersion in its `metadata` acts as a precondition. */
+  patch(ref: ResourceRef, patch: object): Promise<LiveObject> {
+    return this.client.requestJson({
+      ...this.#buildWriteRequest('patch', ref, patch, {}),
       method: 'PATCH',
       headers: { 'content-type': 'application/merge-patch+json' },
     })
   }
 
-  /** Deletes the object that has this UID, if it is still there. */
-  async delete(
-    address: ResourceRef,
-    uid?: string,
-    propagationPolicy = 'Background',
-  ): Promise<void> {
+  /** Deletes the object. Does nothing if it is already gone or its UID is no longer `uid`. */
+  async delete(ref: ResourceRef, uid?: string, propagationPolicy = 'Background'): Promise<void> {
     await this.client
-      .json({
-        ...this.#about('delete', address),
+      .requestJson({
+        ...this.#buildRequest('delete', ref),
         method: 'DELETE',
         body: { preconditions: { uid }, propagationPolicy },
-        guarded: true,
+        hasPrecondition: true,
         definedInDeploy: false,
       })
       .catch(ignoring(404, 409))
   }
 
-  /** Page by page, so that only what `keep` wants is ever held. */
-  async list(query: Query, keep: (object: LiveObject) => boolean = () => true): Promise<Page> {
+  /** Lists every page. Each page is filtered with `keep` as it arrives, to limit memory use. */
+  async list(
+    query: Query,
+    keep: (object: LiveObject) => boolean = () => true,
+  ): Promise<ListResult> {
     const items: LiveObject[] = []
-    let next: string | undefined
+    let continueToken: string | undefined
     for (;;) {
-      // The token for the next page can expire, and then the list has to begin again.
-      const page = await this.page(query, PAGE_SIZE, next).catch(next ? ignoring(410) : undefined)
+      // A 410 means that the continue token has expired, so the list must start again.
+      const page = await this.listPage(query, MAX_PAGE_SIZE, continueToken).catch(
+        continueToken ? ignoring(410) : undefined,
+      )
       if (!page) return this.list(query, keep)
       items.push(...page.items.filter(keep))
-      next = page.next
-      if (!next) return { ...page, items }
+      continueToken = page.continueToken
+      if (!continueToken) return { ...page, items }
     }
   }
 
-  async page(query: Query, limit: number, from?: string): Promise<Page> {
+  async listPage(query: Query, limit: number, continueToken?: string): Promise<ListResult> {
     const { resource, namespace, labelSelector, fieldSelector } = query
-    const { items, metadata } = await this.client.json<ListBody>({
+    const { items, metadata } = await this.client.requestJson<ListResponse>({
       operation: `list ${describeQuery(query)}`,
       method: 'GET',
       path: pathOf(resource, namespace),
-      query: { labelSelector, fieldSelector, limit: Math.min(limit, PAGE_SIZE), continue: from },
+      query: {
+        labelSelector,
+        fieldSelector,
+        limit: Math.min(limit, MAX_PAGE_SIZE),
+        continue: continueToken,
+      },
       definedInDeploy: resource.definedInDeploy,
       signal: this.signal,
     })
-    // The items of a built-in kind come without their type.
+    // The server omits `apiVersion` and `kind` from the list items of built-in kinds.
     const { apiVersion, kind } = resource
     return {
       items: (items ?? []).map((item) => ({ ...item, apiVersion, kind })),
       resourceVersion: metadata.resourceVersion,
-      next: metadata.continue,
+      continueToken: metadata.continue,
     }
   }
 
-  logTail(namespace: string, pod: string, query: Request['query']): Promise<string> {
-    return this.client.text({
+  /** Reads a pod's log. `query` holds the log options, such as `container` and `tailLines`. */
+  logTail(namespace: string, pod: string, query: ApiRequest['query']): Promise<string> {
+    return this.client.requestText({
       operation: `get the log of pod ${namespace}/${pod}`,
       method: 'GET',
       path: `${pathOf(PODS, namespace, pod)}/log`,
@@ -169,30 +188,30 @@ export class Api {
     })
   }
 
-  #about(verb: string, address: ResourceRef): Omit<Request, 'method'> {
-    const object = toObjectRef(address)
+  #buildRequest(verb: string, ref: ResourceRef): Omit<ApiRequest, 'method'> {
+    const object = toObjectRef(ref)
     return {
       operation: `${verb} ${describeObject(object)}`,
       object,
-      path: pathOf(address.resource, address.namespace, address.name),
-      definedInDeploy: address.resource.definedInDeploy,
+      path: pathOf(ref.resource, ref.namespace, ref.name),
+      definedInDeploy: ref.resource.definedInDeploy,
       signal: this.signal,
     }
   }
 
-  #write(
+  #buildWriteRequest(
     verb: string,
-    address: ResourceRef,
+    ref: ResourceRef,
     body: object,
     options: WriteOptions,
-  ): Omit<Request, 'method'> {
-    const { dryRun, force, ...hooks } = options
+  ): Omit<ApiRequest, 'method'> {
+    const { dryRun, force, ...callbacks } = options
     const { uid, resourceVersion } = (body as Partial<KubeObject>).metadata ?? {}
     return {
-      ...this.#about(dryRun ? 'dry-run' : verb, address),
-      ...hooks,
+      ...this.#buildRequest(dryRun ? 'dry-run' : verb, ref),
+      ...callbacks,
       body,
-      guarded: Boolean(uid ?? resourceVersion),
+      hasPrecondition: Boolean(uid ?? resourceVersion),
       query: {
         fieldManager: FIELD_MANAGER,
         fieldValidation: 'Strict',

@@ -1,42 +1,52 @@
+import memoize from 'memoize'
 import type { LiveObject } from '../model/object.js'
 import type { ResourceRef, Api, Query } from './api.js'
 import { ignoring } from './api-error.js'
 import { collectionKey, isFetchedByName } from './resource.js'
 
-const WORTH_A_LIST = 4
+/** With fewer objects of one kind in one namespace than this, each is fetched by name. */
+const MIN_OBJECTS_TO_LIST = 4
+
+interface FirstPage {
+  objectsByName: Map<string, LiveObject>
+  /** The page is the whole list, so an object that is not on it does not exist. */
+  isComplete: boolean
+}
 
 /**
- * Reads many objects in few requests: one page of a list, where it is likely to hold them. A
- * crowded namespace costs no more than that page, as whatever is not on it is asked for by name.
+ * Returns a function that reads any of `refs`, using few requests in total. Where several share a
+ * kind and namespace, it lists one page, which is likely to contain them all. It never lists a
+ * second page, however large the namespace is: objects missing from the first are fetched by name.
  */
 export function createBatchReader(
   api: Api,
-  addresses: readonly ResourceRef[],
-): (address: ResourceRef) => Promise<LiveObject | undefined> {
-  const wanted = new Map<string, number>()
-  for (const key of addresses.map(collectionKey)) wanted.set(key, (wanted.get(key) ?? 0) + 1)
-  const pages = new Map<string, ReturnType<typeof pageOf>>()
+  refs: readonly ResourceRef[],
+): (ref: ResourceRef) => Promise<LiveObject | undefined> {
+  const counts = new Map<string, number>()
+  for (const key of refs.map(collectionKey)) counts.set(key, (counts.get(key) ?? 0) + 1)
+  const getFirstPage = memoize((query: Query, limit: number) => listFirstPage(api, query, limit), {
+    cacheKey: ([query]) => collectionKey(query),
+  })
 
-  return async (address) => {
-    const key = collectionKey(address)
-    const count = wanted.get(key) ?? 0
-    if (count < WORTH_A_LIST || isFetchedByName(address.resource)) return api.get(address)
-    const page = pages.get(key) ?? pageOf(api, address, 2 * count)
-    pages.set(key, page)
-    const { byName, whole } = await page
-    return byName.get(address.name) ?? (whole ? undefined : api.get(address))
+  return async (ref) => {
+    const count = counts.get(collectionKey(ref)) ?? 0
+    if (count < MIN_OBJECTS_TO_LIST || isFetchedByName(ref.resource)) return api.get(ref)
+    const { objectsByName, isComplete } = await getFirstPage(ref, 2 * count)
+    return objectsByName.get(ref.name) ?? (isComplete ? undefined : api.get(ref))
   }
 }
 
-async function pageOf(
+/** If listing is forbidden or unsupported, the page is empty and marked incomplete. */
+async function listFirstPage(
   api: Api,
   { resource, namespace }: Query,
   limit: number,
-): Promise<{ byName: Map<string, LiveObject>; whole: boolean }> {
+): Promise<FirstPage> {
+  // The kind's CRD may not have been applied yet, so a 404 must not be retried.
   const query = { resource: { ...resource, definedInDeploy: false }, namespace }
-  const page = await api.page(query, limit).catch(ignoring(403, 404, 405))
+  const page = await api.listPage(query, limit).catch(ignoring(403, 404, 405))
   return {
-    byName: new Map(page?.items.map((item) => [item.metadata.name, item])),
-    whole: page !== undefined && !page.next,
+    objectsByName: new Map(page?.items.map((item) => [item.metadata.name, item])),
+    isComplete: page !== undefined && !page.continueToken,
   }
 }

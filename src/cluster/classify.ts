@@ -1,42 +1,52 @@
 import type { FailureReason } from '../model/problem.js'
 
-/** What went wrong with one try: an HTTP status, or Node's code where no answer came. */
-export interface Symptom {
+/** The error from one attempt at a request. */
+export interface AttemptError {
+  /** An HTTP status, or a Node-style code such as `ECONNRESET` if there was no usable response. */
   code: number | string
   message: string
 }
 
-/** What the message alone cannot tell. */
-export interface Circumstances {
-  /** The server has answered this run before. */
+/** Facts about a request that change what its error means. */
+export interface RequestContext {
+  /** The server has responded at least once in this run. */
   contacted: boolean
-  /** The request names a UID or version, so a conflict is an answer rather than a hiccup. */
-  guarded?: boolean
-  /** The kind comes from a CRD of this deploy, which another API server may not have seen yet. */
+  /** The request requires a UID or resourceVersion, so retrying cannot resolve a conflict. */
+  hasPrecondition?: boolean
+  /** The kind comes from a CRD in this deploy, which some API servers may not have loaded yet. */
   definedInDeploy?: boolean
 }
 
-/** Limits on retrying one class of error, within those of the inputs. */
-export interface Budget {
+/** Limits on retrying one class of error. `max-retries` and `retry-timeout` also apply. */
+export interface RetryBudget {
   retries?: number
   milliseconds?: number
 }
 
+/** How to handle an error: whether to retry the request, and what to report if it fails. */
 export interface ErrorClass {
-  /** What is reported: at once, or when the budget is used up. */
+  /** Reported immediately for a permanent error, or when a transient error's budget runs out. */
   reason: FailureReason
-  /** Only a transient error has one. */
-  budget?: Budget
+  /** Present only for transient errors. */
+  budget?: RetryBudget
 }
 
+// retry.ts counts retries per budget object, so each of these classes is counted separately.
 const TRANSIENT: ErrorClass = { reason: 'RetriesExhausted', budget: {} }
-const UNEXPLAINED: ErrorClass = { reason: 'RetriesExhausted', budget: { retries: 5 } }
-const NOT_YET_THERE: ErrorClass = { reason: 'InvalidManifest', budget: { milliseconds: 15_000 } }
-const NO_CONTACT: ErrorClass = { reason: 'ClusterUnreachable', budget: { milliseconds: 15_000 } }
+const UNKNOWN_CAUSE: ErrorClass = { reason: 'RetriesExhausted', budget: { retries: 5 } }
+const DEPENDENCY_NOT_READY: ErrorClass = {
+  reason: 'InvalidManifest',
+  budget: { milliseconds: 15_000 },
+}
+const NEVER_CONTACTED: ErrorClass = {
+  reason: 'ClusterUnreachable',
+  budget: { milliseconds: 15_000 },
+}
 const STALE_CREDENTIALS: ErrorClass = { reason: 'Unauthorized', budget: { retries: 1 } }
 
-// The first match wins. A denial comes first, as its author may have put any words in it.
-const BY_MESSAGE: [RegExp, ErrorClass][] = [
+// The first match wins. Admission denials come first because a policy's author writes their text,
+// which could match any of the later patterns.
+const CLASSES_BY_MESSAGE: [RegExp, ErrorClass][] = [
   [/admission webhook ".*" denied the request/, { reason: 'AdmissionDenied' }],
   [
     /ValidatingAdmissionPolicy '.*' .*denied request|violates PodSecurity/,
@@ -49,32 +59,36 @@ const BY_MESSAGE: [RegExp, ErrorClass][] = [
   [/failed calling webhook|conversion webhook for .* failed/, TRANSIENT],
   [/etcdserver: (leader changed|request timed out|no leader|too many requests)/, TRANSIENT],
   [/database is locked|Operation cannot be fulfilled on resourcequotas/, TRANSIENT],
-  [/error looking up service account|status unknown for quota/, NOT_YET_THERE],
+  [/error looking up service account|status unknown for quota/, DEPENDENCY_NOT_READY],
 ]
 
-const IMMUTABLE =
+const IMMUTABLE_FIELD_MESSAGE =
   /immutable|may not (be )?change|updates to .* are forbidden|cannot (change roleRef|be updated)|updates to \S+ are forbidden/
 
-// Waiting mends no certificate, no server that does not speak TLS, and no proxy's refusal.
-const HOPELESS = /CERT|SELF_SIGNED|UNABLE_TO_|^ERR_(SSL|OSSL)_|^EPROTO$|^ERR_PROXY_REFUSED$/
+// Retrying cannot fix a bad certificate, a server without TLS, or a proxy that denies the request.
+const PERMANENT_NETWORK_CODE =
+  /CERT|SELF_SIGNED|UNABLE_TO_|^ERR_(SSL|OSSL)_|^EPROTO$|^ERR_PROXY_REFUSED$/
 
-/** The one place that decides what an error means. The message is read first, then the status. */
-export function classify({ code, message }: Symptom, circumstances: Circumstances): ErrorClass {
+/**
+ * Decides what an error means, for every request. The message is checked before the HTTP status,
+ * because the API server uses 500 for both transient and permanent errors.
+ */
+export function classify({ code, message }: AttemptError, context: RequestContext): ErrorClass {
   if (typeof code === 'string') {
-    if (HOPELESS.test(code)) return { reason: 'ClusterUnreachable' }
-    return circumstances.contacted ? TRANSIENT : NO_CONTACT
+    if (PERMANENT_NETWORK_CODE.test(code)) return { reason: 'ClusterUnreachable' }
+    return context.contacted ? TRANSIENT : NEVER_CONTACTED
   }
-  const known = BY_MESSAGE.find(([pattern]) => pattern.test(message))
-  if (known) return known[1]
+  const match = CLASSES_BY_MESSAGE.find(([pattern]) => pattern.test(message))
+  if (match) return match[1]
 
   if ([408, 429, 502, 503, 504].includes(code)) return TRANSIENT
-  if (code >= 500) return UNEXPLAINED
+  if (code >= 500) return UNKNOWN_CAUSE
   if (code === 401) return STALE_CREDENTIALS
   if (code === 403) return { reason: 'Forbidden' }
-  if (code === 404 && circumstances.definedInDeploy) return NOT_YET_THERE
-  if (code === 409) return circumstances.guarded ? { reason: 'Superseded' } : UNEXPLAINED
-  if (code === 422 && IMMUTABLE.test(message)) return { reason: 'ImmutableField' }
-  // Not an API server's way to answer: a login page, or a proxy that wants credentials.
+  if (code === 404 && context.definedInDeploy) return DEPENDENCY_NOT_READY
+  if (code === 409) return context.hasPrecondition ? { reason: 'Superseded' } : UNKNOWN_CAUSE
+  if (code === 422 && IMMUTABLE_FIELD_MESSAGE.test(message)) return { reason: 'ImmutableField' }
+  // These do not come from an API server, but from a login page or a proxy that needs credentials.
   if (code < 400 || code === 407) return { reason: 'ClusterUnreachable' }
   return { reason: 'InvalidManifest' }
 }

@@ -4,196 +4,227 @@ import type { Clock } from '../model/clock.js'
 import { formatDuration } from '../model/duration.js'
 import { describeObject, type ObjectRef } from '../model/object.js'
 import { ProblemError } from '../model/problem.js'
+import type { Random } from '../model/random.js'
 import type { Reporter } from '../events/reporter.js'
-import { ApiError, type Failure, networkFailure, responseFailure } from './api-error.js'
-import type { Circumstances } from './classify.js'
+import {
+  ApiError,
+  parseErrorResponse,
+  parseNetworkError,
+  type RequestFailure,
+} from './api-error.js'
+import type { RequestContext } from './classify.js'
 import type { Connection } from './connection.js'
 import { type RetryPolicy, withRetries } from './retry.js'
 import { Throttle } from './throttle.js'
-import { type Exchange, readText, send, warningsOf } from './transport.js'
+import { type HttpRequest, parseWarnings, readBody, sendRequest } from './transport.js'
 
-export interface Request extends Exchange, Omit<Circumstances, 'contacted'> {
-  /** Completes "could not …": "apply Deployment shop/web". */
+/** An HTTP request to the API server, with what is needed to retry, cancel and report it. */
+export interface ApiRequest extends HttpRequest, Omit<RequestContext, 'contacted'> {
+  /** A phrase that can follow "could not" in a message, such as "apply Deployment shop/web". */
   operation: string
   object?: ObjectRef
   signal: AbortSignal
-  /** An error that the caller has an answer to, so that it is not retried. */
+  /** Returns true for an error that the caller handles itself, which is then not retried. */
   expects?: (error: ApiError) => boolean
+  /** Called with the text of each `Warning` header in the response. */
   onWarning?: (text: string) => void
 }
 
 export interface ClientOptions {
   policy: RetryPolicy
   clock: Clock
-  random: () => number
+  random: Random
   reporter: Reporter
 }
 
-const TRY_LIMIT = 35_000
-// A firewall that drops packets should not cost several whole tries to find.
-const FIRST_TRY_LIMIT = 10_000
-// A write cut off in flight may or may not have landed, so it gets a moment to be answered.
-const WRITE_GRACE = 1000
+const ATTEMPT_TIMEOUT_MS = 35_000
+// Used until the server first responds, so that a firewall that drops packets is detected quickly.
+const FIRST_CONTACT_TIMEOUT_MS = 10_000
+// Cancelling a write in flight leaves its outcome unknown, so it gets this long to finish first.
+const WRITE_GRACE_PERIOD_MS = 1000
 
-/** Sends requests to one cluster: bounded in number and time, retried, and logged. */
+/** Sends requests to one cluster, with a concurrency limit, timeouts, retries and retry logging. */
 export class Client {
   readonly #connection: Connection
   readonly #options: ClientOptions
   readonly #throttle = new Throttle()
-  readonly #warnedOf = new Set<string>()
-  readonly #underWay = new Map<Request, ApiError | undefined>()
-  #spokesman?: string
+  /** The objects and operations that already have a warning about retries. */
+  readonly #warnedSubjects = new Set<string>()
+  /** Unfinished requests, oldest first, each with the error from its latest attempt. */
+  readonly #pendingRequests = new Map<ApiRequest, ApiError | undefined>()
+  /** The first operation that was retried because of an unreachable cluster or a 401. */
+  #firstBlockedOperation?: string
   #contacted = false
-  #clockOffset?: number
+  /** The local monotonic time minus the server's wall-clock time. */
+  #clockOffsetMs?: number
 
   constructor(connection: Connection, options: ClientOptions) {
     this.#connection = connection
     this.#options = options
   }
 
-  /** Where one of the cluster's timestamps falls on our monotonic clock, to about a second. */
+  /** Converts a timestamp from the cluster to local monotonic time, accurate to about a second. */
   localTime(timestamp: string): number {
     const { clock } = this.#options
-    return Date.parse(timestamp) + (this.#clockOffset ?? clock.now() - clock.date().getTime())
+    return Date.parse(timestamp) + (this.#clockOffsetMs ?? clock.now() - clock.date().getTime())
   }
 
-  /** The request that has been under way longest, and its last error: what a timeout waited for. */
+  /** Describes the oldest unfinished request and its latest error, to explain a timeout. */
   get oldestPendingRequest(): string | undefined {
-    for (const [{ operation }, error] of this.#underWay) {
-      return `still trying to ${operation}: ${error?.message ?? 'no answer yet'}`
+    for (const [{ operation }, error] of this.#pendingRequests) {
+      return `still trying to ${operation}: ${error?.message ?? 'no response yet'}`
     }
     return undefined
   }
 
-  json<T>(request: Request): Promise<T> {
+  requestJson<T>(request: ApiRequest): Promise<T> {
     return this.#fetch(request, (text) => JSON.parse(text) as T)
   }
 
-  text(request: Request): Promise<string> {
+  requestText(request: ApiRequest): Promise<string> {
     return this.#fetch(request, (text) => text)
   }
 
-  /** Opens a response that has no end. The caller reads it, and ends it through the signal. */
-  async stream(request: Request): Promise<IncomingMessage> {
-    return this.#retry(request, async () => {
-      const scope = createAbortScope(request.signal)
-      const opening = createAbortScope(scope.signal)
-      schedule(this.#options.clock, TRY_LIMIT, opening.signal, () => {
-        scope.abort(this.#unanswered(request, TRY_LIMIT))
+  /**
+   * Opens a long-lived response, such as a watch. The timeout covers only the wait for the headers.
+   * The caller reads the body, and closes it by aborting the request's signal.
+   */
+  async openStream(request: ApiRequest): Promise<IncomingMessage> {
+    return this.#withRetries(request, async () => {
+      const streamScope = createAbortScope(request.signal)
+      const timerScope = createAbortScope(streamScope.signal)
+      schedule(this.#options.clock, ATTEMPT_TIMEOUT_MS, timerScope.signal, () => {
+        streamScope.abort(this.#createTimeoutError(request, ATTEMPT_TIMEOUT_MS))
       })
       try {
-        const response = await this.#open(request, scope.signal)
-        return response.on('close', () => scope.abort())
+        const response = await this.#send(request, streamScope.signal)
+        return response.on('close', () => streamScope.abort())
       } catch (error) {
-        const failure = this.#explain(request, error, scope.signal)
-        scope.abort()
-        throw failure
+        const normalized = this.#normalizeError(request, error, streamScope.signal)
+        streamScope.abort()
+        throw normalized
       } finally {
-        opening.abort()
+        timerScope.abort()
       }
     })
   }
 
-  /** Logs and counts a retry. An object, or else an operation, gets one warning for all of them. */
-  noteRetry(
-    { object, operation }: Pick<Request, 'object' | 'operation'>,
+  /**
+   * Logs a retry, which also adds it to the run's retry count. The first retry for each object (or
+   * for each operation, if the request is not about one object) also logs a warning.
+   */
+  reportRetry(
+    { object, operation }: Pick<ApiRequest, 'object' | 'operation'>,
     error: ApiError,
-    delay: number,
+    delayMs: number,
   ): void {
     const { reporter } = this.#options
-    const attempt = `Attempt ${error.attempts} to ${operation} failed`
-    const line = `${attempt}, retrying in ${formatDuration(delay)}: ${error.message}`
-    // When nothing gets through, one request can speak for all the others.
-    const hopeless = error.reason === 'ClusterUnreachable' || error.reason === 'Unauthorized'
-    if (hopeless && (this.#spokesman ??= operation) !== operation) {
+    const summary = `Attempt ${error.attempts} to ${operation} failed`
+    const line = `${summary}, retrying in ${formatDuration(delayMs)}: ${error.message}`
+    // These errors hit every request alike, so all but one operation are logged at debug level.
+    const blocksAllRequests =
+      error.reason === 'ClusterUnreachable' || error.reason === 'Unauthorized'
+    if (blocksAllRequests && (this.#firstBlockedOperation ??= operation) !== operation) {
       reporter.debug(line, { type: 'retry' })
       return
     }
     const subject = object ? describeObject(object) : operation
-    if (!this.#warnedOf.has(subject)) {
-      this.#warnedOf.add(subject)
-      const message = object ? 'a request needed retries' : `needed retries to ${operation}`
+    if (!this.#warnedSubjects.has(subject)) {
+      this.#warnedSubjects.add(subject)
+      const message = object
+        ? 'a request needed retries'
+        : `a request to ${operation} needed retries`
       reporter.warning({ object, message, detail: error.message })
     }
     reporter.info(line, { type: 'retry' })
   }
 
-  error(
-    request: Pick<Request, 'operation' | 'method' | 'guarded' | 'definedInDeploy'>,
-    failure: Failure,
+  /** Creates an ApiError, whose classification depends on whether the server has responded yet. */
+  createError(
+    request: Pick<ApiRequest, 'operation' | 'method' | 'hasPrecondition' | 'definedInDeploy'>,
+    failure: RequestFailure,
   ): ApiError {
     return new ApiError(request.operation, failure, { ...request, contacted: this.#contacted })
   }
 
-  async #fetch<T>(request: Request, parse: (text: string) => T): Promise<T> {
+  async #fetch<T>(request: ApiRequest, parse: (text: string) => T): Promise<T> {
     const headers = { 'accept-encoding': 'gzip', ...request.headers }
     const attempt = async (signal: AbortSignal): Promise<T> => {
       try {
-        const response = await this.#open({ ...request, headers }, signal)
-        return this.#parse(request, await readText(response), parse)
+        const response = await this.#send({ ...request, headers }, signal)
+        return this.#parseBody(request, await readBody(response), parse)
       } catch (error) {
-        throw this.#explain(request, error, signal)
+        throw this.#normalizeError(request, error, signal)
       }
     }
-    this.#underWay.set(request, undefined)
+    this.#pendingRequests.set(request, undefined)
     try {
-      return await this.#retry(request, () =>
-        this.#throttle.run(request.signal, () => this.#limited(request, attempt)),
+      return await this.#withRetries(request, () =>
+        this.#throttle.run(request.signal, () => this.#withTimeout(request, attempt)),
       )
     } finally {
-      this.#underWay.delete(request)
+      this.#pendingRequests.delete(request)
     }
   }
 
-  #parse<T>(request: Request, text: string, parse: (text: string) => T): T {
+  #parseBody<T>(request: ApiRequest, body: string, parse: (text: string) => T): T {
     try {
-      return parse(text)
+      return parse(body)
     } catch {
-      // The parser's own message would quote the body, which may be a Secret.
-      throw this.error(request, { code: 'EBADBODY', message: 'the answer is not whole JSON' })
+      // The parser's own message would quote the body, which may contain a Secret.
+      const message = 'the response is incomplete or is not JSON'
+      throw this.createError(request, { code: 'EBADBODY', message })
     }
   }
 
-  async #limited<T>(request: Request, attempt: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  /**
+   * Runs one attempt with a timeout. Aborting the request's signal cancels a read immediately, and
+   * cancels a write after the grace period.
+   */
+  async #withTimeout<T>(
+    request: ApiRequest,
+    attempt: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
     const { clock } = this.#options
     request.signal.throwIfAborted()
-    const milliseconds = this.#contacted ? TRY_LIMIT : FIRST_TRY_LIMIT
-    const writes = request.method !== 'GET' && !request.query?.dryRun
-    const flight = createAbortScope(writes ? undefined : request.signal)
-    const cutOff = (): void =>
-      schedule(clock, WRITE_GRACE, flight.signal, () => flight.abort(request.signal.reason))
-    request.signal.addEventListener('abort', cutOff)
+    const milliseconds = this.#contacted ? ATTEMPT_TIMEOUT_MS : FIRST_CONTACT_TIMEOUT_MS
+    const isWrite = request.method !== 'GET' && !request.query?.dryRun
+    const scope = createAbortScope(isWrite ? undefined : request.signal)
+    const abortAfterGracePeriod = (): void =>
+      schedule(clock, WRITE_GRACE_PERIOD_MS, scope.signal, () => scope.abort(request.signal.reason))
+    request.signal.addEventListener('abort', abortAfterGracePeriod)
     try {
-      const expired = (): Error => this.#unanswered(request, milliseconds)
-      return await withTimeLimit({ clock, milliseconds, parent: flight.signal, expired }, attempt)
+      const expired = (): Error => this.#createTimeoutError(request, milliseconds)
+      return await withTimeLimit({ clock, milliseconds, parent: scope.signal, expired }, attempt)
     } finally {
-      request.signal.removeEventListener('abort', cutOff)
-      flight.abort()
+      request.signal.removeEventListener('abort', abortAfterGracePeriod)
+      scope.abort()
     }
   }
 
-  #retry<T>(request: Request, attempt: () => Promise<T>): Promise<T> {
+  #withRetries<T>(request: ApiRequest, attempt: () => Promise<T>): Promise<T> {
     return withRetries(attempt, {
       ...this.#options,
       signal: request.signal,
       expects: request.expects,
-      onRetry: (error, delay) => {
+      onRetry: (error, delayMs) => {
         request.signal.throwIfAborted()
-        if (this.#underWay.has(request)) this.#underWay.set(request, error)
-        this.noteRetry(request, error, delay)
+        if (this.#pendingRequests.has(request)) this.#pendingRequests.set(request, error)
+        this.reportRetry(request, error, delayMs)
       },
     })
   }
 
-  async #open(request: Request, signal: AbortSignal): Promise<IncomingMessage> {
+  /** Sends the request once. Returns a successful response with its body unread, or throws. */
+  async #send(request: ApiRequest, signal: AbortSignal): Promise<IncomingMessage> {
     const access = await this.#connection.access(signal)
-    const response = await send(this.#connection.server, access, request, signal)
+    const response = await sendRequest(this.#connection.server, access, request, signal)
     const { statusCode: code = 0, headers } = response
     this.#contacted = true
-    // The header is cut to whole seconds, so the middle of that second is the best guess.
+    // The Date header is truncated to whole seconds, so the best estimate is half a second later.
     const serverTime = Date.parse(headers.date ?? '') + 500
-    if (serverTime) this.#clockOffset ??= this.#options.clock.now() - serverTime
-    for (const text of warningsOf(response)) request.onWarning?.(text)
+    if (serverTime) this.#clockOffsetMs ??= this.#options.clock.now() - serverTime
+    for (const text of parseWarnings(response)) request.onWarning?.(text)
 
     if (code === 401) this.#connection.refused(access)
     if (code === 429) this.#throttle.slowDown()
@@ -201,20 +232,21 @@ export class Client {
       this.#throttle.speedUp()
       return response
     }
-    throw this.error(
+    throw this.createError(
       request,
-      responseFailure(code, await readText(response), headers['retry-after']),
+      parseErrorResponse(code, await readBody(response), headers['retry-after']),
     )
   }
 
-  #explain(request: Request, error: unknown, signal: AbortSignal): unknown {
+  /** Returns the abort reason if the attempt was aborted, and wraps raw errors in an ApiError. */
+  #normalizeError(request: ApiRequest, error: unknown, signal: AbortSignal): unknown {
     if (signal.aborted) return signal.reason
     if (error instanceof ApiError || error instanceof ProblemError) return error
-    return this.error(request, networkFailure(error))
+    return this.createError(request, parseNetworkError(error))
   }
 
-  #unanswered(request: Request, limit: number): ApiError {
-    const message = `no answer within ${formatDuration(limit)}`
-    return this.error(request, { code: 'ETIMEDOUT', message })
+  #createTimeoutError(request: ApiRequest, timeoutMs: number): ApiError {
+    const message = `no response within ${formatDuration(timeoutMs)}`
+    return this.createError(request, { code: 'ETIMEDOUT', message })
   }
 }

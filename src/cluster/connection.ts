@@ -1,24 +1,25 @@
 import type { Agent } from 'node:http'
 
-/** What one request needs in order to reach the API server and be let in. */
+/** What a request needs to reach the API server and authenticate. */
 export interface Access {
-  /** Keeps connections alive, and knows the TLS settings and the proxy. */
+  /** Keeps connections alive, and holds the TLS and proxy settings. */
   agent: Agent
-  /** Authorization and impersonation. */
+  /** The authorization and impersonation headers. */
   headers: Record<string, string | string[]>
 }
 
-/** A way to one cluster, as one user. */
+/** A connection to one cluster, authenticated as one user. */
 export interface Connection {
-  /** May have a path, which goes before every API path. */
+  /** The API server's URL. If it has a path, that path is prefixed to every API path. */
   server: URL
+  /** The name of the kubeconfig context. */
   context: string
   /** The context's namespace, if it has one. */
   namespace?: string
-  /** Cheap while the credentials are fresh. Concurrent callers share one renewal. */
+  /** Returns cached credentials while they are valid. Concurrent callers share one renewal. */
   access(signal: AbortSignal): Promise<Access>
-  /** The server answered 401 to `access`, so the next call renews what can be renewed. */
+  /** Call this after a 401, so that the next request renews the credentials if that is possible. */
   refused(access: Access): void
-  /** Ends every open socket and credential plugin. */
+  /** Closes every open socket and stops any running credential plugin. */
   close(): void
 }

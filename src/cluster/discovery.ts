@@ -1,49 +1,62 @@
+import memoize from 'memoize'
 import { dig, digList, digString } from '../model/json.js'
 import { groupOf, type KubeObject } from '../model/object.js'
 import type { Api } from './api.js'
 import { ignoring } from './api-error.js'
 import { groupVersionPath, type ApiResource, WELL_KNOWN } from './resource.js'
 
-interface ResourceList {
+interface ApiResourceList {
   resources?: { name: string; kind: string; namespaced: boolean }[]
 }
 
-interface Group {
+interface ApiGroup {
   versions?: { groupVersion: string }[]
 }
 
-/** Finds out how kinds are served. It asks only about groups in use, so a broken one cannot matter. */
+/**
+ * Maps kinds to API resources, using the server's discovery endpoints. It queries only the API
+ * groups that are in use, so an unrelated broken group cannot fail a deploy.
+ */
 export class Discovery {
-  readonly #api: Api
-  readonly #answers = new Map<string, Promise<unknown>>()
+  /** Requests each path once, and caches errors too. A 404 yields undefined. */
+  readonly #fetch: <T>(path: string) => Promise<T | undefined>
 
-  constructor(api: Api) {
-    this.#api = api
+  constructor({ client, signal }: Api) {
+    this.#fetch = memoize(<T>(path: string) =>
+      client
+        .requestJson<T>({ operation: `discover ${path}`, method: 'GET', path, signal })
+        .catch(ignoring(404)),
+    )
   }
 
   async find(apiVersion: string, kind: string): Promise<ApiResource | undefined> {
     const matches = (resource: ApiResource): boolean =>
       resource.apiVersion === apiVersion && resource.kind === kind
-    return WELL_KNOWN.find(matches) ?? (await this.#resourcesOf(apiVersion)).find(matches)
+    return WELL_KNOWN.find(matches) ?? (await this.#listVersionResources(apiVersion)).find(matches)
   }
 
-  /** The kind in whichever version of its group serves it, the preferred one first. */
+  /** Like `find`, but falls back to the group's other versions, in the server's preferred order. */
   async findInAnyVersion(apiVersion: string, kind: string): Promise<ApiResource | undefined> {
     const exact = await this.find(apiVersion, kind)
     if (exact || !groupOf(apiVersion)) return exact
     return (await this.groupResources(apiVersion)).find((resource) => resource.kind === kind)
   }
 
-  /** Each kind of a named group once: in this version if it has it, else in the preferred one. */
+  /**
+   * Lists one resource for each kind in the group of `apiVersion`, which must not be the core group.
+   * A kind that `apiVersion` does not serve is listed in the most preferred version that serves it.
+   */
   async groupResources(apiVersion: string): Promise<ApiResource[]> {
-    const group = await this.#read<Group>(`/apis/${encodeURIComponent(groupOf(apiVersion))}`)
+    const group = await this.#fetch<ApiGroup>(`/apis/${encodeURIComponent(groupOf(apiVersion))}`)
     const versions = [apiVersion, ...(group?.versions ?? []).map((each) => each.groupVersion)]
-    const all = (await Promise.all(versions.map((each) => this.#resourcesOf(each)))).flat()
+    const all = (await Promise.all(versions.map((each) => this.#listVersionResources(each)))).flat()
     return all.filter((resource) => all.find(({ kind }) => kind === resource.kind) === resource)
   }
 
-  async #resourcesOf(apiVersion: string): Promise<ApiResource[]> {
-    const { resources = [] } = (await this.#read<ResourceList>(groupVersionPath(apiVersion))) ?? {}
+  /** Lists the resources of one API version, without subresources such as `deployments/status`. */
+  async #listVersionResources(apiVersion: string): Promise<ApiResource[]> {
+    const list = await this.#fetch<ApiResourceList>(groupVersionPath(apiVersion))
+    const { resources = [] } = list ?? {}
     return resources
       .filter(({ name }) => !name.includes('/'))
       .map(({ name, kind, namespaced }) => ({
@@ -54,19 +67,9 @@ export class Discovery {
         hasStatus: resources.some((other) => other.name === `${name}/status`),
       }))
   }
-
-  #read<T>(path: string): Promise<T | undefined> {
-    const { client, signal } = this.#api
-    const operation = `discover ${path}`
-    const answer =
-      this.#answers.get(path) ??
-      client.json({ operation, method: 'GET', path, signal }).catch(ignoring(404))
-    this.#answers.set(path, answer)
-    return answer as Promise<T | undefined>
-  }
 }
 
-/** What a CRD will serve, known before the server has it. */
+/** Returns the resources that a CRD will serve, for use before the CRD has been applied. */
 export function resourcesDefinedBy(crd: KubeObject): ApiResource[] {
   return digList(crd, 'spec', 'versions')
     .filter((version) => dig(version, 'served') === true)

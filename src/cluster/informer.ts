@@ -11,159 +11,179 @@ export interface InformerOptions {
   api: Api
   clock: Clock
   query: Query
-  /** Objects that it turns down are not held. */
+  /** Only the objects for which this returns true are cached. */
   keep?: (object: LiveObject) => boolean
+  /** Called after each list, after each change to a cached object, and if the informer stops. */
   onChange: () => void
-  /** The list is allowed but the watch is not, so the feed lists again and again. */
+  /** Called each time that a watch is forbidden. The informer then polls with lists instead. */
   onPolling: () => void
 }
 
-const POLL_INTERVAL = 2000
-const HEALTHY_WATCH = 5000
+const POLL_INTERVAL_MS = 2000
+/** A watch that ends sooner than this counts as a failure, which lengthens the backoff. */
+const MIN_HEALTHY_WATCH_MS = 5000
+const MAX_WATCH_ATTEMPTS_BEFORE_RELIST = 3
 
-/** A live copy of some objects: one list, then a watch that resumes after any break. */
+/**
+ * Keeps an up-to-date cache of the objects that match a query. It lists them, then watches them,
+ * and resumes the watch or lists again whenever the watch is interrupted.
+ *
+ * client-node's informer is not used because it stops permanently when a list or watch request
+ * fails with a transient error, such as a 503.
+ */
 export class Informer {
   readonly query: Query
-  /** When the last complete list began. Nothing held is older than this, even if the watch is dead. */
+  /**
+   * When the last complete list started. The cache is at least this recent, even if the watch has
+   * died silently since.
+   */
   listedAt = -Infinity
-  /** Why it gave up, if it did. */
+  /** The error that stopped the informer, if it has stopped. */
   failure?: Error
-  /** Settles with the first list, or with the failure. */
+  /** Resolves when the first list completes or the informer stops. It never rejects. */
   readonly started: Promise<void>
 
   readonly #options: InformerOptions
-  readonly #objects = new Map<string, LiveObject>()
-  readonly #removed = new Map<string, LiveObject>()
-  #byParent?: Map<string, LiveObject[]>
-  #wantedSince = -Infinity
-  #watching?: AbortController
+  readonly #objectsByUid = new Map<string, LiveObject>()
+  readonly #deletedByUid = new Map<string, LiveObject>()
+  /** Built on demand, and discarded whenever the cache changes. */
+  #objectsByParentUid?: Map<string, LiveObject[]>
+  /** Callers have asked for a list that started at or after this time. */
+  #minListedAt = -Infinity
+  #watchScope?: AbortController
 
   constructor(options: InformerOptions) {
     this.query = options.query
     this.#options = options
-    this.started = new Promise((started) => {
-      this.#run(started).catch((error: unknown) => {
+    this.started = new Promise((resolve) => {
+      this.#listAndWatch(resolve).catch((error: unknown) => {
         this.failure = error as Error
-        started()
+        resolve()
         options.onChange()
       })
     })
   }
 
   get(uid: string): LiveObject | undefined {
-    return this.#objects.get(uid)
+    return this.#objectsByUid.get(uid)
   }
 
   getByName(name: string): LiveObject | undefined {
-    return [...this.#objects.values()].find(({ metadata }) => metadata.name === name)
+    return [...this.#objectsByUid.values()].find(({ metadata }) => metadata.name === name)
   }
 
-  /** The last state seen of an object that has since been deleted. */
+  /** Returns the last known state of an object that has been deleted. */
   getDeleted(uid: string): LiveObject | undefined {
-    return this.#removed.get(uid)
+    return this.#deletedByUid.get(uid)
   }
 
-  /** The objects that `uid` owns or, in a feed of events, the events about it. */
+  /** Returns the objects that `uid` owns or, for an informer of Events, the Events about `uid`. */
   getByParent(uid: string): LiveObject[] {
-    this.#byParent ??= groupBy(this.#objects.values(), parentsOf)
-    return this.#byParent.get(uid) ?? []
+    this.#objectsByParentUid ??= groupBy(this.#objectsByUid.values(), getParentUids)
+    return this.#objectsByParentUid.get(uid) ?? []
   }
 
-  /** Lists again, unless a list has begun since `time`. */
+  /** Triggers a new list, unless one has started since `time`. */
   relistIfOlderThan(time: number): void {
-    this.#wantedSince = Math.max(this.#wantedSince, time)
-    if (this.listedAt < time) this.#watching?.abort()
+    this.#minListedAt = Math.max(this.#minListedAt, time)
+    if (this.listedAt < time) this.#watchScope?.abort()
   }
 
-  async #run(started: () => void): Promise<never> {
+  async #listAndWatch(onListed: () => void): Promise<never> {
     const { api, clock } = this.#options
-    let rapidLists = 0
+    let rapidRelists = 0
     for (;;) {
       const resourceVersion = await this.#list()
-      started()
-      if (this.listedAt < this.#wantedSince) continue
-      const watching = (this.#watching = createAbortScope(api.signal))
+      onListed()
+      if (this.listedAt < this.#minListedAt) continue
+      const scope = (this.#watchScope = createAbortScope(api.signal))
       try {
-        await this.#follow(api.withSignal(watching.signal), resourceVersion)
-        rapidLists = clock.now() - this.listedAt < HEALTHY_WATCH ? rapidLists + 1 : 0
-        await clock.sleep(pause(rapidLists), watching.signal)
+        await this.#watchUntilRelist(api.withSignal(scope.signal), resourceVersion)
+        rapidRelists = clock.now() - this.listedAt < MIN_HEALTHY_WATCH_MS ? rapidRelists + 1 : 0
+        await clock.sleep(getReconnectDelayMs(rapidRelists), scope.signal)
       } catch (error) {
-        if (api.signal.aborted || !watching.signal.aborted) throw error
+        // If only this scope was aborted, `relistIfOlderThan` has asked for a new list.
+        if (api.signal.aborted || !scope.signal.aborted) throw error
       } finally {
-        watching.abort()
+        scope.abort()
       }
     }
   }
 
+  /** Replaces the cache with a new list, and returns the list's resourceVersion. */
   async #list(): Promise<string> {
     const { api, clock, keep, onChange } = this.#options
-    const began = clock.now()
+    const startedAt = clock.now()
     const { items, resourceVersion } = await api.list(this.query, keep)
-    const present = new Set(items.map(({ metadata }) => metadata.uid))
-    for (const [uid, object] of this.#objects) {
-      if (!present.has(uid)) this.#record({ type: 'DELETED', object })
+    const listedUids = new Set(items.map(({ metadata }) => metadata.uid))
+    for (const [uid, object] of this.#objectsByUid) {
+      if (!listedUids.has(uid)) this.#updateCache({ type: 'DELETED', object })
     }
-    for (const object of items) this.#record({ type: 'ADDED', object })
-    this.listedAt = began
+    for (const object of items) this.#updateCache({ type: 'ADDED', object })
+    this.listedAt = startedAt
     onChange()
     return resourceVersion
   }
 
-  /** Watches from where the last watch ended. Returns when only a new list can go on from there. */
-  async #follow(api: Api, listVersion: string): Promise<void> {
+  /** Opens one watch after another, each resuming from the last. Returns when a list is needed. */
+  async #watchUntilRelist(api: Api, listVersion: string): Promise<void> {
     const { clock, keep, onChange, onPolling } = this.#options
     let resourceVersion = listVersion
     const onEvent = (event: WatchEvent): void => {
       resourceVersion = event.object.metadata.resourceVersion
       if (event.type === 'BOOKMARK' || keep?.(event.object) === false) return
-      this.#record(event)
+      this.#updateCache(event)
       onChange()
     }
-    for (let breaks = 1; ; breaks++) {
-      const opened = clock.now()
-      const from = resourceVersion
-      let error
+    for (let attempts = 1; ; attempts++) {
+      const openedAt = clock.now()
+      const startVersion = resourceVersion
+      let streamError
       try {
-        error = await watchOnce(api, clock, { ...this.query, resourceVersion }, onEvent)
-      } catch (refusal) {
-        if (hasCode(refusal, 410)) return
-        if (!hasCode(refusal, 403)) throw refusal
+        streamError = await watchOnce(api, clock, { ...this.query, resourceVersion }, onEvent)
+      } catch (openError) {
+        // A 410 means that the resourceVersion is too old to resume from.
+        if (hasCode(openError, 410)) return
+        if (!hasCode(openError, 403)) throw openError
         onPolling()
-        return clock.sleep(POLL_INTERVAL, api.signal)
+        return clock.sleep(POLL_INTERVAL_MS, api.signal)
       }
-      const lasted = clock.now() - opened > HEALTHY_WATCH
-      if (lasted) breaks = 1
-      const delay = pause(breaks)
-      if (error?.transient) {
-        error.attempts = breaks
-        api.client.noteRetry(error, error, delay)
+      const stayedOpen = clock.now() - openedAt > MIN_HEALTHY_WATCH_MS
+      if (stayedOpen) attempts = 1
+      const delayMs = getReconnectDelayMs(attempts)
+      if (streamError?.transient) {
+        streamError.attempts = attempts
+        api.client.reportRetry(streamError, streamError, delayMs)
       }
-      // Where every watch breaks at once, or a proxy holds its events back, lists keep the copy current.
-      const silent = lasted && resourceVersion === from
-      if (typeof error?.code === 'number' || breaks >= 3 || silent) return
-      await clock.sleep(delay, api.signal)
+      // A new list keeps the cache current when watches do not: the server sent an ERROR event,
+      // every watch ends immediately, or no events arrive because a proxy may be buffering them.
+      const gotErrorEvent = typeof streamError?.code === 'number'
+      const wasSilent = stayedOpen && resourceVersion === startVersion
+      if (gotErrorEvent || attempts >= MAX_WATCH_ATTEMPTS_BEFORE_RELIST || wasSilent) return
+      await clock.sleep(delayMs, api.signal)
     }
   }
 
-  #record({ type, object }: WatchEvent): void {
+  #updateCache({ type, object }: WatchEvent): void {
     const { uid } = object.metadata
     if (type === 'DELETED') {
-      this.#objects.delete(uid)
-      this.#removed.set(uid, object)
+      this.#objectsByUid.delete(uid)
+      this.#deletedByUid.set(uid, object)
     } else {
-      this.#objects.set(uid, object)
-      this.#removed.delete(uid)
+      this.#objectsByUid.set(uid, object)
+      this.#deletedByUid.delete(uid)
     }
-    this.#byParent = undefined
+    this.#objectsByParentUid = undefined
   }
 }
 
-/** Real time passes between tries, so that a stream that ends at once cannot make a hot loop. */
-function pause(failuresInARow: number): number {
-  return Math.min(50 * 2 ** failuresInARow, POLL_INTERVAL)
+/** The delay is never zero, so that a watch that ends immediately cannot cause a busy loop. */
+function getReconnectDelayMs(consecutiveFailures: number): number {
+  return Math.min(50 * 2 ** consecutiveFailures, POLL_INTERVAL_MS)
 }
 
-function parentsOf(object: LiveObject): string[] {
-  const subject = digString(object, 'involvedObject', 'uid')
-  return subject ? [subject] : (object.metadata.ownerReferences ?? []).map(({ uid }) => uid)
+/** Returns the UID of an Event's involved object, or the UIDs of any other object's owners. */
+function getParentUids(object: LiveObject): string[] {
+  const involvedUid = digString(object, 'involvedObject', 'uid')
+  return involvedUid ? [involvedUid] : (object.metadata.ownerReferences ?? []).map(({ uid }) => uid)
 }

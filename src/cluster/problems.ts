@@ -2,38 +2,41 @@ import { type FailureReason, type Problem, ProblemError } from '../model/problem
 import { pluralize } from '../model/text.js'
 import { ApiError } from './api-error.js'
 
-const REMEDIES: Partial<Record<FailureReason, string>> = {
+const NEXT_STEPS: Partial<Record<FailureReason, string>> = {
   ClusterUnreachable:
     "check the kubeconfig's server and certificate authority, and that this machine can reach the API server.",
-  Unauthorized: "renew the credentials, and check that they are this cluster's.",
-  AdmissionDenied: 'change the manifest to meet that policy, or ask its owner for an exception.',
+  Unauthorized: 'renew the credentials, and check that they are for this cluster.',
+  AdmissionDenied:
+    "change the manifest to comply with the admission policy, or ask the policy's owner for an exception.",
   RetriesExhausted:
     'deploy again once the cluster has recovered, or raise max-retries and retry-timeout.',
 }
 
-/** What to tell the user of an error that they can mend. Any other is a bug, and is thrown on. */
+/** Converts an error that the user can fix into problems. Any other error is a bug, and is rethrown. */
 export function problemsOf(error: unknown): Problem[] {
   if (error instanceof ProblemError) return error.problems
   if (error instanceof ApiError) return [apiProblem(error)]
   throw error
 }
 
+/** Describes a failed request for the user, with a suggested next step where there is one. */
 export function apiProblem(error: ApiError): Problem {
-  const { reason, operation, attempts: tries, message } = error
-  const right = missingPermission(error)
+  const { reason, operation, attempts, message } = error
+  const permission = missingPermission(error)
+  const afterAttempts = attempts > 1 ? ` after ${pluralize(attempts, 'attempt')}` : ''
   return {
     reason,
-    message: `could not ${operation}${tries > 1 ? ` in ${pluralize(tries, 'try', 'tries')}` : ''}`,
+    message: `could not ${operation}${afterAttempts}`,
     detail: message,
-    next: right ? `grant the deployer the right to ${right}.` : REMEDIES[reason],
+    next: permission ? `grant the deployer permission to ${permission}.` : NEXT_STEPS[reason],
   }
 }
 
-/** `list pods in shop`, from the authorizer's refusal. */
+/** Extracts the missing permission, such as `list pods in shop`, from an authorization error. */
 export function missingPermission({ message }: Error): string | undefined {
-  const refusal =
+  const pattern =
     /cannot (\w+) resource "([^"]+)" in API group "([^"]*)"(?: in the namespace "([^"]+)")?/
-  const [, verb, resource, group, namespace] = refusal.exec(message) ?? []
+  const [, verb, resource, group, namespace] = pattern.exec(message) ?? []
   if (!verb || !resource) return undefined
   return `${verb} ${resource}${group ? `.${group}` : ''}${namespace ? ` in ${namespace}` : ''}`
 }

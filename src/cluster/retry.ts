@@ -1,8 +1,10 @@
 import pRetry from 'p-retry'
 import type { Clock } from '../model/clock.js'
+import type { Random } from '../model/random.js'
 import { ApiError } from './api-error.js'
-import type { Budget } from './classify.js'
+import type { RetryBudget } from './classify.js'
 
+/** The user's retry settings, which apply to each request. Durations are in milliseconds. */
 export interface RetryPolicy {
   maxRetries: number
   retryBaseDelay: number
@@ -10,50 +12,59 @@ export interface RetryPolicy {
   retryTimeout: number
 }
 
-export interface Retrying {
+export interface RetryOptions {
   policy: RetryPolicy
   clock: Clock
-  random: () => number
+  random: Random
   signal: AbortSignal
-  onRetry: (error: ApiError, delay: number) => void
-  /** Lets a caller that expects some error have it at once. */
+  /** Called before the delay that precedes each retry. */
+  onRetry: (error: ApiError, delayMs: number) => void
+  /** Returns true for an error that the caller handles itself, which is then not retried. */
   expects?: (error: ApiError) => boolean
 }
 
-/** The wait before retry `n`, from 0. At the cap it is still spread, so clients do not bunch up. */
-export function backOff(n: number, policy: RetryPolicy, random: () => number): number {
-  return Math.min(policy.retryBaseDelay * 2 ** n, policy.retryMaxDelay / 2) * (1 + random())
+/**
+ * Returns the exponential backoff before a retry, counting retries from 0. The cap is applied
+ * before the jitter, so that clients that have reached the cap still do not retry in step.
+ */
+export function getBackoffMs(retryIndex: number, policy: RetryPolicy, random: Random): number {
+  const minDelayMs = Math.min(policy.retryBaseDelay * 2 ** retryIndex, policy.retryMaxDelay / 2)
+  return minDelayMs * (1 + random())
 }
 
-/** Tries until it works, or fails for good, or a budget is used up. Throws the last error. */
-export function withRetries<T>(attempt: () => Promise<T>, retrying: Retrying): Promise<T> {
-  const { policy, clock, random, signal } = retrying
-  const overall: Budget = { retries: policy.maxRetries, milliseconds: policy.retryTimeout }
-  const spent = new Map<Budget, { retries: number; since: number }>()
+/**
+ * Calls `attempt` until it succeeds, fails permanently or exhausts a retry budget. If it never
+ * succeeds, the last error is thrown.
+ */
+export function withRetries<T>(attempt: () => Promise<T>, options: RetryOptions): Promise<T> {
+  const { policy, clock, random, signal } = options
+  const overall: RetryBudget = { retries: policy.maxRetries, milliseconds: policy.retryTimeout }
+  const usage = new Map<RetryBudget, { retries: number; since: number }>()
 
-  /** Counts one retry against `budget`, and gives the time that is left of it. */
-  function draw(budget: Budget): number {
-    const { retries, since } = spent.get(budget) ?? { retries: 0, since: clock.now() }
-    spent.set(budget, { retries: retries + 1, since })
+  /** Counts one retry against `budget`. Returns the time left in it, or 0 if it has no retries. */
+  function spendRetry(budget: RetryBudget): number {
+    const { retries, since } = usage.get(budget) ?? { retries: 0, since: clock.now() }
+    usage.set(budget, { retries: retries + 1, since })
     if (retries >= (budget.retries ?? Infinity)) return 0
     return since + (budget.milliseconds ?? Infinity) - clock.now()
   }
 
   return pRetry(attempt, {
     retries: Infinity,
-    // We do the waiting: p-retry's own has no jitter at the cap, no Retry-After and no fake clock.
+    // `shouldRetry` does the waiting. p-retry's own delay has no jitter once it reaches the cap,
+    // ignores Retry-After, and cannot use the clock and random source that are passed in.
     minTimeout: 0,
     async shouldRetry({ error, attemptNumber }) {
       if (!(error instanceof ApiError)) return false
       error.attempts = attemptNumber
-      if (!error.budget || retrying.expects?.(error)) return false
-      const timeLeft = Math.min(draw(overall), draw(error.budget))
-      if (timeLeft <= 0 || error.retryAfter > timeLeft) return false
+      if (!error.budget || options.expects?.(error)) return false
+      const timeLeftMs = Math.min(spendRetry(overall), spendRetry(error.budget))
+      if (timeLeftMs <= 0 || error.retryAfterMs > timeLeftMs) return false
 
-      const wait = Math.max(backOff(attemptNumber - 1, policy, random), error.retryAfter)
-      const delay = Math.min(wait, timeLeft)
-      retrying.onRetry(error, delay)
-      await clock.sleep(delay, signal)
+      const backoffMs = getBackoffMs(attemptNumber - 1, policy, random)
+      const delayMs = Math.min(Math.max(backoffMs, error.retryAfterMs), timeLeftMs)
+      options.onRetry(error, delayMs)
+      await clock.sleep(delayMs, signal)
       return true
     },
   })

@@ -1,16 +1,21 @@
 import pLimit from 'p-limit'
 import { unlessAborted } from '../model/abort.js'
 
-const MOST_AT_ONCE = 32
+const MIN_CONCURRENCY = 2
+const MAX_CONCURRENCY = 32
 
-/** Bounds the requests in flight. It halves when the server pushes back, and regrows slowly. */
+/**
+ * Limits the number of concurrent requests. The limit halves when the server responds with a 429,
+ * and grows back slowly as requests succeed.
+ */
 export class Throttle {
-  readonly #limit = pLimit(MOST_AT_ONCE)
-  #width = MOST_AT_ONCE
+  readonly #limiter = pLimit(MAX_CONCURRENCY)
+  /** Fractional, so that many small increases add up to one more slot. */
+  #concurrency = MAX_CONCURRENCY
 
-  /** A task that has started is left to heed the signal itself. */
+  /** Aborting `signal` cancels a queued task. A task that has started must handle the abort itself. */
   async run<T>(signal: AbortSignal, task: () => Promise<T>): Promise<T> {
-    const release = await this.#slot(signal)
+    const release = await this.#acquireSlot(signal)
     try {
       return await task()
     } finally {
@@ -19,26 +24,28 @@ export class Throttle {
   }
 
   slowDown(): void {
-    this.#resize(this.#width / 2)
+    this.#setConcurrency(this.#concurrency / 2)
   }
 
   speedUp(): void {
-    this.#resize(this.#width + 1 / this.#width)
+    this.#setConcurrency(this.#concurrency + 1 / this.#concurrency)
   }
 
-  #resize(width: number): void {
-    this.#width = Math.min(Math.max(width, 2), MOST_AT_ONCE)
-    this.#limit.concurrency = Math.floor(this.#width)
+  #setConcurrency(concurrency: number): void {
+    this.#concurrency = Math.min(Math.max(concurrency, MIN_CONCURRENCY), MAX_CONCURRENCY)
+    this.#limiter.concurrency = Math.floor(this.#concurrency)
   }
 
-  async #slot(signal: AbortSignal): Promise<() => void> {
-    const granted = new Promise<() => void>((grant) => {
-      void this.#limit(() => new Promise<void>(grant))
+  /** Waits for a free slot, and returns the function that releases it. */
+  async #acquireSlot(signal: AbortSignal): Promise<() => void> {
+    const acquired = new Promise<() => void>((onAcquired) => {
+      void this.#limiter(() => new Promise<void>((release) => onAcquired(release)))
     })
     try {
-      return await unlessAborted(signal, granted)
+      return await unlessAborted(signal, acquired)
     } catch (error) {
-      void granted.then((release) => release())
+      // p-limit cannot remove one task from its queue, so release the slot as soon as it arrives.
+      void acquired.then((release) => release())
       throw error
     }
   }

@@ -1,59 +1,64 @@
-import { type IncomingMessage, request as plainRequest } from 'node:http'
-import { request as secureRequest } from 'node:https'
+import { type IncomingMessage, request as httpRequest } from 'node:http'
+import { request as httpsRequest } from 'node:https'
 import { finished } from 'node:stream/promises'
 import { promisify } from 'node:util'
 import { gunzip } from 'node:zlib'
 import type { Access } from './connection.js'
 
-export interface Exchange {
+/** One HTTP request, without the server's address or the credentials. */
+export interface HttpRequest {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE'
   path: string
+  /** Parameters whose value is undefined are omitted. */
   query?: Record<string, string | number | boolean | undefined>
   headers?: Record<string, string>
-  /** Sent as raw JSON: the client library's models would drop the fields that they do not know. */
+  /** Sent as raw JSON, because client-node's models drop the fields that they do not know. */
   body?: unknown
 }
 
-/** Resolves once the headers have come. Aborting ends the body too. */
-export function send(
+/** Resolves when the response headers arrive. Aborting `signal` later also closes the body. */
+export function sendRequest(
   server: URL,
   { agent, headers }: Access,
-  exchange: Exchange,
+  request: HttpRequest,
   signal: AbortSignal,
 ): Promise<IncomingMessage> {
   const url = new URL(server)
-  url.pathname = server.pathname.replace(/\/$/, '') + exchange.path
-  for (const [name, value] of Object.entries(exchange.query ?? {})) {
+  url.pathname = server.pathname.replace(/\/$/, '') + request.path
+  for (const [name, value] of Object.entries(request.query ?? {})) {
     if (value !== undefined) url.searchParams.set(name, String(value))
   }
-  const body = exchange.body === undefined ? undefined : encode(exchange.body)
+  const body = request.body === undefined ? undefined : encodeBody(request.body)
 
   return new Promise((resolve, reject) => {
     signal.throwIfAborted()
-    const request = (url.protocol === 'http:' ? plainRequest : secureRequest)(url, {
-      method: exchange.method,
+    const outgoing = (url.protocol === 'http:' ? httpRequest : httpsRequest)(url, {
+      method: request.method,
       agent,
       headers: {
         accept: 'application/json',
         'user-agent': 'kube-rollout',
         ...(body && { 'content-type': 'application/json', 'content-length': body.length }),
-        ...exchange.headers,
+        ...request.headers,
         ...headers,
       },
     })
     const abort = (): void => {
-      // A request that is still waiting for its socket would report the abort only later.
+      // Reject now, because Node emits no error for a destroyed request until it has a socket.
       reject(signal.reason as Error)
-      request.destroy()
+      outgoing.destroy()
     }
     signal.addEventListener('abort', abort)
-    request.on('close', () => signal.removeEventListener('abort', abort))
-    request.on('response', resolve).on('error', reject).end(body)
+    outgoing.on('close', () => signal.removeEventListener('abort', abort))
+    outgoing.on('response', resolve).on('error', reject).end(body)
   })
 }
 
-/** The server reads an apply's JSON as YAML, which forbids or folds these characters when raw. */
-function encode(body: unknown): Buffer {
+/**
+ * Serializes a body as JSON that is also valid YAML, because the server parses an apply's body as
+ * YAML. Unless they are escaped, YAML rejects these characters or treats them as line breaks.
+ */
+function encodeBody(body: unknown): Buffer {
   const escape = (character: string): string =>
     `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
   return Buffer.from(
@@ -61,33 +66,40 @@ function encode(body: unknown): Buffer {
   )
 }
 
-export async function readText(response: IncomingMessage): Promise<string> {
+/** Reads a whole response body as text, and decompresses it if it is gzipped. */
+export async function readBody(response: IncomingMessage): Promise<string> {
   const chunks: Buffer[] = []
   await finished(response.on('data', (chunk: Buffer) => chunks.push(chunk)))
   const bytes = Buffer.concat(chunks)
-  const zipped = response.headers['content-encoding'] === 'gzip'
-  return (zipped ? await promisify(gunzip)(bytes) : bytes).toString()
+  const isGzipped = response.headers['content-encoding'] === 'gzip'
+  return (isGzipped ? await promisify(gunzip)(bytes) : bytes).toString()
 }
 
-/** The texts of the `Warning` headers, which look like `299 - "text"`. */
-export function warningsOf({ headers }: IncomingMessage): string[] {
-  // Node reads headers as Latin-1, and the server writes UTF-8.
+/** Returns the text of each `Warning` header. The headers have the form `299 - "text"`. */
+export function parseWarnings({ headers }: IncomingMessage): string[] {
+  // Node decodes headers as Latin-1, but the server writes UTF-8.
   const header = Buffer.from(headers.warning ?? '', 'latin1').toString()
   return [...header.matchAll(/\d{3} \S+ "((?:[^"\\]|\\.)*)"/g)].map(([, text = '']) =>
     text.replace(/\\(.)/g, '$1'),
   )
 }
 
-/** The complete lines of a stream, however it was cut into chunks. A cut-off last line is dropped. */
-export async function* linesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
-  let pending: Buffer[] = []
+/**
+ * Yields each complete, non-blank line of a stream, wherever the chunk boundaries fall. A last line
+ * with no newline is a truncated watch event, and is dropped.
+ *
+ * node:readline and split2 both yield that truncated line. On Node 24, readline also splits at
+ * U+2028, which JSON allows in a string. split2 discards its buffered lines when the stream fails.
+ */
+export async function* readLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
+  let partialLine: Buffer[] = []
   for await (const chunk of chunks) {
     let start = 0
     for (let end; (end = chunk.indexOf('\n', start)) >= 0; start = end + 1) {
-      const line = Buffer.concat([...pending, chunk.subarray(start, end)]).toString()
-      pending = []
+      const line = Buffer.concat([...partialLine, chunk.subarray(start, end)]).toString()
+      partialLine = []
       if (line.trim()) yield line
     }
-    pending.push(chunk.subarray(start))
+    partialLine.push(chunk.subarray(start))
   }
 }

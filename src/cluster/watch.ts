@@ -3,32 +3,38 @@ import type { Clock } from '../model/clock.js'
 import { digNumber } from '../model/json.js'
 import type { LiveObject } from '../model/object.js'
 import { type Api, describeQuery, type Query } from './api.js'
-import { type ApiError, type Failure, networkFailure, statusFailure } from './api-error.js'
+import { type ApiError, parseNetworkError, parseStatus, type RequestFailure } from './api-error.js'
 import { pathOf } from './resource.js'
-import { linesOf } from './transport.js'
+import { readLines } from './transport.js'
 
-const TYPES = ['ADDED', 'MODIFIED', 'DELETED', 'BOOKMARK'] as const
+const EVENT_TYPES = ['ADDED', 'MODIFIED', 'DELETED', 'BOOKMARK'] as const
 
+/** One event from a watch stream. ERROR events are returned as failures instead. */
 export interface WatchEvent {
-  type: (typeof TYPES)[number]
+  type: (typeof EVENT_TYPES)[number]
   object: LiveObject
 }
 
-// A watch can die without a sound. This also stays under load balancers' usual idle limit of 60 s.
-const QUIET_LIMIT = 45_000
+// A watch can die silently, so one that sends nothing for this long is closed. The value is also
+// below the 60 s idle timeout that load balancers commonly have.
+const IDLE_TIMEOUT_MS = 45_000
 
-/** Hands on a stream's events until it ends. Gives what broke it, if anything did. */
+/**
+ * Calls `onEvent` for each event until the stream ends. Returns the failure that ended the stream,
+ * or undefined if it ended normally.
+ */
 export async function readEvents(
   stream: AsyncIterable<Buffer>,
   onEvent: (event: WatchEvent) => void,
-): Promise<Failure | undefined> {
-  const lines = linesOf(stream)
+): Promise<RequestFailure | undefined> {
+  const lines = readLines(stream)
+  // Only the read is inside `try`, so that an error from `onEvent` is not taken for a network error.
   for (;;) {
     let line: IteratorResult<string>
     try {
       line = await lines.next()
     } catch (error) {
-      return networkFailure(error)
+      return parseNetworkError(error)
     }
     if (line.done) return undefined
     const event = parseEvent(line.value)
@@ -37,23 +43,23 @@ export async function readEvents(
   }
 }
 
-function parseEvent(line: string): WatchEvent | Failure {
+function parseEvent(line: string): WatchEvent | RequestFailure {
   try {
     const event = JSON.parse(line) as WatchEvent | { type: 'ERROR'; object: unknown }
     if (event.type === 'ERROR') {
-      return statusFailure(event.object, digNumber(event.object, 'code') ?? 500)
+      return parseStatus(event.object, digNumber(event.object, 'code') ?? 500)
     }
     const { type, object } = event
-    if (TYPES.includes(type) && object.metadata.resourceVersion) return { type, object }
+    if (EVENT_TYPES.includes(type) && object.metadata.resourceVersion) return { type, object }
   } catch {
-    // Reported below, without the parser's words, which would quote the object.
+    // Use the fixed message below, because the parser's own message would quote the object.
   }
   return { code: 'EBADBODY', message: 'the watch sent something other than an event' }
 }
 
 /**
- * One watch request, from `resourceVersion` until it ends or goes quiet. Gives what broke it, if
- * anything did, and throws only when it could not be opened.
+ * Runs one watch request from `resourceVersion` until the stream ends or goes idle. Returns the
+ * error that interrupted the stream, if any. Throws only if the watch could not be opened.
  */
 export async function watchOnce(
   { client, signal }: Api,
@@ -65,7 +71,7 @@ export async function watchOnce(
   const operation = `watch ${describeQuery(query)}`
   const scope = createAbortScope(signal)
   try {
-    const stream = await client.stream({
+    const stream = await client.openStream({
       operation,
       method: 'GET',
       path: pathOf(resource, namespace),
@@ -79,19 +85,19 @@ export async function watchOnce(
       definedInDeploy: resource.definedInDeploy,
       signal: scope.signal,
     })
-    let heardAt = clock.now()
-    const endIfQuiet = (): void => {
-      const left = heardAt + QUIET_LIMIT - clock.now()
-      if (left > 0) schedule(clock, left, scope.signal, endIfQuiet)
+    let lastEventAt = clock.now()
+    const abortWhenIdle = (): void => {
+      const timeLeftMs = lastEventAt + IDLE_TIMEOUT_MS - clock.now()
+      if (timeLeftMs > 0) schedule(clock, timeLeftMs, scope.signal, abortWhenIdle)
       else scope.abort()
     }
-    endIfQuiet()
+    abortWhenIdle()
     const failure = await readEvents(stream, (event) => {
-      heardAt = clock.now()
+      lastEventAt = clock.now()
       onEvent(event)
     })
     if (!failure || scope.signal.aborted) return undefined
-    return client.error({ operation, method: 'GET' }, failure)
+    return client.createError({ operation, method: 'GET' }, failure)
   } finally {
     scope.abort()
   }

@@ -2,11 +2,13 @@ import { isDeepStrictEqual } from 'node:util'
 import { dig, digList, type FieldPath, isMap, type JsonMap } from '../model/json.js'
 
 /**
- * A set of fields in the server's FieldsV1 form: a tree whose keys are `f:name` for a field,
- * `k:{…}` for the list item with those keys, `v:value` for an item of a set, and `.` for the node itself.
+ * A set of fields in the FieldsV1 format of `metadata.managedFields`. It is a tree with these keys:
+ * `f:name` for a field, `k:{…}` for the list item with those key fields, `v:value` for an item of a
+ * set, and `.` for the node itself. A field with no children covers its whole value.
  */
 export type FieldSet = JsonMap
 
+/** Returns the fields that are in any of `sets`. */
 export function union(...sets: readonly FieldSet[]): FieldSet {
   const keys = new Set(sets.flatMap((set) => Object.keys(set)))
   return Object.fromEntries(
@@ -14,122 +16,142 @@ export function union(...sets: readonly FieldSet[]): FieldSet {
   )
 }
 
-/** `fields` without the one at `path`, and all below it. */
+/** Returns `fields` without the field at the given path of FieldsV1 keys, or any of its children. */
 export function withoutField(fields: FieldSet, [key = '', ...rest]: readonly string[]): FieldSet {
-  const { [key]: child, ...others } = fields
-  const kept = rest.length > 0 && isMap(child) ? withoutField(child, rest) : {}
-  if (!isMap(child) || (rest.length > 0 && isDeepStrictEqual(kept, child))) return fields
-  // A node with nothing left below it would stand for the whole field.
-  return Object.keys(kept).length > 0 ? { ...others, [key]: kept } : others
+  const { [key]: child, ...siblings } = fields
+  const remaining = rest.length > 0 && isMap(child) ? withoutField(child, rest) : {}
+  if (!isMap(child) || (rest.length > 0 && isDeepStrictEqual(remaining, child))) return fields
+  // Remove a node that has lost its last child, because an empty node would cover the whole field.
+  return Object.keys(remaining).length > 0 ? { ...siblings, [key]: remaining } : siblings
 }
 
-/** Those of `fields` that stand in `written`. The rest were filled in by the server, or by others. */
-export function fieldsPresentIn(fields: FieldSet, written: unknown): FieldSet {
+/**
+ * Returns the subset of `fields` that appears in `manifest`. The other fields were set by the
+ * server or by other clients.
+ */
+export function fieldsPresentIn(fields: FieldSet, manifest: unknown): FieldSet {
   return Object.fromEntries(
     Object.keys(fields).flatMap((key) => {
-      const child = key === '.' ? written : childAt(written, key, true)
-      return child === undefined ? [] : [[key, fieldsPresentIn(below(fields, key), child)]]
+      const child = key === '.' ? manifest : findChildValue(manifest, key, true)
+      return child === undefined ? [] : [[key, fieldsPresentIn(getChildFields(fields, key), child)]]
     }),
   )
 }
 
-/** `fields`, and beside them whatever `before` has and `after` has lost or changed. */
+/** Returns `fields` plus any of their sibling fields that `before` has and `after` lacks or changed. */
 export function withChangedFields(fields: FieldSet, before: unknown, after: unknown): FieldSet {
   if (Object.keys(fields).length === 0) return fields
-  const differing = Object.entries(isMap(before) ? before : {})
+  const changed = Object.entries(isMap(before) ? before : {})
     .filter(([name, child]) => !isDeepStrictEqual(child, dig(after, name)))
     .map(([name]): [string, FieldSet] => [`f:${name}`, {}])
-  const deeper = Object.keys(fields).map((key): [string, FieldSet] => [
+  const existing = Object.keys(fields).map((key): [string, FieldSet] => [
     key,
-    withChangedFields(below(fields, key), childAt(before, key, false), childAt(after, key, false)),
+    withChangedFields(
+      getChildFields(fields, key),
+      findChildValue(before, key, false),
+      findChildValue(after, key, false),
+    ),
   ])
-  return Object.fromEntries([...differing, ...deeper])
+  return Object.fromEntries([...changed, ...existing])
 }
 
-/** The part of `value` that `fields` covers. */
+/** Returns the part of `value` that `fields` covers. List items always keep their key fields. */
 export function extract(value: unknown, fields: FieldSet): unknown {
   if (Object.keys(fields).length === 0) return value
   if (Array.isArray(value)) {
     return value.flatMap((item: unknown) => {
-      const key = itemKey(item, fields)
+      const key = findItemKey(item, fields)
       if (!key) return []
-      const part =
-        isMap(item) && key.startsWith('k:') && extract(item, { '.': {}, ...below(fields, key) })
-      return [part ? { ...identity(key), ...part } : item]
+      // The `.` keeps the set from being empty, which would select the whole item.
+      const itemFields = { '.': {}, ...getChildFields(fields, key) }
+      const part = isMap(item) && key.startsWith('k:') && extract(item, itemFields)
+      return [part ? { ...parseKeyFields(key), ...part } : item]
     })
   }
   if (!isMap(value)) return value
   return Object.fromEntries(
     Object.entries(value)
       .filter(([name]) => `f:${name}` in fields)
-      .map(([name, child]) => [name, extract(child, below(fields, `f:${name}`))]),
+      .map(([name, child]) => [name, extract(child, getChildFields(fields, `f:${name}`))]),
   )
 }
 
 /**
- * `value` without the fields that are `abandoned` and not `kept`. Only what stands in `written`
- * goes: the server would fill in the rest again, as defaults.
+ * Returns `value` without the fields that are in `toRemove` and not in `toKeep`. Only fields that
+ * appear in `manifest` are removed: the others are defaults, which the server would set again.
  */
 export function subtract(
   value: unknown,
-  abandoned: FieldSet,
-  kept: FieldSet,
-  written: unknown,
+  toRemove: FieldSet,
+  toKeep: FieldSet,
+  manifest: unknown,
 ): unknown {
-  const remains = (key: string | undefined, child: unknown, original: unknown): unknown[] => {
-    if (!key || !(key in abandoned) || original === undefined) return [child]
-    if (!(key in kept)) return []
-    return [subtract(child, below(abandoned, key), below(kept, key), original)]
+  /** Returns what is left of `child` as a one-item array, or an empty array if it is removed. */
+  const subtractChild = (key: string | undefined, child: unknown, declared: unknown): unknown[] => {
+    if (!key || !(key in toRemove) || declared === undefined) return [child]
+    if (!(key in toKeep)) return []
+    return [subtract(child, getChildFields(toRemove, key), getChildFields(toKeep, key), declared)]
   }
   if (Array.isArray(value)) {
-    const originals: unknown[] = Array.isArray(written) ? written : []
+    const declaredItems: unknown[] = Array.isArray(manifest) ? manifest : []
     return value.flatMap((item: unknown) => {
-      const key = itemKey(item, abandoned)
-      return remains(key, item, key && originals.find((original) => isItem(original, key, true)))
+      const key = findItemKey(item, toRemove)
+      const declared = key && declaredItems.find((each) => matchesItemKey(each, key, true))
+      return subtractChild(key, item, declared)
     })
   }
   if (!isMap(value)) return value
   return Object.fromEntries(
     Object.entries(value).flatMap(([name, child]) =>
-      remains(`f:${name}`, child, dig(written, name)).map((rest) => [name, rest]),
+      subtractChild(`f:${name}`, child, dig(manifest, name)).map((rest) => [name, rest]),
     ),
   )
 }
 
-/** The fields of `whole` that `part`, which was cut from it, no longer has. */
-export function removedPaths(whole: unknown, part: unknown): FieldPath[] {
-  const shorter = Array.isArray(whole) && Array.isArray(part) && part.length < whole.length
-  if (part === undefined || shorter) return [[]]
-  if (typeof whole !== 'object' || whole === null) return []
-  return Object.entries(whole).flatMap(([name, child]) => {
-    const key = Array.isArray(whole) ? Number(name) : name
-    return removedPaths(child, dig(part, key)).map((path) => [key, ...path])
+/**
+ * Returns the paths that were removed from `original` to produce `reduced`. For a list that lost an
+ * item, the path is that of the list.
+ */
+export function removedPaths(original: unknown, reduced: unknown): FieldPath[] {
+  const lostItems =
+    Array.isArray(original) && Array.isArray(reduced) && reduced.length < original.length
+  if (reduced === undefined || lostItems) return [[]]
+  if (typeof original !== 'object' || original === null) return []
+  return Object.entries(original).flatMap(([name, child]) => {
+    const key = Array.isArray(original) ? Number(name) : name
+    return removedPaths(child, dig(reduced, key)).map((path) => [key, ...path])
   })
 }
 
-function below(fields: FieldSet, key: string): FieldSet {
+function getChildFields(fields: FieldSet, key: string): FieldSet {
   const child = fields[key]
   return isMap(child) ? child : {}
 }
 
-function childAt(value: unknown, key: string, byHand: boolean): unknown {
+/** Finds the field or list item of `value` that a FieldsV1 key refers to. */
+function findChildValue(value: unknown, key: string, allowMissingKeyFields: boolean): unknown {
   if (key.startsWith('f:')) return dig(value, key.slice(2))
-  return digList(value).find((item) => isItem(item, key, byHand))
+  return digList(value).find((item) => matchesItemKey(item, key, allowMissingKeyFields))
 }
 
-function itemKey(item: unknown, fields: FieldSet): string | undefined {
-  return Object.keys(fields).find((key) => isItem(item, key, false))
+/** Finds the key in `fields` that refers to this list item. */
+function findItemKey(item: unknown, fields: FieldSet): string | undefined {
+  return Object.keys(fields).find((key) => matchesItemKey(item, key, false))
 }
 
-/** As written by hand, an item may lack a key that the server fills in: a port's protocol. */
-function isItem(item: unknown, key: string, byHand: boolean): boolean {
+/**
+ * Whether a `k:` or `v:` key refers to this list item. `allowMissingKeyFields` is for an item from a
+ * manifest, which may omit a key field that the server defaults, such as a port's `protocol`.
+ */
+function matchesItemKey(item: unknown, key: string, allowMissingKeyFields: boolean): boolean {
   if (key.startsWith('v:')) return isDeepStrictEqual(item, JSON.parse(key.slice(2)))
   if (!key.startsWith('k:')) return false
-  return Object.entries(identity(key)).every(([name, value]) =>
-    isDeepStrictEqual(dig(item, name) ?? (byHand ? value : undefined), value),
+  return Object.entries(parseKeyFields(key)).every(([name, value]) =>
+    isDeepStrictEqual(dig(item, name) ?? (allowMissingKeyFields ? value : undefined), value),
   )
 }
 
-function identity(key: string): JsonMap {
+/** Parses a key such as `k:{"port":80}` into `{ port: 80 }`. */
+function parseKeyFields(key: string): JsonMap {
   return JSON.parse(key.slice(2)) as JsonMap
 }

@@ -5,83 +5,103 @@ import type { KubeObject, LiveObject, ManagedFieldsEntry } from '../model/object
 import { FIELD_MANAGER } from '../cluster/api.js'
 import { extract, type FieldSet, union } from './field-set.js'
 
+/** Fields that autoscalers, job queues and certificate injectors change in normal operation. */
+const VOLATILE_FIELDS = ['replicas', 'suspend', 'caBundle']
+const DEPLOY_TOOL_MANAGER = /^(kubectl|helm|kube-rollout)/
+
 export function managedFieldsOf(object?: KubeObject): ManagedFieldsEntry[] {
   return object?.metadata.managedFields ?? []
 }
 
+/** Whether the entry records this tool's server-side apply of the object itself. */
 export function isOurApply({ manager, operation, subresource }: ManagedFieldsEntry): boolean {
   return manager === FIELD_MANAGER && operation === 'Apply' && !subresource
 }
 
-/** The fields that our last apply set, and that nobody has taken since. */
+/** Returns the fields that our last apply set and that no other field manager has taken over. */
 export function ourFields(object?: KubeObject): FieldSet {
   return managedFieldsOf(object).find(isOurApply)?.fieldsV1 ?? {}
 }
 
-/** What an object says, as opposed to what is said about it. */
+/** Returns an object's payload, such as `spec` or `data`: all but its type, metadata and status. */
 export function payloadOf({ metadata, status, apiVersion, kind, ...payload }: KubeObject): JsonMap {
   return payload
 }
 
-// Autoscalers, queues and certificate injectors set these as a matter of course.
-const VOLATILE = ['replicas', 'suspend', 'caBundle']
-const DEPLOY_TOOL = /^(kubectl|helm|kube-rollout)/
-
-/** Without the volatile fields. */
+/** Returns an object's payload without the volatile fields, such as `replicas`. */
 export function stablePayloadOf(object: KubeObject): unknown {
-  return steady(payloadOf(object))
+  return withoutVolatileFields(payloadOf(object))
 }
 
+/** Whether two objects have equal payloads, ignoring the volatile fields. */
 export function samePayload(a: KubeObject, b: KubeObject): boolean {
   return isDeepStrictEqual(stablePayloadOf(a), stablePayloadOf(b))
 }
 
 /**
- * Who has changed `applied` into `live`, if it is no longer what we deployed. What a controller
- * merely adds is no such change, and neither is scaling, nor its operator's way of spelling it.
+ * If `live` is no longer what this run applied, returns who changed it, worded for a message.
+ * Scaling, fields that a controller adds, and values that the object's operator normalizes do not
+ * count as changes.
  */
 export function supersededBy(applied: LiveObject, live: LiveObject): string | undefined {
-  if (applied.metadata.uid !== live.metadata.uid) return 'someone who deleted it and made it anew'
+  if (applied.metadata.uid !== live.metadata.uid) return 'someone who deleted and recreated it'
   const writers = writersSince(applied, live)
-  const strangers = writers.filter((name) => DEPLOY_TOOL.test(name) || !isOperator(name, live))
-  const owned = { '.': {}, ...ourFields(applied) }
-  const [ours, theirs] = [applied, live].map((object) => steady(extract(object, owned)))
-  const changed =
-    ((strangers.length > 0 || writers.length === 0) && !stillHolds(ours, theirs)) ||
-    !isDeepStrictEqual(imagesOf(applied), imagesOf(live)) ||
-    (writers.some((name) => DEPLOY_TOOL.test(name)) && !samePayload(applied, live))
-  if (!changed) return undefined
-  const changer = strangers[0] ?? writers[0] ?? 'someone else'
-  return changer === FIELD_MANAGER ? 'another deploy' : changer
+  const isDeployTool = (manager: string): boolean => DEPLOY_TOOL_MANAGER.test(manager)
+  const nonOperators = writers.filter((name) => isDeployTool(name) || !isOperator(name, live))
+  // A write that only removes a field adds no managedFields entry, so `writers` can be empty.
+  const onlyOperatorsWrote = writers.length > 0 && nonOperators.length === 0
+  // The `.` keeps the set from being empty, which would select the whole object.
+  const ownedFields = { '.': {}, ...ourFields(applied) }
+  const [appliedValues, liveValues] = [applied, live].map((object) =>
+    withoutVolatileFields(extract(object, ownedFields)),
+  )
+  const isSuperseded =
+    (!onlyOperatorsWrote && !matchesAppliedValue(appliedValues, liveValues)) ||
+    !isDeepStrictEqual(getImages(applied), getImages(live)) ||
+    (writers.some(isDeployTool) && !samePayload(applied, live))
+  if (!isSuperseded) return undefined
+  const writer = nonOperators[0] ?? writers[0] ?? 'someone else'
+  return writer === FIELD_MANAGER ? 'another deploy' : writer
 }
 
-/** `value`, with each volatile field as `live` has it if that has moved since `applied`. */
+/** Returns `value`, with the live value of each volatile field that has changed since `applied`. */
 export function withLiveVolatileFields(value: unknown, applied: unknown, live: unknown): unknown {
-  const below = (child: unknown, key: string | number): unknown => {
-    const [then, now] = [dig(applied, key), dig(live, key)]
+  const mergeChild = (child: unknown, key: string | number): unknown => {
+    const [appliedChild, liveChild] = [dig(applied, key), dig(live, key)]
     if (key === 'data') return child
-    if (!VOLATILE.includes(String(key))) return withLiveVolatileFields(child, then, now)
-    return isDeepStrictEqual(then, now) ? child : (now ?? child)
+    if (!VOLATILE_FIELDS.includes(String(key))) {
+      return withLiveVolatileFields(child, appliedChild, liveChild)
+    }
+    return isDeepStrictEqual(appliedChild, liveChild) ? child : (liveChild ?? child)
   }
-  if (Array.isArray(value)) return value.map(below)
+  if (Array.isArray(value)) return value.map(mergeChild)
   if (!isMap(value)) return value
-  return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, below(child, key)]))
+  return Object.fromEntries(
+    Object.entries(value).map(([key, child]) => [key, mergeChild(child, key)]),
+  )
 }
 
-/** The latest first. One who has only lost fields to another has not written. */
+/**
+ * Returns the field managers that have written to the object since `applied`, most recent first. A
+ * manager whose entry has only lost fields to another manager has not written.
+ */
 export function writersSince(applied: LiveObject, live: LiveObject): string[] {
-  const isKnown = ({ fieldsV1 = {}, ...entry }: ManagedFieldsEntry): boolean =>
+  const predatesApply = ({ fieldsV1 = {}, ...entry }: ManagedFieldsEntry): boolean =>
     managedFieldsOf(applied).some(
-      ({ fieldsV1: known = {}, ...other }) =>
-        isDeepStrictEqual(entry, other) && isDeepStrictEqual(union(known, fieldsV1), known),
+      ({ fieldsV1: oldFields = {}, ...oldEntry }) =>
+        isDeepStrictEqual(entry, oldEntry) &&
+        isDeepStrictEqual(union(oldFields, fieldsV1), oldFields),
     )
   return managedFieldsOf(live)
-    .filter((entry) => !entry.subresource && !isKnown(entry))
+    .filter((entry) => !entry.subresource && !predatesApply(entry))
     .sort((a, b) => (b.time ?? '').localeCompare(a.time ?? ''))
     .map(({ manager }) => manager)
 }
 
-/** An operator that saves the whole object drops its `false`, and turns `1h` into `1h0m0s`. */
+/**
+ * A field manager that owns the object's status or finalizers is assumed to be its operator. When
+ * an operator saves the whole object it normalizes values: it drops `false`, and `1h` becomes `1h0m0s`.
+ */
 function isOperator(name: string, live: LiveObject): boolean {
   return managedFieldsOf(live).some(
     ({ manager, fieldsV1 }) =>
@@ -90,29 +110,30 @@ function isOperator(name: string, live: LiveObject): boolean {
   )
 }
 
-/** What we left empty is there for others to fill in. */
-function stillHolds(ours: unknown, theirs: unknown): boolean {
-  if (typeof ours !== 'object') return ours === '' || ours === theirs
-  const entries = Object.entries(ours ?? {})
-  const size = Object.keys(theirs ?? {}).length
+/** Compares deeply. An empty applied value matches anything, because it is left for others to set. */
+function matchesAppliedValue(applied: unknown, live: unknown): boolean {
+  if (typeof applied !== 'object') return applied === '' || applied === live
+  const entries = Object.entries(applied ?? {})
+  const liveSize = Object.keys(live ?? {}).length
   return (
     entries.length === 0 ||
-    (entries.length >= size && entries.every(([key, child]) => stillHolds(child, dig(theirs, key))))
+    (entries.length >= liveSize &&
+      entries.every(([key, child]) => matchesAppliedValue(child, dig(live, key))))
   )
 }
 
-function imagesOf(object: KubeObject): unknown {
+function getImages(object: KubeObject): unknown {
   const path = podSpecPath(object)
   return path && digList(dig(object, ...path), 'containers').map((each) => digString(each, 'image'))
 }
 
-/** Leaves out the volatile fields, at any depth but not among a ConfigMap's or Secret's keys. */
-function steady(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(steady)
+/** Works at any depth except under `data`, where a ConfigMap or Secret has user-defined keys. */
+function withoutVolatileFields(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutVolatileFields)
   if (!isMap(value)) return value
   return Object.fromEntries(
     Object.entries(value)
-      .filter(([key]) => !VOLATILE.includes(key))
-      .map(([key, child]) => [key, key === 'data' ? child : steady(child)]),
+      .filter(([key]) => !VOLATILE_FIELDS.includes(key))
+      .map(([key, child]) => [key, key === 'data' ? child : withoutVolatileFields(child)]),
   )
 }

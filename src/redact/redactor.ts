@@ -1,103 +1,110 @@
 import type { Evidence } from '../model/problem.js'
 import type { LogEntry, Fact } from '../report/entry.js'
 import { stripInvisible } from '../model/sanitize.js'
-import { PhraseSet } from './phrase-set.js'
-import { formsOf } from './secret-forms.js'
+import { getSecretVariants } from './secret-variants.js'
+import { StringMatcher } from './string-matcher.js'
 
-const MARK = '***'
+const MASK = '***'
 
-/** A switch or a count keeps nothing secret, and hiding it would shred every line. */
-const NO_SECRET = /^(.|\d\d|true|false|yes|no|on|off|null|none|enabled|disabled)$/is
+/** Booleans and small numbers are not sensitive, and redacting them would garble most lines. */
+const TRIVIAL_VALUE = /^(.|\d\d|true|false|yes|no|on|off|null|none|enabled|disabled)$/is
 
-/** Ordinary in a message, where hiding one would only give away that a Secret holds it. */
-const ORDINARY_WORD =
+/** Words that are common in messages. Redacting one there would reveal that a Secret contains it. */
+const COMMON_WORD =
   /^(prod|production|staging|development|test|default|local|localhost|debug|info|warn|warning|error|http|https|user|password|secret|token|ready|failed|image|server|cluster|container|namespace)$/i
 
 const WORD_CHARACTER = /[\p{L}\p{N}]/u
 
 /**
- * Hides Secret values and credentials in free text. A short value is judged by where it turns up:
- * a container is likely to print its own password, while in a message a match is mostly chance.
+ * Redacts Secret values and credentials from free text. Short values are redacted more aggressively
+ * in container output, where an app may well print its own password, than in messages, where a
+ * match is usually a coincidence.
  */
 export class Redactor {
-  readonly #forms = new PhraseSet()
-  readonly #values = new Set<string>()
+  readonly #matcher = new StringMatcher()
+  readonly #secrets = new Set<string>()
   readonly #credentials = new Set<string>()
-  /** Of the objects in the log. They are shown anyway, even if a Secret holds the same word. */
-  readonly #names = new Set<string>()
-  readonly #listeners: ((credential: string) => void)[] = []
+  /**
+   * The names and namespaces of the logged objects. The log shows them anyway, so they stay in
+   * messages even if a Secret has the same value.
+   */
+  readonly #objectNames = new Set<string>()
+  readonly #credentialListeners: ((credential: string) => void)[] = []
 
-  /** Takes a Secret's plain value, not its base64. */
+  /** Registers a Secret's value for redaction. Pass the decoded value, not its base64. */
   addSecret(value: string): void {
-    if (this.#values.has(value) || NO_SECRET.test(value.trim())) return
-    this.#values.add(value)
-    for (const form of formsOf(value)) {
-      if (!NO_SECRET.test(form)) this.#forms.add(form)
+    if (this.#secrets.has(value) || TRIVIAL_VALUE.test(value.trim())) return
+    this.#secrets.add(value)
+    for (const variant of getSecretVariants(value)) {
+      if (!TRIVIAL_VALUE.test(variant)) this.#matcher.add(variant)
     }
   }
 
-  /** Takes a token or key of the run itself. */
+  /** Registers a token or key that this run itself uses, and notifies the credential listeners. */
   addCredential(value: string): void {
     if (this.#credentials.has(value)) return
     this.#credentials.add(value)
     this.addSecret(value)
-    for (const listener of this.#listeners) listener(value)
+    for (const listener of this.#credentialListeners) listener(value)
   }
 
+  /** Calls `listener` once for each credential that is registered from now on. */
   onCredential(listener: (credential: string) => void): void {
-    this.#listeners.push(listener)
+    this.#credentialListeners.push(listener)
   }
 
+  /** Redacts a message. A match of 4 to 7 characters counts only if it is a whole word. */
   text(text: string): string {
-    return this.#hide(text, (found, standsAlone) => {
-      if (found.length < 4 || ORDINARY_WORD.test(found) || this.#names.has(found)) return false
-      return found.length >= 8 || standsAlone
+    return this.#redact(text, (match, isWholeWord) => {
+      if (match.length < 4 || COMMON_WORD.test(match) || this.#objectNames.has(match)) return false
+      return match.length >= 8 || isWholeWord
     })
   }
 
-  /** Names, codes, positions and chains stay as they are. */
+  /** Redacts the free text. Names, reason codes, source positions and owner chains are unchanged. */
   entry(entry: LogEntry): LogEntry {
     const { object, message, detail, next, evidence, fact } = entry
-    if (object) this.#names.add(object.name).add(object.namespace)
+    if (object) this.#objectNames.add(object.name).add(object.namespace)
     return {
       ...entry,
       message: this.text(message),
       ...(detail && { detail: this.text(detail) }),
       ...(next && { next: this.text(next) }),
-      ...(evidence && { evidence: this.#evidence(evidence) }),
-      ...(fact && { fact: this.#fact(fact) }),
+      ...(evidence && { evidence: this.#redactEvidence(evidence) }),
+      ...(fact && { fact: this.#redactFact(fact) }),
     }
   }
 
-  #evidence(evidence: Evidence): Evidence {
+  #redactEvidence(evidence: Evidence): Evidence {
     const { terminationMessage, events, logs } = evidence
-    const hide = (text: string): string =>
-      this.#hide(text, (found, standsAlone) => found.length >= 4 || standsAlone)
+    const redactOutput = (text: string): string =>
+      this.#redact(text, (match, isWholeWord) => match.length >= 4 || isWholeWord)
     return {
       ...evidence,
-      ...(terminationMessage && { terminationMessage: hide(terminationMessage) }),
-      // An event quotes what a failed probe printed.
-      events: events.map((event) => ({ ...event, message: hide(event.message) })),
-      logs: logs.map((log) => ({ ...log, text: hide(log.text) })),
+      ...(terminationMessage && { terminationMessage: redactOutput(terminationMessage) }),
+      // Events count as container output, because they quote what a failed probe printed.
+      events: events.map((event) => ({ ...event, message: redactOutput(event.message) })),
+      logs: logs.map((log) => ({ ...log, text: redactOutput(log.text) })),
     }
   }
 
-  #fact(fact: Fact): Fact {
+  #redactFact(fact: Fact): Fact {
     if (fact.type === 'action' && fact.diff) return { ...fact, diff: this.text(fact.diff) }
     if (fact.type !== 'target') return fact
     return { ...fact, target: { ...fact.target, server: this.text(fact.target.server) } }
   }
 
-  #hide(text: string, counts: (found: string, standsAlone: boolean) => boolean): string {
-    if (this.#values.size === 0) return text
-    const hideIn = (source: string): string =>
-      this.#forms.replace(source, MARK, (start, end) => {
-        const neighbours = source.charAt(start - 1) + source.charAt(end)
-        return counts(source.slice(start, end), !WORD_CHARACTER.test(neighbours))
+  #redact(text: string, shouldRedact: (match: string, isWholeWord: boolean) => boolean): string {
+    if (this.#secrets.size === 0) return text
+    const maskMatches = (source: string): string =>
+      this.#matcher.replace(source, MASK, (start, end) => {
+        const adjacentCharacters = source.charAt(start - 1) + source.charAt(end)
+        return shouldRedact(source.slice(start, end), !WORD_CHARACTER.test(adjacentCharacters))
       })
-    const hidden = hideIn(text)
-    // Printers drop colour codes, which would rejoin a value that one had split.
-    const shown = stripInvisible(hidden)
-    return shown === hidden ? hidden : hideIn(shown)
+    const masked = maskMatches(text)
+    // A colour code or invisible character can split a secret so that it does not match. Printers
+    // strip those characters, which would rejoin the secret, so check the stripped text as well.
+    const stripped = stripInvisible(masked)
+    return stripped === masked ? masked : maskMatches(stripped)
   }
 }

@@ -61,7 +61,13 @@ test.each([
   [404, '', { ...contacted, definedInDeploy: true }, 'InvalidManifest', { milliseconds: 15_000 }],
   [403, 'error looking up service account', contacted, 'InvalidManifest', { milliseconds: 15_000 }],
   [409, 'the object has been modified', contacted, 'RetriesExhausted', { retries: 5 }],
-  [409, 'the object has been modified', { ...contacted, guarded: true }, 'Superseded', undefined],
+  [
+    409,
+    'the object has been modified',
+    { ...contacted, hasPrecondition: true },
+    'Superseded',
+    undefined,
+  ],
 ])('%s %s, given %j, has its own retry budget', (code, message, context, reason, budget) => {
   expect(classify({ code, message }, context)).toEqual({ reason, budget })
 })

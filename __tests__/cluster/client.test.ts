@@ -37,7 +37,9 @@ async function setUp(maxRetries = 0) {
   const client = new Client(connection, { policy, clock, reporter, random: () => 0 })
   const api = new Api(client, interruption.signal)
 
-  /** Starts `work` and waits for its request. Returns its result or error, and the open response. */
+  /**
+   * Starts `work` and waits for its request. Returns its result or error, and the open response.
+   */
   async function startRequest<T>(work: () => Promise<T>) {
     const requestReceived = once(server, 'request') as Promise<[IncomingMessage, ServerResponse]>
     const outcome = work().catch((error) => error)

@@ -32,7 +32,10 @@ test.each<[string, object, ManagedFieldsEntry[], string | undefined]>([
   [
     'scaling',
     { replicas: 5 },
-    [ourEntryWithout('spec.replicas'), laterWrite('kubectl', 'spec.replicas', { subresource: 'scale' })],
+    [
+      ourEntryWithout('spec.replicas'),
+      laterWrite('kubectl', 'spec.replicas', { subresource: 'scale' }),
+    ],
     undefined,
   ],
   [
@@ -42,7 +45,12 @@ test.each<[string, object, ManagedFieldsEntry[], string | undefined]>([
     undefined,
   ],
   ['a new label', {}, [OUR_ENTRY, laterWrite('kubectl-label', 'metadata.labels.a')], undefined],
-  ['a field added by a controller', { volume: 'a' }, [OUR_ENTRY, laterWrite('binder', 'spec.volume')], undefined],
+  [
+    'a field added by a controller',
+    { volume: 'a' },
+    [OUR_ENTRY, laterWrite('binder', 'spec.volume')],
+    undefined,
+  ],
   [
     'a field added by a controller, plus scaling',
     { volume: 'a', replicas: 5 },
@@ -85,19 +93,27 @@ test.each<[string, object, ManagedFieldsEntry[], string | undefined]>([
     [OUR_ENTRY, laterWrite('operator', 'spec.template'), STATUS_WRITE],
     'operator',
   ],
-  ['a field removal, which records no field manager', { every: undefined }, [ourEntryWithout('spec.every')], 'someone else'],
+  [
+    'a field removal, which records no field manager',
+    { every: undefined },
+    [ourEntryWithout('spec.every')],
+    'someone else',
+  ],
   [
     'another deploy',
     { every: '2h' },
     [{ ...OUR_ENTRY, time: '2030-01-01T00:00:09Z' }],
     'another deploy',
   ],
-])('decides whether %s supersedes our apply, and names the writer', (_, spec, managers, expectedWriter) => {
-  const current = owned(live('Deployment', { spec: { ...SPEC, ...spec } }), ...managers)
-  expect(supersededBy(APPLIED, current)).toBe(expectedWriter)
-})
+])(
+  'decides whether %s supersedes our apply, and names the writer',
+  (_, spec, managers, expectedWriter) => {
+    const current = owned(live('Deployment', { spec: { ...SPEC, ...spec } }), ...managers)
+    expect(supersededBy(APPLIED, current)).toBe(expectedWriter)
+  },
+)
 
-test('a ConfigMap's data keys are never treated as volatile fields', () => {
+test("a ConfigMap's data keys are never treated as volatile fields", () => {
   const [applied, current] = ['1', '2'].map((replicas) =>
     owned(live('ConfigMap', { data: { replicas } }), owner('kube-rollout', ['data.replicas'])),
   )

@@ -76,8 +76,13 @@ test.each([
     'no ***',
   ],
   ['a password in JSON', '{"db":{"password":"a \\"b\\" c"}}', 'no a "b" c', 'no ***'],
-  ["the auth field of a .dockerconfigjson", dockerConfig, `Basic ${base64('ci:pull-me-now')}`, 'Basic ***'],
-  ["the password in a .dockerconfigjson", dockerConfig, 'ghcr.io: pull-me-now', 'ghcr.io: ***'],
+  [
+    'the auth field of a .dockerconfigjson',
+    dockerConfig,
+    `Basic ${base64('ci:pull-me-now')}`,
+    'Basic ***',
+  ],
+  ['the password in a .dockerconfigjson', dockerConfig, 'ghcr.io: pull-me-now', 'ghcr.io: ***'],
   ['a form-encoded value', "it's a secret", 'q=it%27s+a+secret', 'q=***'],
   ["a value escaped by Go's JSON encoder", 'fish&chips', '"fish\\u0026chips"', '"***"'],
   ['a value split by a colour code', 'correct-horse', 'correct\x1b[31m-horse', '***'],
@@ -98,10 +103,13 @@ test.each([
   ['4711', 'pin 4711, id 147110', 'pin ***, id 147110', 'pin ***, id 1***0'],
   ['secret', 'secret not found', 'secret not found', '*** not found'],
   ['{\n  "a": [\n  ]\n}', '{ [ ] }', '{ [ ] }', '{ [ ] }'],
-])('the short value %j in %j: a message shows %j, and a container log shows %j', (value, text, message, log) => {
-  expect(createRedactor(value).text(text)).toBe(message)
-  expect(redactContainerLog(createRedactor(value), text)).toBe(log)
-})
+])(
+  'the short value %j in %j: a message shows %j, and a container log shows %j',
+  (value, text, message, log) => {
+    expect(createRedactor(value).text(text)).toBe(message)
+    expect(redactContainerLog(createRedactor(value), text)).toBe(log)
+  },
+)
 
 test('all free text is redacted, and names, codes, positions and chains are not', () => {
   const entryWith = (word: string): LogEntry => ({
@@ -123,7 +131,7 @@ test('all free text is redacted, and names, codes, positions and chains are not'
   expect(createRedactor('CrashLoop').entry(entryWith('CrashLoop'))).toEqual(entryWith('***'))
 })
 
-test('an object's namespace stays in a message even if a Secret has the same value', () => {
+test("an object's namespace stays in a message even if a Secret has the same value", () => {
   expect(createRedactor('shop').entry({ ...entry, object: web, message: 'in shop' }).message).toBe(
     'in shop',
   )

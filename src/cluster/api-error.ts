@@ -55,7 +55,9 @@ export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
   return error instanceof ApiError && codes.includes(error.code as number)
 }
 
-/** Returns a `catch` handler that yields undefined for these HTTP statuses and rethrows the rest. */
+/**
+ * Returns a `catch` handler that yields undefined for these HTTP statuses and rethrows the rest.
+ */
 export function ignoring(...codes: number[]): (error: unknown) => undefined {
   return (error) => {
     if (!hasCode(error, ...codes)) throw error

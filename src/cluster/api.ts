@@ -111,7 +111,9 @@ export class Api {
     })
   }
 
-  /** Sends a JSON merge patch. A UID or resourceVersion in its `metadata` acts as a precondition. */
+  /**
+   * Sends a JSON merge patch. A UID or resourceVersion in its `metadata` acts as a precondition.
+   */
   patch(ref: ResourceRef, patch: object): Promise<LiveObject> {
     return this.client.requestJson({
       ...this.#buildWriteRequest('patch', ref, patch, {}),

@@ -43,8 +43,9 @@ export class Discovery {
   }
 
   /**
-   * Lists one resource for each kind in the group of `apiVersion`, which must not be the core group.
-   * A kind that `apiVersion` does not serve is listed in the most preferred version that serves it.
+   * Lists one resource for each kind in the group of `apiVersion`, which must not be the core
+   * group. A kind that `apiVersion` does not serve is listed in the most preferred version that
+   * serves it.
    */
   async groupResources(apiVersion: string): Promise<ApiResource[]> {
     const group = await this.#fetch<ApiGroup>(`/apis/${encodeURIComponent(groupOf(apiVersion))}`)

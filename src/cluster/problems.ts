@@ -12,7 +12,9 @@ const NEXT_STEPS: Partial<Record<FailureReason, string>> = {
     'deploy again once the cluster has recovered, or raise max-retries and retry-timeout.',
 }
 
-/** Converts an error that the user can fix into problems. Any other error is a bug, and is rethrown. */
+/**
+ * Converts an error that the user can fix into problems. Any other error is a bug, and is rethrown.
+ */
 export function problemsOf(error: unknown): Problem[] {
   if (error instanceof ProblemError) return error.problems
   if (error instanceof ApiError) return [apiProblem(error)]

@@ -13,7 +13,9 @@ export class Throttle {
   /** Fractional, so that many small increases add up to one more slot. */
   #concurrency = MAX_CONCURRENCY
 
-  /** Aborting `signal` cancels a queued task. A task that has started must handle the abort itself. */
+  /**
+   * Aborting `signal` cancels a queued task. A task that has started must handle the abort itself.
+   */
   async run<T>(signal: AbortSignal, task: () => Promise<T>): Promise<T> {
     const release = await this.#acquireSlot(signal)
     try {

@@ -28,7 +28,8 @@ export async function readEvents(
   onEvent: (event: WatchEvent) => void,
 ): Promise<RequestFailure | undefined> {
   const lines = readLines(stream)
-  // Only the read is inside `try`, so that an error from `onEvent` is not taken for a network error.
+  // Only the read is inside `try`, so that an error from `onEvent` is not reported as a network
+  // error.
   for (;;) {
     let line: IteratorResult<string>
     try {

@@ -16,7 +16,9 @@ export function union(...sets: readonly FieldSet[]): FieldSet {
   )
 }
 
-/** Returns `fields` without the field at the given path of FieldsV1 keys, or any of its children. */
+/**
+ * Returns `fields` without the field at the given path of FieldsV1 keys, or any of its children.
+ */
 export function withoutField(fields: FieldSet, [key = '', ...rest]: readonly string[]): FieldSet {
   const { [key]: child, ...siblings } = fields
   const remaining = rest.length > 0 && isMap(child) ? withoutField(child, rest) : {}
@@ -38,7 +40,9 @@ export function fieldsPresentIn(fields: FieldSet, manifest: unknown): FieldSet {
   )
 }
 
-/** Returns `fields` plus any of their sibling fields that `before` has and `after` lacks or changed. */
+/**
+ * Returns `fields` plus any of their sibling fields that `before` has and `after` lacks or changed.
+ */
 export function withChangedFields(fields: FieldSet, before: unknown, after: unknown): FieldSet {
   if (Object.keys(fields).length === 0) return fields
   const changed = Object.entries(isMap(before) ? before : {})
@@ -140,8 +144,8 @@ function findItemKey(item: unknown, fields: FieldSet): string | undefined {
 }
 
 /**
- * Whether a `k:` or `v:` key refers to this list item. `allowMissingKeyFields` is for an item from a
- * manifest, which may omit a key field that the server defaults, such as a port's `protocol`.
+ * Whether a `k:` or `v:` key refers to this list item. `allowMissingKeyFields` is for an item from
+ * a manifest, which may omit a key field that the server defaults, such as a port's `protocol`.
  */
 function matchesItemKey(item: unknown, key: string, allowMissingKeyFields: boolean): boolean {
   if (key.startsWith('v:')) return isDeepStrictEqual(item, JSON.parse(key.slice(2)))

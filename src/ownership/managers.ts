@@ -100,7 +100,8 @@ export function writersSince(applied: LiveObject, live: LiveObject): string[] {
 
 /**
  * A field manager that owns the object's status or finalizers is assumed to be its operator. When
- * an operator saves the whole object it normalizes values: it drops `false`, and `1h` becomes `1h0m0s`.
+ * an operator saves the whole object it normalizes values: it drops `false`, and `1h` becomes
+ * `1h0m0s`.
  */
 function isOperator(name: string, live: LiveObject): boolean {
   return managedFieldsOf(live).some(
@@ -110,7 +111,9 @@ function isOperator(name: string, live: LiveObject): boolean {
   )
 }
 
-/** Compares deeply. An empty applied value matches anything, because it is left for others to set. */
+/**
+ * Compares deeply. An empty applied value matches anything, because it is left for others to set.
+ */
 function matchesAppliedValue(applied: unknown, live: unknown): boolean {
   if (typeof applied !== 'object') return applied === '' || applied === live
   const entries = Object.entries(applied ?? {})

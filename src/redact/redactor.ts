@@ -9,7 +9,9 @@ const MASK = '***'
 /** Booleans and small numbers are not sensitive, and redacting them would garble most lines. */
 const TRIVIAL_VALUE = /^(.|\d\d|true|false|yes|no|on|off|null|none|enabled|disabled)$/is
 
-/** Words that are common in messages. Redacting one there would reveal that a Secret contains it. */
+/**
+ * Words that are common in messages. Redacting one there would reveal that a Secret contains it.
+ */
 const COMMON_WORD =
   /^(prod|production|staging|development|test|default|local|localhost|debug|info|warn|warning|error|http|https|user|password|secret|token|ready|failed|image|server|cluster|container|namespace)$/i
 
@@ -61,7 +63,9 @@ export class Redactor {
     })
   }
 
-  /** Redacts the free text. Names, reason codes, source positions and owner chains are unchanged. */
+  /**
+   * Redacts the free text. Names, reason codes, source positions and owner chains are unchanged.
+   */
   entry(entry: LogEntry): LogEntry {
     const { object, message, detail, next, evidence, fact } = entry
     if (object) this.#objectNames.add(object.name).add(object.namespace)

@@ -1,6 +1,8 @@
 /** The password in `scheme://user:password@host`. */
 const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/]+)@/g
-/** The double-quoted, single-quoted or unquoted value of a field such as `password=` or `token:`. */
+/**
+ * The double-quoted, single-quoted or unquoted value of a field such as `password=` or `token:`.
+ */
 const SECRET_FIELD =
   /(?:pass|pwd|secret|token|key|auth|credential)[\w.-]{0,30}["']?[ \t]*[:=][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|(?![{[])([^\s,;&]+))/gi
 /** The base64-encoded `user:password` in a .dockerconfigjson. */

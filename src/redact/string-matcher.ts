@@ -1,4 +1,6 @@
-/** Longer strings are stored as chunks of this length, so most of a truncated copy still matches. */
+/**
+ * Longer strings are stored as chunks of this length, so most of a truncated copy still matches.
+ */
 const MAX_CHUNK_LENGTH = 32
 
 /** Finds any number of strings in one pass over a text. Each must have at least two characters. */
@@ -48,7 +50,9 @@ export class StringMatcher {
   }
 }
 
-/** Packs the two characters at `index` into a number, which is much faster to look up than a string. */
+/**
+ * Packs the two characters at `index` into a number, which is much faster to look up than a string.
+ */
 function encodePrefix(text: string, index: number): number {
   return (text.charCodeAt(index) << 16) | text.charCodeAt(index + 1)
 }

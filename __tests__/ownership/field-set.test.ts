@@ -37,11 +37,11 @@ test.each<[string, FieldSet, unknown]>([
   ],
   ['the members of a set', { 'f:finalizers': { 'v:"b"': {} } }, { finalizers: ['b'] }],
   ['nothing for a missing field', { 'f:missing': {} }, {}],
-])('extract returns %s', (_, fields, part) => {
+])('extractFields returns %s', (_, fields, part) => {
   expect(extract(SPEC, fields)).toEqual(part)
 })
 
-test('subtract removes fields that the manifest set, but not defaults or fields to keep', () => {
+test('subtractFields removes fields that the manifest set, but not defaults or fields to keep', () => {
   const toRemove = {
     'f:type': {},
     'f:selector': {},
@@ -74,7 +74,7 @@ test('withChangedFields adds the fields that changed, including those inside a l
   })
 })
 
-test('removedPaths returns the path of a list that has lost an item', () => {
+test('findRemovedPaths returns the path of a list that has lost an item', () => {
   expect(removedPaths(SPEC, { ...SPEC, ports: SPEC.ports.slice(1) })).toEqual([['ports']])
 })
 

@@ -13,7 +13,7 @@ import { connect, type ConnectRequest } from '../../../src/cluster/access/connec
 import type { Connection } from '../../../src/cluster/connection.js'
 import type { Host } from '../../../src/model/host.js'
 import { ProblemError } from '../../../src/model/problem.js'
-import { Reporter } from '../../../src/events/reporter.js'
+import { EventStream } from '../../../src/events/event-stream.js'
 import { FakeClock } from '../../support/fake-clock.js'
 
 export const folder = mkdtempSync(join(tmpdir(), 'access-'))
@@ -88,7 +88,7 @@ export function kubeconfig({ cluster = {}, user = {}, context = {} } = {}) {
 
 export async function open(request: ConnectRequest | string, host: Partial<Host> = {}) {
   const clock = new FakeClock()
-  const reporter = new Reporter(clock)
+  const { reporter } = new EventStream(clock)
   const credentials: string[] = []
   reporter.redactor.onCredential((credential) => credentials.push(credential))
   const connection = await connect(

@@ -4,7 +4,7 @@ import { head, workspace } from './workspace.js'
 
 const DEFAULTS = { wait: true, maxCrashes: 3, rollback: true, restartOnConfig: false }
 
-/** The first annotation is on line 6. */
+/** A Job with these annotations. The first annotation is on line 6. */
 const job = (...annotations: string[]) =>
   `apiVersion: batch/v1\nkind: Job\nmetadata:\n  name: a\n  annotations:\n    ${annotations.join('\n    ')}\n`
 
@@ -33,25 +33,25 @@ test.each([
   ['wait:', '"true" or "false"'],
   ['progress-deadline: "600"', '600s'],
   ['progress-deadline: 0s', 'above zero'],
-  ['required: "0"', 'from "1"'],
+  ['required: "0"', '"1" or more'],
   ['required: 101%', 'up to 100%'],
-  ['max-crashes: "1.5"', 'from "1"'],
+  ['max-crashes: "1.5"', '"1" or more'],
   ['ready-when: status.ok ==', 'CEL'],
   ['stage: first', 'whole number'],
   ['recreate: "true"', 'always or on-immutable'],
   ['rolback: "false"', 'did you mean kube-rollout/rollback?'],
   ['readyWhen: status.ok', 'did you mean kube-rollout/ready-when?'],
-])('refuses %s', async (annotation, next) => {
+])('rejects %s', async (annotation, next) => {
   expect(await workspace(job(`kube-rollout/${annotation}`)).problems()).toMatchObject([
     { reason: 'InvalidManifest', at: 'app.yaml:6', next: expect.stringContaining(next) },
   ])
 })
 
-test('warns of an annotation that is unlike any, or on the pod template', async () => {
+test('warns about an unknown annotation, and about an annotation on the pod template', async () => {
   const template = 'spec: {template: {metadata: {annotations: {kube-rollout/wait: "false"}}}}'
-  const space = workspace(job('kube-rollout/timeout: 5m') + template)
-  await space.load()
-  expect(space.warnings).toMatchObject([
+  const project = workspace(job('kube-rollout/timeout: 5m') + template)
+  await project.load()
+  expect(project.warnings).toMatchObject([
     { message: 'kube-rollout/wait has no effect on a pod template', position: { line: 7 } },
     { next: expect.stringContaining('progress-deadline'), position: { line: 6 } },
   ])
@@ -69,11 +69,8 @@ test.each([
   expect(manifestOf(manifest.object).directives).toEqual(manifest.directives)
 })
 
-test.each(['test', 'test-success', 'pre-delete,post-rollback'])(
-  'leaves out a %s hook',
-  async (hook) => {
-    const space = workspace(`${job(`helm.sh/hook: ${hook}`)}---\n${head('kept')}`)
-    expect(await space.names('app.yaml')).toEqual(['kept'])
-    expect(space.notices).toMatchObject([{ detail: 'Job a' }])
-  },
-)
+test.each(['test', 'test-success', 'pre-delete,post-rollback'])('skips a %s hook', async (hook) => {
+  const project = workspace(`${job(`helm.sh/hook: ${hook}`)}---\n${head('kept')}`)
+  expect(await project.names('app.yaml')).toEqual(['kept'])
+  expect(project.notices).toMatchObject([{ detail: 'Job a' }])
+})

@@ -31,6 +31,6 @@ test.each([
   ['spec.containers[', ['spec', 'containers']],
   ['specs', []],
   ['', []],
-])('%s', (text, path) => {
+])('parses the field path %j', (text, path) => {
   expect(parseFieldPath(text, object)).toEqual(path)
 })

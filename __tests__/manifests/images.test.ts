@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
-import { referenceHint, splitReference } from '../../src/manifests/image-reference.js'
+import { validateImageReference, parseImageReference } from '../../src/manifests/image-reference.js'
 import { containerImages } from '../../src/manifests/images.js'
 import { setImages } from '../../src/manifests/overrides.js'
 import { deployment, head, workspace } from './workspace.js'
@@ -16,8 +16,8 @@ test.each([
   ['docker.io/library/nginx:1', 'nginx:2', 'nginx:2'],
   ['IMAGE', 'IMAGE=ghcr.io/acme/web:2', 'ghcr.io/acme/web:2'],
   ['web:{{ tag }}', 'web:2', 'web:2'],
-])('%s with the entry %s becomes %s', async (old, entry, image) => {
-  const objects = await workspace(deployment(`image: ${old}`)).objects({ images: [entry] })
+])('%s with the entry %s becomes %s', async (oldImage, entry, image) => {
+  const objects = await workspace(deployment(`image: ${oldImage}`)).objects({ images: [entry] })
   expect(imagesOf(objects)).toEqual([image])
 })
 
@@ -25,15 +25,15 @@ test.each([
   [['ghcr.io/acme/web'], 'add a :tag'],
   [['ghcr.io/acme/web:'], 'is empty'],
   [['ghcr.io/Acme/web:2'], 'lower case'],
-  [['ghcr.io/acme/web:a+b'], 'a tag is'],
+  [['ghcr.io/acme/web:a+b'], 'a tag of up to 128'],
   [['ghcr.io/acme/web@sha256:abc'], '64 hexadecimal'],
-  [['ghcr.io/acme/web:feature/x'], 'a tag is'],
+  [['ghcr.io/acme/web:feature/x'], 'a tag of up to 128'],
   [['web:2'], '"ghcr.io/acme/web=web:2"'],
   [['ghcr.io/acme/we:2'], '(ghcr.io/acme/web)'],
   [['ghcr.io/acme/web:2', 'ghcr.io/acme/web:3'], 'keep one'],
-])('refuses %j', async (images, next) => {
-  const space = workspace(deployment('image: ghcr.io/acme/web:1'))
-  expect(await space.problems({ images })).toMatchObject([
+])('rejects the images %j', async (images, next) => {
+  const project = workspace(deployment('image: ghcr.io/acme/web:1'))
+  expect(await project.problems({ images })).toMatchObject([
     {
       reason: 'InvalidInput',
       message: expect.stringContaining(`"${images.at(-1)}"`),
@@ -42,32 +42,34 @@ test.each([
   ])
 })
 
-const SPEC =
+const POD_SPEC =
   '{initContainers: [{name: i, image: web}], containers: [{image: web}], imagePullSecrets: [name: a]}'
 
 test.each([
-  ['v1', 'Pod', SPEC],
-  ['batch/v1', 'CronJob', `{jobTemplate: {spec: {template: {spec: ${SPEC}}}}}`],
-  ['argoproj.io/v1alpha1', 'Rollout', `{template: {spec: ${SPEC}}}`],
-  ['serving.knative.dev/v1', 'Service', `{template: {spec: ${SPEC}}}`],
-  ['ray.io/v1', 'RayCluster', `{workerGroupSpecs: [template: {spec: ${SPEC}}]}`],
+  ['v1', 'Pod', POD_SPEC],
+  ['batch/v1', 'CronJob', `{jobTemplate: {spec: {template: {spec: ${POD_SPEC}}}}}`],
+  ['argoproj.io/v1alpha1', 'Rollout', `{template: {spec: ${POD_SPEC}}}`],
+  ['serving.knative.dev/v1', 'Service', `{template: {spec: ${POD_SPEC}}}`],
+  ['ray.io/v1', 'RayCluster', `{workerGroupSpecs: [template: {spec: ${POD_SPEC}}]}`],
 ])('sets images and pull secrets in a %s %s', async (apiVersion, kind, spec) => {
-  const space = workspace(`${head('a', kind, apiVersion)}spec: ${spec}`)
-  const objects = await space.objects({ images: ['web:2'], imagePullSecrets: ['b', 'a', 'b'] })
+  const project = workspace(`${head('a', kind, apiVersion)}spec: ${spec}`)
+  const objects = await project.objects({ images: ['web:2'], imagePullSecrets: ['b', 'a', 'b'] })
   expect(imagesOf(objects)).toEqual(['web:2', 'web:2'])
   expect(JSON.stringify(objects)).toContain('"imagePullSecrets":[{"name":"a"},{"name":"b"}]')
 })
 
-test('leaves the patterns of a policy alone', async () => {
-  const space = workspace(`${head('a', 'Policy', 'kyverno.io/v1')}spec: {pattern: {spec: ${SPEC}}}`)
-  expect(await space.objects({ imagePullSecrets: ['b'] })).toEqual(await space.objects())
+test('does not change the pod patterns in an admission policy', async () => {
+  const project = workspace(
+    `${head('a', 'Policy', 'kyverno.io/v1')}spec: {pattern: {spec: ${POD_SPEC}}}`,
+  )
+  expect(await project.objects({ imagePullSecrets: ['b'] })).toEqual(await project.objects())
 })
 
-test('does not change what shares an anchor with a container', async () => {
-  const space = workspace(
+test('does not change a value that shares a YAML anchor with a container', async () => {
+  const project = workspace(
     `${head('a', 'Pod', 'v1')}note: &c {image: web}\nspec: {containers: [*c]}`,
   )
-  expect(await space.objects({ images: ['web:2'] })).toMatchObject([{ note: { image: 'web' } }])
+  expect(await project.objects({ images: ['web:2'] })).toMatchObject([{ note: { image: 'web' } }])
 })
 
 const repositories = fc
@@ -83,25 +85,27 @@ const versions = fc.oneof(
     { requiredKeys: ['digest'] },
   ),
 )
-const join = (repository, { tag, digest }) =>
+const formatReference = (repository, { tag, digest }) =>
   repository + (tag ? `:${tag}` : '') + (digest ? `@${digest}` : '')
 
 test('any valid reference splits into its parts, and is accepted', () => {
   const property = fc.property(repositories, versions, (repository, version) => {
-    const reference = splitReference(join(repository, version))
+    const reference = parseImageReference(formatReference(repository, version))
     expect(reference).toEqual({ repository, ...version })
-    expect(referenceHint(reference)).toBeUndefined()
+    expect(validateImageReference(reference)).toBeUndefined()
   })
   fc.assert(property, { seed: 1, numRuns: 500 })
 })
 
-test('two entries swap their repositories, and touch no other', () => {
-  const three = fc.uniqueArray(repositories, { minLength: 3, maxLength: 3 })
-  const property = fc.property(three, versions, ([a, b, other], version) => {
-    const containers = [a, b, other].map((repository) => ({ image: join(repository, version) }))
+test('two entries can swap repositories without changing any other image', () => {
+  const threeRepositories = fc.uniqueArray(repositories, { minLength: 3, maxLength: 3 })
+  const property = fc.property(threeRepositories, versions, ([a, b, other], version) => {
+    const containers = [a, b, other].map((repository) => ({
+      image: formatReference(repository, version),
+    }))
     const pods = [{ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'a' }, spec: { containers } }]
     expect(setImages(pods, [`${a}=${b}:new`, `${b}=${a}:new`])).toEqual([])
-    expect(imagesOf(pods)).toEqual([`${b}:new`, `${a}:new`, join(other, version)])
+    expect(imagesOf(pods)).toEqual([`${b}:new`, `${a}:new`, formatReference(other, version)])
   })
   fc.assert(property, { seed: 1, numRuns: 300 })
 })

@@ -1,7 +1,9 @@
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
 import { dump } from 'js-yaml'
-import { head, workspace } from './workspace.js'
+import { manifestOf } from '../../src/manifests/directives.js'
+import { positionOf } from '../../src/manifests/position.js'
+import { copiesOf, head, workspace } from './workspace.js'
 
 const LIST = `# comment
 ---
@@ -39,18 +41,47 @@ test.each([
   [1, ['metadata', 'labels'], 22],
   [1, ['metadata', 'labels', 'app'], 9],
   [1, ['spec', 'containers', 1, 'script'], 14],
-])('item %i has %j on line %i', async (index, path, line) => {
-  const space = workspace(LIST)
-  expect(space.at((await space.load())[index].locate(path))).toBe(`app.yaml:${line}`)
+])('item %i has %j on line %i, also in a copy of the manifest', async (index, path, line) => {
+  const project = workspace(LIST)
+  const manifest = (await project.load({ images: ['web:2'] }))[index]
+  for (const each of [manifest, ...copiesOf(manifest)]) {
+    expect(each).toEqual(manifest)
+    expect(project.at(positionOf(each, path))).toBe(`app.yaml:${line}`)
+  }
 })
 
-/** Gives every leaf a text of its own, and lists where each is. */
-function mark(value, path, leaves) {
-  if (typeof value !== 'object' || value === null) return `leaf-${leaves.push(path) - 1}-`
-  if (Array.isArray(value)) return value.map((item, index) => mark(item, [...path, index], leaves))
+test('does not confuse a key with a built-in property of objects', async () => {
+  const [manifest] = await workspace(`${head()}value:\n  __proto__:\n    a: 1`).load()
+  for (const each of [manifest, ...copiesOf(manifest)]) {
+    expect(positionOf(each, ['value', '__proto__', 'a']).line).toBe(6)
+    expect(positionOf(each, ['value', 'constructor']).line).toBe(4)
+  }
+})
+
+test("points at the template of Helm's output, also in a copy of the manifest", async () => {
+  const project = workspace({
+    'app.yaml': `---\n# Source: shop/templates/a.yaml\n${head()}`,
+    'charts/main/Chart.yaml': 'name: shop',
+  })
+  const [manifest] = await project.load()
+  for (const each of [manifest, ...copiesOf(manifest)]) {
+    expect(project.at(positionOf(each, ['kind']))).toBe('charts/main/templates/a.yaml')
+  }
+})
+
+test('an object that was not read from a file has no position', () => {
+  const manifest = manifestOf({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'a' } })
+  expect(positionOf(manifest, ['kind'])).toBeUndefined()
+})
+
+/** Replaces every leaf with a unique string, and appends the leaf's path to `leafPaths`. */
+function labelLeaves(value, path, leafPaths) {
+  if (typeof value !== 'object' || value === null) return `leaf-${leafPaths.push(path) - 1}-`
+  if (Array.isArray(value))
+    return value.map((item, index) => labelLeaves(item, [...path, index], leafPaths))
   const fields = Object.values(value).map((item, index) => {
     const key = ['a', '7', 'b.c/d', 'yes', 'e f'][index] ?? `k${index}`
-    return [key, mark(item, [...path, key], leaves)]
+    return [key, labelLeaves(item, [...path, key], leafPaths)]
   })
   return Object.fromEntries(fields)
 }
@@ -78,15 +109,15 @@ test('every field is found on its own line, in any style and encoding', async ()
     fc.constantFrom(...styles),
     fc.constantFrom(...encodings),
     async (shape, style, encode) => {
-      const leaves = []
-      const spec = mark(shape, ['spec'], leaves)
+      const leafPaths = []
+      const spec = labelLeaves(shape, ['spec'], leafPaths)
       const object = { apiVersion: 'v1', kind: 'Widget', metadata: { name: 'a' }, spec }
       const text = style(object)
       const manifest = (await workspace({ 'app.yaml': encode(text) }).load()).at(-1)
       expect(manifest.object).toEqual(object)
       const lines = text.split('\n')
-      expect(leaves.map((path) => manifest.locate(path).line)).toEqual(
-        leaves.map((_, leaf) => lines.findIndex((line) => line.includes(`leaf-${leaf}-`)) + 1),
+      expect(leafPaths.map((path) => positionOf(manifest, path).line)).toEqual(
+        leafPaths.map((_, leaf) => lines.findIndex((line) => line.includes(`leaf-${leaf}-`)) + 1),
       )
     },
   )

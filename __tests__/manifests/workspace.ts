@@ -9,7 +9,10 @@ import { ProblemError, type Note, type SourcePosition } from '../../src/model/pr
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'manifests-')))
 afterAll(() => rmSync(root, { recursive: true, force: true }))
 
-/** A folder with these files in it, or with this text as app.yaml. */
+/**
+ * Creates a temporary folder with these files, or with this text as app.yaml, and returns helpers
+ * that load manifests from it.
+ */
 export function workspace(
   files: string | Record<string, string | Buffer>,
   host: Partial<Host> = {},
@@ -36,7 +39,7 @@ export function workspace(
   const objects = async (request?: Partial<ManifestRequest>) =>
     (await load(request)).map(({ object }) => object)
 
-  /** `k8s/web.yaml:21`. */
+  /** Formats a position as `k8s/web.yaml:21`. */
   const at = (position?: SourcePosition) =>
     position && [relative(cwd, position.file), position.line].filter(Boolean).join(':')
 
@@ -49,11 +52,13 @@ export function workspace(
     load,
     objects,
     at,
+    /** Loads these entries and returns the names of their objects. */
     names: async (...manifests: string[]) =>
       (await objects({ manifests })).map(({ metadata }) => metadata.name),
+    /** Expects loading to fail, and returns the problems with each position formatted as `at`. */
     async problems(request?: Partial<ManifestRequest>) {
       const error = await load(request).then(
-        () => new Error('Nothing was refused.'),
+        () => new Error('Expected loading to fail, but it succeeded.'),
         (error) => error,
       )
       if (!(error instanceof ProblemError)) throw error
@@ -62,11 +67,17 @@ export function workspace(
   }
 }
 
-/** Three lines, to which a test adds fields. */
+/** Returns one copy of `value` made through JSON, and one made with `structuredClone`. */
+export const copiesOf = <T>(value: T): T[] => [
+  JSON.parse(JSON.stringify(value)),
+  structuredClone(value),
+]
+
+/** The first three lines of an object. A test can append more fields. */
 export const head = (name = 'a', kind = 'Widget', apiVersion = 'example.com/v1') =>
   `apiVersion: ${apiVersion}\nkind: ${kind}\nmetadata: {name: ${name}}\n`
 
-/** Its container's fields start on line 9. */
+/** A Deployment with one container. The given container fields start on line 9. */
 export const deployment = (container = 'image: web:1', name = 'web') =>
   `${head(name, 'Deployment', 'apps/v1')}spec:
   template:

@@ -38,7 +38,7 @@ test('keeps a key named __proto__ as data', async () => {
 })
 
 const json = (name: string) => JSON.stringify({ apiVersion: 'v1', kind: 'Pod', metadata: { name } })
-const two = `${head('a')}---\n${head('b')}`
+const twoObjects = `${head('a')}---\n${head('b')}`
 
 test.each([
   ['empty documents', `---\n# none\n---\n${head('a')}--- # next\n${head('b')}...\n---\n`],
@@ -49,26 +49,26 @@ test.each([
     'a typed list',
     'apiVersion: v1\nkind: PodList\nitems: [metadata: {name: a}, metadata: {name: b}]',
   ],
-  ['an empty List', `kind: List\nitems:\n---\n${two}`],
+  ['an empty List', `kind: List\nitems:\n---\n${twoObjects}`],
   ['a custom kind that ends in List', `${head('a', 'AllowList')}---\n${head('b')}`],
-  ['joined files with marks', `\uFEFF${head('a')}---\n\uFEFF${head('b')}`],
-  ['UTF-16LE', Buffer.from(`\uFEFF${two}`, 'utf16le')],
-  ['UTF-16BE', Buffer.from(`\uFEFF${two}`, 'utf16le').swap16()],
+  ['concatenated files with byte order marks', `\uFEFF${head('a')}---\n\uFEFF${head('b')}`],
+  ['UTF-16LE', Buffer.from(`\uFEFF${twoObjects}`, 'utf16le')],
+  ['UTF-16BE', Buffer.from(`\uFEFF${twoObjects}`, 'utf16le').swap16()],
 ])('reads %s', async (_, content) => {
   expect(await workspace({ 'app.yaml': content }).names('app.yaml')).toEqual(['a', 'b'])
 })
 
-test('warns of a repeated key, whose last value wins, and of a tag', async () => {
-  const space = workspace(`${head()}value: 1\nvalue: 2\nword: !hunter2`)
-  expect(await space.objects()).toMatchObject([{ value: 2, word: '' }])
-  expect(space.warnings.map(({ position, message }) => [space.at(position), message])).toEqual([
+test('warns about a tag and about a duplicate key, whose last value is used', async () => {
+  const project = workspace(`${head()}value: 1\nvalue: 2\nword: !hunter2`)
+  expect(await project.objects()).toMatchObject([{ value: 2, word: '' }])
+  expect(project.warnings.map(({ position, message }) => [project.at(position), message])).toEqual([
     ['app.yaml:6', 'a word that starts with ! is a YAML tag, and is dropped'],
-    ['app.yaml:5', 'this key repeats the one on line 4, and replaces it'],
+    ['app.yaml:5', 'this key duplicates the key on line 4, and overrides it'],
   ])
 })
 
-const bomb = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]`)
-const chain = Array.from(
+const aliasBomb = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]`)
+const deepAliasChain = Array.from(
   { length: 9 },
   (_, n) => `&a${n + 1} ${'['.repeat(30)}*a${n}${']'.repeat(30)}`,
 )
@@ -84,7 +84,7 @@ test.each([
   ['a: 1\nb: 9007199254740993', 5, /too large/],
   ['```', 4, /Markdown fence/],
   ['a:\u00a01\nb: 2', 4, /no-break space/],
-  ['---\n{\n  // note\n  "a": 1\n}', 6, /JSON has no comments/],
+  ['---\n{\n  // note\n  "a": 1\n}', 6, /JSON does not allow comments/],
   ['a: .inf', 4, /too large/],
   ['a: &a [*a]', 4, /refers to itself/],
   ['a: &a {<<: *a}', 4, /refers to itself/],
@@ -92,30 +92,25 @@ test.each([
   ['~: 1', 4, /key is null/],
   ['...\nb: 1', 4, /follows the end/],
   [`a: ${'['.repeat(5000)}`, 4, /nesting/],
-  [`a: [&a0 x, ${chain.join(', ')}]`, 4, /nesting/],
-  [`a: {a0: &a0 x, ${bomb.join(', ')}}`, 4, /aliases make/],
-])('refuses fault %#, on its line', async (text, line, message) => {
+  [`a: [&a0 x, ${deepAliasChain.join(', ')}]`, 4, /nesting/],
+  [`a: {a0: &a0 x, ${aliasBomb.join(', ')}}`, 4, /aliases make/],
+])('rejects invalid document %# and reports the line', async (text, line, message) => {
   expect(await workspace(head() + text).problems()).toMatchObject([
     { reason: 'InvalidManifest', at: `app.yaml:${line}`, message: expect.stringMatching(message) },
   ])
 })
 
-test('takes the int64 bound of a generated CRD', async () => {
+test('accepts the int64 bound of a generated CRD', async () => {
   const text = `${head()}openAPIV3Schema: {maximum: 9223372036854775807}`
   expect(await workspace(text).objects()).toMatchObject([{ openAPIV3Schema: { maximum: 2 ** 63 } }])
 })
 
-test('refuses text that is not UTF-8, on its line', async () => {
-  const space = workspace({ 'app.yaml': Buffer.from(`${head()}a: café`, 'latin1') })
-  expect(await space.problems()).toMatchObject([{ at: 'app.yaml:4', next: 'save it as UTF-8.' }])
-})
-
-test('reports the faults of every document and file at once', async () => {
-  const space = workspace({
+test('reports the errors in every document and file at once', async () => {
+  const project = workspace({
     'k8s/a.yaml': `${head()}a: [\n---\n${deployment('env: [{name: A, value: 1}]')}`,
     'k8s/b.yaml': 'kind: Pod',
   })
-  const problems = await space.problems({ manifests: ['k8s'] })
+  const problems = await project.problems({ manifests: ['k8s'] })
   expect(problems.map(({ at }) => at).sort()).toEqual([
     'k8s/a.yaml:14',
     'k8s/a.yaml:4',
@@ -123,7 +118,7 @@ test('reports the faults of every document and file at once', async () => {
   ])
 })
 
-test('refuses too many objects and too many bytes', async () => {
+test('rejects too many objects and too many bytes', async () => {
   const many = workspace(`kind: List\nitems: [${'{},'.repeat(10_001)}]`)
   expect(await many.problems()).toMatchObject([{ message: expect.stringContaining('10000 obj') }])
   const big = workspace({}, { stdin: async () => Buffer.alloc(64 * 2 ** 20 + 1) })
@@ -132,24 +127,24 @@ test('refuses too many objects and too many bytes', async () => {
   ])
 })
 
-test('nothing said of a broken Secret holds its value', async () => {
+test('no message about a malformed Secret contains its value', async () => {
   const noise = fc.array(fc.constantFrom(...'*&!%@`"\'{}[]|>:,#\\<? \n\t', '!!', '\n  ', ': '), {
     maxLength: 3,
   })
   const property = fc.asyncProperty(noise, noise, async (before, after) => {
     const value = `${before.join('')}hunter2${after.join('')}`
-    const space = workspace(`${head('a', 'Secret', 'v1')}data:\n  password: ${value}\n`)
-    const said = await space.load().then(
+    const project = workspace(`${head('a', 'Secret', 'v1')}data:\n  password: ${value}\n`)
+    const problems = await project.load().then(
       () => [],
       (error) => error.problems,
     )
-    expect(said).toBeInstanceOf(Array)
-    expect(JSON.stringify([said, space.warnings])).not.toContain('hunter2')
+    expect(problems).toBeInstanceOf(Array)
+    expect(JSON.stringify([problems, project.warnings])).not.toContain('hunter2')
   })
   await fc.assert(property, { seed: 1, numRuns: 300 })
 })
 
-test('readObjects keeps status and repeats, and asks for no name', async () => {
+test('readObjects keeps status and duplicates, and does not require a name', async () => {
   const saved = `${head()}status: {size: 9007199254740993}\n`
   const { context } = workspace(`${saved}---\n${saved}---\n- kind: Pod`)
   expect(await readObjects(['app.yaml'], context)).toMatchObject([

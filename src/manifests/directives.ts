@@ -4,71 +4,78 @@ import { digMap } from '../model/json.js'
 import { DEFAULT_MAX_CRASHES, type Directives, type Manifest } from '../model/manifest.js'
 import type { KubeObject } from '../model/object.js'
 import { suggest } from '../model/suggest.js'
-import type { Fault } from './fault.js'
-import { hookDirectives } from './helm.js'
+import { hookDirectivesOf } from './helm.js'
+import type { FieldIssue } from './validate.js'
 
-const PREFIX = 'kube-rollout/'
+const ANNOTATION_PREFIX = 'kube-rollout/'
 
-/** What an annotation's text asks for, or else the remedy. */
-type Parser = (text: string) => Partial<Directives> | string
+/** Parses an annotation's value. If the value is invalid, returns a sentence on how to fix it. */
+type AnnotationParser = (text: string) => Partial<Directives> | string
 
-const PARSERS = new Map<string, Parser>([
-  ['wait', flag('wait')],
-  ['progress-deadline', parseDeadline],
+const PARSERS = new Map<string, AnnotationParser>([
+  ['wait', booleanParser('wait')],
+  ['progress-deadline', parseProgressDeadline],
   ['required', parseRequired],
   ['max-crashes', parseMaxCrashes],
-  ['rollback', flag('rollback')],
-  ['ready-when', expression('readyWhen')],
-  ['failed-when', expression('failedWhen')],
+  ['rollback', booleanParser('rollback')],
+  ['ready-when', celParser('readyWhen')],
+  ['failed-when', celParser('failedWhen')],
   ['stage', parseStage],
   ['recreate', parseRecreate],
-  ['restart-on-config', flag('restartOnConfig')],
-  ['prune', flag('prune')],
+  ['restart-on-config', booleanParser('restartOnConfig')],
+  ['prune', booleanParser('prune')],
 ])
 
-const DEFAULTS: Directives = {
+const DEFAULT_DIRECTIVES: Directives = {
   wait: true,
   maxCrashes: DEFAULT_MAX_CRASHES,
   rollback: true,
   restartOnConfig: false,
 }
 
-/** For an object that came from no file, and was checked when it did. */
+/**
+ * Creates a manifest for an object that was not read from a file, such as an object from a stored
+ * release. Its annotations were validated when it was first loaded, so errors are ignored here.
+ */
 export function manifestOf(object: KubeObject): Manifest {
-  return { object, directives: readDirectives(object).directives, locate: () => undefined }
+  return { object, directives: parseDirectives(object).directives }
 }
 
-/** Only a near miss is a fault: any other unknown annotation may be a later version's. */
-export function readDirectives(object: KubeObject): {
+/**
+ * Parses an object's `kube-rollout/…` annotations. An unknown name is an error only if it looks
+ * like a typo. Otherwise it is a warning, because a later version may support it.
+ */
+export function parseDirectives(object: KubeObject): {
   directives: Directives
-  faults: Fault[]
-  warnings: Fault[]
+  errors: FieldIssue[]
+  warnings: FieldIssue[]
 } {
-  const directives = { ...DEFAULTS, ...hookDirectives(object) }
-  const faults: Fault[] = []
-  const warnings = findMisplaced(object)
+  const directives = { ...DEFAULT_DIRECTIVES, ...hookDirectivesOf(object) }
+  const errors: FieldIssue[] = []
+  const warnings = findPodTemplateDirectives(object)
   for (const [key, text] of Object.entries(digMap(object, 'metadata', 'annotations'))) {
-    if (!key.startsWith(PREFIX) || typeof text !== 'string') continue
+    if (!key.startsWith(ANNOTATION_PREFIX) || typeof text !== 'string') continue
     const path = ['metadata', 'annotations', key]
-    const name = key.slice(PREFIX.length)
+    const name = key.slice(ANNOTATION_PREFIX.length)
     const result = PARSERS.get(name)?.(text.trim())
     if (typeof result === 'object') Object.assign(directives, result)
-    else if (result) faults.push({ path, message: `${key} cannot be "${text}"`, next: result })
+    else if (result) errors.push({ path, message: `${key} cannot be "${text}"`, next: result })
     else {
       const message = `${key} is not a known annotation`
       const names = [...PARSERS.keys()]
       const similar = suggest(name, names)
-      if (similar) faults.push({ path, message, next: `did you mean ${PREFIX}${similar}?` })
+      if (similar)
+        errors.push({ path, message, next: `did you mean ${ANNOTATION_PREFIX}${similar}?` })
       else warnings.push({ path, message, next: `use one of ${names.join(', ')}.` })
     }
   }
-  return { directives, faults, warnings }
+  return { directives, errors, warnings }
 }
 
-function findMisplaced(object: KubeObject): Fault[] {
+function findPodTemplateDirectives(object: KubeObject): FieldIssue[] {
   const path = ['spec', 'template', 'metadata', 'annotations']
   return [...PARSERS.keys()]
-    .map((name) => PREFIX + name)
+    .map((name) => ANNOTATION_PREFIX + name)
     .filter((key) => key in digMap(object, ...path))
     .map((key) => ({
       path: [...path, key],
@@ -77,43 +84,45 @@ function findMisplaced(object: KubeObject): Fault[] {
     }))
 }
 
-function flag(key: 'wait' | 'rollback' | 'restartOnConfig' | 'prune'): Parser {
+function booleanParser(key: 'wait' | 'rollback' | 'restartOnConfig' | 'prune'): AnnotationParser {
   return (text) =>
     /^(true|false)$/i.test(text) ? { [key]: /true/i.test(text) } : 'write "true" or "false".'
 }
 
-function expression(key: 'readyWhen' | 'failedWhen'): Parser {
+function celParser(key: 'readyWhen' | 'failedWhen'): AnnotationParser {
   return (text) => {
     const error = celSyntaxError(text)
-    return error === undefined ? { [key]: text } : `mend the CEL expression: ${error}`
+    return error === undefined ? { [key]: text } : `fix the CEL expression: ${error}`
   }
 }
 
-function parseDeadline(text: string): ReturnType<Parser> {
+function parseProgressDeadline(text: string): ReturnType<AnnotationParser> {
   const progressDeadline = parseDuration(text)
   if (progressDeadline === 0) return 'write a duration above zero, such as 20m.'
   return progressDeadline === undefined ? durationHint(text) : { progressDeadline }
 }
 
-function parseRequired(text: string): ReturnType<Parser> {
+function parseRequired(text: string): ReturnType<AnnotationParser> {
   if (/^[1-9]\d{0,8}$/.test(text)) return { required: { replicas: Number(text) } }
   const percent = Number(/^(\d+(\.\d+)?)%$/.exec(text)?.[1])
   return percent > 0 && percent <= 100
     ? { required: { percent } }
-    : 'write a number of replicas from "1", or a share up to 100%, such as 80%.'
+    : 'write a number of replicas ("1" or more), or a percentage up to 100%, such as 80%.'
 }
 
-function parseMaxCrashes(text: string): ReturnType<Parser> {
-  return /^[1-9]\d{0,8}$/.test(text) ? { maxCrashes: Number(text) } : 'write a number from "1".'
+function parseMaxCrashes(text: string): ReturnType<AnnotationParser> {
+  return /^[1-9]\d{0,8}$/.test(text)
+    ? { maxCrashes: Number(text) }
+    : 'write a whole number ("1" or more).'
 }
 
-function parseStage(text: string): ReturnType<Parser> {
+function parseStage(text: string): ReturnType<AnnotationParser> {
   return /^[-+]?\d{1,9}$/.test(text)
     ? { stage: Number(text) }
     : 'write a whole number, such as "-1" or "2".'
 }
 
-function parseRecreate(text: string): ReturnType<Parser> {
+function parseRecreate(text: string): ReturnType<AnnotationParser> {
   const recreate = text.toLowerCase()
   return recreate === 'always' || recreate === 'on-immutable'
     ? { recreate }

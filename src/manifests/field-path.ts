@@ -1,60 +1,65 @@
 import { dig, isMap, type FieldPath, type JsonMap } from '../model/json.js'
 
-interface Step {
+/** The first key or index of a field path. */
+interface PathSegment {
   key: string | number
-  /** The text after this step. */
+  /** The rest of the path, which is not parsed yet. */
   rest: string
 }
 
-const BRACKETS = /^\[((?:"(?:[^"\\]|\\.)*"|[^\]"])*)\]/
-const CONDITION = /([^=,]*)=("(?:[^"\\]|\\.)*"|[^,]*)/g
+const BRACKETED_SELECTOR = /^\[((?:"(?:[^"\\]|\\.)*"|[^\]"])*)\]/
+const SELECTOR_CONDITION = /([^=,]*)=("(?:[^"\\]|\\.)*"|[^,]*)/g
 
 /**
- * The field of `object` that the API server means by `text`, as far as it can be followed. It writes
- * `containers[0]`, `containers[name="app"]`, `labels[a.b/c]`, and keys with dots in them as they are.
+ * Parses a field path from an API server message, and stops at the first field that `object` lacks.
+ * The server writes `containers[0]`, `containers[name="app"]` and `labels[a.b/c]`, and it does not
+ * escape the dots in a key.
  */
 export function parseFieldPath(text: string, object: unknown): FieldPath {
-  const step = Array.isArray(object)
-    ? stepIntoList(text, object)
-    : isMap(object) && stepIntoMap(text, object)
-  return step ? [step.key, ...parseFieldPath(step.rest, dig(object, step.key))] : []
+  const segment = Array.isArray(object)
+    ? parseListSegment(text, object)
+    : isMap(object) && parseMapSegment(text, object)
+  return segment ? [segment.key, ...parseFieldPath(segment.rest, dig(object, segment.key))] : []
 }
 
-/** Only the map can tell where a key with dots ends. The longest that fits wins. */
-function stepIntoMap(text: string, map: JsonMap): Step | undefined {
+/** A key may contain dots, so this looks for the longest key of `map` that `text` starts with. */
+function parseMapSegment(text: string, map: JsonMap): PathSegment | undefined {
   for (const key of Object.keys(map).sort((a, b) => b.length - a.length)) {
     const spelling = [`.${key}`, key, `[${key}]`, `[${JSON.stringify(key)}]`].find(
-      (start) => text.startsWith(start) && /^($|[.[])/.test(text.slice(start.length)),
+      (prefix) => text.startsWith(prefix) && /^($|[.[])/.test(text.slice(prefix.length)),
     )
     if (spelling) return { key, rest: text.slice(spelling.length) }
   }
   return undefined
 }
 
-function stepIntoList(text: string, list: unknown[]): Step | undefined {
-  const [whole, selector] = BRACKETS.exec(text) ?? []
-  if (!whole || !selector) return undefined
-  const key = /^\d+$/.test(selector) ? Number(selector) : indexOf(selector, list)
-  return key in list ? { key, rest: text.slice(whole.length) } : undefined
+function parseListSegment(text: string, list: unknown[]): PathSegment | undefined {
+  const [bracketed, selector] = BRACKETED_SELECTOR.exec(text) ?? []
+  if (!bracketed || !selector) return undefined
+  const key = /^\d+$/.test(selector) ? Number(selector) : findItemIndex(selector, list)
+  return key in list ? { key, rest: text.slice(bracketed.length) } : undefined
 }
 
-/** `port=80,protocol="TCP"` picks an item by its fields, and `="a"` by its value. */
-function indexOf(selector: string, list: unknown[]): number {
-  const conditions = [...selector.matchAll(CONDITION)]
-  const verdicts = list.map((item) =>
-    conditions.map(([, field, wanted]) => {
+/** Finds a list item by its fields (`port=80,protocol="TCP"`) or by its value (`="a"`). */
+function findItemIndex(selector: string, list: unknown[]): number {
+  const conditions = [...selector.matchAll(SELECTOR_CONDITION)]
+  // For each item and condition: true, false, or undefined if the item lacks the field.
+  const resultsByItem = list.map((item) =>
+    conditions.map(([, field, expected]) => {
       const value = field ? dig(item, field) : item
-      return value === undefined ? undefined : JSON.stringify(value) === wanted
+      return value === undefined ? undefined : JSON.stringify(value) === expected
     }),
   )
-  const exact = verdicts.findIndex((each) => each.length > 0 && each.every(Boolean))
-  // The server also names fields that it filled in itself, such as a port's protocol.
-  return exact >= 0
-    ? exact
-    : verdicts.findIndex((each) => each.includes(true) && !each.includes(false))
+  const exactIndex = resultsByItem.findIndex(
+    (results) => results.length > 0 && results.every(Boolean),
+  )
+  // The selector may include defaulted fields that the manifest omits, such as a port's protocol.
+  return exactIndex >= 0
+    ? exactIndex
+    : resultsByItem.findIndex((results) => results.includes(true) && !results.includes(false))
 }
 
-/** `spec.containers[0].image`, or `metadata.labels[a.b/c]`. */
+/** Formats a path as `spec.containers[0].image` or `metadata.labels[a.b/c]`. */
 export function formatFieldPath(path: FieldPath): string {
   return path
     .map((key) => (typeof key === 'string' && /^[\w-]+$/.test(key) ? `.${key}` : `[${key}]`))

@@ -4,18 +4,19 @@ import { globSync } from 'tinyglobby'
 import { digString } from '../model/json.js'
 import type { Directives } from '../model/manifest.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
-import type { Document } from './documents.js'
+import type { Document } from './parse/documents.js'
 
-// Hooks go before or after every stage that a person would write.
-const BEFORE = -1_000_000
-const AFTER = 1_000_000
+// These are far enough from zero that hooks run before or after any stage that a user would set.
+const PRE_HOOK_STAGE = -1_000_000
+const POST_HOOK_STAGE = 1_000_000
 
-// Where an object has several hooks, the first here decides: an order that installs also upgrades.
+// If an object has several hooks, the first match here decides. Install hooks come first, because
+// an order that works for an install also works for an upgrade.
 const HOOK_STAGES = Object.entries({
-  'pre-install': BEFORE,
-  'post-install': AFTER,
-  'pre-upgrade': BEFORE,
-  'post-upgrade': AFTER,
+  'pre-install': PRE_HOOK_STAGE,
+  'post-install': POST_HOOK_STAGE,
+  'pre-upgrade': PRE_HOOK_STAGE,
+  'post-upgrade': POST_HOOK_STAGE,
 })
 
 function hooksOf(object: KubeObject): string[] {
@@ -23,46 +24,59 @@ function hooksOf(object: KubeObject): string[] {
   return hooks.toLowerCase().match(/[^\s,]+/g) ?? []
 }
 
-/** A hook that Helm runs only to test, delete or roll back, and never to deploy. */
-export function isIdleHook(object: KubeObject): boolean {
+/** Whether the object is a hook that Helm runs only for a test, a delete or a rollback. */
+export function isNonDeployHook(object: KubeObject): boolean {
   const hooks = hooksOf(object)
   return hooks.length > 0 && hooks.every((hook) => /^test|-(delete|rollback)$/.test(hook))
 }
 
-/** What an install or upgrade hook implies. */
-export function hookDirectives(object: KubeObject): Pick<Directives, 'stage' | 'recreate'> {
+/** Returns the directives that make an install or upgrade hook run as it would under Helm. */
+export function hookDirectivesOf(object: KubeObject): Pick<Directives, 'stage' | 'recreate'> {
   const hooks = hooksOf(object)
-  const base = HOOK_STAGES.find(([hook]) => hooks.includes(hook))?.[1]
-  if (base === undefined) return {}
+  const baseStage = HOOK_STAGES.find(([hook]) => hooks.includes(hook))?.[1]
+  if (baseStage === undefined) return {}
   const weight = Number(digString(object, 'metadata', 'annotations', 'helm.sh/hook-weight'))
-  const stage = base + (Number.isSafeInteger(weight) ? weight : 0)
+  const stage = baseStage + (Number.isSafeInteger(weight) ? weight : 0)
   const runsOnce = ['Job.batch', 'Pod'].includes(groupKindOf(object))
   return runsOnce ? { stage, recreate: 'always' } : { stage }
 }
 
-/** Points each document that Helm rendered at its template, whose lines are not the output's. */
-export function traceTemplates(documents: Document[], cwd: string): Document[] {
-  let charts: Map<string, string> | undefined
-
-  function fileOf(template: string): string {
-    const [chart = '', ...rest] = template.split('/')
-    const folder = (charts ??= chartFolders(cwd)).get(chart)
-    return folder ? join(folder, ...rest) : resolve(cwd, template)
-  }
-
+/**
+ * Sets the source of each document that Helm rendered to its template file. The source has no line
+ * numbers, because the lines of the output do not match those of the template.
+ */
+export function linkToHelmTemplates(documents: Document[], cwd: string): Document[] {
+  if (!documents.some(({ helmTemplate }) => helmTemplate)) return documents
+  const chartFolders = findChartFolders(cwd)
   return documents.map((document) => {
-    const { template } = document
-    return template ? { ...document, locate: () => ({ file: fileOf(template) }) } : document
+    const { helmTemplate } = document
+    if (!helmTemplate) return document
+    const [chartName = '', ...pathInChart] = helmTemplate.split('/')
+    const folder = chartFolders.get(chartName)
+    const file = folder ? join(folder, ...pathInChart) : resolve(cwd, helmTemplate)
+    return { ...document, source: { file } }
   })
 }
 
-/** A `# Source:` path starts with the chart's name, which need not be its folder's. */
-function chartFolders(cwd: string): Map<string, string> {
+/**
+ * Maps the name of each chart below `cwd` to its folder. A `# Source:` path starts with the chart's
+ * name, which may differ from the folder's name.
+ */
+function findChartFolders(cwd: string): Map<string, string> {
   const folders = new Map<string, string>()
   const options = { cwd, absolute: true, deep: 4, followSymbolicLinks: false }
   for (const file of globSync('**/Chart.yaml', { ...options, ignore: ['**/node_modules/**'] })) {
-    const name = /^name: *["']?([\w.-]+)/m.exec(readFileSync(file, 'utf8'))?.[1]
+    const name = readChartName(file)
     if (name) folders.set(name, dirname(file))
   }
   return folders
+}
+
+function readChartName(file: string): string | undefined {
+  try {
+    return /^name: *["']?([\w.-]+)/m.exec(readFileSync(file, 'utf8'))?.[1]
+  } catch {
+    // The name only improves positions, so an unreadable chart must not fail the run.
+    return undefined
+  }
 }

@@ -2,45 +2,53 @@ import { dig, digList, digString, isMap, type FieldPath } from '../model/json.js
 import { isCustomResource, podSpecPath } from '../model/kinds.js'
 import { groupOf, type KubeObject } from '../model/object.js'
 
+/** The image of one container in an object. */
 export interface ContainerImage {
-  /** Of the `image` field itself. */
+  /** The path of the `image` field. */
   path: FieldPath
-  /** The container's name, which some custom resources leave out. */
+  /** The container's name. Empty if it has none, which some custom resources allow. */
   container: string
   image: string
 }
 
-// These hold patterns that look like pod specs. To change one would change what it admits.
-const POLICY_GROUP = /(^|\.)(kyverno\.io|gatekeeper\.sh)$/
+// Admission policies contain patterns that look like pod specs. Changing such a pattern would
+// change which pods the policy admits.
+const POLICY_API_GROUP = /(^|\.)(kyverno\.io|gatekeeper\.sh)$/
 
-/** Where an object keeps pod specs. In a custom resource, that is any map with `containers`. */
+/**
+ * Returns the paths of an object's pod specs. In a custom resource, a pod spec is any map under
+ * `spec` that has a container with an image.
+ */
 export function podSpecPaths(object: KubeObject): FieldPath[] {
-  if (POLICY_GROUP.test(groupOf(object.apiVersion))) return []
-  if (isCustomResource(object)) return search(object.spec, ['spec'])
+  if (POLICY_API_GROUP.test(groupOf(object.apiVersion))) return []
+  if (isCustomResource(object)) return searchForPodSpecs(object.spec, ['spec'])
   const path = podSpecPath(object)
   return path && isMap(dig(object, ...path)) ? [path] : []
 }
 
-function search(value: unknown, path: FieldPath): FieldPath[] {
-  if (Array.isArray(value)) return value.flatMap((item, index) => search(item, [...path, index]))
+function searchForPodSpecs(value: unknown, path: FieldPath): FieldPath[] {
+  if (Array.isArray(value))
+    return value.flatMap((item, index) => searchForPodSpecs(item, [...path, index]))
   if (!isMap(value)) return []
-  if (containersOf(value, []).some((at) => digString(value, ...at, 'image'))) return [path]
-  return Object.entries(value).flatMap(([key, child]) => search(child, [...path, key]))
+  if (listContainerPaths(value, []).some((container) => digString(value, ...container, 'image')))
+    return [path]
+  return Object.entries(value).flatMap(([key, child]) => searchForPodSpecs(child, [...path, key]))
 }
 
-function containersOf(root: unknown, podSpec: FieldPath): FieldPath[] {
+function listContainerPaths(root: unknown, podSpec: FieldPath): FieldPath[] {
   return ['initContainers', 'containers', 'ephemeralContainers'].flatMap((list) =>
     digList(root, ...podSpec, list).map((_, index) => [...podSpec, list, index]),
   )
 }
 
-export function containerPaths(object: KubeObject): FieldPath[] {
-  return podSpecPaths(object).flatMap((podSpec) => containersOf(object, podSpec))
+/** Returns the path of every container in an object, including init and ephemeral containers. */
+export function findContainerPaths(object: KubeObject): FieldPath[] {
+  return podSpecPaths(object).flatMap((podSpec) => listContainerPaths(object, podSpec))
 }
 
-/** The image of every container, in every pod template. */
+/** Returns the image of every container in every pod spec of an object. */
 export function containerImages(object: KubeObject): ContainerImage[] {
-  return containerPaths(object).flatMap((path) => {
+  return findContainerPaths(object).flatMap((path) => {
     const image = digString(object, ...path, 'image')
     const container = digString(object, ...path, 'name') ?? ''
     return image === undefined ? [] : { path: [...path, 'image'], container, image }

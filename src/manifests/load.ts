@@ -1,102 +1,103 @@
 import { digMap, digString, isMap } from '../model/json.js'
-import type { Manifest } from '../model/manifest.js'
+import type { Manifest, ManifestSource } from '../model/manifest.js'
 import { describeObject, objectRefOf, type KubeObject } from '../model/object.js'
 import { ProblemError, type Note, type Problem } from '../model/problem.js'
 import { pluralize, formatList } from '../model/text.js'
-import {
-  checkBase64,
-  checkIdentity,
-  checkSecretKeys,
-  checkTemplates,
-  checkTexts,
-  fillEmptyTexts,
-} from './checks.js'
-import { readDirectives } from './directives.js'
-import type { Document } from './documents.js'
+import { parseDirectives } from './directives.js'
 import { findDuplicates } from './duplicates.js'
-import type { Fault } from './fault.js'
-import { isIdleHook, traceTemplates } from './helm.js'
+import { readFiles, type ManifestFile, type ReadContext } from './files/read.js'
+import { isNonDeployHook, linkToHelmTemplates } from './helm.js'
 import { addPullSecrets, setImages } from './overrides.js'
-import { readFiles, type ReadContext, type ReadFile } from './read.js'
-import { removeServerFields } from './saved.js'
+import type { Document } from './parse/documents.js'
+import { findPosition } from './position.js'
+import { removeServerFields } from './server-fields.js'
+import { fillEmptyStrings, validateFields, validateIdentity, type FieldIssue } from './validate.js'
 
+/** The inputs that determine which objects are deployed. */
 export interface ManifestRequest {
   manifests: string[]
   images: string[]
   imagePullSecrets: string[]
 }
 
-/** The objects to deploy, in input order. Throws every problem in them at once. */
+/** A document that has an `apiVersion`, a `kind` and a name. */
+interface IdentifiedObject {
+  object: KubeObject
+  source: ManifestSource
+}
+
+/** Returns the objects to deploy, in input order. Throws one error with all their problems. */
 export async function loadManifests(
   request: ManifestRequest,
   context: ReadContext,
 ): Promise<Manifest[]> {
   const { host, reporter } = context
   const entries = [...new Set(request.manifests)]
-  const read = await readFiles(entries, context)
-  // Entries may overlap, as when a file is named first and then its folder.
-  const files = [...new Map(read.map((file) => [file.file, file])).values()]
-  const problems = files.flatMap((file) => [...file.problems, ...file.inexact])
+  const matchedFiles = await readFiles(entries, context)
+  // Entries may overlap, for example when one is a file and the next is that file's folder.
+  const files = [...new Map(matchedFiles.map((file) => [file.path, file])).values()]
+  const problems = files.flatMap((file) => [...file.problems, ...file.inexactNumbers])
   for (const warning of files.flatMap((file) => file.warnings)) reporter.warning(warning)
 
   const documents = files.flatMap((file) => file.documents)
-  const named = traceTemplates(documents, host.cwd).flatMap((document) => {
-    const nameless = identityProblems(document)
-    problems.push(...nameless)
-    return nameless.length > 0 ? [] : { object: objectOf(document.value), locate: document.locate }
+  const identified = linkToHelmTemplates(documents, host.cwd).flatMap((document) => {
+    const identityProblems = findIdentityProblems(document)
+    problems.push(...identityProblems)
+    if (identityProblems.length > 0) return []
+    return { object: toKubeObject(document.value), source: document.source }
   })
-  const kept = withoutIdleHooks(named, reporter)
+  const deployable = dropNonDeployHooks(identified, reporter)
 
-  const objects = kept.map(({ object }) => object)
+  const objects = deployable.map(({ object }) => object)
   const imageProblems = setImages(objects, request.images)
   addPullSecrets(objects, request.imagePullSecrets)
 
-  // After `images`, which may have replaced a placeholder.
-  const manifests = kept.map(({ object, locate }): Manifest => {
+  // Fields are validated after `setImages`, which may replace a placeholder that would be invalid.
+  const manifests = deployable.map(({ object, source }): Manifest => {
     removeServerFields(object)
-    fillEmptyTexts(object)
-    const { directives, faults, warnings } = readDirectives(object)
-    const noteOf = ({ path, ...fault }: Fault): Note => ({
-      ...fault,
+    fillEmptyStrings(object)
+    const { directives, errors, warnings } = parseDirectives(object)
+    const toNote = ({ path, ...issue }: FieldIssue): Note => ({
+      ...issue,
       object: objectRefOf(object),
-      position: locate(path),
+      position: findPosition(source, path),
     })
-    for (const warning of warnings) reporter.warning(noteOf(warning))
-    const checks = [checkTexts, checkBase64, checkSecretKeys, checkTemplates]
-    for (const fault of [...checks.flatMap((check) => check(object)), ...faults]) {
-      problems.push({ ...noteOf(fault), reason: 'InvalidManifest' })
+    for (const warning of warnings) reporter.warning(toNote(warning))
+    for (const error of [...validateFields(object), ...errors]) {
+      problems.push({ ...toNote(error), reason: 'InvalidManifest' })
     }
-    return { object, directives, locate }
+    return { object, directives, source }
   })
 
-  refuse([...problems, ...findDuplicates(manifests, host.cwd)])
-  // Only now, as a broken file would make an entry seem to match nothing.
-  refuse(findEmptyEntries(entries, read, manifests.length))
-  refuse(imageProblems)
+  throwIfAny([...problems, ...findDuplicates(manifests, host.cwd)])
+  // These come last, because an invalid file also makes entries look empty and images unmatched.
+  throwIfAny(findEmptyEntries(entries, matchedFiles, manifests.length))
+  throwIfAny(imageProblems)
   return manifests
 }
 
-/** Objects exactly as they were saved from a cluster, with none of the checks of a deploy. */
+/** Returns objects exactly as they were saved from a cluster, without a deploy's validation. */
 export async function readObjects(paths: string[], context: ReadContext): Promise<KubeObject[]> {
   const files = await readFiles(paths, context)
   const documents = files.flatMap((file) => file.documents)
   const valuesOf = ({ value }: Document): unknown[] => [value].flat()
-  refuse([
+  const nonObjects = documents.filter((document) => !valuesOf(document).every(isMap))
+  throwIfAny([
     ...files.flatMap((file) => file.problems),
-    ...documents.filter((document) => !valuesOf(document).every(isMap)).flatMap(identityProblems),
+    ...nonObjects.flatMap(findIdentityProblems),
   ])
-  return documents.flatMap(valuesOf).map(objectOf)
+  return documents.flatMap(valuesOf).map(toKubeObject)
 }
 
-function identityProblems({ value, locate }: Document): Problem[] {
-  return checkIdentity(value).map(({ path, ...fault }) => ({
-    ...fault,
+function findIdentityProblems({ value, source }: Document): Problem[] {
+  return validateIdentity(value).map(({ path, ...issue }) => ({
+    ...issue,
     reason: 'InvalidManifest',
-    position: locate(path),
+    position: findPosition(source, path),
   }))
 }
 
-function objectOf(value: unknown): KubeObject {
+function toKubeObject(value: unknown): KubeObject {
   return {
     ...digMap(value),
     apiVersion: digString(value, 'apiVersion') ?? '',
@@ -105,31 +106,41 @@ function objectOf(value: unknown): KubeObject {
   }
 }
 
-function withoutIdleHooks<T extends { object: KubeObject }>(
-  all: T[],
+function dropNonDeployHooks(
+  identified: IdentifiedObject[],
   reporter: ReadContext['reporter'],
-): T[] {
-  const hooks = all.map(({ object }) => object).filter(isIdleHook)
+): IdentifiedObject[] {
+  const hooks = identified.map(({ object }) => object).filter(isNonDeployHook)
   if (hooks.length > 0) {
     reporter.notice({
-      message: `left out ${pluralize(hooks.length, 'Helm hook')} for tests, deletes or rollbacks`,
+      message: `skipped ${pluralize(hooks.length, 'Helm hook')} for tests, deletes or rollbacks`,
       detail: formatList(hooks.map(objectRefOf).map(describeObject)),
     })
   }
-  return all.filter(({ object }) => !isIdleHook(object))
+  return identified.filter(({ object }) => !isNonDeployHook(object))
 }
 
-/** An entry with nothing in it may be a render that failed: `prune` would delete its objects. */
-function findEmptyEntries(entries: string[], files: ReadFile[], kept: number): Problem[] {
-  const full = new Set(files.filter((file) => file.documents.length > 0).map(({ entry }) => entry))
-  const empty = entries.filter((entry) => !entry.startsWith('!') && !full.has(entry))
-  return (kept === 0 && empty.length === 0 ? [entries.join(', ')] : empty).map((entry) => ({
+/**
+ * An entry with no objects is an error, because it may be the output of a render step that failed.
+ * `prune` would then delete the objects that the entry should have contained.
+ */
+function findEmptyEntries(
+  entries: string[],
+  files: ManifestFile[],
+  manifestCount: number,
+): Problem[] {
+  const nonEmpty = new Set(
+    files.filter((file) => file.documents.length > 0).map(({ entry }) => entry),
+  )
+  const empty = entries.filter((entry) => !entry.startsWith('!') && !nonEmpty.has(entry))
+  const reported = manifestCount === 0 && empty.length === 0 ? [entries.join(', ')] : empty
+  return reported.map((entry) => ({
     reason: 'InvalidInput',
-    message: `manifests: "${entry}" holds no objects to deploy`,
-    next: 'check that the step which writes it succeeded; in a folder, only .yaml, .yml and .json files are read.',
+    message: `manifests: "${entry}" contains no objects to deploy`,
+    next: 'check that the step which writes it succeeded. In a folder, only .yaml, .yml and .json files are read.',
   }))
 }
 
-function refuse(problems: Problem[]): void {
+function throwIfAny(problems: Problem[]): void {
   if (problems.length > 0) throw new ProblemError(problems)
 }

@@ -2,77 +2,94 @@ import { dig, digList, digMap } from '../model/json.js'
 import type { KubeObject } from '../model/object.js'
 import type { Problem } from '../model/problem.js'
 import { formatList } from '../model/text.js'
-import { canonical, referenceHint, splitReference } from './image-reference.js'
+import {
+  normalizeRepository,
+  validateImageReference,
+  parseImageReference,
+} from './image-reference.js'
 import { containerImages, podSpecPaths } from './images.js'
 
-interface Override {
+/** One parsed entry of the `images` input. */
+interface ImageOverride {
   entry: string
-  /** The canonical repository to look for. */
-  from: string
+  /** The normalized name of the repository to replace. */
+  oldRepository: string
   image: string
 }
 
-/** Applies the `images` input. Returns a problem for each entry that is bad or matches nothing. */
+/** Applies the `images` input. Returns a problem for each invalid or unmatched entry. */
 export function setImages(objects: KubeObject[], entries: string[]): Problem[] {
   const problems: Problem[] = []
-  const refuse = (entry: string, what: string, next: string): void => {
-    problems.push({ reason: 'InvalidInput', message: `images: "${entry}" ${what}`, next })
+  const addProblem = (entry: string, description: string, next: string): void => {
+    problems.push({ reason: 'InvalidInput', message: `images: "${entry}" ${description}`, next })
   }
 
-  // Matched before any change, so that one entry never rewrites the result of another.
+  // Repositories are read before any change, so that one entry never rewrites another's result.
   const containers = objects.flatMap((object) =>
     containerImages(object).map(({ path, image }) => ({
       container: digMap(object, ...path.slice(0, -1)),
-      repository: splitReference(image).repository,
+      repository: parseImageReference(image).repository,
     })),
   )
-  const applied = new Map<string, Override>()
+  const applied = new Map<string, ImageOverride>()
 
   for (const override of entries.map(parseOverride)) {
-    const { entry, from, image } = override
-    const hint = referenceHint(splitReference(image))
-    const earlier = applied.get(from)
-    const matches = containers.filter(({ repository }) => canonical(repository) === from)
-    if (hint) refuse(entry, 'is not an image to deploy', hint)
+    const { entry, oldRepository, image } = override
+    const fix = validateImageReference(parseImageReference(image))
+    const earlier = applied.get(oldRepository)
+    const matches = containers.filter(
+      ({ repository }) => normalizeRepository(repository) === oldRepository,
+    )
+    if (fix) addProblem(entry, 'is not a valid image to deploy', fix)
     else if (earlier && earlier.image !== image) {
-      refuse(entry, `replaces the same repository as "${earlier.entry}"`, 'keep one of them.')
+      addProblem(entry, `replaces the same repository as "${earlier.entry}"`, 'keep one of them.')
     } else if (matches.length === 0) {
       const repositories = new Set(containers.map(({ repository }) => repository))
-      refuse(entry, 'matches no container', unmatchedHint(override, [...repositories]))
+      addProblem(entry, 'matches no container', suggestRepository(override, [...repositories]))
     } else {
-      applied.set(from, override)
+      applied.set(oldRepository, override)
       for (const { container } of matches) container.image = image
     }
   }
   return problems
 }
 
-function parseOverride(entry: string): Override {
+function parseOverride(entry: string): ImageOverride {
   const equals = entry.indexOf('=')
   const image = entry.slice(equals + 1).trim()
-  const old = equals < 0 ? image : entry.slice(0, equals).trim()
-  return { entry, from: canonical(splitReference(old).repository), image }
+  const oldImage = equals < 0 ? image : entry.slice(0, equals).trim()
+  return {
+    entry,
+    oldRepository: normalizeRepository(parseImageReference(oldImage).repository),
+    image,
+  }
 }
 
-function unmatchedHint({ from, image }: Override, repositories: string[]): string {
-  if (repositories.length === 0) return 'remove it: the manifests have no containers.'
-  const lastPart = (repository: string): unknown => repository.split('/').at(-1)
-  const similar = repositories.find((repository) => lastPart(repository) === lastPart(from))
+function suggestRepository(
+  { oldRepository, image }: ImageOverride,
+  repositories: string[],
+): string {
+  if (repositories.length === 0)
+    return 'remove the entry, because the manifests have no containers.'
+  const lastComponent = (repository: string): unknown => repository.split('/').at(-1)
+  const similar = repositories.find(
+    (repository) => lastComponent(repository) === lastComponent(oldRepository),
+  )
   return similar
-    ? `the manifests use ${similar}; to replace that, write "${similar}=${image}".`
-    : `name a whole repository that the manifests use (${formatList(repositories)}), or write old-repo=new-repo:tag.`
+    ? `the manifests use ${similar}; to replace that repository, write "${similar}=${image}".`
+    : `use the full name of a repository in the manifests (${formatList(repositories)}), or write old-repo=new-repo:tag.`
 }
 
-/** Applies the `image-pull-secrets` input. */
+/** Applies the `image-pull-secrets` input by adding the missing names to every pod spec. */
 export function addPullSecrets(objects: KubeObject[], names: string[]): void {
   for (const object of objects) {
     for (const path of podSpecPaths(object)) {
       const podSpec = digMap(object, ...path)
-      const present = digList(podSpec, 'imagePullSecrets')
+      const existing = digList(podSpec, 'imagePullSecrets')
       const added = [...new Set(names)]
-        .filter((name) => !present.some((secret) => dig(secret, 'name') === name))
+        .filter((name) => !existing.some((secret) => dig(secret, 'name') === name))
         .map((name) => ({ name }))
-      if (added.length > 0) podSpec.imagePullSecrets = [...present, ...added]
+      if (added.length > 0) podSpec.imagePullSecrets = [...existing, ...added]
     }
   }
 }

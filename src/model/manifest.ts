@@ -1,33 +1,55 @@
-import type { FieldPath } from './json.js'
 import type { KubeObject } from './object.js'
-import type { SourcePosition } from './problem.js'
 
-/** What an object's `kube-rollout/…` annotations ask for, checked and with defaults filled in. */
+/** The settings in an object's `kube-rollout/…` annotations, validated and with defaults applied. */
 export interface Directives {
   wait: boolean
   /** In milliseconds. */
   progressDeadline?: number
+  /** How many replicas must be ready. */
   required?: { percent: number } | { replicas: number }
   maxCrashes: number
   rollback: boolean
+  /** A CEL expression. */
   readyWhen?: string
+  /** A CEL expression. */
   failedWhen?: string
-  /** Undefined where the object names no stage: some kinds then go before every stage. */
+  /** Undefined if the object sets no stage. Some kinds are then applied before every stage. */
   stage?: number
   recreate?: 'always' | 'on-immutable'
   restartOnConfig: boolean
   prune?: boolean
 }
 
-/** An object to deploy, which remembers where it was written. */
+/**
+ * The line numbers of a YAML value, in the same shape as the value. A scalar is only its line
+ * number, to save memory. The line of a map's field is the line of its key.
+ */
+export type LineTree = number | { line: number; children: LineTree[] | Record<string, LineTree> }
+
+/** Where an object was written. Use `positionOf` to look up the position of a field. */
+export interface ManifestSource {
+  /** An absolute path, or `-` for standard input. */
+  file: string
+  /** Missing if Helm or Kustomize generated the YAML, whose lines are not those of `file`. */
+  lines?: LineTree
+  /** Present if Kustomize built the object. `file` is then the kustomization. */
+  kustomize?: KustomizeTrace
+}
+
+/** The data needed to trace each field of a built object to a base or a patch. */
+export interface KustomizeTrace {
+  /** The object that Kustomize printed. */
+  output: unknown
+  /** The documents that the object was built from, bases first. They may contain Secret values. */
+  inputs: { value: unknown; source: ManifestSource }[]
+}
+
+/** An object to deploy. It is plain data, so it can be cloned or serialized as JSON. */
 export interface Manifest {
   object: KubeObject
   directives: Directives
-  /**
-   * The line of the field at `path`, or else of the nearest field above it. With no path, the
-   * object's own line. Undefined for an object that came from no file.
-   */
-  locate(path?: FieldPath): SourcePosition | undefined
+  /** Missing if the object was not read from a file, such as an object from a stored release. */
+  source?: ManifestSource
 }
 
 export const DEFAULT_MAX_CRASHES = 3

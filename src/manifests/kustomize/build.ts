@@ -3,17 +3,22 @@ import { dirname } from 'node:path'
 import { promisify } from 'node:util'
 import type { Host } from '../../model/host.js'
 import { ProblemError, type Problem } from '../../model/problem.js'
-import { LIMITS, MOST_BYTES, overLimit } from '../limits.js'
+import { MAX_INPUT_BYTES, sizeLimitError } from '../parse/limits.js'
 
-type Failure = Omit<ExecFileException, 'stderr'> & { stderr?: Buffer }
+type BuildFailure = Omit<ExecFileException, 'stderr'> & { stderr?: Buffer }
 
-const BUILDERS = [
+/** Documented in docs/manifests.md. */
+const BUILD_TIMEOUT_SECONDS = 120
+
+/** The first of these programs that is installed is used. */
+const BUILD_COMMANDS = [
   ['kustomize', 'build'],
   ['kubectl', 'kustomize'],
 ] as const
 
-// Kustomize quotes whole objects and secret literals in some errors. These parts hold only names.
-const SAFE_PARTS = [
+// Some Kustomize errors quote whole objects or secret literals. Only the parts that match these
+// patterns are shown, because they contain nothing but names.
+const SAFE_ERROR_PATTERNS = [
   /(?:lstat|open) \/\S+: (?:no such file or directory|permission denied)/,
   /security; file '[^']+' is not in or below '[^']+'/,
   /may not add resource with an already registered id: [\w./[\]-]+/,
@@ -31,47 +36,53 @@ const SAFE_PARTS = [
   /failed to run '\S*git (?:fetch|checkout|submodule)/,
 ]
 
-/** The YAML that a kustomization builds to. */
-export async function build(file: string, host: Host, signal: AbortSignal): Promise<Buffer> {
-  for (const [program, verb] of BUILDERS) {
+/** Runs Kustomize on the folder that contains `file`, and returns the YAML that it prints. */
+export async function buildKustomization(
+  file: string,
+  host: Host,
+  signal: AbortSignal,
+): Promise<Buffer> {
+  for (const [program, subcommand] of BUILD_COMMANDS) {
     try {
-      const { stdout } = await promisify(execFile)(program, [verb, dirname(file)], {
+      const { stdout } = await promisify(execFile)(program, [subcommand, dirname(file)], {
         cwd: host.cwd,
-        // A remote base must fail, not wait for a password.
+        // Fetching a remote base must fail rather than wait at a password prompt.
         env: { GIT_TERMINAL_PROMPT: '0', ...host.env },
         encoding: 'buffer',
-        maxBuffer: MOST_BYTES,
-        timeout: LIMITS.buildSeconds * 1000,
+        maxBuffer: MAX_INPUT_BYTES,
+        timeout: BUILD_TIMEOUT_SECONDS * 1000,
         killSignal: 'SIGKILL',
         signal,
       })
       return stdout
     } catch (error) {
       signal.throwIfAborted()
-      const failure = error as Failure
+      const failure = error as BuildFailure
       if (failure.code === 'ENOENT') continue
       if (failure.code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') {
-        throw overLimit(`${LIMITS.mebibytes} MiB`, { file })
+        throw sizeLimitError({ file })
       }
-      throw new ProblemError(explain(failure, `${program} ${verb}`, file))
+      throw new ProblemError(explainBuildFailure(failure, `${program} ${subcommand}`, file))
     }
   }
   throw new ProblemError({
     reason: 'InvalidInput',
-    message: 'a kustomization needs kustomize or kubectl, and neither is on PATH',
+    message: 'building a kustomization requires kustomize or kubectl, and neither is on PATH',
     position: { file },
     next: 'install one of them in an earlier step.',
   })
 }
 
-function explain(failure: Failure, command: string, file: string): Problem {
+function explainBuildFailure(failure: BuildFailure, command: string, file: string): Problem {
   const stderr = failure.stderr?.toString() ?? ''
-  const detail = SAFE_PARTS.flatMap((part) => part.exec(stderr)?.[0] ?? []).join('\n')
+  const detail = SAFE_ERROR_PATTERNS.flatMap((pattern) => pattern.exec(stderr)?.[0] ?? []).join(
+    '\n',
+  )
   return {
     reason: 'InvalidManifest',
-    message: `${command} ${failure.killed ? `took over ${LIMITS.buildSeconds}s` : 'failed'}`,
+    message: `${command} ${failure.killed ? `took longer than ${BUILD_TIMEOUT_SECONDS}s` : 'failed'}`,
     ...(detail && { detail }),
     position: { file },
-    next: `run "${command}" on this folder for its whole message, which may quote secrets.`,
+    next: `run "${command}" on this folder to see the full error, which may contain secrets.`,
   }
 }

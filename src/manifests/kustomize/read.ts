@@ -1,27 +1,27 @@
 import type { Host } from '../../model/host.js'
 import { ProblemError } from '../../model/problem.js'
-import { parseFile, type ParsedFile } from '../documents.js'
-import type { Budget } from '../limits.js'
-import { build } from './build.js'
-import { sourcesOf } from './sources.js'
-import { trace } from './trace.js'
+import { parseFile, type ParsedFile } from '../parse/documents.js'
+import type { InputBudget } from '../parse/limits.js'
+import { buildKustomization } from './build.js'
+import { readKustomizeInputs } from './inputs.js'
+import { linkToInputs } from './trace.js'
 
-/** What a kustomization builds to, with positions in the files that it was built from. */
+/** Builds a kustomization and parses the output. Positions point at the bases and patches. */
 export async function readKustomization(
   file: string,
-  budget: Budget,
+  budget: InputBudget,
   { host, signal }: { host: Host; signal: AbortSignal },
 ): Promise<ParsedFile> {
-  const sources = sourcesOf(file)
-  const bytes = await build(file, host, signal).catch((error: unknown) => {
-    // A source that does not parse is the likely cause, and has a line.
+  const inputs = readKustomizeInputs(file)
+  const bytes = await buildKustomization(file, host, signal).catch((error: unknown) => {
+    // A syntax error in an input is the likely cause and has a line number, so it is listed first.
     throw error instanceof ProblemError
-      ? new ProblemError([...sources.problems, ...error.problems])
+      ? new ProblemError([...inputs.problems, ...error.problems])
       : error
   })
-  const { documents, problems, inexact } = parseFile(bytes, file, budget)
-  // Their lines are the output's, which nobody sees.
-  for (const problem of [...problems, ...inexact]) problem.position = { file }
-  const traced = documents.map((document) => trace(document, sources.documents, file))
-  return { documents: traced, problems, inexact, warnings: [] }
+  const { documents, problems, inexactNumbers } = parseFile(bytes, file, budget)
+  // These line numbers refer to Kustomize's output, which the user never sees.
+  for (const problem of [...problems, ...inexactNumbers]) problem.position = { file }
+  const linked = linkToInputs(documents, inputs.documents, file)
+  return { documents: linked, problems, inexactNumbers, warnings: [] }
 }

@@ -1,4 +1,4 @@
-/** An integer is a bigint only where a number cannot hold it exactly. */
+/** The value of a YAML scalar. An integer is a bigint only if a number cannot represent it. */
 export type Scalar = string | number | bigint | boolean | null
 
 const NULL = /^(|~|null|Null|NULL)$/
@@ -8,33 +8,39 @@ const NOT_FINITE = /^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$/
 const INTEGER = /^([-+]?)(0x[\da-f]+|0b[01]+|0o?[0-7]+|0|[1-9]\d*)$/i
 const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i
 
-/** Unquoted text has the tag `?`. Like kubectl, this ignores a tag that it does not know. */
+/**
+ * Converts the text of a scalar to its value. Unquoted text has the tag `?`. An unknown tag is
+ * ignored, as in kubectl.
+ */
 export function resolveScalar(text: string, tag: string | null): Scalar {
-  const name = tag?.replace('tag:yaml.org,2002:', '') ?? 'str'
-  if (name === 'binary') return Buffer.from(text, 'base64').toString()
-  return ['?', 'int', 'float', 'bool', 'null'].includes(name) ? resolvePlain(text) : text
+  const type = tag?.replace('tag:yaml.org,2002:', '') ?? 'str'
+  if (type === 'binary') return Buffer.from(text, 'base64').toString()
+  return ['?', 'int', 'float', 'bool', 'null'].includes(type) ? resolveUnquoted(text) : text
 }
 
-/** What kubectl makes of unquoted text: YAML 1.1, without its dates and its base 60. */
-function resolvePlain(text: string): Scalar {
+/**
+ * Interprets unquoted text as kubectl does: as YAML 1.1, but without dates and base-60 numbers.
+ * js-yaml's schemas follow YAML 1.2, in which `0644` is not octal and `yes` is not a boolean.
+ */
+function resolveUnquoted(text: string): Scalar {
   if (NULL.test(text)) return null
   if (TRUE.test(text)) return true
   if (FALSE.test(text)) return false
   if (NOT_FINITE.test(text)) return NaN
   if (!/^[-+.\d]/.test(text)) return text
-  // After a leading point, Go allows an underscore only between two digits.
+  // In a number that starts with a decimal point, Go allows an underscore only between two digits.
   return parseNumber(text.replace(text.startsWith('.') ? /(?<=\d)_(?=\d)/g : /_/g, '')) ?? text
 }
 
 function parseNumber(text: string): number | bigint | undefined {
-  const approximate = Number(text)
+  const asFloat = Number(text)
   const [, sign, digits] = INTEGER.exec(text) ?? []
   if (digits === undefined) {
-    return FLOAT.test(text) && Number.isFinite(approximate) ? approximate : undefined
+    return FLOAT.test(text) && Number.isFinite(asFloat) ? asFloat : undefined
   }
   const literal = digits.replace(/^0(?=\d)/, '0o')
-  // Beyond 64 bits only decimal digits are still a number, and beyond a float not even those.
-  if (Number(literal) > 2 ** 64 && !(FLOAT.test(text) && Number.isFinite(approximate))) {
+  // An integer that exceeds 64 bits stays a string, unless it is decimal and fits in a float.
+  if (Number(literal) > 2 ** 64 && !(FLOAT.test(text) && Number.isFinite(asFloat))) {
     return undefined
   }
   const integer = sign === '-' ? -BigInt(literal) : BigInt(literal)

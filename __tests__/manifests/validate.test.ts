@@ -6,21 +6,21 @@ const pod = 'apiVersion: v1\nkind: Pod\nmetadata:\n'
 const secret = head('a', 'Secret', 'v1')
 
 test.each([
-  [`${pod}  name: a\n  labels:\n    sha: 553640e6`, 6, 'metadata.labels.sha reads as a number'],
-  [`${pod}  name: a\n  annotations: {a.b/c: on}`, 5, 'annotations[a.b/c] reads as a boolean'],
+  [`${pod}  name: a\n  labels:\n    sha: 553640e6`, 6, 'metadata.labels.sha is parsed as a number'],
+  [`${pod}  name: a\n  annotations: {a.b/c: on}`, 5, 'annotations[a.b/c] is parsed as a boolean'],
   [`${pod}  name: a\n  labels: [a]`, 5, 'metadata.labels is a list, not a map'],
-  [`${pod}  name: 123`, 4, 'metadata.name reads as a number'],
+  [`${pod}  name: 123`, 4, 'metadata.name is parsed as a number'],
   [`${pod}  name: web-{{ env }}`, 4, 'template was not rendered'],
   [`${pod}  namespace: a`, 3, 'has no metadata.name'],
   ['metadata: {name: a}', 1, 'has no apiVersion or kind'],
   ['- a', 1, 'is a list, not a Kubernetes object'],
-  [deployment('env:\n- name: A\n  value: 80'), 11, 'env[0].value reads as a number'],
-  [deployment('args: [--port, 80]'), 9, 'args[1] reads as a number'],
+  [deployment('env:\n- name: A\n  value: 80'), 11, 'env[0].value is parsed as a number'],
+  [deployment('args: [--port, 80]'), 9, 'args[1] is parsed as a number'],
   [deployment('image: web:${{ github.sha }}'), 9, 'template was not rendered'],
-  [`${head('a', 'ConfigMap', 'v1')}data:\n  a: {b: c}`, 5, 'data.a reads as a map'],
-  [`${secret}stringData:\n  pin: 1234`, 5, 'a value in stringData reads as a number'],
+  [`${head('a', 'ConfigMap', 'v1')}data:\n  a: {b: c}`, 5, 'data.a is parsed as a map'],
+  [`${secret}stringData:\n  pin: 1234`, 5, 'a value in stringData is parsed as a number'],
   [`${secret}data:\n  a: hunter2`, 5, 'a value in data is not base64'],
-])('refuses %j', async (text, line, message) => {
+])('rejects %j', async (text, line, message) => {
   expect(await workspace(text).problems()).toMatchObject([
     {
       reason: 'InvalidManifest',
@@ -30,24 +30,24 @@ test.each([
   ])
 })
 
-test('reads a key with no value as empty text, as the server does', async () => {
+test('reads a key with no value as an empty string, as the API server does', async () => {
   const [object] = await workspace(`${secret}stringData:\n  a:\ndata:`).objects()
   expect(object).toMatchObject({ stringData: { a: '' }, data: null })
 })
 
-test('gives a generateName an empty name, however often it occurs', async () => {
+test('leaves the name empty for a generateName, and does not treat repeats as duplicates', async () => {
   const text = `${pod}  generateName: run-\n`
   expect(await workspace(`${text}---\n${text}`).names('app.yaml')).toEqual(['', ''])
 })
 
-test("refuses a Secret's bad key without quoting it", async () => {
+test("rejects a Secret's invalid key without quoting it", async () => {
   const text = `${head('a', 'Secret', 'v1')}stringData:\n  PASSWORD=open-sesame:\n`
   const problems = await workspace(text).problems()
   expect(problems).toMatchObject([{ at: 'app.yaml:5' }])
   expect(JSON.stringify(problems)).not.toContain('sesame')
 })
 
-test('removes what the server added to a saved object', async () => {
+test('removes the fields that the cluster added to a saved object', async () => {
   const [object] = await workspace(`apiVersion: batch/v1
 kind: Job
 metadata:
@@ -73,21 +73,21 @@ status: {}`).objects()
   })
 })
 
-test('refuses one object twice, whatever its versions, with both places', async () => {
-  const space = workspace({
+test('rejects a duplicate object even in another API version, and reports both positions', async () => {
+  const project = workspace({
     'a.yaml': head(),
     'b.yaml': `\n${head('a', 'Widget', 'example.com/v2')}`,
   })
-  expect(await space.problems({ manifests: ['.'] })).toMatchObject([
+  expect(await project.problems({ manifests: ['.'] })).toMatchObject([
     {
-      message: 'defined twice',
+      message: 'the object is defined twice',
       at: 'b.yaml:2',
       detail: 'first at a.yaml:1\nagain at b.yaml:2',
     },
   ])
 })
 
-test('finds a duplicate that shows only once namespaces are known', async () => {
+test('finds a duplicate that appears only after namespaces are resolved', async () => {
   const manifests = await workspace(`${head()}---\n${head('a, namespace: shop')}`).load()
   manifests[0].object.metadata.namespace = 'shop'
   expect(() => refuseDuplicates(manifests, '/')).toThrow('defined twice')

@@ -77,8 +77,9 @@ test('an object that was not read from a file has no position', () => {
 /** Replaces every leaf with a unique string, and appends the leaf's path to `leafPaths`. */
 function labelLeaves(value, path, leafPaths) {
   if (typeof value !== 'object' || value === null) return `leaf-${leafPaths.push(path) - 1}-`
-  if (Array.isArray(value))
+  if (Array.isArray(value)) {
     return value.map((item, index) => labelLeaves(item, [...path, index], leafPaths))
+  }
   const fields = Object.values(value).map((item, index) => {
     const key = ['a', '7', 'b.c/d', 'yes', 'e f'][index] ?? `k${index}`
     return [key, labelLeaves(item, [...path, key], leafPaths)]

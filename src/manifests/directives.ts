@@ -64,9 +64,9 @@ export function parseDirectives(object: KubeObject): {
       const message = `${key} is not a known annotation`
       const names = [...PARSERS.keys()]
       const similar = suggest(name, names)
-      if (similar)
+      if (similar) {
         errors.push({ path, message, next: `did you mean ${ANNOTATION_PREFIX}${similar}?` })
-      else warnings.push({ path, message, next: `use one of ${names.join(', ')}.` })
+      } else warnings.push({ path, message, next: `use one of ${names.join(', ')}.` })
     }
   }
   return { directives, errors, warnings }

@@ -27,11 +27,13 @@ export function podSpecPaths(object: KubeObject): FieldPath[] {
 }
 
 function searchForPodSpecs(value: unknown, path: FieldPath): FieldPath[] {
-  if (Array.isArray(value))
+  if (Array.isArray(value)) {
     return value.flatMap((item, index) => searchForPodSpecs(item, [...path, index]))
+  }
   if (!isMap(value)) return []
-  if (listContainerPaths(value, []).some((container) => digString(value, ...container, 'image')))
+  if (listContainerPaths(value, []).some((container) => digString(value, ...container, 'image'))) {
     return [path]
+  }
   return Object.entries(value).flatMap(([key, child]) => searchForPodSpecs(child, [...path, key]))
 }
 

@@ -69,8 +69,9 @@ function suggestRepository(
   { oldRepository, image }: ImageOverride,
   repositories: string[],
 ): string {
-  if (repositories.length === 0)
+  if (repositories.length === 0) {
     return 'remove the entry, because the manifests have no containers.'
+  }
   const lastComponent = (repository: string): unknown => repository.split('/').at(-1)
   const similar = repositories.find(
     (repository) => lastComponent(repository) === lastComponent(oldRepository),

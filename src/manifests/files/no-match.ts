@@ -15,8 +15,9 @@ export function explainNoMatch(entry: string, host: Host): Problem {
 }
 
 function suggestFix(entry: string, { cwd, env }: Host): string {
-  if (/^https?:\/\//.test(entry))
+  if (/^https?:\/\//.test(entry)) {
     return 'download it in an earlier step, and give the path of the file.'
+  }
   if (env.GITHUB_ACTIONS && listFolder(cwd).length === 0) {
     return 'the workspace is empty: add a step with actions/checkout before this one.'
   }

@@ -3,20 +3,11 @@ import { dig, digList, digString, type FieldPath } from '../../model/json.js'
 import type { KustomizeTrace, ManifestSource } from '../../model/manifest.js'
 import type { Document } from '../parse/documents.js'
 
-/** A base or a patch, with its object's name read once because it is compared with every output. */
-interface NamedInput {
-  name: string
-  document: Document
-}
-
 /** Links each object that Kustomize printed to the bases and patches that it was built from. */
 export function linkToInputs(outputs: Document[], inputs: Document[], file: string): Document[] {
-  const inputsByKind = groupBy(
-    inputs.map((document) => ({ name: nameOf(document.value), document })),
-    ({ document }) => [kindOf(document.value)],
-  )
+  const findByName = indexByName(inputs)
   return outputs.map(({ value: output }) => {
-    const matches = matchInputs(output, inputsByKind.get(kindOf(output)) ?? [])
+    const matches = preferSameNamespace(output, findByName(output))
     const kustomize = { output, inputs: matches.map(({ value, source }) => ({ value, source })) }
     return { value: output, source: { file, kustomize } }
   })
@@ -44,16 +35,38 @@ export function traceField(
 }
 
 /**
- * Kustomize may add a prefix and a suffix to a name, so this picks the inputs with the longest name
- * that is part of the output's name. It prefers inputs that are not in a different namespace.
+ * Returns a function that finds an output's inputs, in their original order. Kustomize may add a
+ * prefix and a suffix to a name, so the inputs are those of the same kind with the longest name that
+ * is part of the output's name. Without an index, this would take seconds for thousands of objects.
  */
-function matchInputs(output: unknown, candidates: NamedInput[]): Document[] {
-  const outputName = nameOf(output)
-  const related = candidates.filter(({ name }) => outputName.includes(name))
-  const maxLength = Math.max(...related.map(({ name }) => name.length))
-  const matches = related
-    .filter(({ name }) => name.length === maxLength)
-    .map(({ document }) => document)
+function indexByName(inputs: Document[]): (output: unknown) => Document[] {
+  const inputsByKey = groupBy(
+    inputs.map((document, index) => ({ document, index })),
+    ({ document: { value } }) => [`${kindOf(value)}/${nameOf(value)}`],
+  )
+  const nameLengths = [...new Set(inputs.map(({ value }) => nameOf(value).length))]
+  nameLengths.sort((a, b) => b - a)
+  return (output) => {
+    for (const length of nameLengths) {
+      const matches = listSubstrings(nameOf(output), length).flatMap(
+        (name) => inputsByKey.get(`${kindOf(output)}/${name}`) ?? [],
+      )
+      if (matches.length === 0) continue
+      return matches.sort((a, b) => a.index - b.index).map(({ document }) => document)
+    }
+    return []
+  }
+}
+
+function listSubstrings(text: string, length: number): string[] {
+  const count = Math.max(0, text.length - length + 1)
+  return [
+    ...new Set(Array.from({ length: count }, (_, start) => text.slice(start, start + length))),
+  ]
+}
+
+/** Drops the inputs that set a different namespace than the output, unless all of them do. */
+function preferSameNamespace(output: unknown, matches: Document[]): Document[] {
   const namespace = dig(output, 'metadata', 'namespace')
   const inNamespace = matches.filter(({ value }) =>
     [namespace, undefined].includes(dig(value, 'metadata', 'namespace')),

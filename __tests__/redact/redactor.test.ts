@@ -129,9 +129,7 @@ test('all free text is redacted, and names, codes, positions and chains are not'
 })
 
 test("an object's namespace stays in a message even if a Secret has the same value", () => {
-  expect(createRedactor('shop').note({ object: web, message: 'in shop' }).message).toBe(
-    'in shop',
-  )
+  expect(createRedactor('shop').note({ object: web, message: 'in shop' }).message).toBe('in shop')
 })
 
 test('redacts one value among thousands, and a truncated copy of a long value', () => {

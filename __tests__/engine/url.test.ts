@@ -1,19 +1,25 @@
 import { expect, test } from '@jest/globals'
-import { urlOf } from '../../src/deploy/url.js'
+import { urlOf } from '../../src/engine/url.js'
 import type { KubeObject } from '../../src/model/object.js'
 
-const at = (address?: object) => ({ loadBalancer: { ingress: address ? [address] : [] } })
+const statusWith = (address?: object) => ({ loadBalancer: { ingress: address ? [address] : [] } })
 const LB = { hostname: 'lb.test' }
 
 function ingress(hosts: string[], tls?: object[], address?: object): KubeObject {
   const spec = { rules: hosts.map((host) => ({ host })), tls }
   const type = { apiVersion: 'networking.k8s.io/v1', kind: 'Ingress' }
-  return { ...type, metadata: { name: 'web' }, spec, status: at(address) }
+  return { ...type, metadata: { name: 'web' }, spec, status: statusWith(address) }
 }
 
 function service(ports: number[], address?: object): KubeObject {
   const spec = { ports: ports.map((port) => ({ port })) }
-  return { apiVersion: 'v1', kind: 'Service', metadata: { name: 'web' }, spec, status: at(address) }
+  return {
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { name: 'web' },
+    spec,
+    status: statusWith(address),
+  }
 }
 
 test.each<[string | undefined, ...KubeObject[]]>([

@@ -1,9 +1,8 @@
 import { expect, test } from '@jest/globals'
-import { SECRETS } from '../../src/cluster/resource.js'
-import { withConfigDigests } from '../../src/deploy/plan/config-digest.js'
-import { manifestOf } from '../../src/manifests/directives.js'
+import { withConfigDigests } from '../../src/plan/config-digest.js'
 import { digString } from '../../src/model/json.js'
 import type { KubeObject, LiveObject } from '../../src/model/object.js'
+import { changeOf } from '../support/objects.js'
 
 const DIGEST = ['spec', 'template', 'metadata', 'annotations', 'stamp.kube-rollout/config-digest']
 const annotations = { 'kube-rollout/restart-on-config': 'true' }
@@ -17,15 +16,17 @@ function web(pod: object): KubeObject {
   return { apiVersion: 'apps/v1', kind: 'Deployment', metadata, spec: { template: { spec: pod } } }
 }
 
-/** What a deploy would send, to a cluster that holds `live`. */
+let salts = 0
+
+/** Returns what a deploy would send to a cluster that holds `live`. Each call uses a different salt. */
 function sent(objects: KubeObject[], live: KubeObject[] = []): KubeObject[] {
-  const intents = objects.map((desired) => ({
-    desired,
-    manifest: manifestOf(desired),
-    address: { resource: SECRETS, namespace: '', name: '' },
-    before: live.find(({ kind }) => kind === desired.kind) as LiveObject | undefined,
-  }))
-  return withConfigDigests(intents).map(({ desired }) => desired)
+  const desiredObjects = objects.map((object) =>
+    changeOf(object as LiveObject, {
+      before: live.find(({ kind }) => kind === object.kind) as LiveObject,
+    }),
+  )
+  const fraction = (salts++ % 16) / 16
+  return withConfigDigests(desiredObjects, () => fraction).map(({ desired }) => desired)
 }
 
 const digestIn = ([workload]: KubeObject[]) => digString(workload, ...DIGEST)
@@ -44,7 +45,7 @@ test.each<[string, string, object, boolean]>([
     { volumes: [{ projected: { sources: [{ secret: { name: 'c', items } }] } }] },
     false,
   ],
-])('through %s, only the keys that are read count', (_, kind, pod, readsAll) => {
+])('with %s, only a key that the pods read changes the digest', (_, kind, pod, readsAll) => {
   const live = sent([web(pod), config(kind, { a: '1', b: '1' })])
   const rollsFor = (data: object) =>
     digestIn(sent([web(pod), config(kind, data)], live)) !== digestIn(live)
@@ -55,14 +56,14 @@ test.each<[string, string, object, boolean]>([
 })
 
 test.each([
-  ['of another namespace', config('ConfigMap', {}, 'elsewhere')],
+  ['in another namespace', config('ConfigMap', {}, 'elsewhere')],
   ['of another kind', config('Secret', {})],
-  ['of another group', { ...config('ConfigMap', {}), apiVersion: 'example.com/v1' }],
-])('a namesake %s changes nothing', (_, namesake) => {
-  expect(sent([web(envFrom), namesake])).toEqual([web(envFrom), namesake])
+  ['in another API group', { ...config('ConfigMap', {}), apiVersion: 'example.com/v1' }],
+])('an object with the same name %s adds no digest', (_, sameName) => {
+  expect(sent([web(envFrom), sameName])).toEqual([web(envFrom), sameName])
 })
 
-test('config that a deploy leaves out keeps its digest for as long as it is used', () => {
+test('config that is not in the deploy keeps its live digest, as long as the pods use it', () => {
   const both = { ...envFrom, initContainers: [oneKey] }
   const settings = config('ConfigMap', { a: '1' })
   const live = sent([web(both), settings, config('Secret', { a: '1' })])
@@ -72,7 +73,7 @@ test('config that a deploy leaves out keeps its digest for as long as it is used
   expect(digestIn(sent([web(envFrom), settings], live))).not.toContain('Secret')
 })
 
-test("knowing a Secret's values is not enough to work out its digest", () => {
+test("knowing a Secret's values is not enough to compute its digest", () => {
   const objects = [web({ containers: [oneKey] }), config('Secret', { a: '1' })]
   const [workload, secret] = sent(objects)
   const salt = secret?.metadata.annotations?.['stamp.kube-rollout/salt'] ?? ''
@@ -89,4 +90,16 @@ test("a custom resource's pod template gets the digest, and its bare pod spec do
 
   expect(digestIn(sent([custom({ template: { spec: pod } }), settings]))).toContain('ConfigMap/c=')
   expect(sent([custom({ podSpec: pod }), settings])[0]).toEqual(custom({ podSpec: pod }))
+})
+
+test('digests are the ones that earlier releases stored, so upgrading restarts no pod', () => {
+  const pod = { ...envFrom, initContainers: [oneKey] }
+  const secret = config('Secret', { a: 'MQ==' })
+  const salted = {
+    ...secret,
+    metadata: { ...secret.metadata, annotations: { 'stamp.kube-rollout/salt': 'ab'.repeat(16) } },
+  }
+  expect(
+    digestIn(sent([web(pod), config('ConfigMap', { b: '2', a: '1' }), secret], [salted])),
+  ).toBe('ConfigMap/c=3b376d7343912159 Secret/c=71b22ee0a749750c')
 })

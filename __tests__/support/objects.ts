@@ -1,8 +1,8 @@
-// Objects, members and changes for the tables of the deploy's rules.
+// Builds live objects and planned changes for table tests.
 import type { FieldSet } from '../../src/ownership/field-set.js'
-import type { Change } from '../../src/deploy/plan/change.js'
 import { manifestOf } from '../../src/manifests/directives.js'
 import type { LiveObject, ManagedFieldsEntry } from '../../src/model/object.js'
+import { type Change, resolvedObject } from '../../src/model/plan.js'
 
 const GROUPS: [RegExp, string][] = [
   [/^(Deployment|StatefulSet)$/, 'apps'],
@@ -13,29 +13,29 @@ const GROUPS: [RegExp, string][] = [
   [/^Widget$/, 'example.com'],
 ]
 
-/** `name` is `Deployment/web`. */
-export function live(
-  name: string,
+/** `kindAndName` is written like `Deployment/web`. The name defaults to `web`. */
+export function liveObject(
+  kindAndName: string,
   { metadata, ...rest }: { metadata?: object; [field: string]: unknown } = {},
 ): LiveObject {
-  const [kind, own = 'web'] = name.split('/')
+  const [kind, name = 'web'] = kindAndName.split('/')
   const group = GROUPS.find(([pattern]) => pattern.test(kind))?.[1]
   return {
     apiVersion: group ? `${group}/v1` : 'v1',
     kind,
-    metadata: { name: own, uid: 'u', resourceVersion: '1', ...metadata },
+    metadata: { name, uid: 'u', resourceVersion: '1', ...metadata },
     ...rest,
   }
 }
 
-/** `annotated({stage: '1'})`, to spread into an object. */
-export function annotated(directives: Record<string, string>): { metadata: object } {
-  const entries = Object.entries(directives).map(([key, value]) => [`kube-rollout/${key}`, value])
+/** Returns metadata with `kube-rollout/` annotations, to spread into an object. */
+export function directives(values: Record<string, string>): { metadata: object } {
+  const entries = Object.entries(values).map(([key, value]) => [`kube-rollout/${key}`, value])
   return { metadata: { annotations: Object.fromEntries(entries) } }
 }
 
-/** Each path is `spec.replicas`. Ours is an apply, and any other an update. */
-export function owner(
+/** Paths are written like `spec.replicas`. kube-rollout's entry is an Apply, and any other an Update. */
+export function managerEntry(
   manager: string,
   paths: string[],
   rest: Partial<ManagedFieldsEntry> = {},
@@ -55,11 +55,14 @@ export function owner(
   }
 }
 
-export function owned(object: LiveObject, ...managedFields: ManagedFieldsEntry[]): LiveObject {
+export function withManagers(
+  object: LiveObject,
+  ...managedFields: ManagedFieldsEntry[]
+): LiveObject {
   return { ...object, metadata: { ...object.metadata, managedFields } }
 }
 
-export function change(object: LiveObject, rest: Partial<Change> = {}): Change {
+export function changeOf(object: LiveObject, rest: Partial<Change> = {}): Change {
   const { apiVersion, kind, metadata } = object
   const namespaced = !/^(Namespace|Cluster|Custom)|Webhook/.test(kind)
   const resource = {
@@ -70,12 +73,14 @@ export function change(object: LiveObject, rest: Partial<Change> = {}): Change {
     definedInDeploy: kind === 'Widget',
   }
   return {
-    ref: { resource, namespace: namespaced ? 'shop' : '', name: metadata.name },
-    manifest: manifestOf(object),
+    ...resolvedObject(
+      { resource, namespace: namespaced ? 'shop' : '', name: metadata.name },
+      manifestOf(object),
+    ),
     desired: object,
     rules: {},
     action: 'Configured',
-    write: true,
+    needsWrite: true,
     takeovers: [],
     ...rest,
   }

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
-import { diffOf } from '../../src/deploy/plan/diff.js'
+import { diffOf } from '../../src/plan/diff.js'
 import type { KubeObject } from '../../src/model/object.js'
 
 function object(kind: string, fields: object, metadata: object = {}): KubeObject {
@@ -9,7 +9,7 @@ function object(kind: string, fields: object, metadata: object = {}): KubeObject
 
 const config = (data: object, metadata?: object) => object('ConfigMap', { data }, metadata)
 
-test('a change shows with its context, and a text line by line', () => {
+test('a change is shown with its context, and multi-line text is compared line by line', () => {
   expect(diffOf(config({ file: 'a\nb\n' }), config({ file: 'a\nc\n' })).split('\n')).toEqual([
     '@@ -1,6 +1,6 @@',
     ' data:',
@@ -22,15 +22,21 @@ test('a change shows with its context, and a text line by line', () => {
   ])
 })
 
-test('an object that comes or goes shows whole', () => {
+test('a created or deleted object is shown in full', () => {
   expect(diffOf(undefined, config({ a: 'b' }))).toBe('+data:\n+  a: b\n+metadata:\n+  name: a')
   expect(diffOf(config({ a: 'b' }), undefined)).toBe('-data:\n-  a: b\n-metadata:\n-  name: a')
 })
 
-test("the server's notes, our stamps and the order of keys are no difference", () => {
+test('server metadata, stamps, status and the order of keys are ignored', () => {
   const annotations = { 'stamp.kube-rollout/commit': 'a', 'deployment.kubernetes.io/revision': '2' }
-  const noise = { uid: 'u', resourceVersion: '1', generation: 2, managedFields: [], annotations }
-  const live = { ...config({ b: '2', a: '1' }, noise), status: { ready: true } }
+  const serverMetadata = {
+    uid: 'u',
+    resourceVersion: '1',
+    generation: 2,
+    managedFields: [],
+    annotations,
+  }
+  const live = { ...config({ b: '2', a: '1' }, serverMetadata), status: { ready: true } }
   expect(diffOf(live, config({ a: '1', b: '2' }))).toBe('')
 })
 
@@ -47,7 +53,7 @@ test('a Secret shows which keys change', () => {
   expect(before.data).toMatchObject({ changed: 'MQ==' })
 })
 
-test("a Secret's diff is the same whatever its values, wherever they stand", () => {
+test("a Secret's diff is the same for any values, in data, stringData and annotations", () => {
   const secret = (value: string) =>
     object(
       'Secret',
@@ -71,7 +77,7 @@ test('binary data is named, and not printed', () => {
   expect(diffOf(logo('AAAA'), logo('BBBB'))).toContain('+  logo: (new value, binary)')
 })
 
-test('a long diff counts what it leaves out, however different the sides', () => {
+test('a long diff is cut and counts the omitted lines, even if every line differs', () => {
   const lines = (word: string) =>
     config({ file: Array.from({ length: 2500 }, (_, index) => word + index).join('\n') })
   const diff = diffOf(lines('a'), lines('b')).split('\n')

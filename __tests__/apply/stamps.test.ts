@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { withLiveStamps, withProvenance } from '../../src/deploy/stamps.js'
+import { withLiveStamps, withProvenance } from '../../src/apply/stamps.js'
 import type { KubeObject } from '../../src/model/object.js'
 
 const CAUSE = 'kubernetes.io/change-cause'
@@ -16,7 +16,7 @@ function web(annotations?: Record<string, string>, causeOwner?: string): KubeObj
   return { apiVersion: 'apps/v1', kind: 'Deployment', metadata }
 }
 
-test('a changed object gets its origin, and only a workload a change cause', () => {
+test('a changed object is stamped with its source, but only a workload gets a change cause', () => {
   const settings = { ...web(), apiVersion: 'v1', kind: 'ConfigMap' }
   expect(withProvenance(settings, settings, undefined, provenance).metadata.annotations).toEqual({
     'stamp.kube-rollout/repository': 'acme/shop',
@@ -27,22 +27,32 @@ test('a changed object gets its origin, and only a workload a change cause', () 
 
 test.each([
   ['is new', web(), undefined, OURS],
-  ['has an earlier cause of ours', web(), web({ [CAUSE]: 'kube-rollout a' }, 'kube-rollout'), OURS],
+  [
+    'has an earlier change cause from kube-rollout',
+    web(),
+    web({ [CAUSE]: 'kube-rollout a' }, 'kube-rollout'),
+    OURS,
+  ],
   ['was undone with kubectl', web(), web({ [CAUSE]: 'kube-rollout a' }, 'kubectl'), OURS],
-  ['has a cause in its file', web({ [CAUSE]: 'mine' }), undefined, 'mine'],
-  ['has a cause that another owns', web(), web({ [CAUSE]: 'theirs' }, 'kubectl'), undefined],
+  ['has a change cause in its manifest', web({ [CAUSE]: 'mine' }), undefined, 'mine'],
+  [
+    'has a change cause that another manager owns',
+    web(),
+    web({ [CAUSE]: 'theirs' }, 'kubectl'),
+    undefined,
+  ],
 ])('the change cause sent for a workload that %s', (_, source, live, cause) => {
   const body = withProvenance(withLiveStamps(source, live), source, live, provenance)
   expect(body.metadata.annotations?.[CAUSE]).toBe(cause)
 })
 
-test('a change from outside any CI system takes the earlier origin away', () => {
+test('a change from outside any CI system removes the earlier stamps', () => {
   const live = web({ [COMMIT]: 'old', [CAUSE]: OURS }, 'kube-rollout')
   const body = withProvenance(withLiveStamps(web(), live), web(), live, {})
   expect(body.metadata.annotations).toEqual({ [CAUSE]: 'kube-rollout' })
 })
 
-test('an unchanged object is sent with the stamps that it has, and nothing else of it', () => {
+test('an unchanged object is sent with its live stamps, but not its other live annotations', () => {
   const stamps = { [COMMIT]: 'old', [CAUSE]: OURS }
   const live = web({ ...stamps, note: 'theirs' }, 'kube-rollout')
   expect(withLiveStamps(web(), live).metadata.annotations).toEqual(stamps)

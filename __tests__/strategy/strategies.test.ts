@@ -1,0 +1,215 @@
+import { describe, expect, test } from '@jest/globals'
+import type { LiveObject } from '../../src/model/object.js'
+import { type Change, planOf } from '../../src/model/plan.js'
+import { earlierRevisionStrategy } from '../../src/strategy/earlier-revision.js'
+import { pruneStrategy } from '../../src/strategy/prune.js'
+import { restartStrategy } from '../../src/strategy/restart.js'
+import { rollbackStrategy } from '../../src/strategy/rollback.js'
+import { rollingStrategy } from '../../src/strategy/rolling.js'
+import type { Step } from '../../src/strategy/step.js'
+import { changeOf, directives, liveObject } from '../support/objects.js'
+
+type ObjectOrName = string | LiveObject
+
+const toObject = (object: ObjectOrName) =>
+  typeof object === 'string' ? liveObject(object) : object
+const created = (object: ObjectOrName) => changeOf(toObject(object), { action: 'Created' })
+const updated = (object: ObjectOrName) => changeOf(toObject(object), { before: toObject(object) })
+const staged = (name: string, stage: number) =>
+  liveObject(name, directives({ stage: String(stage) }))
+
+/** One line for each step, with the names of its objects and its options. */
+function describeSteps(steps: Step[]): string[] {
+  const names = (ids: string[]) => ids.map((id) => id.split('/').at(-1)).join(' ')
+  const namesOf = (objects: { id: string }[]) => names(objects.map(({ id }) => id))
+  const describe = (step: Step) => {
+    switch (step.type) {
+      case 'section':
+        return [step.title]
+      case 'begin-revision':
+        return [namesOf(step.changes)]
+      case 'apply':
+        return [namesOf(step.changes), step.guarded && '(guarded)']
+      case 'wait':
+        return [
+          names(step.ids),
+          step.webhookBackends?.length && `(backends: ${names(step.webhookBackends)})`,
+          step.deleteStuckPods && '(delete stuck pods)',
+        ]
+      case 'restore':
+        return [namesOf(step.restores.map(({ write }) => write.change))]
+      case 'delete':
+        return [namesOf(step.objects)]
+    }
+  }
+  return steps.map((step) =>
+    [step.type, ...describe(step), step.always && '(always)'].filter(Boolean).join(' '),
+  )
+}
+
+const BACKEND = liveObject('Deployment/backend', {
+  spec: { template: { metadata: { labels: { app: 'hook' } } } },
+})
+const SERVICE = liveObject('Service/hook', { spec: { selector: { app: 'hook' } } })
+const WEBHOOK = liveObject('ValidatingWebhookConfiguration/policy', {
+  webhooks: [{ clientConfig: { service: { namespace: 'shop', name: 'hook' } } }],
+})
+
+describe('the rolling strategy', () => {
+  test.each<[string, Change[], string | undefined, string[]]>([
+    [
+      'applies config before workloads, and waits only at the end',
+      [updated('Deployment/web'), updated('ConfigMap/settings')],
+      undefined,
+      ['apply settings', 'apply web', 'wait web settings (always)'],
+    ],
+    [
+      'records the revision before the first write',
+      [updated('Namespace/shop'), updated('Deployment/web')],
+      'shop',
+      ['begin-revision shop web', 'apply shop', 'apply web', 'wait shop web (always)'],
+    ],
+    [
+      "creates the release's namespace before it records the revision",
+      [created('Namespace/other'), created('Namespace/shop'), created('Deployment/web')],
+      'shop',
+      [
+        'apply shop',
+        'begin-revision other shop web',
+        'apply other',
+        'apply web',
+        'wait other shop web (always)',
+      ],
+    ],
+    [
+      'waits for a stage before it starts the next, and guards the writes that follow',
+      [updated('Deployment/web'), updated('Service/front'), created(staged('Job/migrate', -1))],
+      undefined,
+      [
+        'apply migrate',
+        'wait migrate',
+        'section Applying stage 0',
+        'apply front (guarded)',
+        'wait migrate',
+        'apply web (guarded)',
+        'wait web front migrate (always)',
+      ],
+    ],
+    [
+      'does not make a stage wait for a PVC, which may bind only later',
+      [created('PersistentVolumeClaim/data'), created(staged('Deployment/web', 1))],
+      undefined,
+      ['apply data', 'section Applying stage 1', 'apply web (guarded)', 'wait data web (always)'],
+    ],
+    [
+      'waits for a CRD before it applies anything else',
+      [created('Widget/one'), created('CustomResourceDefinition/widgets')],
+      undefined,
+      ['apply widgets', 'wait widgets', 'apply one', 'wait one widgets (always)'],
+    ],
+    [
+      "waits for a webhook's backends before it applies the configuration",
+      [created(WEBHOOK), created(SERVICE), created(BACKEND)],
+      undefined,
+      [
+        'apply hook',
+        'apply backend',
+        'wait (backends: backend)',
+        'apply policy',
+        'wait policy hook backend (always)',
+      ],
+    ],
+    [
+      'does not wait for the backends of a webhook configuration that needs no write',
+      [{ ...updated(WEBHOOK), needsWrite: false }, created(SERVICE), created(BACKEND)],
+      undefined,
+      ['apply hook', 'apply backend', 'apply policy', 'wait policy hook backend (always)'],
+    ],
+  ])('%s', (_, changes, releaseNamespace, expected) => {
+    const steps = rollingStrategy(planOf(changes), { releaseNamespace })
+    expect(describeSteps(steps)).toEqual(['section Applying', ...expected])
+  })
+
+  test('gives the same steps for a plan that was stored as JSON, and does not change the plan', () => {
+    const plan = planOf([
+      created(WEBHOOK),
+      created(SERVICE),
+      updated(BACKEND),
+      created(staged('Job/migrate', -1)),
+      created('Namespace/shop'),
+    ])
+    const json = JSON.stringify(plan)
+    const steps = rollingStrategy(plan, { releaseNamespace: 'shop' })
+
+    expect(rollingStrategy(JSON.parse(json), { releaseNamespace: 'shop' })).toEqual(steps)
+    expect(JSON.parse(JSON.stringify(steps))).toEqual(steps)
+    expect(JSON.stringify(plan)).toBe(json)
+  })
+})
+
+test('deploying an earlier revision deletes stuck pods during every wait', () => {
+  const plan = planOf([updated(staged('StatefulSet/db', -1)), updated('Deployment/web')])
+  expect(describeSteps(earlierRevisionStrategy(plan, { releaseNamespace: 'shop' }))).toEqual([
+    'section Applying',
+    'begin-revision db web',
+    'apply db',
+    'wait db (delete stuck pods)',
+    'section Applying stage 0',
+    'apply web (guarded)',
+    'wait db web (delete stuck pods) (always)',
+  ])
+})
+
+test('a restart goes stage by stage, and writes no release record', () => {
+  const steps = restartStrategy([updated('Deployment/web'), updated(staged('StatefulSet/db', -1))])
+  expect(describeSteps(steps)).toEqual([
+    'section Restarting',
+    'apply db',
+    'wait db',
+    'section Applying stage 0',
+    'apply web (guarded)',
+    'wait web db (always)',
+  ])
+  const actions = steps
+    .flatMap((step) => (step.type === 'apply' ? step.changes : []))
+    .map(({ action }) => action)
+  expect(actions).toEqual(['Restarted', 'Restarted'])
+})
+
+test.each<[string, ObjectOrName[], string[]]>([
+  ['nothing for an empty journal', [], []],
+  [
+    'config before workloads',
+    ['Deployment/web', 'Secret/keys', 'ConfigMap/settings'],
+    ['restore keys settings', 'restore web'],
+  ],
+  [
+    'all stages together',
+    [staged('StatefulSet/db', -1), 'Deployment/web', staged('ConfigMap/late', 5)],
+    ['restore late', 'restore db web'],
+  ],
+])('a rollback restores %s', (_, objects, expected) => {
+  const restores = objects.map((object) => ({ write: { change: updated(object) } }))
+  expect(describeSteps(rollbackStrategy(restores))).toEqual(expected)
+})
+
+test.each<[string, ObjectOrName[], string[]]>([
+  [
+    'workloads before their config and their namespace',
+    ['Namespace/old', 'ConfigMap/settings', 'Deployment/web'],
+    ['delete web', 'delete settings', 'delete old'],
+  ],
+  [
+    'later stages first',
+    [staged('StatefulSet/db', -1), 'Deployment/web'],
+    ['delete web', 'delete db'],
+  ],
+  [
+    'a webhook configuration before its backend',
+    [BACKEND, WEBHOOK, SERVICE],
+    ['delete policy', 'delete backend', 'delete hook'],
+  ],
+])('pruning deletes %s', (_, objects, expected) => {
+  const existing = objects.map((object) => ({ ...updated(object), live: toObject(object) }))
+  expect(describeSteps(pruneStrategy(existing))).toEqual(expected)
+})

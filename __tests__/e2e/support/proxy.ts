@@ -57,3 +57,14 @@ export function first(
   let seen = 0
   return (request) => (matches(request) && seen++ < count ? fault : undefined)
 }
+
+/** Returns a test for whether a request is a write whose path ends with `suffix`. */
+export function isWriteTo(suffix: string): (request: ProxiedRequest) => boolean {
+  return ({ isWrite, path }) => isWrite && path.endsWith(suffix)
+}
+
+/** The targets of the writes, such as `configmaps/settings`, in the order in which they arrived. */
+export function writesOf(requests: ProxiedRequest[]): string[] {
+  const writes = requests.filter(({ isWrite }) => isWrite)
+  return writes.map(({ path }) => path.split('/').slice(-2).join('/'))
+}

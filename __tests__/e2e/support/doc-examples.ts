@@ -1,20 +1,19 @@
-// The examples in the documentation, as tests can run them.
-import { cpSync, readFileSync } from 'node:fs'
+// Extracts the code blocks from the documentation, so that tests can run them.
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import MarkdownIt from 'markdown-it'
-
-export const ROOT = fileURLToPath(new URL('../..', import.meta.url))
+import { PROJECT_ROOT } from './project-files.js'
 
 export interface Example {
-  /** The nearest heading above it. */
+  /** The nearest heading above the code block. */
   heading: string
   language: string
   text: string
 }
 
+/** Every fenced code block of a Markdown page. `page` is relative to the project's root. */
 export function examplesIn(page: string): Example[] {
-  const tokens = new MarkdownIt().parse(readFileSync(join(ROOT, page), 'utf8'), {})
+  const tokens = new MarkdownIt().parse(readFileSync(join(PROJECT_ROOT, page), 'utf8'), {})
   let heading = ''
   return tokens.flatMap(({ type, info, content }, index) => {
     if (type === 'heading_open') heading = tokens[index + 1]?.content ?? ''
@@ -27,14 +26,4 @@ export function example(page: string, heading: string, namespace = 'shop'): stri
   const found = examplesIn(page).find((each) => each.heading === heading)
   if (!found) throw new Error(`${page} has no example under "${heading}".`)
   return found.text.replace(/\bshop\b/g, namespace)
-}
-
-/** Fills a folder with what a user gets of the project, with the bundles under test. */
-export function copyProject(folder: string): string {
-  for (const file of ['action.yml', 'package.json', 'package-lock.json', 'LICENSE']) {
-    cpSync(join(ROOT, file), join(folder, file))
-  }
-  const dist = process.env.KUBE_ROLLOUT_DIST || join(ROOT, 'dist')
-  cpSync(dist, join(folder, 'dist'), { recursive: true })
-  return folder
 }

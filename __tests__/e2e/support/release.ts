@@ -1,0 +1,13 @@
+// For tests that deploy with a release name: the inputs to use, and the stored release record.
+import { gunzipSync } from 'node:zlib'
+import type { ReleaseRecord } from '../../../src/deploy/release/record.js'
+import { apiGet } from './live-objects.js'
+import type { TestContext } from './test-context.js'
+
+export const RELEASE = { release: 'shop' }
+export const RELEASE_WITH_PRUNE = { ...RELEASE, prune: 'true' }
+
+export async function readReleaseRecord(t: TestContext, release = 'shop'): Promise<ReleaseRecord> {
+  const { data } = await apiGet(t, `secrets/kube-rollout.${release}`)
+  return JSON.parse(gunzipSync(Buffer.from(data.record, 'base64')).toString())
+}

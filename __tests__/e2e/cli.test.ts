@@ -1,14 +1,22 @@
+// The command-line front end, run as a process.
 import { expect } from '@jest/globals'
-import { example } from './documents.js'
-import { namesOf, read, virtual } from './releases.js'
-import { configMap, deployment, scenario, tool } from './support/index.js'
+import {
+  apiGet,
+  configMap,
+  deployment,
+  findExample,
+  liveNames,
+  runTool,
+  scenario,
+  virtualDeployment,
+} from './support/index.js'
 
-const UNSCHEDULABLE = deployment({ pod: 'nodeSelector: {a: b}' })
+const UNSCHEDULABLE_DEPLOYMENT = deployment({ pod: 'nodeSelector: {a: b}' })
 
-scenario('the verbs take a release through its life, in plain lines', async (t) => {
-  const run = (line: string, stdin?: string) =>
-    t.cli([...line.split(' '), '-n', t.namespace, '--release', 'shop'], { stdin })
-  t.write('web.yaml', virtual())
+scenario('deploy, plan, restart and rollback manage a release and print plain text', async (t) => {
+  const run = (commandLine: string, stdin?: string) =>
+    t.cli([...commandLine.split(' '), '-n', t.namespace, '--release', 'shop'], { stdin })
+  t.write('web.yaml', virtualDeployment())
 
   const first = await run('deploy -f web.yaml -', configMap({ v: '1' }))
   expect(first).toMatchObject({ code: 0, stderr: '' })
@@ -20,41 +28,46 @@ scenario('the verbs take a release through its life, in plain lines', async (t) 
   expect((await run('plan web.yaml --prune')).stdout).toContain('settings: would be pruned')
   const second = await run('deploy web.yaml --prune --json')
   expect(JSON.parse(second.stdout)).toMatchObject({ phase: 'Completed', revision: 2 })
-  expect(await namesOf(t, 'configmaps')).toEqual([])
+  expect(await liveNames(t, 'configmaps')).toEqual([])
 
   expect((await run('restart web.yaml')).stdout).toContain('web: restarted')
   expect((await run('rollback')).stdout).toContain('Revision 1 is live.')
-  expect((await read(t, 'configmaps/settings')).data).toEqual({ v: '1' })
+  expect((await apiGet(t, 'configmaps/settings')).data).toEqual({ v: '1' })
 })
 
-scenario('the documented command opens the record', async (t) => {
+scenario('the documented command decodes the release record', async (t) => {
   await t.given(configMap({}), { release: t.namespace })
 
-  const line = example('docs/releases.md', "The record's format", t.namespace)
-  const text = await tool('sh', ['-c', line], { env: { KUBECONFIG: t.lab.kubeconfig } })
+  const commandLine = findExample('docs/releases.md', "The record's format", t.namespace)
+  const text = await runTool('sh', ['-c', commandLine], { env: { KUBECONFIG: t.lab.kubeconfig } })
 
   expect(JSON.parse(text)).toMatchObject({ version: 1, live: 1, members: [{ name: 'settings' }] })
 })
 
-scenario('it exits 1 for a failure, 70 for a timeout and 130 for an interruption', async (t) => {
+scenario('the CLI exits with 1 on failure, 70 on timeout and 130 on SIGINT', async (t) => {
   const start = (stdin: string, ...flags: string[]) =>
     t.startCli(['deploy', '-', '-n', t.namespace, '--json', ...flags], { stdin })
-  const ending = async ({ done }: ReturnType<typeof start>) => {
+  const exitCodeAndPhase = async ({ done }: ReturnType<typeof start>) => {
     const { code, stdout } = await done
     return [code, JSON.parse(stdout).phase]
   }
 
-  expect(await ending(start(virtual({ spec: 'replica: 1' })))).toEqual([1, 'Failed'])
-  expect(await ending(start(UNSCHEDULABLE, '--progress-deadline=1s'))).toEqual([70, 'TimedOut'])
+  expect(await exitCodeAndPhase(start(virtualDeployment({ spec: 'replica: 1' })))).toEqual([
+    1,
+    'Failed',
+  ])
+  expect(await exitCodeAndPhase(start(UNSCHEDULABLE_DEPLOYMENT, '--progress-deadline=1s'))).toEqual(
+    [70, 'TimedOut'],
+  )
 
-  const running = start(UNSCHEDULABLE)
+  const running = start(UNSCHEDULABLE_DEPLOYMENT)
   await t.until(() => running.log().includes('web: unchanged'))
   running.child.kill('SIGINT')
-  expect(await ending(running)).toEqual([130, 'Cancelled'])
+  expect(await exitCodeAndPhase(running)).toEqual([130, 'Cancelled'])
 })
 
-scenario('a deploy outlives the reader of its output', async (t) => {
-  const running = t.startCli(['deploy', '-', '-n', t.namespace], { stdin: virtual() })
+scenario('a deploy finishes even if its stdout is closed', async (t) => {
+  const running = t.startCli(['deploy', '-', '-n', t.namespace], { stdin: virtualDeployment() })
   running.child.stdout?.destroy()
 
   expect((await running.done).code).toBe(0)

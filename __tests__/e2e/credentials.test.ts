@@ -1,19 +1,28 @@
+// Authenticating with OIDC tokens, exec plugins and impersonation.
 import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { expect } from '@jest/globals'
-import { configMaps, namesOf } from './releases.js'
-import { deployment, OIDC_AUDIENCE, OIDC_USER_PREFIX, role, scenario } from './support/index.js'
-import type { ActionRun, Stage } from './support/index.js'
+import {
+  type ActionRun,
+  configMaps,
+  deployment,
+  liveNames,
+  OIDC_AUDIENCE,
+  OIDC_USER_PREFIX,
+  role,
+  scenario,
+  type TestContext,
+} from './support/index.js'
 
-const EVERYTHING = [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }]
+const ALL_PERMISSIONS = [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }]
 
-const admit = (t: Stage, name: string) =>
-  t.apply(role('deploy', EVERYTHING, { kind: 'User', name }))
+const grantAllPermissions = (t: TestContext, name: string) =>
+  t.apply(role('deploy', ALL_PERMISSIONS, { kind: 'User', name }))
 
-/** The runner's endpoint for OIDC tokens, with the lab's issuer behind it. */
-async function issuer(t: Stage, lifetimeSeconds: number) {
+/** Starts a fake of the runner's OIDC token endpoint, which serves tokens of the lab's issuer. */
+async function startTokenEndpoint(t: TestContext, lifetimeSeconds: number) {
   const tokens: string[] = []
   const server = createServer(({ url = '', headers }, response) => {
     const audience = new URLSearchParams(url.split('?')[1]).get('audience') ?? ''
@@ -24,7 +33,7 @@ async function issuer(t: Stage, lifetimeSeconds: number) {
   })
   t.defer(() => server.close().closeAllConnections())
   await once(server.listen(0, '127.0.0.1'), 'listening')
-  await admit(t, OIDC_USER_PREFIX + t.namespace)
+  await grantAllPermissions(t, OIDC_USER_PREFIX + t.namespace)
   const env = {
     ACTIONS_ID_TOKEN_REQUEST_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}/?v=1`,
     ACTIONS_ID_TOKEN_REQUEST_TOKEN: 'for-this-job',
@@ -32,14 +41,14 @@ async function issuer(t: Stage, lifetimeSeconds: number) {
   return { tokens, env }
 }
 
-/** Only the line that asks the runner to mask a token may hold it. */
-function expectHidden({ log, summary, outputs, entries }: ActionRun, tokens: string[]) {
+/** Asserts that no token appears anywhere except in an `::add-mask::` command. */
+function expectRedacted({ log, summary, outputs, entries }: ActionRun, tokens: string[]) {
   const shown = log.replace(/^::add-mask::.*/gm, '') + summary + JSON.stringify([outputs, entries])
   expect(tokens.filter((token) => shown.includes(token))).toEqual([])
 }
 
-scenario('oidc-audience is renewed through a rollout that outlasts its token', async (t) => {
-  const { tokens, env } = await issuer(t, 8)
+scenario('the OIDC token is renewed when it expires during a rollout', async (t) => {
+  const { tokens, env } = await startTokenEndpoint(t, 8)
   const { port, cut, requests } = await t.faultProxy()
   const kubeconfig = t.kubeconfig({ user: {}, port })
   const running = t.start(
@@ -48,43 +57,47 @@ scenario('oidc-audience is renewed through a rollout that outlasts its token', a
     { kubeconfig, env },
   )
   await t.until(() => t.get('deployment/web'))
-  const stale = `--token=${tokens[0]}`
+  // Wait until the API server rejects the first token as expired.
+  const firstTokenFlag = `--token=${tokens[0]}`
   await t.until(() =>
-    t.kubectl(`get pods ${stale}`).then(
+    t.kubectl(`get pods ${firstTokenFlag}`).then(
       () => false,
       (error) => /logged in/.test(error),
     ),
   )
 
-  // An open watch needs no token, so make it open them again.
+  // An open watch is not authenticated again, so drop the connections to force new requests.
   cut()
-  t.signal()
+  t.openGate()
   const run = await running.done
 
   expect(run.outputs.phase).toBe('Completed')
   expect(requests.at(-1)?.headers.authorization).not.toBe(`Bearer ${tokens[0]}`)
   expect(requests.filter(({ status }) => status === 401)).toEqual([])
-  expectHidden(run, tokens)
+  expectRedacted(run, tokens)
 })
 
-scenario("a token for another audience is refused, whatever the kubeconfig's user", async (t) => {
-  const { tokens, env } = await issuer(t, 300)
+scenario(
+  "a token for the wrong audience fails, with no fallback to the kubeconfig's user",
+  async (t) => {
+    const { tokens, env } = await startTokenEndpoint(t, 300)
 
-  const run = await t.deploy(configMaps('a'), { 'oidc-audience': 'elsewhere' }, { env })
+    const run = await t.deploy(configMaps('a'), { 'oidc-audience': 'elsewhere' }, { env })
 
-  expect(run.outputs['failure-reason']).toBe('Unauthorized')
-  expect(await namesOf(t, 'configmaps')).toEqual([])
-  expectHidden(run, tokens)
-})
+    expect(run.outputs['failure-reason']).toBe('Unauthorized')
+    expect(await liveNames(t, 'configmaps')).toEqual([])
+    expectRedacted(run, tokens)
+  },
+)
 
-scenario('a plugin runs once for all requests, and once more after a 401', async (t) => {
+scenario('an exec plugin runs once for all requests, and again after a 401', async (t) => {
   const tokens = ['a-token-that-was-revoked-early', t.lab.token]
-  const calls = t.write('calls', '')
+  const callLog = t.write('calls', '')
   const command = t.write(
     'plugin',
     `#!/bin/sh
-    if [ -s ${calls} ]; then token=${tokens[1]}; else token=${tokens[0]}; fi
-    echo "$KUBERNETES_EXEC_INFO" >>${calls}
+    if [ -s ${callLog} ]; then token=${tokens[1]}; else token=${tokens[0]}; fi
+    echo "$KUBERNETES_EXEC_INFO" >>${callLog}
     echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential",
       "status": {"token": "'$token'"}}'`,
     0o755,
@@ -96,18 +109,18 @@ scenario('a plugin runs once for all requests, and once more after a 401', async
   const run = await t.given(configMaps(...'abcdefgh'.split('')), {}, { kubeconfig })
 
   const cluster = { server: `https://127.0.0.1:${t.lab.port}` }
-  const told = { kind: 'ExecCredential', spec: { interactive: false, cluster } }
-  const lines = readFileSync(calls, 'utf8').trim().split('\n')
-  expect(lines.map((line) => JSON.parse(line))).toMatchObject([told, told])
-  expectHidden(run, tokens)
+  const execInfo = { kind: 'ExecCredential', spec: { interactive: false, cluster } }
+  const lines = readFileSync(callLog, 'utf8').trim().split('\n')
+  expect(lines.map((line) => JSON.parse(line))).toMatchObject([execInfo, execInfo])
+  expectRedacted(run, tokens)
 })
 
-scenario("impersonation has that user's rights, and no more", async (t) => {
+scenario("impersonation gives only the impersonated user's permissions", async (t) => {
   const kubeconfig = t.kubeconfig({ user: { token: t.lab.token, as: t.namespace } })
 
   const { outputs } = await t.deploy(configMaps('a'), {}, { kubeconfig })
   expect(outputs['failure-reason']).toBe('Forbidden')
 
-  await admit(t, t.namespace)
+  await grantAllPermissions(t, t.namespace)
   expect((await t.deploy(configMaps('a'), {}, { kubeconfig })).outputs.phase).toBe('Completed')
 })

@@ -1,23 +1,30 @@
-// Each scenario plays the operator.
-
+// Readiness of custom resources. No operator runs: each scenario writes the status itself.
 import { expect } from '@jest/globals'
 import type { LiveObject } from '../../src/model/object.js'
 import {
   crd,
+  errorsByName,
+  jsonDocument,
   NEVER_READY,
-  object,
   scenario,
   shell,
-  type Stage,
   statefulSet,
+  statesOf,
+  type TestContext,
+  waitForLog,
+  warningsOf,
 } from './support/index.js'
-import { errorsOf, statesOf, untilSaid, warningsOf } from './verdicts.js'
 
-const ready = (status: string, reason?: string) => ({
+const readyCondition = (status: string, reason?: string) => ({
   conditions: [{ type: 'Ready', status, reason }],
 })
 
-async function operatorOf(t: Stage, kinds: string[], annotations?: Record<string, string>) {
+/** Installs a CRD for each kind. `waitFor` and `setStatus` act on the kind's object named `a`. */
+async function createFakeOperator(
+  t: TestContext,
+  kinds: string[],
+  annotations?: Record<string, string>,
+) {
   const group = `${t.namespace}.lab.test`
   const plural = (kind: string) => `${kind.toLowerCase()}s.${group}`
   const names = kinds.map((kind) => `crd/${plural(kind)}`).join(' ')
@@ -30,9 +37,9 @@ async function operatorOf(t: Stage, kinds: string[], annotations?: Record<string
   return {
     group,
     manifest: (kind: string, spec: object = {}, metadata: object = {}) =>
-      object({ apiVersion: `${group}/v1`, kind, metadata: { name: 'a', ...metadata }, spec }),
-    find: (kind: string): Promise<LiveObject> => t.until(() => t.get(`${plural(kind)}/a`)),
-    report: (kind: string, status: object) =>
+      jsonDocument({ apiVersion: `${group}/v1`, kind, metadata: { name: 'a', ...metadata }, spec }),
+    waitFor: (kind: string): Promise<LiveObject> => t.until(() => t.get(`${plural(kind)}/a`)),
+    setStatus: (kind: string, status: object) =>
       t.kubectl([
         'patch',
         `${plural(kind)}/a`,
@@ -48,27 +55,30 @@ function ownedBy({ apiVersion, kind, metadata: { name, uid } }: LiveObject) {
   return { ownerReferences: [{ apiVersion, kind, name, uid, controller: true }] }
 }
 
-scenario("yesterday's status is not today's, whether ready or failed", async (t) => {
-  const operator = await operatorOf(t, ['Database'])
+scenario('a status from before the change is ignored, whether it is ready or failed', async (t) => {
+  const operator = await createFakeOperator(t, ['Database'])
   await t.apply(operator.manifest('Database', { size: 1 }))
-  await operator.report('Database', ready('True'))
+  await operator.setStatus('Database', readyCondition('True'))
 
   const second = t.start(operator.manifest('Database', { size: 2 }), { rollback: 'never' })
-  await untilSaid(t, second, 'waiting for its operator to see the change')
-  await operator.report('Database', { ...ready('False'), failureMessage: 'no such size' })
-  expect(errorsOf(await second.done).a).toMatchObject({
+  await waitForLog(t, second, 'waiting for its operator to see the change')
+  await operator.setStatus('Database', {
+    ...readyCondition('False'),
+    failureMessage: 'no such size',
+  })
+  expect(errorsByName(await second.done).a).toMatchObject({
     reason: 'ResourceFailed',
     detail: 'no such size',
   })
 
   const third = t.start(operator.manifest('Database', { size: 3 }), { 'failure-grace': '0s' })
-  await untilSaid(t, third, 'no such size')
-  await operator.report('Database', { ...ready('True'), failureMessage: null })
+  await waitForLog(t, third, 'no such size')
+  await operator.setStatus('Database', { ...readyCondition('True'), failureMessage: null })
   expect((await third.done).outputs.status).toBe('Completed')
 })
 
-scenario('objects that say nothing are Unverified, with one warning for their kind', async (t) => {
-  const operator = await operatorOf(t, ['Note'])
+scenario('objects without a status are Unverified, with one warning per kind', async (t) => {
+  const operator = await createFakeOperator(t, ['Note'])
   const manifest = operator.manifest('Note') + operator.manifest('Note', {}, { name: 'b' })
 
   const run = await t.deploy(manifest)
@@ -81,81 +91,84 @@ scenario('objects that say nothing are Unverified, with one warning for their ki
 })
 
 scenario(
-  "a CRD's rule serves its instances, and is warned of while it cannot be evaluated",
+  "a CRD's ready-when rule applies to its objects, and warns if it cannot be evaluated",
   async (t) => {
-    const operator = await operatorOf(t, ['Cache'], {
+    const operator = await createFakeOperator(t, ['Cache'], {
       'kube-rollout/ready-when': 'status.warm >= spec.shards',
     })
     const run = t.start(operator.manifest('Cache', { shards: 2 }))
-    await operator.find('Cache')
+    await operator.waitFor('Cache')
 
-    await operator.report('Cache', { warm: 'all', ...ready('True') })
-    await untilSaid(t, run, 'its ready-when rule cannot be evaluated')
-    await operator.report('Cache', { warm: 2, ...ready('False', 'Failed') })
+    await operator.setStatus('Cache', { warm: 'all', ...readyCondition('True') })
+    await waitForLog(t, run, 'its ready-when rule cannot be evaluated')
+    await operator.setStatus('Cache', { warm: 2, ...readyCondition('False', 'Failed') })
 
-    const done = await run.done
-    expect(done.outputs.phase).toBe('Completed')
-    expect(warningsOf(done)).toEqual(['its ready-when rule cannot be evaluated'])
+    const result = await run.done
+    expect(result.outputs.phase).toBe('Completed')
+    expect(warningsOf(result)).toEqual(['its ready-when rule cannot be evaluated'])
   },
 )
 
-scenario('a failure that is only suggested fails once it has outlasted the grace', async (t) => {
-  const operator = await operatorOf(t, ['Bucket'])
+scenario('a condition that suggests a failure fails the deploy after failure-grace', async (t) => {
+  const operator = await createFakeOperator(t, ['Bucket'])
   const run = t.start(operator.manifest('Bucket'), { 'failure-grace': '2s' })
-  await operator.find('Bucket')
+  await operator.waitFor('Bucket')
 
-  await operator.report('Bucket', ready('False', 'CreateFailed'))
+  await operator.setStatus('Bucket', readyCondition('False', 'CreateFailed'))
 
-  const done = await run.done
-  expect(warningsOf(done)).toContain('it reports a failure')
-  expect(errorsOf(done).a).toMatchObject({
+  const result = await run.done
+  expect(warningsOf(result)).toContain('it reports a failure')
+  expect(errorsByName(result).a).toMatchObject({
     reason: 'ResourceFailed',
     detail: 'Ready=False (CreateFailed)',
   })
 })
 
-scenario("a Machine's failure surfaces on its MachineDeployment", async (t) => {
-  const operator = await operatorOf(t, ['MachineDeployment', 'MachineSet', 'Machine'])
-  // With no right to the built-in workloads, which must be no cause for complaint.
+scenario("a Machine's failure is reported on its MachineDeployment", async (t) => {
+  const operator = await createFakeOperator(t, ['MachineDeployment', 'MachineSet', 'Machine'])
+  // The deployer has no permissions on built-in workloads, and that must not cause a warning.
   const kubeconfig = await t.kubeconfigFor([
     { apiGroups: [operator.group], resources: ['*'], verbs: ['*'] },
     { apiGroups: [''], resources: ['events'], verbs: ['list', 'watch'] },
   ])
   const run = t.start(operator.manifest('MachineDeployment'), { rollback: 'never' }, { kubeconfig })
-  const top = await operator.find('MachineDeployment')
-  await operator.report('MachineDeployment', ready('False', 'WaitingForAvailableMachines'))
-  await t.apply(operator.manifest('MachineSet', {}, ownedBy(top)))
-  const owner = ownedBy(await operator.find('MachineSet'))
+  const machineDeployment = await operator.waitFor('MachineDeployment')
+  await operator.setStatus(
+    'MachineDeployment',
+    readyCondition('False', 'WaitingForAvailableMachines'),
+  )
+  await t.apply(operator.manifest('MachineSet', {}, ownedBy(machineDeployment)))
+  const owner = ownedBy(await operator.waitFor('MachineSet'))
   await t.apply(
     ['a', 'b', 'c'].map((name) => operator.manifest('Machine', {}, { name, ...owner })).join(''),
   )
 
-  await operator.report('Machine', { failureMessage: 'no instance type m9.huge' })
+  await operator.setStatus('Machine', { failureMessage: 'no instance type m9.huge' })
 
-  const done = await run.done
-  expect(done.outputs.status).toBe('Failed (1 error)')
-  expect(errorsOf(done).a).toMatchObject({
+  const result = await run.done
+  expect(result.outputs.status).toBe('Failed (1 error)')
+  expect(errorsByName(result).a).toMatchObject({
     reason: 'ResourceFailed',
     detail: '1 of 3 Machines: no instance type m9.huge',
     chain: ['MachineDeployment/a', 'MachineSet/a', 'Machine/a'],
   })
 })
 
-scenario("a crashing pod under an operator's StatefulSet surfaces with its log", async (t) => {
-  const operator = await operatorOf(t, ['Queue'])
+scenario("a crashing pod in an operator's StatefulSet is reported with its log", async (t) => {
+  const operator = await createFakeOperator(t, ['Queue'])
   const annotations = { 'kube-rollout/max-crashes': '1' }
   const run = t.start(operator.manifest('Queue', {}, { annotations }), { 'failure-grace': '1s' })
-  const { ownerReferences } = ownedBy(await operator.find('Queue'))
-  await operator.report('Queue', ready('False'))
+  const { ownerReferences } = ownedBy(await operator.waitFor('Queue'))
+  await operator.setStatus('Queue', readyCondition('False'))
 
-  const set = statefulSet({
+  const crashingSet = statefulSet({
     container: `${shell('echo disk-$((40+2))-full; exit 1')}\n${NEVER_READY}`,
   })
   await t.apply(
-    set.replace('metadata:\n', `$&  ownerReferences: ${JSON.stringify(ownerReferences)}\n`),
+    crashingSet.replace('metadata:\n', `$&  ownerReferences: ${JSON.stringify(ownerReferences)}\n`),
   )
 
-  const error = errorsOf(await run.done).a
+  const error = errorsByName(await run.done).a
   expect(error).toMatchObject({
     reason: 'CrashLoop',
     chain: ['Queue/a', 'StatefulSet/web', 'Pod/web-0', 'container app'],

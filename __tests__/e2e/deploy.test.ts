@@ -1,143 +1,47 @@
-import { readFileSync } from 'node:fs'
+// Applying manifests: the reported actions, the order of writes, namespaces, stamps and outputs.
 import { expect } from '@jest/globals'
 import {
   app,
-  dataOf,
-  errorsOf,
-  resource,
-  resultsOf,
-  service,
-  VIRTUAL,
-  warningsOf,
-  widgets,
-  writesOf,
-} from './support/applying.js'
-import {
   configMap,
-  job,
-  lineOf,
-  object,
+  coreObject,
+  errorsOf,
+  jsonDocument,
+  liveData,
   pod,
+  resultsOf,
   role,
   scenario,
   secret,
-  type Stage,
-  statefulSet,
+  service,
+  type TestContext,
+  virtualDeployment,
+  warningsOf,
+  widgetCrd,
+  writesOf,
 } from './support/index.js'
 
-scenario('says what it created, configured and left unchanged, and writes no more', async (t) => {
-  const first = await t.given(app(1) + configMap({ a: '1' }) + secret({ key: 'sesame' }))
-  expect(first.outputs).toMatchObject({ status: 'Completed', changed: 'true', rollback: 'None' })
-  expect(Object.values(resultsOf(first))).toEqual(Array(3).fill('Created Ready'))
+scenario(
+  'reports created, configured and unchanged objects, and writes only changes',
+  async (t) => {
+    const first = await t.given(app(1) + configMap({ a: '1' }) + secret({ key: 'sesame' }))
+    expect(first.outputs).toMatchObject({ status: 'Completed', changed: 'true', rollback: 'None' })
+    expect(Object.values(resultsOf(first))).toEqual(Array(3).fill('Created Ready'))
 
-  const { kubeconfig, requests } = await t.faultProxy()
-  const manifest = app(1) + configMap({ a: '2' }) + secret({ key: 'sesame' })
-  expect(resultsOf(await t.given(manifest, {}, { kubeconfig }))).toEqual({
-    'Deployment/web': 'Unchanged Ready',
-    'ConfigMap/settings': 'Configured Ready',
-    'Secret/keys': 'Unchanged Ready',
-  })
-  const again = await t.given(manifest, {}, { kubeconfig })
-  expect(again.outputs.changed).toBe('false')
-  expect(writesOf(requests)).toEqual(['configmaps/settings'])
-})
+    const { kubeconfig, requests } = await t.faultProxy()
+    const manifest = app(1) + configMap({ a: '2' }) + secret({ key: 'sesame' })
+    expect(resultsOf(await t.given(manifest, {}, { kubeconfig }))).toEqual({
+      'Deployment/web': 'Unchanged Ready',
+      'ConfigMap/settings': 'Configured Ready',
+      'Secret/keys': 'Unchanged Ready',
+    })
+    const again = await t.given(manifest, {}, { kubeconfig })
+    expect(again.outputs.changed).toBe('false')
+    expect(writesOf(requests)).toEqual(['configmaps/settings'])
+  },
+)
 
-scenario('an unknown field beside a value of the wrong type still gets its line', async (t) => {
-  const manifest = app(1, { container: "imagePullPolcy: Always\nports: [{containerPort: '80'}]" })
-
-  const run = await t.deploy(manifest)
-
-  expect(run.annotations).toMatchObject([{ line: lineOf(manifest, /imagePullPolcy/) }])
-})
-
-scenario('names every invalid object on its line, and writes nothing', async (t) => {
-  const manifest =
-    configMap({ a: '1' }) +
-    app(1, { name: 'typo', spec: 'replica: 3' }) +
-    app(1, { name: 'negative', spec: 'replicas: -1' }) +
-    app(1, { name: 'text', spec: 'minReadySeconds: soon' }) +
-    app(1, { name: 'twice', container: 'env:\n- {name: A, value: a}\n- {name: A, value: b}' }) +
-    app(1, { name: 'amount', container: 'resources:\n  limits:\n    memory: 1 GB' })
-  const { kubeconfig, requests } = await t.faultProxy()
-
-  const run = await t.deploy(manifest, {}, { kubeconfig })
-
-  expect(run.outputs).toMatchObject({
-    status: 'Failed (5 errors)',
-    'failure-reason': 'InvalidManifest',
-    changed: 'false',
-    'retry-count': '0',
-  })
-  const container = 'spec.template.spec.containers'
-  expect(errorsOf(run).map(({ message, position }) => [position?.line, message])).toEqual([
-    [lineOf(manifest, /replica:/), 'unknown field spec.replica'],
-    [lineOf(manifest, /replicas:/), expect.stringContaining('spec.replicas: Invalid value: -1')],
-    [lineOf(manifest, /soon/), expect.stringContaining('spec.minReadySeconds: expected numeric')],
-    [lineOf(manifest, /value: a/), `${container}[name="app"].env[name="A"]: is there twice`],
-    [lineOf(manifest, /1 GB/), expect.stringContaining('limits.memory: not a quantity')],
-  ])
-  expect(writesOf(requests)).toEqual([])
-})
-
-scenario('names the immutable field, in two lines', async (t) => {
-  const set = (policy: string) =>
-    statefulSet({ spec: `replicas: 0\npodManagementPolicy: ${policy}` })
-  const task = (image: string) => job({ image, spec: 'suspend: true' })
-  await t.given(set('Parallel') + task('lab.test/app:1') + pod(VIRTUAL))
-
-  const manifest =
-    set('OrderedReady') + task('lab.test/app:2') + pod({ ...VIRTUAL, container: 'args: [x]' })
-  const run = await t.deploy(manifest)
-
-  expect(run.outputs['failure-reason']).toBe('ImmutableField')
-  expect(errorsOf(run).map(({ message, detail }) => detail ?? message)).toEqual([
-    'spec.podManagementPolicy cannot be changed once it is set',
-    'spec.template cannot be changed once it is set',
-    'spec.containers cannot be changed once it is set',
-  ])
-  expect(errorsOf(run)[0]).toMatchObject({
-    position: { line: lineOf(manifest, /OrderedReady/) },
-    next: expect.stringContaining('kube-rollout/recreate: on-immutable'),
-  })
-})
-
-scenario("shows no Secret's value, however the server quotes it", async (t) => {
-  const value = 'correct-horse-battery'
-  const broken = (name: string, rest: object) => resource('Secret', name, rest)
-  await t.given(broken('frozen', { immutable: true, stringData: { key: `old-${value}` } }))
-
-  const run = await t.deploy(
-    broken('frozen', { immutable: true, stringData: { key: value } }) +
-      broken('docker', {
-        type: 'kubernetes.io/dockerconfigjson',
-        stringData: { '.dockerconfigjson': value },
-      }) +
-      broken('misspelt', { stringdata: { key: `misspelt-${value}` } }) +
-      broken('as-type', { type: { key: 'indented-under-type' } }) +
-      broken('as-flag', { immutable: 'indented-as-flag' }),
-  )
-
-  expect(run.outputs['error-count']).toBe('5')
-  const files = ['report-file', 'log-file'].map((name) => readFileSync(run.outputs[name], 'utf8'))
-  const shown = [run.log, run.summary, JSON.stringify(run.outputs), ...files].join('\n')
-  expect([value, btoa(value), 'indented-'].filter((text) => shown.includes(text))).toEqual([])
-})
-
-scenario("passes on the server's warnings, once and on their lines", async (t) => {
-  const manifest = app(1, {
-    spec: 'replicas: 0',
-    pod: 'nodeSelector: {beta.kubernetes.io/os: linux}',
-  })
-
-  const run = await t.given(manifest)
-
-  expect(run.annotations.filter(({ message }) => message.includes('deprecated'))).toMatchObject([
-    { level: 'warning', line: lineOf(manifest, /nodeSelector/) },
-  ])
-})
-
-scenario('applies what is needed first, and defers what a dry run cannot judge', async (t) => {
-  const { definition, widget, name } = widgets(t)
+scenario('applies dependencies first, and defers the dry runs that need them', async (t) => {
+  const { definition, widget, name } = widgetCrd(t)
   const rules = [{ apiGroups: [''], resources: ['pods'], verbs: ['get'] }]
   const { kubeconfig, requests } = await t.faultProxy()
 
@@ -145,7 +49,7 @@ scenario('applies what is needed first, and defers what a dry run cannot judge',
     pod({ pod: 'nodeName: virtual\nserviceAccountName: runner' }) +
       widget({ size: 1 }) +
       role('reader', rules, { kind: 'ServiceAccount', name: 'runner' }) +
-      resource('ServiceAccount', 'runner', {}) +
+      coreObject('ServiceAccount', 'runner', {}) +
       definition,
     {},
     { kubeconfig },
@@ -160,8 +64,8 @@ scenario('applies what is needed first, and defers what a dry run cannot judge',
   ])
 })
 
-scenario('takes a field that the CRD of the same deploy adds', async (t) => {
-  const { definition, widget, name } = widgets(t)
+scenario('accepts a field that a CRD in the same deploy adds', async (t) => {
+  const { definition, widget, name } = widgetCrd(t)
   const withFields = (...fields: string[]): string => {
     const properties = Object.fromEntries(fields.map((field) => [field, { type: 'integer' }]))
     const schema = JSON.stringify({ spec: { type: 'object', properties } })
@@ -177,31 +81,20 @@ scenario('takes a field that the CRD of the same deploy adds', async (t) => {
   expect((await t.get(`${name}/w`)).spec).toEqual({ size: 1, weight: 2 })
 })
 
-scenario('refuses a kind that the cluster does not serve', async (t) => {
-  const old = object({ apiVersion: 'batch/v1beta1', kind: 'CronJob', metadata: { name: 'old' } })
-
-  const run = await t.deploy(configMap({}) + old + widgets(t).widget({}))
-
-  expect(errorsOf(run).map(({ next }) => next)).toEqual([
-    'move it to batch/v1, which the cluster serves.',
-    expect.stringContaining('install its CRD first'),
-  ])
-  expect(await t.get('configmap/settings')).toBeUndefined()
-})
-
-function otherNamespace(t: Stage): string {
+/** Returns the name of a namespace that does not exist yet, and deletes it after the scenario. */
+function reserveNamespaceName(t: TestContext): string {
   const namespace = `${t.namespace}-new`
   t.defer(() => t.kubectl(`delete namespace ${namespace} --ignore-not-found --wait=false`))
   return namespace
 }
 
-scenario('creates a missing namespace only when asked', async (t) => {
-  const namespace = otherNamespace(t)
+scenario('creates a missing namespace only with create-namespace', async (t) => {
+  const namespace = reserveNamespaceName(t)
   const manifest = configMap({ a: '1' }) + app(1)
 
-  const refused = await t.deploy(manifest, { namespace })
-  expect(refused.outputs).toMatchObject({ 'failure-reason': 'InvalidInput', changed: 'false' })
-  expect(refused.log).toContain('or set create-namespace')
+  const rejected = await t.deploy(manifest, { namespace })
+  expect(rejected.outputs).toMatchObject({ 'failure-reason': 'InvalidInput', changed: 'false' })
+  expect(rejected.log).toContain('or set create-namespace')
 
   const inputs = { namespace, 'create-namespace': 'true' }
   const run = await t.given(manifest, inputs)
@@ -210,29 +103,32 @@ scenario('creates a missing namespace only when asked', async (t) => {
   expect((await t.given(manifest, inputs)).outputs.changed).toBe('false')
 })
 
-scenario('waits for a namespace that is being deleted, and creates it again', async (t) => {
-  const namespace = otherNamespace(t)
-  await t.kubectl(`create namespace ${namespace}`)
-  const finalize = (finalizers: string[]) =>
-    t.kubectl(
-      `patch namespace/${namespace} --type merge -p ${JSON.stringify({ metadata: { finalizers } })}`,
-    )
-  await finalize(['lab.test/hold'])
-  await t.kubectl(`delete namespace ${namespace} --wait=false`)
+scenario(
+  'waits for a terminating namespace to be deleted, and then creates it again',
+  async (t) => {
+    const namespace = reserveNamespaceName(t)
+    await t.kubectl(`create namespace ${namespace}`)
+    const setFinalizers = (finalizers: string[]) =>
+      t.kubectl(
+        `patch namespace/${namespace} --type merge -p ${JSON.stringify({ metadata: { finalizers } })}`,
+      )
+    await setFinalizers(['lab.test/hold'])
+    await t.kubectl(`delete namespace ${namespace} --wait=false`)
 
-  const running = t.start(configMap({}), {
-    namespace,
-    'create-namespace': 'true',
-    'failure-grace': '80s',
-  })
-  await t.until(() => running.log().includes('waiting for its deletion'))
-  await finalize([])
+    const running = t.start(configMap({}), {
+      namespace,
+      'create-namespace': 'true',
+      'failure-grace': '80s',
+    })
+    await t.until(() => running.log().includes('waiting for its deletion'))
+    await setFinalizers([])
 
-  expect(Object.values(resultsOf(await running.done))).toEqual(['Created Ready', 'Created Ready'])
-})
+    expect(Object.values(resultsOf(await running.done))).toEqual(['Created Ready', 'Created Ready'])
+  },
+)
 
-scenario('checks all that goes into a new namespace before any of it is written', async (t) => {
-  const namespace = otherNamespace(t)
+scenario('validates every object for a new namespace before writing any of them', async (t) => {
+  const namespace = reserveNamespaceName(t)
 
   const run = await t.deploy(configMap({ a: '1' }) + app(1, { spec: 'replicas: -1' }), {
     namespace,
@@ -246,34 +142,35 @@ scenario('checks all that goes into a new namespace before any of it is written'
   })
 })
 
-scenario('adds the pull secrets, and takes them away again', async (t) => {
+scenario('adds image-pull-secrets, and removes them when the input is dropped', async (t) => {
   const manifest = app(1, { pod: 'nodeName: virtual\nimagePullSecrets: [{name: own}]' })
-  const live = async () => (await t.get('deployment/web')).spec.template.spec.imagePullSecrets
+  const livePullSecrets = async () =>
+    (await t.get('deployment/web')).spec.template.spec.imagePullSecrets
 
   await t.given(manifest, { 'image-pull-secrets': 'own\nregistry' })
-  expect(await live()).toEqual([{ name: 'own' }, { name: 'registry' }])
+  expect(await livePullSecrets()).toEqual([{ name: 'own' }, { name: 'registry' }])
   await t.given(manifest)
-  expect(await live()).toEqual([{ name: 'own' }])
+  expect(await livePullSecrets()).toEqual([{ name: 'own' }])
 })
 
-scenario('waits for an object that is being deleted, and then makes it anew', async (t) => {
+scenario('waits for a terminating object to be deleted, and then creates it again', async (t) => {
   await t.given(configMap({ a: '1' }))
-  const finalize = (finalizers: string[]) =>
+  const setFinalizers = (finalizers: string[]) =>
     t.kubectl(
       `patch configmap/settings --type merge -p ${JSON.stringify({ metadata: { finalizers } })}`,
     )
-  await finalize(['lab.test/hold'])
+  await setFinalizers(['lab.test/hold'])
   await t.kubectl('delete configmap/settings --wait=false')
 
   const running = t.start(configMap({ a: '1' }))
   await t.until(() => running.log().includes('waiting for its deletion'))
-  await finalize([])
+  await setFinalizers([])
 
   expect(resultsOf(await running.done)).toEqual({ 'ConfigMap/settings': 'Created Ready' })
-  expect(await dataOf(t)).toEqual({ a: '1' })
+  expect(await liveData(t)).toEqual({ a: '1' })
 })
 
-scenario('deploys YAML that was saved from the cluster as no change', async (t) => {
+scenario('treats YAML that was exported from the cluster as unchanged', async (t) => {
   await t.given(app(1) + service())
   const saved = await t.kubectl('get deployment/web service/web -o yaml --show-managed-fields')
 
@@ -283,7 +180,7 @@ scenario('deploys YAML that was saved from the cluster as no change', async (t) 
   expect(warningsOf(run)).toEqual([])
 })
 
-scenario('watch mode vouches only for what is live, and writes nothing', async (t) => {
+scenario('watch mode succeeds only if the manifest is live, and writes nothing', async (t) => {
   await t.given(app(1))
   const { kubeconfig, requests } = await t.faultProxy()
   const watch = (manifest: string) => t.deploy(manifest, { mode: 'watch' }, { kubeconfig })
@@ -294,4 +191,44 @@ scenario('watch mode vouches only for what is live, and writes nothing', async (
     { reason: 'NotVerified', message: 'it is not in the cluster' },
   ])
   expect(requests.filter(({ method }) => method !== 'GET')).toEqual([])
+})
+
+scenario('only changed objects are stamped with the commit and the workflow run', async (t) => {
+  const workflowRun = (run: string) => ({ env: { GITHUB_SHA: run.repeat(40), GITHUB_RUN_ID: run } })
+  const liveAnnotations = async (name: string) => (await t.get(name)).metadata.annotations
+  const expectedStamps = (run: string) => ({
+    'stamp.kube-rollout/repository': 'lab/app',
+    'stamp.kube-rollout/commit': run.repeat(40),
+    'stamp.kube-rollout/run-url': expect.stringContaining(`/lab/app/actions/runs/${run}`),
+    'kubernetes.io/change-cause': expect.stringContaining(`lab/app@${run.repeat(12)}`),
+  })
+  await t.given(configMap({ a: '1' }) + virtualDeployment(), {}, workflowRun('1'))
+
+  await t.given(configMap({ a: '2' }) + virtualDeployment(), {}, workflowRun('2'))
+  expect(await liveAnnotations('deployment/web')).toMatchObject(expectedStamps('1'))
+  expect((await liveAnnotations('configmap/settings'))['stamp.kube-rollout/commit']).toBe(
+    '2'.repeat(40),
+  )
+  expect((await t.get('replicasets')).items.length).toBe(1)
+
+  await t.given(virtualDeployment({ image: 'lab.test/app:3' }), {}, workflowRun('3'))
+  await t.kubectl('rollout undo deployment/web')
+  await t.given(virtualDeployment({ image: 'lab.test/app:4' }), {}, workflowRun('4'))
+  expect(await liveAnnotations('deployment/web')).toMatchObject(expectedStamps('4'))
+  expect(await t.kubectl('rollout history deployment/web')).toContain('lab/app@444444444444')
+})
+
+scenario("the url output is the load balancer's address", async (t) => {
+  const spec = { type: 'LoadBalancer', ports: [{ port: 8080 }] }
+  const running = t.start(
+    jsonDocument({ apiVersion: 'v1', kind: 'Service', metadata: { name: 'web' }, spec }),
+  )
+  await t.until(() => t.get('service/web'))
+  const status = { loadBalancer: { ingress: [{ hostname: 'lb.test' }] } }
+  await t.kubectl(`patch service/web --subresource=status -p ${JSON.stringify({ status })}`)
+
+  expect((await running.done).outputs).toMatchObject({
+    phase: 'Completed',
+    url: 'http://lb.test:8080',
+  })
 })

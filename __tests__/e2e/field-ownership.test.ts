@@ -1,26 +1,31 @@
+// Server-side apply field ownership: adopting objects from kubectl, conflicts, and autoscaled replicas.
 import { expect } from '@jest/globals'
 import {
   app,
   autoscaler,
-  dataOf,
+  configMap,
   errorsOf,
   failingDeploy,
+  lineOf,
+  liveData,
+  liveSpec,
   resultsOf,
+  scenario,
+  secret,
   service,
+  type TestContext,
   warningsOf,
-  widgets,
+  widgetCrd,
   writesOf,
-} from './support/applying.js'
-import { configMap, lineOf, scenario, secret, type Stage } from './support/index.js'
+} from './support/index.js'
 
-const containerOf = async (t: Stage) =>
+const liveContainer = async (t: TestContext) =>
   (await t.get('deployment/web')).spec.template.spec.containers[0]
-const specOf = async (t: Stage) => (await t.get('deployment/web')).spec
 const RECREATE = { spec: 'strategy: {type: Recreate}' }
 
 for (const flags of [[], ['--server-side']]) {
   scenario(
-    `what the file has dropped since ${['kubectl apply', ...flags].join(' ')} goes`,
+    `fields dropped from the manifest since ${['kubectl apply', ...flags].join(' ')} are removed`,
     async (t) => {
       const probe = 'livenessProbe: {tcpSocket: {port: 80}}\nenv: [{name: GONE, value: a}]'
       const old = configMap({ a: '1', gone: '1' }) + secret({ a: 'kept', gone: 'lost' })
@@ -34,145 +39,163 @@ for (const flags of [[], ['--server-side']]) {
 
       expect(Object.values(resultsOf(run))).toEqual(Array(3).fill('Configured Ready'))
       expect(warningsOf(run)).toEqual([])
-      expect(await dataOf(t)).toEqual({ a: '1' })
-      expect(await dataOf(t, 'secret/keys')).toEqual({ a: btoa('kept') })
-      const { env, livenessProbe } = await containerOf(t)
+      expect(await liveData(t)).toEqual({ a: '1' })
+      expect(await liveData(t, 'secret/keys')).toEqual({ a: btoa('kept') })
+      const { env, livenessProbe } = await liveContainer(t)
       expect([env, livenessProbe.tcpSocket]).toEqual([undefined, undefined])
     },
   )
 }
 
-scenario('adopting the same file changes nothing, and is done once', async (t) => {
-  const manifest = app(1) + service({ type: 'NodePort' }) + secret({ a: 'kept' })
-  await t.apply(manifest)
-  const before = await t.get('service/web')
+scenario(
+  'adopting objects from the same manifest changes nothing, and happens only once',
+  async (t) => {
+    const manifest = app(1) + service({ type: 'NodePort' }) + secret({ a: 'kept' })
+    await t.apply(manifest)
+    const before = await t.get('service/web')
 
-  const run = await t.given(manifest)
+    const run = await t.given(manifest)
 
-  expect(run.outputs).toMatchObject({ status: 'Completed', changed: 'false' })
-  expect((await t.get('replicasets')).items).toHaveLength(1)
-  expect((await t.get('service/web')).spec).toEqual(before.spec)
-  const { kubeconfig, requests } = await t.faultProxy()
-  await t.given(manifest, {}, { kubeconfig })
-  expect(writesOf(requests)).toEqual([])
-})
+    expect(run.outputs).toMatchObject({ status: 'Completed', changed: 'false' })
+    expect((await t.get('replicasets')).items).toHaveLength(1)
+    expect((await t.get('service/web')).spec).toEqual(before.spec)
+    const { kubeconfig, requests } = await t.faultProxy()
+    await t.given(manifest, {}, { kubeconfig })
+    expect(writesOf(requests)).toEqual([])
+  },
+)
 
-scenario('a default that kubectl has left behind is kept, so that nothing rolls', async (t) => {
+scenario('a default value left by kubectl apply is kept, so that no rollout starts', async (t) => {
   await t.apply(app(1, { image: 'lab.test/app:latest' }))
   await t.apply(app(1))
 
   const run = await t.given(app(1))
 
-  expect((await containerOf(t)).imagePullPolicy).toBe('Always')
+  expect((await liveContainer(t)).imagePullPolicy).toBe('Always')
   expect(resultsOf(run)).toEqual({ 'Deployment/web': 'Unchanged Ready' })
 })
 
-scenario('an object from before field managers loses only what its file had', async (t) => {
-  await t.apply(configMap({ a: '1', gone: '1' }))
-  await t.kubectl('patch configmap/settings -p {"data":{"theirs":"1"}}')
-  await t.kubectl('patch configmap/settings --type merge -p {"metadata":{"managedFields":[{}]}}')
+scenario(
+  'an object without managedFields loses only the fields that kubectl had applied',
+  async (t) => {
+    await t.apply(configMap({ a: '1', gone: '1' }))
+    await t.kubectl('patch configmap/settings -p {"data":{"theirs":"1"}}')
+    await t.kubectl('patch configmap/settings --type merge -p {"metadata":{"managedFields":[{}]}}')
 
-  // The server begins to track its fields with the first of these.
-  await t.given(configMap({ a: '2' }))
-  await t.given(configMap({ a: '2' }))
+    // The API server starts to track the object's fields at the first of these two deploys.
+    await t.given(configMap({ a: '2' }))
+    await t.given(configMap({ a: '2' }))
 
-  expect(await dataOf(t)).toEqual({ a: '2', theirs: '1' })
-})
+    expect(await liveData(t)).toEqual({ a: '2', theirs: '1' })
+  },
+)
 
-scenario("a clash with another's field is not blamed on the manifest", async (t) => {
-  const serving = (port: number) => service({ ports: [{ name: 'http', port }] })
-  await t.kubectl('create -f -', serving(80))
+scenario(
+  "a clash with another manager's field is a conflict, not an invalid manifest",
+  async (t) => {
+    const serviceOnPort = (port: number) => service({ ports: [{ name: 'http', port }] })
+    await t.kubectl('create -f -', serviceOnPort(80))
 
-  const run = await t.deploy(serving(81))
+    const run = await t.deploy(serviceOnPort(81))
 
-  expect(errorsOf(run)).toMatchObject([
-    { reason: 'FieldConflict', message: expect.stringContaining('set by kubectl-create') },
-  ])
-})
+    expect(errorsOf(run)).toMatchObject([
+      { reason: 'FieldConflict', message: expect.stringContaining('set by kubectl-create') },
+    ])
+  },
+)
 
-scenario('a failed adoption gives back what kubectl had applied', async (t) => {
+scenario('a rollback after adoption restores what kubectl had applied', async (t) => {
   await t.apply(
     configMap({ a: '1', gone: '1' }) +
       secret({ gone: 'lost' }) +
       app(1, { container: 'args: [x]' }),
   )
-  const before = await specOf(t)
+  const before = await liveSpec(t)
 
   const run = await failingDeploy(t, configMap({ a: '2' }) + secret({ b: 'added' }) + app(2))
 
   expect(run.outputs.rollback).toBe('Succeeded')
-  expect(await dataOf(t)).toEqual({ a: '1', gone: '1' })
-  expect(await dataOf(t, 'secret/keys')).toEqual({ gone: btoa('lost') })
-  expect(await specOf(t)).toEqual(before)
+  expect(await liveData(t)).toEqual({ a: '1', gone: '1' })
+  expect(await liveData(t, 'secret/keys')).toEqual({ gone: btoa('lost') })
+  expect(await liveSpec(t)).toEqual(before)
 })
 
-scenario('a key that leaves stringData goes', async (t) => {
+scenario('a key that is dropped from stringData is removed from the Secret', async (t) => {
   await t.given(secret({ a: 'kept', gone: 'lost' }))
   await t.given(secret({ a: 'kept' }))
 
-  expect(await dataOf(t, 'secret/keys')).toEqual({ a: btoa('kept') })
+  expect(await liveData(t, 'secret/keys')).toEqual({ a: btoa('kept') })
 })
 
-scenario("kubectl's edits are taken over with a warning, unless that is forbidden", async (t) => {
-  await t.given(app(1))
-  await t.kubectl('set image deployment/web app=lab.test/app:hotfix')
-  await t.kubectl('label deployment/web team=shop')
-  const field = 'spec.template.spec.containers[name="app"].image'
+scenario(
+  "kubectl's edits are taken over with a warning, unless force-conflicts is never",
+  async (t) => {
+    await t.given(app(1))
+    await t.kubectl('set image deployment/web app=lab.test/app:hotfix')
+    await t.kubectl('label deployment/web team=shop')
+    const field = 'spec.template.spec.containers[name="app"].image'
 
-  const refused = await t.deploy(app(2), { 'force-conflicts': 'never' })
-  expect(errorsOf(refused)).toMatchObject([
-    { reason: 'FieldConflict', message: `would change ${field}, owned by kubectl-set` },
-  ])
-  expect((await containerOf(t)).image).toBe('lab.test/app:hotfix')
+    const rejected = await t.deploy(app(2), { 'force-conflicts': 'never' })
+    expect(errorsOf(rejected)).toMatchObject([
+      { reason: 'FieldConflict', message: `would change ${field}, owned by kubectl-set` },
+    ])
+    expect((await liveContainer(t)).image).toBe('lab.test/app:hotfix')
 
-  const run = await t.given(app(2))
-  expect(warningsOf(run)).toEqual([`takes ${field} over from kubectl-set`])
-  expect(run.annotations).toMatchObject([{ line: lineOf(app(2), /image:/) }])
-  expect((await t.get('deployment/web')).metadata.labels).toEqual({ team: 'shop' })
-})
+    const run = await t.given(app(2))
+    expect(warningsOf(run)).toEqual([`takes ${field} over from kubectl-set`])
+    expect(run.annotations).toMatchObject([{ line: lineOf(app(2), /image:/) }])
+    expect((await t.get('deployment/web')).metadata.labels).toEqual({ team: 'shop' })
+  },
+)
 
-scenario('what a later kubectl apply has added goes with a warning, or stays', async (t) => {
-  await t.given(configMap({ a: '1' }))
-  await t.apply(configMap({ a: '1', added: '1' }))
+scenario(
+  'a field added by a later kubectl apply is removed, unless force-conflicts is never',
+  async (t) => {
+    await t.given(configMap({ a: '1' }))
+    await t.apply(configMap({ a: '1', added: '1' }))
 
-  await t.given(configMap({ a: '1' }), { 'force-conflicts': 'never' })
-  expect(await dataOf(t)).toEqual({ a: '1', added: '1' })
+    await t.given(configMap({ a: '1' }), { 'force-conflicts': 'never' })
+    expect(await liveData(t)).toEqual({ a: '1', added: '1' })
 
-  const run = await t.given(configMap({ a: '1' }))
-  expect(warningsOf(run)).toEqual(['removes data.added, added by kubectl apply'])
-  expect(await dataOf(t)).toEqual({ a: '1' })
-})
+    const run = await t.given(configMap({ a: '1' }))
+    expect(warningsOf(run)).toEqual(['removes data.added, added by kubectl apply'])
+    expect(await liveData(t)).toEqual({ a: '1' })
+  },
+)
 
-scenario("another tool's field is a conflict, until it is forced", async (t) => {
+scenario("another tool's field is a conflict, unless force-conflicts is always", async (t) => {
   await t.apply(configMap({ a: '1', theirs: '1' }), '--server-side', '--field-manager=helm')
 
-  const refused = await t.deploy(configMap({ a: '2' }) + secret({ a: 'kept' }))
-  expect(refused.outputs).toMatchObject({ 'failure-reason': 'FieldConflict', changed: 'false' })
-  expect(refused.log).toMatch(/data\.a, owned by helm[^]*force-conflicts: always/)
+  const rejected = await t.deploy(configMap({ a: '2' }) + secret({ a: 'kept' }))
+  expect(rejected.outputs).toMatchObject({ 'failure-reason': 'FieldConflict', changed: 'false' })
+  expect(rejected.log).toMatch(/data\.a, owned by helm[^]*force-conflicts: always/)
 
   await t.given(configMap({ a: '2' }), { 'force-conflicts': 'always' })
-  expect(await dataOf(t)).toEqual({ a: '2', theirs: '1' })
+  expect(await liveData(t)).toEqual({ a: '2', theirs: '1' })
 })
 
-const PASTS: Record<string, (t: Stage) => Promise<unknown>> = {
+const CREATION_METHODS: Record<string, (t: TestContext) => Promise<unknown>> = {
   'a deploy': (t) => t.given(app(1)),
   'kubectl apply': (t) => t.apply(app(1)),
   'kubectl create': (t) => t.kubectl('create -f -', app(1)),
 }
-for (const [past, arrange] of Object.entries(PASTS)) {
-  scenario(`a switch to Recreate works after ${past}, and so does undoing it`, async (t) => {
-    await arrange(t)
-    const before = await specOf(t)
+for (const [creationMethod, create] of Object.entries(CREATION_METHODS)) {
+  scenario(
+    `switching to Recreate works after ${creationMethod}, and can be rolled back`,
+    async (t) => {
+      await create(t)
+      const before = await liveSpec(t)
 
-    expect((await failingDeploy(t, app(1, RECREATE))).outputs.rollback).toBe('Succeeded')
-    expect(await specOf(t)).toEqual(before)
+      expect((await failingDeploy(t, app(1, RECREATE))).outputs.rollback).toBe('Succeeded')
+      expect(await liveSpec(t)).toEqual(before)
 
-    await t.given(app(1, RECREATE))
-    expect((await specOf(t)).strategy).toEqual({ type: 'Recreate' })
-  })
+      await t.given(app(1, RECREATE))
+      expect((await liveSpec(t)).strategy).toEqual({ type: 'Recreate' })
+    },
+  )
 }
 
-scenario("a switch of another tool's strategy is refused before any write", async (t) => {
+scenario('changing a strategy that another tool owns is rejected before any write', async (t) => {
   await t.kubectl('create -f - --field-manager=helm', app(1))
   const { kubeconfig, requests } = await t.faultProxy()
 
@@ -182,42 +205,51 @@ scenario("a switch of another tool's strategy is refused before any write", asyn
   expect(writesOf(requests)).toEqual([])
 })
 
-scenario('an autoscaled count is kept by a deploy, and by a recreation', async (t) => {
-  const one = { spec: 'replicas: 1' }
-  await t.given(app(1, one))
-  await t.apply(autoscaler(2))
-  await t.until(async () => (await specOf(t)).replicas === 2)
-  // The autoscaler would mend the count, so look at what is sent.
-  const { kubeconfig, requests } = await t.faultProxy()
+scenario(
+  'an autoscaled replica count is kept when the workload is updated or recreated',
+  async (t) => {
+    const oneReplica = { spec: 'replicas: 1' }
+    await t.given(app(1, oneReplica))
+    await t.apply(autoscaler(2))
+    await t.until(async () => (await liveSpec(t)).replicas === 2)
+    // The autoscaler would correct a wrong replica count, so check the request bodies instead.
+    const { kubeconfig, requests } = await t.faultProxy()
 
-  await t.given(app(2, one), {}, { kubeconfig })
-  const annotations = { 'kube-rollout/recreate': 'always' }
-  await t.given(app(3, { ...one, annotations }), {}, { kubeconfig })
+    await t.given(app(2, oneReplica), {}, { kubeconfig })
+    const annotations = { 'kube-rollout/recreate': 'always' }
+    await t.given(app(3, { ...oneReplica, annotations }), {}, { kubeconfig })
 
-  const sent = requests.filter(({ isWrite, method }) => isWrite && method === 'PATCH')
-  expect(sent.map(({ body }) => JSON.parse(body).spec.replicas)).toEqual([undefined, 2])
-})
+    const sent = requests.filter(({ isWrite, method }) => isWrite && method === 'PATCH')
+    expect(sent.map(({ body }) => JSON.parse(body).spec.replicas)).toEqual([undefined, 2])
+  },
+)
 
-scenario('handing the count to an autoscaler does not scale the workload', async (t) => {
-  await t.given(app(1, { spec: 'replicas: 3' }))
+scenario(
+  'handing the replica count over to an autoscaler does not scale the workload',
+  async (t) => {
+    await t.given(app(1, { spec: 'replicas: 3' }))
 
-  expect((await failingDeploy(t, app(2) + autoscaler(1))).outputs.rollback).toBe('Succeeded')
-  expect((await specOf(t)).replicas).toBe(3)
-  await t.given(app(1) + autoscaler(1))
-  expect((await specOf(t)).replicas).toBe(3)
-})
+    expect((await failingDeploy(t, app(2) + autoscaler(1))).outputs.rollback).toBe('Succeeded')
+    expect((await liveSpec(t)).replicas).toBe(3)
+    await t.given(app(1) + autoscaler(1))
+    expect((await liveSpec(t)).replicas).toBe(3)
+  },
+)
 
-scenario("an operator's way of saving its resource is no newer change", async (t) => {
-  const { definition, widget, name } = widgets(t)
-  await t.given(definition)
-  const ready = { 'kube-rollout/ready-when': 'has(spec.tuning.size)' }
-  const running = t.start(widget({ every: '1h', debug: false, tuning: {} }, ready))
-  await t.until(() => t.get(`${name}/w`))
-  t.defer(() => t.kubectl(`patch ${name}/w --type merge -p {"metadata":{"finalizers":null}}`))
+scenario(
+  "an operator that normalizes its resource's spec does not supersede the deploy",
+  async (t) => {
+    const { definition, widget, name } = widgetCrd(t)
+    await t.given(definition)
+    const readyRule = { 'kube-rollout/ready-when': 'has(spec.tuning.size)' }
+    const running = t.start(widget({ every: '1h', debug: false, tuning: {} }, readyRule))
+    await t.until(() => t.get(`${name}/w`))
+    t.defer(() => t.kubectl(`patch ${name}/w --type merge -p {"metadata":{"finalizers":null}}`))
 
-  const spec = { every: '1h0m0s', debug: null, tuning: { size: 1 } }
-  const saved = JSON.stringify({ metadata: { finalizers: ['lab.test/operator'] }, spec })
-  await t.kubectl(`patch ${name}/w --type merge --field-manager=operator -p ${saved}`)
+    const spec = { every: '1h0m0s', debug: null, tuning: { size: 1 } }
+    const operatorPatch = JSON.stringify({ metadata: { finalizers: ['lab.test/operator'] }, spec })
+    await t.kubectl(`patch ${name}/w --type merge --field-manager=operator -p ${operatorPatch}`)
 
-  expect((await running.done).outputs.phase).toBe('Completed')
-})
+    expect((await running.done).outputs.phase).toBe('Completed')
+  },
+)

@@ -1,24 +1,25 @@
+// Checks that manifests are parsed exactly as the real kubectl, kustomize and helm parse them.
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
 import { dump } from 'js-yaml'
 import { deployment, head, workspace } from '../manifests/workspace.js'
-import { tool } from './support/tool.js'
+import { runTool } from './support/external-tools.js'
 
-const host = { env: process.env }
+const hostEnvironment = { env: process.env }
 
-/** An empty local patch makes kubectl print objects as it read them. */
-async function readByKubectl(cwd: string, ...source: string[]) {
+/** The objects as kubectl parses them. An empty local patch makes kubectl print them unchanged. */
+async function parseWithKubectl(cwd: string, ...source: string[]) {
   const args = ['patch', '--local', '--type=merge', '--patch={}', '--output=json', ...source]
-  const stream = await tool('kubectl', args, { cwd })
+  const stream = await runTool('kubectl', args, { cwd })
   return JSON.parse(`[${stream.replaceAll('\n}\n{', '},{')}]`)
 }
 
 async function expectParity(content: string | Buffer) {
-  const space = workspace({ 'app.yaml': content })
-  const ours = JSON.parse(JSON.stringify(await space.objects()))
-  expect(ours).toEqual(await readByKubectl(space.cwd, '-f', 'app.yaml'))
+  const project = workspace({ 'app.yaml': content })
+  const parsed = JSON.parse(JSON.stringify(await project.objects()))
+  expect(parsed).toEqual(await parseWithKubectl(project.cwd, '-f', 'app.yaml'))
 }
 
 const documents = (values: string[]) =>
@@ -45,8 +46,8 @@ test('reads scalars, keys, tags and merges as kubectl does', async () => {
 
 test('reads random words that look like numbers as kubectl does', async () => {
   const words = fc.stringMatching(/^[-+.]?[0189][0179_.exob+-]{0,5}$/)
-  const small = words.filter((word) => !/e\+?\d\d/.test(word))
-  await expectParity(documents(fc.sample(small, { seed: 1, numRuns: 1000 })))
+  const withSmallExponents = words.filter((word) => !/e\+?\d\d/.test(word))
+  await expectParity(documents(fc.sample(withSmallExponents, { seed: 1, numRuns: 1000 })))
 })
 
 test('reads random documents in every style as kubectl does', async () => {
@@ -64,21 +65,24 @@ test('reads random documents in every style as kubectl does', async () => {
   await expectParity(texts.join('---\n'))
 })
 
-const json = (name: string) => JSON.stringify({ apiVersion: 'v1', kind: 'Pod', metadata: { name } })
-const lines = `---\n# none\n---\n${head('a')}text: |\n  é\n  b\n...\n--- # next\n${head('b')}`
+const podJson = (name: string) =>
+  JSON.stringify({ apiVersion: 'v1', kind: 'Pod', metadata: { name } })
+const multiDocumentYaml = `---\n# none\n---\n${head('a')}text: |\n  é\n  b\n...\n--- # next\n${head('b')}`
 
 test.each([
-  ['CRLF after a byte order mark', `\uFEFF${lines.replaceAll('\n', '\r\n')}`],
-  ['UTF-16', Buffer.from(`\uFEFF${lines.replaceAll('\n', '\r\n')}`, 'utf16le')],
-  ['a JSON stream', json('a') + json('b')],
-  ['a List', `apiVersion: v1\nkind: List\nitems: [${json('a')}, ${json('b')}]`],
+  ['CRLF after a byte order mark', `\uFEFF${multiDocumentYaml.replaceAll('\n', '\r\n')}`],
+  ['UTF-16', Buffer.from(`\uFEFF${multiDocumentYaml.replaceAll('\n', '\r\n')}`, 'utf16le')],
+  ['a JSON stream', podJson('a') + podJson('b')],
+  ['a List', `apiVersion: v1\nkind: List\nitems: [${podJson('a')}, ${podJson('b')}]`],
   ['a typed list', 'apiVersion: v1\nkind: PodList\nitems: [metadata: {name: a}]'],
 ])('reads %s as kubectl does', (_, content) => expectParity(content))
 
-test('reads a folder in the order that kubectl does', async () => {
+test('reads the files of a folder in the same order as kubectl', async () => {
   const names = ['b.yaml', 'a/z.yml', 'a.yaml', 'B.yaml', '10.yaml', '9.yaml', 'c.txt']
-  const space = workspace(Object.fromEntries(names.map((name, n) => [name, head(`n${n}`)])))
-  expect(await space.objects({ manifests: ['.'] })).toEqual(await readByKubectl(space.cwd, '-Rf.'))
+  const project = workspace(Object.fromEntries(names.map((name, n) => [name, head(`n${n}`)])))
+  expect(await project.objects({ manifests: ['.'] })).toEqual(
+    await parseWithKubectl(project.cwd, '-Rf.'),
+  )
 })
 
 const overlay = {
@@ -93,10 +97,10 @@ configMapGenerator: [{name: settings, literals: [a=b]}]`,
 }
 
 test('builds a kustomization, and traces each field to its file', async () => {
-  const space = workspace(overlay, host)
-  const manifests = await space.load({ manifests: ['prod'] })
+  const project = workspace(overlay, hostEnvironment)
+  const manifests = await project.load({ manifests: ['prod'] })
   expect(manifests.map(({ object }) => object)).toEqual(
-    await readByKubectl(space.cwd, '-k', 'prod'),
+    await parseWithKubectl(project.cwd, '-k', 'prod'),
   )
 
   const [settings, web, api] = manifests
@@ -109,7 +113,7 @@ test('builds a kustomization, and traces each field to its file', async () => {
     web.locate([...container, 'env', 1, 'value']),
     api.locate([...container, 'image']),
   ]
-  expect(positions.map(space.at)).toEqual([
+  expect(positions.map(project.at)).toEqual([
     'prod/kustomization.yaml',
     'base/web.yaml:1',
     'base/web.yaml:9',
@@ -128,21 +132,26 @@ test.each([
   ['resources: [a.yaml]', secret.replace('name: a', ''), /missing metadata\.name/],
   ['resources: [a.yaml]', secret.replace('hunter2', '*hunter2'), /"at":"a\.yaml:5"/],
 ])('explains a failed build (%#) without quoting a Secret', async (kustomization, file, cause) => {
-  const space = workspace({ 'kustomization.yaml': kustomization, 'a.yaml': file }, host)
-  const said = JSON.stringify(await space.problems({ manifests: ['.'] }))
-  expect(said).toMatch(cause)
-  expect(said).not.toContain('hunter2')
+  const project = workspace(
+    { 'kustomization.yaml': kustomization, 'a.yaml': file },
+    hostEnvironment,
+  )
+  const errorText = JSON.stringify(await project.problems({ manifests: ['.'] }))
+  expect(errorText).toMatch(cause)
+  expect(errorText).not.toContain('hunter2')
 })
 
-test('takes the output of helm template, and names its templates', async () => {
-  const space = workspace({ 'charts/.keep': '' })
-  await tool('helm', ['create', 'charts/shop'], { cwd: space.cwd })
-  const output = await tool('helm', ['template', 'r', 'charts/shop'], { cwd: space.cwd })
-  writeFileSync(join(space.cwd, 'app.yaml'), output)
+test('reads the output of helm template, and traces each object to its template', async () => {
+  const project = workspace({ 'charts/.keep': '' })
+  await runTool('helm', ['create', 'charts/shop'], { cwd: project.cwd })
+  const output = await runTool('helm', ['template', 'r', 'charts/shop'], { cwd: project.cwd })
+  writeFileSync(join(project.cwd, 'app.yaml'), output)
 
-  const manifests = await space.load()
-  const all = await readByKubectl(space.cwd, '-f', 'app.yaml')
+  const manifests = await project.load()
+  const all = await parseWithKubectl(project.cwd, '-f', 'app.yaml')
   expect(manifests.map(({ object }) => object)).toEqual(all.filter(({ kind }) => kind !== 'Pod'))
-  expect(space.notices).toMatchObject([{ detail: 'Pod r-shop-test-connection' }])
-  expect(space.at(manifests.at(-1).locate(['spec']))).toBe('charts/shop/templates/deployment.yaml')
+  expect(project.notices).toMatchObject([{ detail: 'Pod r-shop-test-connection' }])
+  expect(project.at(manifests.at(-1).locate(['spec']))).toBe(
+    'charts/shop/templates/deployment.yaml',
+  )
 })

@@ -1,69 +1,101 @@
+// Tests the lab's proxies themselves, because other tests rely on the faults that they inject.
 import { expect } from '@jest/globals'
 import { callApi, openRequest } from '../../lab/lab.mjs'
-import { configMap, first, scenario } from './support/index.js'
+import { configMap, failFirst, type Fault, scenario } from './support/index.js'
 
-const configMaps = (t) => `/api/v1/namespaces/${t.namespace}/configmaps`
-const through = (t, proxy) => ({ ...t.lab, port: proxy.port })
+const configMapsPath = (t) => `/api/v1/namespaces/${t.namespace}/configmaps`
+/** The lab's connection details, changed to connect through `proxy`. */
+const labBehind = (t, proxy) => ({ ...t.lab, port: proxy.port })
+
+// kubectl's errors for a dropped connection, before and after the response headers.
+const NO_RESPONSE = /Post "https:[^"]+": (EOF|unexpected EOF|.*connection reset by peer)/
+const TRUNCATED_BODY = /error when reading response body.*(unexpected EOF|connection reset by peer)/
 
 for (const http2 of [false, true]) {
-  scenario(`the fault proxy fails kubectl, then lets it by (http2: ${http2})`, async (t) => {
-    const faults = [{ code: 400, message: 'not today' }, 'reset', 'cut-body', 'lose-reply']
-    const proxy = await t.faultProxy(
-      async ({ isWrite }) => (isWrite ? faults.shift() : undefined),
-      { http2 },
-    )
-    const create = (name) => t.kubectl(`--kubeconfig ${proxy.kubeconfig} create configmap ${name}`)
+  scenario(
+    `the fault proxy injects each fault, then forwards a write (http2: ${http2})`,
+    async (t) => {
+      const faults: Fault[] = [
+        { code: 400, message: 'not today' },
+        'reset',
+        'cut-body',
+        'lose-reply',
+      ]
+      const proxy = await t.faultProxy(
+        async ({ isWrite }) => (isWrite ? faults.shift() : undefined),
+        { http2 },
+      )
+      const create = (name) =>
+        t.kubectl(`--kubeconfig ${proxy.kubeconfig} create configmap ${name}`)
 
-    await expect(create('refused')).rejects.toThrow('not today')
-    for (const name of ['reset', 'cut', 'lost']) await expect(create(name)).rejects.toThrow()
-    await create('passed')
+      await expect(create('refused')).rejects.toThrow('not today')
+      await expect(create('reset')).rejects.toThrow(NO_RESPONSE)
+      await expect(create('cut')).rejects.toThrow(TRUNCATED_BODY)
+      await expect(create('lost')).rejects.toThrow(NO_RESPONSE)
+      await create('passed')
 
-    const landed = (await t.get('configmaps')).items.map(({ metadata }) => metadata.name)
-    expect(landed.filter((name) => name !== 'kube-root-ca.crt')).toEqual(['cut', 'lost', 'passed'])
-    const writes = proxy.requests.filter(({ isWrite }) => isWrite)
-    expect(writes.map(({ status }) => status)).toEqual([undefined, undefined, 201, 201, 201])
-    expect(':authority' in writes[0].headers).toBe(http2)
-  })
+      const created = (await t.get('configmaps')).items.map(({ metadata }) => metadata.name)
+      expect(created.filter((name) => name !== 'kube-root-ca.crt')).toEqual([
+        'cut',
+        'lost',
+        'passed',
+      ])
+      const writes = proxy.requests.filter(({ isWrite }) => isWrite)
+      expect(writes.map(({ status }) => status)).toEqual([undefined, undefined, 201, 201, 201])
+      expect(':authority' in writes[0].headers).toBe(http2)
+    },
+  )
 
-  scenario(`the fault proxy expires a watch, and silences one (http2: ${http2})`, async (t) => {
-    const faults = ['expired-watch', 'silent-watch']
-    const proxy = await t.faultProxy(() => faults.shift(), { http2 })
-    const watch = `--kubeconfig ${proxy.kubeconfig} get --raw ${configMaps(t)}?watch=1`
-    await t.apply(configMap({ a: '1' }))
+  scenario(
+    `the fault proxy expires one watch and silences another (http2: ${http2})`,
+    async (t) => {
+      const faults: Fault[] = ['expired-watch', 'silent-watch']
+      const proxy = await t.faultProxy(() => faults.shift(), { http2 })
+      const watch = `--kubeconfig ${proxy.kubeconfig} get --raw ${configMapsPath(t)}?watch=1`
+      await t.apply(configMap({ a: '1' }))
 
-    expect(JSON.parse(await t.kubectl(watch))).toMatchObject({
-      type: 'ERROR',
-      object: { code: 410 },
-    })
-    expect(
-      await t.kubectl(`${watch} --request-timeout 3s`).catch((error) => error.message),
-    ).not.toContain('ADDED')
-    expect(await t.kubectl(`${watch}&timeoutSeconds=1`)).toContain('ADDED')
-  })
+      expect(JSON.parse(await t.kubectl(watch))).toMatchObject({
+        type: 'ERROR',
+        object: { code: 410 },
+      })
+      // Only kubectl's own timeout may end the silent watch, and only after the response has begun.
+      const silentWatch = await t
+        .kubectl(`${watch} --request-timeout 3s`)
+        .catch((error) => error.message)
+      expect(silentWatch).toMatch(/XXX/)
+      expect(silentWatch).not.toContain('ADDED')
+      expect(await t.kubectl(`${watch}&timeoutSeconds=1`)).toContain('ADDED')
+      expect(proxy.requests.map(({ isWatch, fault, status }) => [isWatch, fault, status])).toEqual([
+        [true, 'expired-watch', undefined],
+        [true, 'silent-watch', undefined],
+        [true, undefined, 200],
+      ])
+    },
+  )
 }
 
-scenario('a hung request ends when the proxy is cut', async (t) => {
-  const proxy = await t.faultProxy(first(1, () => true, 'hang'))
+scenario('a hanging request fails when the proxy drops its connections', async (t) => {
+  const proxy = await t.faultProxy(failFirst(1, () => true, 'hang'))
 
-  const answer = callApi(through(t, proxy), 'GET', '/version')
+  const response = callApi(labBehind(t, proxy), 'GET', '/version')
   await t.until(() => proxy.requests.length)
   proxy.cut()
 
-  await expect(answer).rejects.toMatchObject({ code: 'ECONNRESET' })
+  await expect(response).rejects.toMatchObject({ code: 'ECONNRESET' })
 })
 
-scenario("the fault proxy skews the server's clock", async (t) => {
+scenario("the fault proxy can skew the server's clock", async (t) => {
   const proxy = await t.faultProxy(undefined, { clockSkewSeconds: 3600 })
 
-  const response = await openRequest(through(t, proxy), 'GET', '/version')
+  const response = await openRequest(labBehind(t, proxy), 'GET', '/version')
 
   expect((Date.parse(response.resume().headers.date) - Date.now()) / 3_600_000).toBeCloseTo(1, 1)
 })
 
-scenario('the delay proxy passes requests on, no sooner than a round trip', async (t) => {
+scenario('the delay proxy delays a request by at least the round-trip time', async (t) => {
   const proxy = await t.delayProxy(200)
   const started = performance.now()
 
-  expect(await callApi(through(t, proxy), 'GET', '/version')).toMatchObject({ major: '1' })
+  expect(await callApi(labBehind(t, proxy), 'GET', '/version')).toMatchObject({ major: '1' })
   expect(performance.now() - started).toBeGreaterThan(200)
 })

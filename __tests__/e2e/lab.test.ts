@@ -1,22 +1,23 @@
+// Tests the lab cluster itself, because other tests rely on it behaving like a real cluster.
 import { expect } from '@jest/globals'
-import { deployment, OIDC_USER_PREFIX, pod, scenario, shell, STAY } from './support/index.js'
+import { deployment, OIDC_USER_PREFIX, pod, RUN_FOREVER, scenario, shell } from './support/index.js'
 
-scenario('a pod really runs, and waits for its gate', async (t) => {
+scenario('a pod runs a real container, and becomes ready when its gate opens', async (t) => {
   const { container, ...volumes } = t.gated()
   await t.apply(
-    pod({ ...volumes, container: `${shell(`echo $((6 * 7)); ${STAY}`)}\n${container}` }),
+    pod({ ...volumes, container: `${shell(`echo $((6 * 7)); ${RUN_FOREVER}`)}\n${container}` }),
   )
   const status = async () => (await t.get('pod/web')).status.containerStatuses?.[0]
 
   await t.until(async () => (await status())?.started)
   expect((await status()).ready).toBe(false)
-  t.signal()
+  t.openGate()
   await t.until(async () => (await status()).ready)
 
   expect(await t.kubectl('logs web')).toBe('42')
 })
 
-scenario('a missing tag gives a real pull error', async (t) => {
+scenario('a missing tag causes a real image pull error', async (t) => {
   await t.apply(pod({ image: 'lab.test/app:missing' }))
 
   const event = await t.until(async () => {
@@ -27,7 +28,7 @@ scenario('a missing tag gives a real pull error', async (t) => {
   expect(event.message).toContain('lab.test/app:missing: not found')
 })
 
-scenario('a ServiceAccount has only the rights it was given', async (t) => {
+scenario('a ServiceAccount has only the permissions that it was granted', async (t) => {
   const kubeconfig = await t.kubeconfigFor([
     { apiGroups: [''], resources: ['pods'], verbs: ['list'] },
   ])
@@ -37,7 +38,7 @@ scenario('a ServiceAccount has only the rights it was given', async (t) => {
 })
 
 scenario(
-  'the API server trusts the OIDC issuer, for its audience and while a token lasts',
+  'the API server accepts an OIDC token only if it is unexpired and for its audience',
   async (t) => {
     const whoAmI = (claims) => {
       const token = t.oidcToken({ subject: 'repo:lab/app', ...claims })

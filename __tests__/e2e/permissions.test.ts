@@ -1,195 +1,228 @@
+// Checks that each group of rules in docs/permissions.md is sufficient, and has no unused permission.
 import { readFileSync } from 'node:fs'
 import { expect } from '@jest/globals'
 import { load } from 'js-yaml'
 import {
   app,
-  errorsOf,
-  imageOf,
-  MISSING,
-  resource,
-  resultsOf,
-  VIRTUAL,
-  warningsOf,
-} from './support/applying.js'
-import {
   configMap,
+  coreObject,
   deployment,
+  errorsOf,
+  jsonDocument,
+  liveImage,
+  MISSING_IMAGE,
   OIDC_USER_PREFIX,
-  object,
+  ON_VIRTUAL_NODE,
+  type PolicyRule,
   type ProxiedRequest,
-  type Rule,
+  resultsOf,
   scenario,
   shell,
-  type Stage,
   statefulSet,
+  type TestContext,
+  warningsOf,
 } from './support/index.js'
 
-const PAGE = readFileSync(new URL('../../docs/permissions.md', import.meta.url), 'utf8')
-const GROUPS = new Map(
-  [...PAGE.matchAll(/^ {2}# (\w+): .*\n((?: {2}[- ] .*\n)+)/gm)].map(([, name, rules]) => [
-    name,
-    load(rules) as Rule[],
-  ]),
+const PERMISSIONS_PAGE = readFileSync(new URL('../../docs/permissions.md', import.meta.url), 'utf8')
+/** The documented Role's rules, by the name in the `# Name: …` comment above each group. */
+const RULE_GROUPS = new Map(
+  [...PERMISSIONS_PAGE.matchAll(/^ {2}# (\w+): .*\n((?: {2}[- ] .*\n)+)/gm)].map(
+    ([, name, rules]) => [name, load(rules) as PolicyRule[]],
+  ),
 )
 
-function rulesOf(...groups: string[]): Rule[] {
+function documentedRules(...groups: string[]): PolicyRule[] {
   return groups.flatMap((name) => {
-    const rules = GROUPS.get(name)
+    const rules = RULE_GROUPS.get(name)
     if (!rules) throw new Error(`docs/permissions.md has no rules for ${name}.`)
     return rules
   })
 }
 
-function only(verbs: string[], rules: Rule[]): Rule[] {
+function restrictToVerbs(verbs: string[], rules: PolicyRule[]): PolicyRule[] {
   return rules.map((rule) => ({
     ...rule,
     verbs: rule.verbs.filter((verb) => verbs.includes(verb)),
   }))
 }
 
-/** The rights that a request took, as `patch deployments`. */
-function rightsOf({ method, path, status }: ProxiedRequest): string[] {
+/** The permissions that a request needed, such as `patch deployments`. */
+function permissionsUsedBy({ method, path, status }: ProxiedRequest): string[] {
   const scoped = path.replace(/^\/(api|apis\/[^/]+)\/[^/]+\/(namespaces\/[^/]+\/)?/, '')
-  const [plural, name, part] = scoped.split('/')
+  const [plural, name, subresource] = scoped.split('/')
   const verbs = {
-    // A run may end before a list has led to its watch.
+    // A list counts as a watch too, because a run may end before it starts the watch.
     GET: name ? ['get'] : ['list', 'watch'],
     PATCH: status === 201 ? ['patch', 'create'] : ['patch'],
     POST: ['create'],
     DELETE: ['delete'],
   }[method]
-  return (verbs ?? []).map((verb) => `${verb} ${plural}${part ? `/${part}` : ''}`)
+  return (verbs ?? []).map((verb) => `${verb} ${plural}${subresource ? `/${subresource}` : ''}`)
 }
 
-function unusedOf(rules: Rule[], requests: ProxiedRequest[]): string[] {
-  const used = new Set(requests.filter(({ status }) => status !== 403).flatMap(rightsOf))
+function findUnusedPermissions(rules: PolicyRule[], requests: ProxiedRequest[]): string[] {
+  const used = new Set(requests.filter(({ status }) => status !== 403).flatMap(permissionsUsedBy))
   return rules
     .flatMap(({ resources, verbs }) =>
       resources.flatMap((each) => verbs.map((verb) => `${verb} ${each}`)),
     )
-    .filter((right) => !used.has(right))
+    .filter((permission) => !used.has(permission))
 }
 
-async function deployerWith(t: Stage, rules: Rule[]) {
+/** Creates a ServiceAccount with these rules, and records its requests to find unused permissions. */
+async function createDeployer(t: TestContext, rules: PolicyRule[]) {
   const { port, requests } = await t.faultProxy()
   return {
-    as: { kubeconfig: await t.kubeconfigFor(rules, { port }) },
-    unused: (...groups: string[]) => unusedOf(rulesOf(...groups), requests),
+    asDeployer: { kubeconfig: await t.kubeconfigFor(rules, { port }) },
+    unusedPermissions: (...groups: string[]) =>
+      findUnusedPermissions(documentedRules(...groups), requests),
   }
 }
 
-scenario('Deploy is enough to deploy', async (t) => {
-  const { as, unused } = await deployerWith(t, rulesOf('Deploy'))
+scenario('the Deploy rules are enough to deploy', async (t) => {
+  const { asDeployer, unusedPermissions } = await createDeployer(t, documentedRules('Deploy'))
 
-  await t.given(configMap({ v: '1' }) + app(1), { 'create-namespace': 'true' }, as)
-  await t.given(configMap({ v: '2' }) + app(2), {}, as)
+  await t.given(configMap({ v: '1' }) + app(1), { 'create-namespace': 'true' }, asDeployer)
+  await t.given(configMap({ v: '2' }) + app(2), {}, asDeployer)
 
-  expect(unused('Deploy')).toEqual([])
+  expect(unusedPermissions('Deploy')).toEqual([])
 })
 
-scenario('Diagnosis and Logs explain a crash, and the rollback needs no more', async (t) => {
+scenario('the Diagnosis and Logs rules are enough to explain a crash and roll back', async (t) => {
   await t.kubectl('create secret generic keys --from-literal PASSWORD=correct-horse')
   await t.apply(app(1))
-  const { as, unused } = await deployerWith(t, rulesOf('Deploy', 'Diagnosis', 'Logs'))
+  const { asDeployer, unusedPermissions } = await createDeployer(
+    t,
+    documentedRules('Deploy', 'Diagnosis', 'Logs'),
+  )
   const crashing = deployment({
     annotations: { 'kube-rollout/max-crashes': '1' },
     container: `${shell('echo "refused: $PASSWORD"; exit 1')}\nenvFrom: [{secretRef: {name: keys}}]`,
   })
 
-  const run = await t.deploy(crashing, { 'failure-grace': '1s' }, as)
+  const run = await t.deploy(crashing, { 'failure-grace': '1s' }, asDeployer)
 
   expect(run.outputs).toMatchObject({ 'failure-reason': 'CrashLoop', rollback: 'Succeeded' })
   expect(run.log).toContain('refused: ***')
-  expect(unused('Diagnosis', 'Logs')).toEqual([])
+  expect(unusedPermissions('Diagnosis', 'Logs')).toEqual([])
 })
 
-scenario('Autoscalers keeps a count that no autoscaler has moved yet', async (t) => {
-  await t.given(app(1, { spec: 'replicas: 2' }))
-  await t.kubectl('autoscale deployment/web --min 1 --max 3')
-  const { as, unused } = await deployerWith(t, rulesOf('Deploy', 'Autoscalers'))
+scenario(
+  'the Autoscalers rules keep a replica count that the autoscaler has not changed yet',
+  async (t) => {
+    await t.given(app(1, { spec: 'replicas: 2' }))
+    await t.kubectl('autoscale deployment/web --min 1 --max 3')
+    const { asDeployer, unusedPermissions } = await createDeployer(
+      t,
+      documentedRules('Deploy', 'Autoscalers'),
+    )
 
-  await t.given(app(1, { spec: 'replicas: 1' }), {}, as)
+    await t.given(app(1, { spec: 'replicas: 1' }), {}, asDeployer)
 
-  expect((await t.get('deployment/web')).spec.replicas).toBe(2)
-  expect(unused('Autoscalers')).toEqual([])
-})
+    expect((await t.get('deployment/web')).spec.replicas).toBe(2)
+    expect(unusedPermissions('Autoscalers')).toEqual([])
+  },
+)
 
-scenario('StatefulSets is enough to roll one back', async (t) => {
-  const { as, unused } = await deployerWith(t, rulesOf('StatefulSets', 'Diagnosis'))
-  await t.given(statefulSet(VIRTUAL), {}, as)
+scenario('the StatefulSets rules are enough to roll back a StatefulSet', async (t) => {
+  const { asDeployer, unusedPermissions } = await createDeployer(
+    t,
+    documentedRules('StatefulSets', 'Diagnosis'),
+  )
+  await t.given(statefulSet(ON_VIRTUAL_NODE), {}, asDeployer)
 
-  const run = await t.deploy(statefulSet(MISSING), {}, as)
+  const run = await t.deploy(statefulSet(MISSING_IMAGE), {}, asDeployer)
 
   expect(run.outputs.rollback).toBe('Succeeded')
-  expect(unused('StatefulSets')).toEqual([])
+  expect(unusedPermissions('StatefulSets')).toEqual([])
 })
 
-scenario('without the right to delete a stuck pod, the rollback gives the command', async (t) => {
-  await t.given(statefulSet(VIRTUAL))
-  const [sets] = rulesOf('StatefulSets')
-  const { as } = await deployerWith(t, [sets, ...rulesOf('Diagnosis')])
+scenario(
+  'without permission to delete a stuck pod, the rollback prints the kubectl command',
+  async (t) => {
+    await t.given(statefulSet(ON_VIRTUAL_NODE))
+    const [statefulSetRule] = documentedRules('StatefulSets')
+    const { asDeployer } = await createDeployer(t, [
+      statefulSetRule,
+      ...documentedRules('Diagnosis'),
+    ])
 
-  const run = await t.deploy(statefulSet(MISSING), {}, as)
+    const run = await t.deploy(statefulSet(MISSING_IMAGE), {}, asDeployer)
 
-  expect(run.outputs).toMatchObject({ 'failure-reason': 'ImagePullFailed', rollback: 'Failed' })
-  expect(errorsOf(run)[1].detail).toContain(`kubectl delete pod web-0 -n ${t.namespace}`)
-})
+    expect(run.outputs).toMatchObject({ 'failure-reason': 'ImagePullFailed', rollback: 'Failed' })
+    expect(errorsOf(run)[1].detail).toContain(`kubectl delete pod web-0 -n ${t.namespace}`)
+  },
+)
 
-scenario('Release is enough to keep a history, and to go back', async (t) => {
-  const { as, unused } = await deployerWith(t, rulesOf('Deploy', 'Release'))
+scenario('the Release rules are enough to keep a history and to roll back', async (t) => {
+  const { asDeployer, unusedPermissions } = await createDeployer(
+    t,
+    documentedRules('Deploy', 'Release'),
+  )
   const release = { release: 'shop' }
 
-  // A delete comes only once the history is full.
-  for (let v = 1; v <= 20 && (v <= 2 || unused('Release').length > 0); v++) {
-    expect((await t.given(configMap({ v: String(v) }), release, as)).outputs.status).toBe(
+  // The delete permission is used only once the history is full, so deploy until then.
+  for (let v = 1; v <= 20 && (v <= 2 || unusedPermissions('Release').length > 0); v++) {
+    expect((await t.given(configMap({ v: String(v) }), release, asDeployer)).outputs.status).toBe(
       'Completed',
     )
   }
 
-  expect(unused('Release')).toEqual([])
-  const run = await t.given(undefined, { ...release, mode: 'rollback' }, as)
+  expect(unusedPermissions('Release')).toEqual([])
+  const run = await t.given(undefined, { ...release, mode: 'rollback' }, asDeployer)
   expect(run.outputs.changed).toBe('true')
 })
 
-scenario('Deletion is enough to prune and to recreate', async (t) => {
-  const { as, unused } = await deployerWith(t, rulesOf('Deploy', 'Release', 'Deletion'))
-  const fresh = resource('ConfigMap', 'fresh', {}, { 'kube-rollout/recreate': 'always' })
+scenario('the Deletion rules are enough to prune and to recreate', async (t) => {
+  const { asDeployer, unusedPermissions } = await createDeployer(
+    t,
+    documentedRules('Deploy', 'Release', 'Deletion'),
+  )
+  const alwaysRecreated = coreObject(
+    'ConfigMap',
+    'fresh',
+    {},
+    { 'kube-rollout/recreate': 'always' },
+  )
   const inputs = { release: 'shop', prune: 'true' }
-  await t.given(fresh + configMap({}), inputs, as)
+  await t.given(alwaysRecreated + configMap({}), inputs, asDeployer)
 
-  expect(resultsOf(await t.given(fresh, inputs, as))).toEqual({
+  expect(resultsOf(await t.given(alwaysRecreated, inputs, asDeployer))).toEqual({
     'ConfigMap/fresh': 'Recreated Ready',
     'ConfigMap/settings': expect.stringMatching(/^Pruned/),
   })
-  expect(unused('Deletion')).toEqual([])
+  expect(unusedPermissions('Deletion')).toEqual([])
 })
 
-const MODES = {
+const VERBS_BY_MODE = {
   plan: ['get', 'create', 'patch'],
   watch: ['get', 'list', 'watch'],
   restart: ['get', 'list', 'watch', 'patch'],
 }
-for (const [mode, verbs] of Object.entries(MODES)) {
+for (const [mode, verbs] of Object.entries(VERBS_BY_MODE)) {
   scenario(`mode ${mode} needs only ${verbs.join(', ')}`, async (t) => {
     await t.apply(configMap({}) + app(1))
-    const { as } = await deployerWith(t, only(verbs, rulesOf('Deploy')))
+    const { asDeployer } = await createDeployer(
+      t,
+      restrictToVerbs(verbs, documentedRules('Deploy')),
+    )
 
-    const run = await t.deploy(configMap({}) + app(1), { mode }, as)
+    const run = await t.deploy(configMap({}) + app(1), { mode }, asDeployer)
 
     expect(run.outputs.phase).toBe('Completed')
   })
 }
 
-scenario('Namespaces is enough to create one', async (t) => {
+scenario('the Namespaces rules are enough to create a namespace', async (t) => {
   const name = `${t.namespace}-new`
   t.defer(() =>
     t.kubectl(
       `delete namespace,clusterrole,clusterrolebinding ${name} --ignore-not-found --wait=false`,
     ),
   )
-  const rules = rulesOf('Namespaces', 'Deploy')
+  const rules = documentedRules('Namespaces', 'Deploy')
   await t.apply(
-    object({
+    jsonDocument({
       apiVersion: 'rbac.authorization.k8s.io/v1',
       kind: 'ClusterRole',
       metadata: { name },
@@ -204,32 +237,35 @@ scenario('Namespaces is enough to create one', async (t) => {
 
   await t.given(configMap({}), { namespace: name, 'create-namespace': 'true' }, { kubeconfig })
 
-  expect(unusedOf(rulesOf('Namespaces'), requests)).toEqual([])
+  expect(findUnusedPermissions(documentedRules('Namespaces'), requests)).toEqual([])
 })
 
-for (const missing of ['get', 'create', 'patch', 'list']) {
+for (const missingVerb of ['get', 'create', 'patch', 'list']) {
   scenario(
-    `without the right to ${missing}, nothing is written and the right is named`,
+    `without permission to ${missingVerb}, nothing is written and the error names the permission`,
     async (t) => {
-      const [configMaps, deployments] = rulesOf('Deploy')
-      const verbs = deployments.verbs.filter((verb) => verb !== missing)
-      const { as } = await deployerWith(t, [configMaps, { ...deployments, verbs }])
+      const [configMapRule, deploymentRule] = documentedRules('Deploy')
+      const verbs = deploymentRule.verbs.filter((verb) => verb !== missingVerb)
+      const { asDeployer } = await createDeployer(t, [configMapRule, { ...deploymentRule, verbs }])
 
-      const run = await t.deploy(configMap({}) + app(1), {}, as)
+      const run = await t.deploy(configMap({}) + app(1), {}, asDeployer)
 
       expect(run.outputs).toMatchObject({ 'failure-reason': 'Forbidden', changed: 'false' })
       expect(errorsOf(run)[0].next).toBe(
-        `grant the deployer the right to ${missing} deployments.apps in ${t.namespace}.`,
+        `grant the deployer the right to ${missingVerb} deployments.apps in ${t.namespace}.`,
       )
     },
   )
 }
 
-scenario('without the right to watch, it polls', async (t) => {
-  const { as } = await deployerWith(t, only(['get', 'create', 'patch', 'list'], rulesOf('Deploy')))
+scenario('without permission to watch, the deploy polls', async (t) => {
+  const { asDeployer } = await createDeployer(
+    t,
+    restrictToVerbs(['get', 'create', 'patch', 'list'], documentedRules('Deploy')),
+  )
 
-  const run = await t.given(app(1), {}, as)
+  const run = await t.given(app(1), {}, asDeployer)
 
   expect(warningsOf(run)).toContainEqual(expect.stringContaining('polling'))
-  expect(await imageOf(t)).toBe('lab.test/app:1')
+  expect(await liveImage(t)).toBe('lab.test/app:1')
 })

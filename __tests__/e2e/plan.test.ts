@@ -1,38 +1,46 @@
+// `mode: plan`, which reports what a deploy would change without writing anything.
 import { readFileSync } from 'node:fs'
 import { expect } from '@jest/globals'
 import {
+  type ActionRun,
   actionsOf,
+  configMap,
   configMaps,
-  gitHubFor,
-  PRUNING,
+  jsonDocument,
+  lineOf,
+  READY,
+  RELEASE,
+  RELEASE_WITH_PRUNE,
   resourcesOf,
-  SHOP,
-  virtual,
-} from './releases.js'
-import { configMap, lineOf, object, READY, scenario, secret } from './support/index.js'
-import type { ActionRun } from './support/index.js'
+  scenario,
+  secret,
+  startFakeGitHub,
+  virtualDeployment,
+} from './support/index.js'
 
 const PLAN = { mode: 'plan' }
-const reading = (name: string, annotations?: Record<string, string>) =>
-  virtual({
+const configConsumer = (name: string, annotations?: Record<string, string>) =>
+  virtualDeployment({
     name,
     annotations,
     spec: 'replicas: 0',
     container: `${READY}\nenv: [{name: A, valueFrom: {configMapKeyRef: {name: settings, key: a}}}]`,
   })
-const idle = (image: string, spec = '') => virtual({ image, spec: `replicas: 0\n${spec}` })
+const scaledToZero = (image: string, spec = '') =>
+  virtualDeployment({ image, spec: `replicas: 0\n${spec}` })
 
+/** The added and removed lines of an object's diff, without their indentation. */
 function changedLines(run: ActionRun, name: string) {
   const { diff = '' } = resourcesOf(run).find((each) => each.name === name) ?? {}
   return diff.match(/^[-+].*/gm)?.map((line) => line.replace(/^(.) */, '$1'))
 }
 
-scenario('a plan writes nothing, and says what the deploy then does', async (t) => {
-  await t.given(configMaps('same', 'old') + idle('lab.test/app:1'), SHOP)
-  const next = configMaps('same', 'new') + idle('lab.test/app:2')
+scenario('a plan writes nothing, and predicts what the deploy does', async (t) => {
+  await t.given(configMaps('same', 'old') + scaledToZero('lab.test/app:1'), RELEASE)
+  const next = configMaps('same', 'new') + scaledToZero('lab.test/app:2')
   const { kubeconfig, requests } = await t.faultProxy()
 
-  const plan = await t.given(next, { ...PRUNING, ...PLAN }, { kubeconfig })
+  const plan = await t.given(next, { ...RELEASE_WITH_PRUNE, ...PLAN }, { kubeconfig })
 
   expect(requests.filter(({ isWrite }) => isWrite)).toEqual([])
   expect(plan.outputs).toMatchObject({ status: 'Completed', changed: 'true', revision: '1' })
@@ -48,28 +56,32 @@ scenario('a plan writes nothing, and says what the deploy then does', async (t) 
     'Deployment/web': 'Configured',
     'ConfigMap/old': 'Pruned',
   })
-  expect(actionsOf(await t.given(next, PRUNING))).toEqual(actionsOf(plan))
-  expect((await t.given(next, { ...PRUNING, ...PLAN })).outputs.changed).toBe('false')
+  expect(actionsOf(await t.given(next, RELEASE_WITH_PRUNE))).toEqual(actionsOf(plan))
+  expect((await t.given(next, { ...RELEASE_WITH_PRUNE, ...PLAN })).outputs.changed).toBe('false')
 
-  const paused = await t.given(idle('lab.test/app:3', 'paused: true'), PLAN)
+  const paused = await t.given(scaledToZero('lab.test/app:3', 'paused: true'), PLAN)
   expect(resourcesOf(paused)).toMatchObject([{ action: 'Configured', rolls: false }])
 })
 
-scenario('a plan shows no value of a Secret anywhere, its comment included', async (t) => {
+scenario("a plan never shows a Secret's value, even in its pull request comment", async (t) => {
   const values = {
     old: 'old-s3cret-value',
     next: 'next-s3cret-value',
     pin: '917',
     gone: 'gone-s3cret',
   }
-  await t.given(secret({ key: values.gone }, 'leaving'), SHOP)
+  await t.given(secret({ key: values.gone }, 'leaving'), RELEASE)
   // kubectl keeps a copy of the values in an annotation.
   await t.apply(secret({ key: values.old, same: values.pin, dropped: values.gone }))
-  const { server, env } = await gitHubFor(t, 'pull_request', { pull_request: { number: 5 } })
+  const { server, env } = await startFakeGitHub(t, 'pull_request', { pull_request: { number: 5 } })
   const next =
     secret({ key: values.next, same: values.pin }) + secret({ key: values.next }, 'fresh')
 
-  const run = await t.given(next, { ...PRUNING, ...PLAN, comment: 'always', token: 't' }, { env })
+  const run = await t.given(
+    next,
+    { ...RELEASE_WITH_PRUNE, ...PLAN, comment: 'always', token: 't' },
+    { env },
+  )
 
   expect(changedLines(run, 'keys')).toEqual([
     '-dropped: (old value, hidden)',
@@ -85,23 +97,31 @@ scenario('a plan shows no value of a Secret anywhere, its comment included', asy
   for (const value of Object.values(values)) expect(shown).not.toContain(btoa(value))
 })
 
-scenario('a plan warns of config that changes under a workload that rests', async (t) => {
-  const workloads =
-    reading('resting') + reading('eager', { 'kube-rollout/restart-on-config': 'true' })
-  await t.given(configMap({ a: '1', unread: '1' }) + workloads)
+scenario(
+  'a plan warns if config changes but a workload that uses it would not restart',
+  async (t) => {
+    const workloads =
+      configConsumer('no-restart') +
+      configConsumer('restarts', { 'kube-rollout/restart-on-config': 'true' })
+    await t.given(configMap({ a: '1', unread: '1' }) + workloads)
 
-  const unread = await t.given(configMap({ a: '1', unread: '2' }) + workloads, PLAN)
-  const read = await t.given(configMap({ a: '2', unread: '1' }) + workloads, PLAN)
+    const unusedKeyPlan = await t.given(configMap({ a: '1', unread: '2' }) + workloads, PLAN)
+    const usedKeyPlan = await t.given(configMap({ a: '2', unread: '1' }) + workloads, PLAN)
 
-  expect(unread.outputs.status).toBe('Completed')
-  expect(resourcesOf(read).filter(({ rolls }) => rolls)).toMatchObject([{ name: 'eager' }])
-  expect(read.report?.warnings).toMatchObject([
-    { message: `it would change, but Deployment ${t.namespace}/resting would not restart` },
-  ])
-})
+    expect(unusedKeyPlan.outputs.status).toBe('Completed')
+    expect(resourcesOf(usedKeyPlan).filter(({ rolls }) => rolls)).toMatchObject([
+      { name: 'restarts' },
+    ])
+    expect(usedKeyPlan.report?.warnings).toMatchObject([
+      { message: `it would change, but Deployment ${t.namespace}/no-restart would not restart` },
+    ])
+  },
+)
 
 scenario('a plan annotates each invalid field on its line', async (t) => {
-  const manifest = virtual({ spec: 'replica: 2' }) + virtual({ name: 'b', spec: 'replicas: -1' })
+  const manifest =
+    virtualDeployment({ spec: 'replica: 2' }) +
+    virtualDeployment({ name: 'b', spec: 'replicas: -1' })
 
   const run = await t.deploy(manifest, PLAN)
 
@@ -112,17 +132,20 @@ scenario('a plan annotates each invalid field on its line', async (t) => {
   ])
 })
 
-scenario('a plan for a namespace that is yet to be made says what is unchecked', async (t) => {
-  const namespace = `${t.namespace}-new`
-  const inputs = { ...PRUNING, ...PLAN, namespace, 'create-namespace': 'true' }
-  const service = { apiVersion: 'v1', kind: 'Service', metadata: { name: 'web' } }
+scenario(
+  'a plan for a namespace that does not exist yet reports what was not validated',
+  async (t) => {
+    const namespace = `${t.namespace}-new`
+    const inputs = { ...RELEASE_WITH_PRUNE, ...PLAN, namespace, 'create-namespace': 'true' }
+    const service = { apiVersion: 'v1', kind: 'Service', metadata: { name: 'web' } }
 
-  const run = await t.given(object({ ...service, spec: { ports: [{ port: 80 }] } }), inputs)
+    const run = await t.given(jsonDocument({ ...service, spec: { ports: [{ port: 80 }] } }), inputs)
 
-  expect(actionsOf(run)).toEqual({
-    [`Namespace/${namespace}`]: 'Created',
-    'Service/web': 'Created',
-  })
-  expect(run.log).toContain('Not checked by the server')
-  expect(await t.get(`namespace/${namespace}`)).toBeUndefined()
-})
+    expect(actionsOf(run)).toEqual({
+      [`Namespace/${namespace}`]: 'Created',
+      'Service/web': 'Created',
+    })
+    expect(run.log).toContain('Not checked by the server')
+    expect(await t.get(`namespace/${namespace}`)).toBeUndefined()
+  },
+)

@@ -1,95 +1,113 @@
+// The pod logs, termination messages and events that are shown with a failure.
+// Scripts print `$((40+2))` so that "42" can come only from the container's output, never its command.
 import { expect } from '@jest/globals'
 import {
   type ActionRun,
   deployment,
+  errorsByName,
   job,
   readyWhen,
+  RUN_FOREVER,
   scenario,
   secret,
   shell,
-  STAY,
+  waitForEvent,
+  warningsOf,
 } from './support/index.js'
-import { errorsOf, untilEvent, warningsOf } from './verdicts.js'
 
-const failing = (script: string, more = '') =>
-  job({ spec: 'backoffLimit: 0', container: `${shell(`${script}; exit 3`)}\n${more}` })
+const failingJob = (script: string, extraYaml = '') =>
+  job({ spec: 'backoffLimit: 0', container: `${shell(`${script}; exit 3`)}\n${extraYaml}` })
 
-const everything = ({ log, summary, outputs, report, entries }: ActionRun) =>
+const allOutput = ({ log, summary, outputs, report, entries }: ActionRun) =>
   JSON.stringify([log, summary, outputs, report, entries])
 
-scenario("a container's words are evidence, and stay out of the outputs", async (t) => {
-  const script =
-    'echo log-$((40+2)); echo "exec: last-$((40+2)): permission denied" >/dev/termination-log'
+scenario(
+  "a container's log and termination message are shown, but not in the outputs",
+  async (t) => {
+    const script =
+      'echo log-$((40+2)); echo "exec: last-$((40+2)): permission denied" >/dev/termination-log'
 
-  const run = await t.deploy(failing(script))
+    const run = await t.deploy(failingJob(script))
 
-  expect(errorsOf(run).migrate).toMatchObject({
-    reason: 'JobFailed',
-    evidence: {
-      exitCode: 3,
-      terminationMessage: 'exec: last-42: permission denied',
-      logs: [{ container: 'app', previous: false, text: 'log-42' }],
-    },
-  })
-  for (const words of ['log-42', 'last-42']) {
-    expect(run.log).toContain(words)
-    expect(run.summary).toContain(words)
-    expect(JSON.stringify(run.outputs)).not.toContain(words)
-  }
-})
+    expect(errorsByName(run).migrate).toMatchObject({
+      reason: 'JobFailed',
+      evidence: {
+        exitCode: 3,
+        terminationMessage: 'exec: last-42: permission denied',
+        logs: [{ container: 'app', previous: false, text: 'log-42' }],
+      },
+    })
+    for (const text of ['log-42', 'last-42']) {
+      expect(run.log).toContain(text)
+      expect(run.summary).toContain(text)
+      expect(JSON.stringify(run.outputs)).not.toContain(text)
+    }
+  },
+)
 
-scenario('what a probe printed is evidence too, with its repeats merged', async (t) => {
+scenario("a probe's output is shown, with repeated events merged", async (t) => {
   const manifest = deployment({
-    container: `${shell(STAY)}\n${readyWhen('echo probe-$((40+2)); false')}`,
+    container: `${shell(RUN_FOREVER)}\n${readyWhen('echo probe-$((40+2)); false')}`,
   })
   await t.apply(manifest)
-  await untilEvent(t, 'Unhealthy')
+  await waitForEvent(t, 'Unhealthy')
 
   const run = await t.deploy(manifest, { mode: 'watch', 'progress-deadline': '5s' })
 
   expect(
-    errorsOf(run).web.evidence?.events.filter(({ message }) => message.includes('probe-42')),
+    errorsByName(run).web.evidence?.events.filter(({ message }) => message.includes('probe-42')),
   ).toEqual([
     expect.objectContaining({ reason: 'Unhealthy', message: 'Readiness probe failed: probe-42' }),
   ])
   expect(JSON.stringify(run.outputs)).not.toContain('probe-42')
 })
 
-scenario('Secret values in a log are hidden, of the deploy or only referred to', async (t) => {
-  const [ours, theirs] = ['ours-7Hq2xPz9', 'theirs-K4mW8vLd']
-  await t.apply(secret({ THEIRS: theirs }, 'theirs'))
+scenario('values of deployed and referenced Secrets are redacted from pod logs', async (t) => {
+  const [deployedValue, referencedValue] = ['ours-7Hq2xPz9', 'theirs-K4mW8vLd']
+  await t.apply(secret({ THEIRS: referencedValue }, 'theirs'))
   const script = 'echo "a=$OURS b=$THEIRS c=$(printf $THEIRS | base64)" | tee /dev/termination-log'
   const env = 'envFrom: [{secretRef: {name: keys}}, {secretRef: {name: theirs}}]'
 
-  const run = await t.deploy(secret({ OURS: ours }) + failing(script, env))
+  const run = await t.deploy(secret({ OURS: deployedValue }) + failingJob(script, env))
 
-  expect(errorsOf(run).migrate.evidence).toMatchObject({
+  expect(errorsByName(run).migrate.evidence).toMatchObject({
     terminationMessage: 'a=*** b=*** c=***',
     logs: [{ text: 'a=*** b=*** c=***' }],
   })
-  for (const value of [ours, theirs, btoa(theirs)]) expect(everything(run)).not.toContain(value)
+  for (const value of [deployedValue, referencedValue, btoa(referencedValue)]) {
+    expect(allOutput(run)).not.toContain(value)
+  }
 })
 
-scenario('pod-logs: false reads no log, and shows none by way of the status', async (t) => {
-  const { kubeconfig, requests } = await t.faultProxy()
-  const manifest = failing('echo log-$((40+2))', 'terminationMessagePolicy: FallbackToLogsOnError')
+scenario(
+  'pod-logs: false reads no log, and hides a log copied into the termination message',
+  async (t) => {
+    const { kubeconfig, requests } = await t.faultProxy()
+    const manifest = failingJob(
+      'echo log-$((40+2))',
+      'terminationMessagePolicy: FallbackToLogsOnError',
+    )
 
-  const run = await t.deploy(manifest, { 'pod-logs': 'false' }, { kubeconfig })
+    const run = await t.deploy(manifest, { 'pod-logs': 'false' }, { kubeconfig })
 
-  expect(errorsOf(run).migrate).toMatchObject({ reason: 'JobFailed', evidence: { exitCode: 3 } })
-  expect(everything(run)).not.toContain('log-42')
-  expect(requests.filter(({ path }) => path.endsWith('/log'))).toEqual([])
-})
+    expect(errorsByName(run).migrate).toMatchObject({
+      reason: 'JobFailed',
+      evidence: { exitCode: 3 },
+    })
+    expect(allOutput(run)).not.toContain('log-42')
+    expect(requests.filter(({ path }) => path.endsWith('/log'))).toEqual([])
+  },
+)
 
-const RIGHTS = [
+const BASE_RULES = [
   { apiGroups: ['batch'], resources: ['jobs'], verbs: ['*'] },
   { apiGroups: [''], resources: ['pods'], verbs: ['list', 'watch'] },
 ]
 
-scenario('a missing right to events or logs is a warning that names it', async (t) => {
-  const kubeconfig = await t.kubeconfigFor(RIGHTS)
+scenario('a missing permission for events or logs causes a warning that names it', async (t) => {
+  const kubeconfig = await t.kubeconfigFor(BASE_RULES)
 
-  const run = await t.deploy(failing('true'), {}, { kubeconfig })
+  const run = await t.deploy(failingJob('true'), {}, { kubeconfig })
 
   expect(run.outputs).toMatchObject({ 'failure-reason': 'JobFailed', 'error-count': '1' })
   expect(warningsOf(run)).toEqual(
@@ -100,25 +118,31 @@ scenario('a missing right to events or logs is a warning that names it', async (
   )
 })
 
-scenario('a log that may hold a Secret which cannot be read comes with a warning', async (t) => {
-  const logs = { apiGroups: [''], resources: ['pods/log'], verbs: ['get'] }
-  const kubeconfig = await t.kubeconfigFor([...RIGHTS, logs])
-  await t.apply(secret({ A: 'unknown-to-the-deployer' }))
+scenario(
+  'a log is shown with a warning if a Secret that the pod uses cannot be read',
+  async (t) => {
+    const logsRule = { apiGroups: [''], resources: ['pods/log'], verbs: ['get'] }
+    const kubeconfig = await t.kubeconfigFor([...BASE_RULES, logsRule])
+    await t.apply(secret({ A: 'unknown-to-the-deployer' }))
 
-  const manifest = failing('echo log-$((40+2))', 'envFrom: [{secretRef: {name: keys}}]')
-  const run = await t.deploy(manifest, {}, { kubeconfig })
+    const manifest = failingJob('echo log-$((40+2))', 'envFrom: [{secretRef: {name: keys}}]')
+    const run = await t.deploy(manifest, {}, { kubeconfig })
 
-  expect(run.log).toContain('log-42')
-  expect(warningsOf(run)).toContain(
-    `Secrets that a pod refers to cannot be hidden in its log without the right to get secrets in ${t.namespace}`,
-  )
-})
+    expect(run.log).toContain('log-42')
+    expect(warningsOf(run)).toContain(
+      `Secrets that a pod refers to cannot be hidden in its log without the right to get secrets in ${t.namespace}`,
+    )
+  },
+)
 
-scenario('a Job that deletes its pod as it fails still shows the log', async (t) => {
+scenario("a Job's log is shown even if the Job deletes its pod when it fails", async (t) => {
   const manifest = job({ spec: 'backoffLimit: 2', container: shell('echo log-$((40+2)); exit 3') })
 
   const run = await t.deploy(manifest.replace('Never', 'OnFailure'))
 
-  expect(errorsOf(run).migrate).toMatchObject({ reason: 'JobFailed', evidence: { exitCode: 3 } })
-  expect(errorsOf(run).migrate.evidence?.logs[0].text).toBe('log-42')
+  expect(errorsByName(run).migrate).toMatchObject({
+    reason: 'JobFailed',
+    evidence: { exitCode: 3 },
+  })
+  expect(errorsByName(run).migrate.evidence?.logs[0].text).toBe('log-42')
 })

@@ -1,29 +1,35 @@
+// When each built-in kind counts as Ready, Suspended, Unverified or Deleted.
 import { expect } from '@jest/globals'
 import {
   daemonSet,
   deployment,
+  errorsByName,
   job,
-  object,
+  jsonDocument,
+  ON_VIRTUAL_NODE,
   pod,
   READY,
+  RUN_FOREVER,
   scenario,
   shell,
   statefulSet,
-  STAY,
+  statesOf,
+  TOO_MUCH_CPU,
+  waitForLog,
+  warningsOf,
   workload,
 } from './support/index.js'
-import { errorsOf, statesOf, TOO_BIG, untilSaid, VIRTUAL, warningsOf } from './verdicts.js'
 
-const service = (name: string, type: string) =>
-  object({
+const serviceOfType = (name: string, type: string) =>
+  jsonDocument({
     apiVersion: 'v1',
     kind: 'Service',
     metadata: { name },
     spec: { type, ports: [{ port: 80 }] },
   })
 
-const claim = (name: string, storageClassName: string) =>
-  object({
+const pvcOfClass = (name: string, storageClassName: string) =>
+  jsonDocument({
     apiVersion: 'v1',
     kind: 'PersistentVolumeClaim',
     metadata: { name },
@@ -35,11 +41,11 @@ const claim = (name: string, storageClassName: string) =>
   })
 
 const everyWorkload = (image: string) =>
-  deployment({ ...VIRTUAL, image, spec: 'replicas: 2\nstrategy: {type: Recreate}' }) +
-  statefulSet({ name: 'db', ...VIRTUAL, image, spec: 'replicas: 2' }) +
+  deployment({ ...ON_VIRTUAL_NODE, image, spec: 'replicas: 2\nstrategy: {type: Recreate}' }) +
+  statefulSet({ name: 'db', ...ON_VIRTUAL_NODE, image, spec: 'replicas: 2' }) +
   daemonSet({
     name: 'agent',
-    ...VIRTUAL,
+    ...ON_VIRTUAL_NODE,
     image,
     pod: 'nodeName: virtual\ntolerations: [{operator: Exists}]',
   })
@@ -50,61 +56,69 @@ scenario('a workload is ready only once every pod has the new image', async (t) 
   const run = await t.deploy(everyWorkload('lab.test/app:2'))
 
   const { items } = await t.get('pods')
-  const staying = (items as { metadata: { deletionTimestamp?: string } }[]).filter(
+  const notTerminating = (items as { metadata: { deletionTimestamp?: string } }[]).filter(
     ({ metadata }) => !metadata.deletionTimestamp,
   )
   expect(run.outputs.status).toBe('Completed')
-  expect(staying).toMatchObject(
+  expect(notTerminating).toMatchObject(
     Array(5).fill({ spec: { containers: [{ image: 'lab.test/app:2' }] } }),
   )
 })
 
-scenario('what will never roll is Suspended: a warning, or with strict an error', async (t) => {
-  const held = (image: string, paused: boolean) => {
-    const base = { ...VIRTUAL, image }
-    const onDelete = 'updateStrategy: {type: OnDelete}'
-    return (
-      deployment({ ...base, name: 'paused', spec: `paused: ${paused}` }) +
-      deployment({ ...base, name: 'zero', spec: 'replicas: 0' }) +
-      statefulSet({ ...base, name: 'manual', spec: onDelete }) +
-      statefulSet({
-        ...base,
-        name: 'canary',
-        spec: 'replicas: 2\nupdateStrategy: {rollingUpdate: {partition: 1}}',
-      }) +
-      daemonSet({
-        ...base,
-        name: 'agent',
-        spec: onDelete,
-        pod: 'nodeName: virtual\ntolerations: [{operator: Exists}]',
-      }) +
-      workload('ReplicaSet', { ...base, name: 'bare' })
+scenario(
+  'a workload that will not roll out is Suspended: a warning, or an error with strict',
+  async (t) => {
+    const workloadsAt = (image: string, paused: boolean) => {
+      const base = { ...ON_VIRTUAL_NODE, image }
+      const onDelete = 'updateStrategy: {type: OnDelete}'
+      return (
+        deployment({ ...base, name: 'paused', spec: `paused: ${paused}` }) +
+        deployment({ ...base, name: 'zero', spec: 'replicas: 0' }) +
+        statefulSet({ ...base, name: 'manual', spec: onDelete }) +
+        statefulSet({
+          ...base,
+          name: 'canary',
+          spec: 'replicas: 2\nupdateStrategy: {rollingUpdate: {partition: 1}}',
+        }) +
+        daemonSet({
+          ...base,
+          name: 'agent',
+          spec: onDelete,
+          pod: 'nodeName: virtual\ntolerations: [{operator: Exists}]',
+        }) +
+        workload('ReplicaSet', { ...base, name: 'bare' })
+      )
+    }
+    await t.given(workloadsAt('lab.test/app:1', false))
+
+    const run = await t.deploy(workloadsAt('lab.test/app:2', true) + job({ spec: 'suspend: true' }))
+
+    const suspended = ['paused', 'manual', 'canary', 'agent', 'bare', 'migrate']
+    expect(run.outputs.status).toBe('Completed (6 warnings)')
+    expect(statesOf(run)).toEqual({
+      zero: 'Ready',
+      ...Object.fromEntries(suspended.map((name) => [name, 'Suspended'])),
+    })
+
+    const strict = await t.deploy(
+      deployment({
+        ...ON_VIRTUAL_NODE,
+        name: 'paused',
+        image: 'lab.test/app:3',
+        spec: 'paused: true',
+      }),
+      { strict: 'true' },
     )
-  }
-  await t.given(held('lab.test/app:1', false))
-
-  const run = await t.deploy(held('lab.test/app:2', true) + job({ spec: 'suspend: true' }))
-
-  const suspended = ['paused', 'manual', 'canary', 'agent', 'bare', 'migrate']
-  expect(run.outputs.status).toBe('Completed (6 warnings)')
-  expect(statesOf(run)).toEqual({
-    zero: 'Ready',
-    ...Object.fromEntries(suspended.map((name) => [name, 'Suspended'])),
-  })
-
-  const strict = await t.deploy(
-    deployment({ ...VIRTUAL, name: 'paused', image: 'lab.test/app:3', spec: 'paused: true' }),
-    { strict: 'true' },
-  )
-  expect(strict.outputs).toMatchObject({
-    phase: 'Failed',
-    'failure-reason': 'NotVerified',
-    rollback: 'None',
-  })
-})
+    expect(strict.outputs).toMatchObject({
+      phase: 'Failed',
+      'failure-reason': 'NotVerified',
+      rollback: 'None',
+    })
+  },
+)
 
 scenario('wait: "false" is Unverified with no warning, even with strict', async (t) => {
-  const manifest = deployment({ ...TOO_BIG, annotations: { 'kube-rollout/wait': 'false' } })
+  const manifest = deployment({ ...TOO_MUCH_CPU, annotations: { 'kube-rollout/wait': 'false' } })
 
   const run = await t.deploy(manifest, { strict: 'true' })
 
@@ -112,88 +126,96 @@ scenario('wait: "false" is Unverified with no warning, even with strict', async 
   expect(statesOf(run)).toEqual({ web: 'Unverified' })
 })
 
-scenario('required is met by that many new pods, and by no old ones', async (t) => {
+scenario('the required annotation counts new pods only', async (t) => {
   const spec = { hard: { pods: '2' } }
   await t.apply(
-    object({ apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'two' }, spec }),
+    jsonDocument({ apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'two' }, spec }),
   )
-  const half = (image: string) =>
+  const halfRequired = (image: string) =>
     deployment({
-      ...VIRTUAL,
+      ...ON_VIRTUAL_NODE,
       image,
       spec: 'replicas: 4\nstrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}',
       annotations: { 'kube-rollout/required': '50%' },
     })
 
-  const first = await t.deploy(half('lab.test/app:1'))
-  const second = await t.deploy(half('lab.test/app:2'), { 'progress-deadline': '2s' })
+  const first = await t.deploy(halfRequired('lab.test/app:1'))
+  const second = await t.deploy(halfRequired('lab.test/app:2'), { 'progress-deadline': '2s' })
 
   expect(first.outputs.phase).toBe('Completed')
   expect(first.outputs.resources).toContain('2 required')
   expect(second.outputs.phase).toBe('TimedOut')
 })
 
-scenario('a load balancer needs its address, and a claim its volume', async (t) => {
-  const name = t.namespace
-  const volume = object({
-    apiVersion: 'v1',
-    kind: 'PersistentVolume',
-    metadata: { name },
-    spec: {
-      storageClassName: name,
-      accessModes: ['ReadWriteOnce'],
-      capacity: { storage: '1Gi' },
-      hostPath: { path: t.gateFolder },
-    },
-  })
-  t.defer(() => t.kubectl(`delete persistentvolume ${name} --wait=false --ignore-not-found`))
-  await t.apply(volume)
-  const run = t.start(
-    service('inner', 'ClusterIP') + service('outer', 'LoadBalancer') + claim('data', name),
-  )
-  await untilSaid(t, run, 'waiting for an address')
-
-  const status = JSON.stringify({
-    status: { loadBalancer: { ingress: [{ hostname: 'lb.lab.test' }] } },
-  })
-  await t.kubectl(`patch service/outer --subresource=status --type=merge -p ${status}`)
-
-  expect(JSON.parse((await run.done).outputs.resources)).toEqual(
-    expect.arrayContaining([
-      expect.objectContaining({ name: 'outer', state: 'Ready', message: 'at lb.lab.test' }),
-      expect.objectContaining({ name: 'data', state: 'Ready', message: 'bound' }),
-    ]),
-  )
-})
-
-scenario('a claim that waits for its first consumer is Unverified, whoever asks', async (t) => {
-  const name = t.namespace
-  t.defer(() => t.kubectl(`delete storageclass ${name} --ignore-not-found`))
-  await t.apply(
-    object({
-      apiVersion: 'storage.k8s.io/v1',
-      kind: 'StorageClass',
+scenario(
+  'a LoadBalancer Service is ready once it has an address, and a PVC once it is bound',
+  async (t) => {
+    const name = t.namespace
+    const volume = jsonDocument({
+      apiVersion: 'v1',
+      kind: 'PersistentVolume',
       metadata: { name },
-      provisioner: 'kubernetes.io/no-provisioner',
-      volumeBindingMode: 'WaitForFirstConsumer',
-    }),
-  )
-  const kubeconfig = await t.kubeconfigFor([
-    { apiGroups: [''], resources: ['persistentvolumeclaims', 'events'], verbs: ['*'] },
-  ])
+      spec: {
+        storageClassName: name,
+        accessModes: ['ReadWriteOnce'],
+        capacity: { storage: '1Gi' },
+        hostPath: { path: t.gateFolder },
+      },
+    })
+    t.defer(() => t.kubectl(`delete persistentvolume ${name} --wait=false --ignore-not-found`))
+    await t.apply(volume)
+    const run = t.start(
+      serviceOfType('inner', 'ClusterIP') +
+        serviceOfType('outer', 'LoadBalancer') +
+        pvcOfClass('data', name),
+    )
+    await waitForLog(t, run, 'waiting for an address')
 
-  const runs = [
-    await t.deploy(claim('data', name)),
-    await t.deploy(claim('data', name), {}, { kubeconfig }),
-  ]
+    const status = JSON.stringify({
+      status: { loadBalancer: { ingress: [{ hostname: 'lb.lab.test' }] } },
+    })
+    await t.kubectl(`patch service/outer --subresource=status --type=merge -p ${status}`)
 
-  for (const run of runs) {
-    expect(run.outputs.status).toBe('Completed (1 warning)')
-    expect(statesOf(run)).toEqual({ data: 'Unverified' })
-  }
-})
+    expect(JSON.parse((await run.done).outputs.resources)).toEqual(
+      expect.arrayContaining([
+        expect.objectContaining({ name: 'outer', state: 'Ready', message: 'at lb.lab.test' }),
+        expect.objectContaining({ name: 'data', state: 'Ready', message: 'bound' }),
+      ]),
+    )
+  },
+)
 
-scenario('a Job that vanishes as it ends keeps its verdict', async (t) => {
+scenario(
+  'a WaitForFirstConsumer PVC is Unverified, even without access to its StorageClass',
+  async (t) => {
+    const name = t.namespace
+    t.defer(() => t.kubectl(`delete storageclass ${name} --ignore-not-found`))
+    await t.apply(
+      jsonDocument({
+        apiVersion: 'storage.k8s.io/v1',
+        kind: 'StorageClass',
+        metadata: { name },
+        provisioner: 'kubernetes.io/no-provisioner',
+        volumeBindingMode: 'WaitForFirstConsumer',
+      }),
+    )
+    const kubeconfig = await t.kubeconfigFor([
+      { apiGroups: [''], resources: ['persistentvolumeclaims', 'events'], verbs: ['*'] },
+    ])
+
+    const runs = [
+      await t.deploy(pvcOfClass('data', name)),
+      await t.deploy(pvcOfClass('data', name), {}, { kubeconfig }),
+    ]
+
+    for (const run of runs) {
+      expect(run.outputs.status).toBe('Completed (1 warning)')
+      expect(statesOf(run)).toEqual({ data: 'Unverified' })
+    }
+  },
+)
+
+scenario('a Job that is deleted as soon as it finishes keeps its result', async (t) => {
   const spec = 'ttlSecondsAfterFinished: 0\nbackoffLimit: 0'
 
   const run = await t.deploy(
@@ -201,17 +223,17 @@ scenario('a Job that vanishes as it ends keeps its verdict', async (t) => {
   )
 
   expect(statesOf(run)).toEqual({ good: 'Ready', bad: 'Failed' })
-  expect(errorsOf(run).bad.reason).toBe('JobFailed')
+  expect(errorsByName(run).bad.reason).toBe('JobFailed')
 })
 
 scenario(
-  'a bare Pod is judged by its new image, not by what its status says of the old',
+  'a bare Pod is assessed by its new image, not by the status of its old image',
   async (t) => {
     const broken = await t.deploy(pod({ image: 'lab.test/app:missing' }))
     expect(broken.outputs['failure-reason']).toBe('ImagePullFailed')
 
-    const mended = await t.deploy(pod())
-    expect(mended.outputs.status).toBe('Completed')
+    const fixed = await t.deploy(pod())
+    expect(fixed.outputs.status).toBe('Completed')
 
     const brokenAgain = await t.deploy(pod({ image: 'lab.test/app:missing2' }), {
       rollback: 'never',
@@ -220,28 +242,34 @@ scenario(
   },
 )
 
-scenario('what is deleted under us is Deleted, even a Pod that shuts down cleanly', async (t) => {
-  const task = pod({
-    name: 'task',
-    pod: 'restartPolicy: Never',
-    container: shell(STAY.replace('exit', '"exit 0"')),
-  })
-  await t.given(deployment({ ...VIRTUAL, container: READY }))
-  const run = t.start(deployment(TOO_BIG) + task)
-  await untilSaid(t, run, 'running, not yet complete')
+scenario(
+  'an object deleted during the wait fails as Deleted, even a Pod that exits with 0',
+  async (t) => {
+    const task = pod({
+      name: 'task',
+      pod: 'restartPolicy: Never',
+      container: shell(RUN_FOREVER.replace('exit', '"exit 0"')),
+    })
+    await t.given(deployment({ ...ON_VIRTUAL_NODE, container: READY }))
+    const run = t.start(deployment(TOO_MUCH_CPU) + task)
+    await waitForLog(t, run, 'running, not yet complete')
 
-  await t.kubectl('delete deployment/web pod/task --wait=false')
+    await t.kubectl('delete deployment/web pod/task --wait=false')
 
-  const done = await run.done
-  expect(done.outputs).toMatchObject({ phase: 'Failed', rollback: 'None' })
-  expect(errorsOf(done)).toMatchObject({ web: { reason: 'Deleted' }, task: { reason: 'Deleted' } })
-  expect(await t.get('deployment/web')).toBeUndefined()
-})
+    const result = await run.done
+    expect(result.outputs).toMatchObject({ phase: 'Failed', rollback: 'None' })
+    expect(errorsByName(result)).toMatchObject({
+      web: { reason: 'Deleted' },
+      task: { reason: 'Deleted' },
+    })
+    expect(await t.get('deployment/web')).toBeUndefined()
+  },
+)
 
-scenario('an autoscaler without metrics is a warning', async (t) => {
+scenario('an autoscaler without metrics causes a warning', async (t) => {
   const manifest =
-    deployment(VIRTUAL) +
-    object({
+    deployment(ON_VIRTUAL_NODE) +
+    jsonDocument({
       apiVersion: 'autoscaling/v2',
       kind: 'HorizontalPodAutoscaler',
       metadata: { name: 'scaler' },

@@ -1,17 +1,23 @@
+// Runs the workflows in docs/recipes.md.
 import { readFileSync } from 'node:fs'
 import { expect } from '@jest/globals'
 import { load } from 'js-yaml'
-import { example } from './documents.js'
 import {
   actionsOf,
+  apiGet,
+  configMap,
   configMaps,
-  gitHubFor,
-  namesOf,
-  read,
+  findExample,
+  liveNames,
   resourcesOf,
-  virtual,
-} from './releases.js'
-import { configMap, scenario, shell, tool, type Stage, type Variables } from './support/index.js'
+  runTool,
+  scenario,
+  shell,
+  startFakeGitHub,
+  type TestContext,
+  type Variables,
+  virtualDeployment,
+} from './support/index.js'
 
 interface Workflow {
   concurrency?: string
@@ -23,18 +29,22 @@ interface Job {
   steps: { uses?: string; with?: object }[]
 }
 
-const recipe = (t: Stage, heading: string) => example('docs/recipes.md', heading, t.namespace)
-const workflowOf = (t: Stage, heading: string) => load(recipe(t, heading)) as Workflow
-const web = virtual({ image: 'ghcr.io/acme/web' })
+const recipe = (t: TestContext, heading: string) =>
+  findExample('docs/recipes.md', heading, t.namespace)
+const workflowOf = (t: TestContext, heading: string) => load(recipe(t, heading)) as Workflow
+const web = virtualDeployment({ image: 'ghcr.io/acme/web' })
 
-/** Runs the recipe's kube-rollout step, with these values for its expressions and no other way in. */
-function play(t: Stage, heading: string, values: Variables = {}, env?: Variables) {
-  const known: Variables = {
+/**
+ * Runs the recipe's kube-rollout step, with `values` for its `${{ }}` expressions. `KUBECONFIG` is
+ * empty, so the step has only the credentials that the recipe passes to it.
+ */
+function runRecipe(t: TestContext, heading: string, values: Variables = {}, env?: Variables) {
+  const expressionValues: Variables = {
     'secrets.KUBECONFIG': readFileSync(t.lab.kubeconfig, 'utf8'),
     ...values,
   }
   const evaluate = (_: string, expression: string) => {
-    const value = known[expression]
+    const value = expressionValues[expression]
     if (value === undefined) throw new Error(`No value for ${expression}.`)
     return value
   }
@@ -52,50 +62,64 @@ function play(t: Stage, heading: string, values: Variables = {}, env?: Variables
   )
 }
 
-const merge = async (t: Stage, sha: string) =>
-  play(t, 'Deploy on merge', { 'github.sha': sha }, (await gitHubFor(t, 'push', {})).env)
+const deployOnMerge = async (t: TestContext, sha: string) =>
+  runRecipe(t, 'Deploy on merge', { 'github.sha': sha }, (await startFakeGitHub(t, 'push', {})).env)
 
-scenario('the guarded account can plan on a pull request, and cannot deploy', async (t) => {
+scenario('the dry-run-only account can plan on a pull request, but cannot deploy', async (t) => {
   t.write('k8s/app.yaml', web + configMaps('old'))
-  expect((await merge(t, '1')).outputs.phase).toBe('Completed')
-  const guard = recipe(t, "Guard the plan's credentials")
-  t.defer(() => t.kubectl('delete --ignore-not-found -f -', guard))
-  await t.apply(guard)
-  const planner = t.kubeconfig({ user: { token: await t.kubectl('create token planner') } })
-  const write = ['--kubeconfig', planner, '-n', t.namespace, 'patch', 'configmap/old', '-p', '{}']
-  // The server takes a moment to load a policy.
+  expect((await deployOnMerge(t, '1')).outputs.phase).toBe('Completed')
+  const admissionPolicy = recipe(t, "Guard the plan's credentials")
+  t.defer(() => t.kubectl('delete --ignore-not-found -f -', admissionPolicy))
+  await t.apply(admissionPolicy)
+  const plannerKubeconfig = t.kubeconfig({
+    user: { token: await t.kubectl('create token planner') },
+  })
+  const patchArgs = [
+    '--kubeconfig',
+    plannerKubeconfig,
+    '-n',
+    t.namespace,
+    'patch',
+    'configmap/old',
+    '-p',
+    '{}',
+  ]
+  // The API server needs a moment to load a new admission policy.
   await t.until(() =>
-    tool('kubectl', write).then(
+    runTool('kubectl', patchArgs).then(
       () => false,
       (error) => /dry runs/.test(error),
     ),
   )
   t.write('k8s/app.yaml', web + configMaps('new'))
-  const { server, env } = await gitHubFor(t, 'pull_request', { pull_request: { number: 5 } })
-  const values = { 'github.sha': '2', 'secrets.KUBECONFIG': readFileSync(planner, 'utf8') }
+  const { server, env } = await startFakeGitHub(t, 'pull_request', { pull_request: { number: 5 } })
+  const values = {
+    'github.sha': '2',
+    'secrets.KUBECONFIG': readFileSync(plannerKubeconfig, 'utf8'),
+  }
 
-  const plan = await play(t, 'Plan on a pull request', values, env)
-  const deploy = await play(t, 'Deploy on merge', values, env)
+  const plan = await runRecipe(t, 'Plan on a pull request', values, env)
+  const deploy = await runRecipe(t, 'Deploy on merge', values, env)
 
   expect(plan.outputs.status).toBe('Completed')
   expect(actionsOf(plan)).toMatchObject({ 'ConfigMap/new': 'Created', 'ConfigMap/old': 'Pruned' })
   expect(deploy.outputs['failure-reason']).toBe('AdmissionDenied')
   expect(server.requests).toContain('POST /issues/5/comments')
-  expect(await namesOf(t, 'configmaps')).toEqual(['old'])
+  expect(await liveNames(t, 'configmaps')).toEqual(['old'])
 })
 
 scenario(
-  'a migration runs first, and its failure is told on the merged pull request',
+  'a migration runs first, and its failure is posted on the merged pull request',
   async (t) => {
     const migration = (script: string) =>
       recipe(t, 'A migration first').replace('command: [./migrate]', shell(script))
     t.write('k8s/app.yaml', migration('true') + web)
-    expect((await merge(t, '1')).outputs.status).toBe('Completed')
+    expect((await deployOnMerge(t, '1')).outputs.status).toBe('Completed')
     t.write('k8s/app.yaml', migration('false') + web)
-    const { server, env } = await gitHubFor(t, 'push', {})
+    const { server, env } = await startFakeGitHub(t, 'push', {})
     server.pulls = [{ number: 5, merged_at: '2030-01-01T00:00:00Z', merge_commit_sha: 'abc' }]
 
-    const run = await play(t, 'Deploy on merge', { 'github.sha': '2' }, env)
+    const run = await runRecipe(t, 'Deploy on merge', { 'github.sha': '2' }, env)
 
     expect(run.outputs['failure-reason']).toBe('JobFailed')
     expect(resourcesOf(run).find(({ name }) => name === 'web')?.state).toBe('Skipped')
@@ -104,33 +128,45 @@ scenario(
   },
 )
 
-scenario("a rollback by hand shares the deploy's group, and takes a number or none", async (t) => {
-  t.write('k8s/app.yaml', web)
-  for (const sha of ['1', '2']) await merge(t, sha)
-  const imageAfter = async (revision: string) => {
-    expect((await play(t, 'Roll back by hand', { 'inputs.revision': revision })).code).toBe(0)
-    return (await t.get('deployment/web')).spec.template.spec.containers[0].image
-  }
+scenario(
+  'a manual rollback shares the concurrency group, and its revision is optional',
+  async (t) => {
+    t.write('k8s/app.yaml', web)
+    for (const sha of ['1', '2']) await deployOnMerge(t, sha)
+    const imageAfterRollback = async (revision: string) => {
+      expect((await runRecipe(t, 'Roll back by hand', { 'inputs.revision': revision })).code).toBe(
+        0,
+      )
+      return (await t.get('deployment/web')).spec.template.spec.containers[0].image
+    }
 
-  expect(await imageAfter('')).toBe('ghcr.io/acme/web:1')
-  expect(await imageAfter('2')).toBe('ghcr.io/acme/web:2')
-  for (const heading of ['Deploy on merge', 'Roll back by hand']) {
-    expect(workflowOf(t, heading).concurrency).toBe(`${t.namespace}-production`)
-  }
-})
+    expect(await imageAfterRollback('')).toBe('ghcr.io/acme/web:1')
+    expect(await imageAfterRollback('2')).toBe('ghcr.io/acme/web:2')
+    for (const heading of ['Deploy on merge', 'Roll back by hand']) {
+      expect(workflowOf(t, heading).concurrency).toBe(`${t.namespace}-production`)
+    }
+  },
+)
 
-scenario('each leg of the matrix deploys its overlay through its own context', async (t) => {
+scenario('each matrix job deploys its own overlay through its own context', async (t) => {
   const clusters = workflowOf(t, 'Several clusters').jobs.deploy?.strategy?.matrix.cluster ?? []
   expect(clusters).toHaveLength(2)
-  // There is one lab, so each context is another way into it.
+  // There is only one cluster, so each context reaches it through a different proxy.
   for (const cluster of clusters) {
     const { kubeconfig, port } = await t.faultProxy()
-    await tool('kubectl', ['--kubeconfig', kubeconfig, 'config', 'rename-context', 'lab', cluster])
+    await runTool('kubectl', [
+      '--kubeconfig',
+      kubeconfig,
+      'config',
+      'rename-context',
+      'lab',
+      cluster,
+    ])
     t.write(`k8s/overlays/${cluster}/kustomization.yaml`, 'resources: [settings.yaml]')
     t.write(`k8s/overlays/${cluster}/settings.yaml`, configMap({ cluster }))
     const text = readFileSync(kubeconfig, 'utf8')
 
-    const run = await play(t, 'Several clusters', {
+    const run = await runRecipe(t, 'Several clusters', {
       'matrix.cluster': cluster,
       'secrets.KUBECONFIG': text,
     })
@@ -139,6 +175,6 @@ scenario('each leg of the matrix deploys its overlay through its own context', a
       context: cluster,
       server: `https://127.0.0.1:${port}`,
     })
-    expect((await read(t, 'configmaps/settings')).data).toEqual({ cluster })
+    expect((await apiGet(t, 'configmaps/settings')).data).toEqual({ cluster })
   }
 })

@@ -1,33 +1,43 @@
+// Retrying failed API requests and broken watches.
 import { expect } from '@jest/globals'
-import { configMap, deployment, first, scenario } from './support/index.js'
-import type { Fault, ProxiedRequest } from './support/proxy.js'
+import {
+  configMap,
+  deployment,
+  failFirst,
+  type Fault,
+  type ProxiedRequest,
+  scenario,
+} from './support/index.js'
 
-const app = (image = 'lab.test/app:1') => deployment({ image, pod: 'nodeName: virtual' })
+const virtualApp = (image = 'lab.test/app:1') => deployment({ image, pod: 'nodeName: virtual' })
 const isWrite = ({ isWrite }: ProxiedRequest) => isWrite
 const BUSY = { code: 503, message: 'the server is busy' }
 
-scenario('a write outlasts every kind of transient fault, with one warning', async (t) => {
-  const faults: Fault[] = [
-    'reset',
-    'lose-reply',
-    'cut-body',
-    { code: 502, body: '<html><h1>Bad Gateway</h1></html>' },
-    { code: 500, message: 'etcdserver: leader changed' },
-    { code: 429, headers: { 'retry-after': '1' } },
-  ]
-  const proxy = await t.faultProxy((request) => (request.isWrite ? faults.shift() : undefined))
+scenario(
+  'a write is retried through every kind of transient error, with one warning',
+  async (t) => {
+    const faults: Fault[] = [
+      'reset',
+      'lose-reply',
+      'cut-body',
+      { code: 502, body: '<html><h1>Bad Gateway</h1></html>' },
+      { code: 500, message: 'etcdserver: leader changed' },
+      { code: 429, headers: { 'retry-after': '1' } },
+    ]
+    const proxy = await t.faultProxy((request) => (request.isWrite ? faults.shift() : undefined))
 
-  const run = await t.deploy(app(), { 'retry-base-delay': '10ms' }, proxy)
+    const run = await t.deploy(virtualApp(), { 'retry-base-delay': '10ms' }, proxy)
 
-  expect(run.outputs).toMatchObject({ status: 'Completed (1 warning)', 'retry-count': '6' })
-  expect(JSON.parse(run.outputs.resources)).toMatchObject([{ action: 'Created', state: 'Ready' }])
-  expect(run.log).toMatch(/Attempt 4 to apply Deployment \S+ failed, .*: HTTP 502 Bad Gateway/)
-  const [throttled, last] = proxy.requests.filter(isWrite).slice(-2)
-  expect(last.time - throttled.time).toBeGreaterThan(990)
-})
+    expect(run.outputs).toMatchObject({ status: 'Completed (1 warning)', 'retry-count': '6' })
+    expect(JSON.parse(run.outputs.resources)).toMatchObject([{ action: 'Created', state: 'Ready' }])
+    expect(run.log).toMatch(/Attempt 4 to apply Deployment \S+ failed, .*: HTTP 502 Bad Gateway/)
+    const [throttled, last] = proxy.requests.filter(isWrite).slice(-2)
+    expect(last.time - throttled.time).toBeGreaterThan(990)
+  },
+)
 
-scenario('a write whose retries are used up fails, and names its last error', async (t) => {
-  const proxy = await t.faultProxy(first(Infinity, isWrite, BUSY))
+scenario('a write fails with its last error when the retries are exhausted', async (t) => {
+  const proxy = await t.faultProxy(failFirst(Infinity, isWrite, BUSY))
 
   const run = await t.deploy(configMap({ a: '1' }), { 'max-retries': '2' }, proxy)
 
@@ -41,9 +51,9 @@ scenario('a write whose retries are used up fails, and names its last error', as
   expect(proxy.requests.filter(isWrite)).toHaveLength(3)
 })
 
-scenario('a permanent error is sent once', async (t) => {
+scenario('a write that fails permanently is not retried', async (t) => {
   const denial = { code: 400, message: 'admission webhook "check.test" denied the request: no' }
-  const proxy = await t.faultProxy(first(Infinity, isWrite, denial))
+  const proxy = await t.faultProxy(failFirst(Infinity, isWrite, denial))
 
   const run = await t.deploy(configMap({ a: '1' }), {}, proxy)
 
@@ -51,22 +61,22 @@ scenario('a permanent error is sent once', async (t) => {
   expect(proxy.requests.filter(isWrite)).toHaveLength(1)
 })
 
-scenario('a cluster that cannot be reached, or will not let us in, is one error', async (t) => {
+scenario('an unreachable cluster or a rejected token causes a single error', async (t) => {
   const closed = await t.faultProxy()
   closed.close()
-  const stranger = t.kubeconfig({ user: { token: 'not-a-token-of-this-cluster' } })
-  const manifest = app() + configMap({ a: '1' })
+  const invalidKubeconfig = t.kubeconfig({ user: { token: 'not-a-token-of-this-cluster' } })
+  const manifest = virtualApp() + configMap({ a: '1' })
 
   const unreachable = await t.deploy(manifest, { 'max-retries': '1' }, closed)
-  const unauthorized = await t.deploy(manifest, {}, { kubeconfig: stranger })
+  const unauthorized = await t.deploy(manifest, {}, { kubeconfig: invalidKubeconfig })
 
-  const once = { phase: 'Failed', 'error-count': '1' }
-  expect(unreachable.outputs).toMatchObject({ ...once, 'failure-reason': 'ClusterUnreachable' })
-  expect(unauthorized.outputs).toMatchObject({ ...once, 'failure-reason': 'Unauthorized' })
+  const oneError = { phase: 'Failed', 'error-count': '1' }
+  expect(unreachable.outputs).toMatchObject({ ...oneError, 'failure-reason': 'ClusterUnreachable' })
+  expect(unauthorized.outputs).toMatchObject({ ...oneError, 'failure-reason': 'Unauthorized' })
 })
 
-scenario('timeout ends a request that hangs, and says which', async (t) => {
-  const proxy = await t.faultProxy(first(Infinity, () => true, 'hang'))
+scenario('the timeout ends a hanging request and names it', async (t) => {
+  const proxy = await t.faultProxy(failFirst(Infinity, () => true, 'hang'))
 
   const run = await t.deploy(configMap({ a: '1' }), { timeout: '3s' }, proxy)
 
@@ -75,11 +85,11 @@ scenario('timeout ends a request that hangs, and says which', async (t) => {
 })
 
 for (const fault of ['reset', 'expired-watch', 'cut-body', 'silent-watch'] as const) {
-  scenario(`a rollout is seen through watches that meet ${fault}`, async (t) => {
-    const broken = fault === 'reset' ? 5 : Infinity
-    const proxy = await t.faultProxy(first(broken, ({ isWatch }) => isWatch, fault))
+  scenario(`a rollout completes although its watches fail with ${fault}`, async (t) => {
+    const faultCount = fault === 'reset' ? 5 : Infinity
+    const proxy = await t.faultProxy(failFirst(faultCount, ({ isWatch }) => isWatch, fault))
 
-    const run = await t.deploy(app(), { 'progress-deadline': '20s' }, proxy)
+    const run = await t.deploy(virtualApp(), { 'progress-deadline': '20s' }, proxy)
 
     expect(run.outputs).toMatchObject({ phase: 'Completed', rollback: 'None' })
     expect(proxy.requests.some((request) => request.fault)).toBe(true)

@@ -1,51 +1,44 @@
+// What an automatic rollback restores, and what it reports.
 import { expect } from '@jest/globals'
 import {
   app,
-  claim,
-  dataOf,
-  DENIED,
-  errorsOf,
-  failingDeploy,
-  imageOf,
-  LAST_STEP,
-  MISSING,
-  PENDING,
-  resource,
-  resultsOf,
-  service,
-  UNAVAILABLE,
-  warningsOf,
-  widgets,
-  writesOf,
-  writeTo,
-} from './support/applying.js'
-import {
   configMap,
+  coreObject,
   deployment,
-  first,
-  job,
-  object,
+  errorsOf,
+  failFirst,
+  failingDeploy,
+  FORBIDDEN,
+  isWriteTo,
+  LAST_STAGE,
+  liveData,
+  liveImage,
+  liveSpec,
+  MISSING_IMAGE,
+  pvc,
+  resultsOf,
   scenario,
   secret,
-  shell,
-  type Stage,
+  service,
   statefulSet,
+  UNSCHEDULABLE,
+  warningsOf,
+  widgetCrd,
+  writesOf,
 } from './support/index.js'
 
-const specOf = async (t: Stage, what = 'deployment/web') => (await t.get(what)).spec
-
-scenario('the whole set comes back, config first, with no added field left', async (t) => {
+scenario('a rollback restores every object, config first, and removes added fields', async (t) => {
   const good =
     app(1, { container: 'env: [{name: A, value: a}]' }) +
     configMap({ v: '1' }) +
     secret({ old: 'sesame' })
   await t.given(good)
-  const before = await specOf(t)
+  const before = await liveSpec(t)
   const { kubeconfig, requests } = await t.faultProxy()
   const container = 'ports: [{containerPort: 80}]\nresources: {limits: {memory: 64Mi}}'
 
   const run = await t.deploy(
-    deployment({ ...MISSING, container }) +
+    deployment({ ...MISSING_IMAGE, container }) +
       configMap({ v: '2', extra: 'x' }) +
       secret({ new: 'barley' }) +
       service(),
@@ -69,62 +62,25 @@ scenario('the whole set comes back, config first, with no added field left', asy
   ])
   expect(errorsOf(run)[0].evidence?.events).not.toEqual([])
   expect(writesOf(requests).slice(4, 6).sort()).toEqual(['configmaps/settings', 'secrets/keys'])
-  expect(await specOf(t)).toEqual(before)
-  expect([await dataOf(t), await dataOf(t, 'secret/keys')]).toEqual([
+  expect(await liveSpec(t)).toEqual(before)
+  expect([await liveData(t), await liveData(t, 'secret/keys')]).toEqual([
     { v: '1' },
     { old: btoa('sesame') },
   ])
   expect((await t.given(good)).outputs.changed).toBe('false')
 })
 
-scenario('a write whose retries are used up undoes the part that was applied', async (t) => {
-  await t.given(configMap({ v: '1' }) + app(1))
-  const { kubeconfig } = await t.faultProxy(first(3, writeTo('deployments/web'), UNAVAILABLE))
-
-  const run = await t.deploy(configMap({ v: '2' }) + app(2), { 'max-retries': '2' }, { kubeconfig })
-
-  expect(run.outputs).toMatchObject({ 'failure-reason': 'RetriesExhausted', rollback: 'Succeeded' })
-  expect(resultsOf(run)).toEqual({
-    'ConfigMap/settings': 'Restored Ready',
-    'Deployment/web': 'None Failed',
-  })
-  expect(await dataOf(t)).toEqual({ v: '1' })
-})
-
-scenario('with rollback: never, the mix stays live', async (t) => {
-  await t.given(app(1))
-
-  const run = await failingDeploy(t, app(2), undefined, { rollback: 'never' })
-
-  expect(run.outputs).toMatchObject({ phase: 'PartiallyFailed', rollback: 'None' })
-  expect(await imageOf(t)).toBe('lab.test/app:2')
-})
-
-scenario('a timeout is rolled back only when asked, and with a deadline of its own', async (t) => {
-  await t.given(app(1))
-  const stuck = app(2, { ...PENDING, annotations: { 'kube-rollout/progress-deadline': '1s' } })
-
-  const undone = await t.deploy(stuck, { rollback: 'on-failure-or-timeout' })
-  expect(undone.outputs).toMatchObject({ phase: 'TimedOut', rollback: 'Succeeded' })
-  expect(await imageOf(t)).toBe('lab.test/app:1')
-
-  const left = await t.deploy(stuck)
-  expect(left.outputs).toMatchObject({ phase: 'TimedOut', rollback: 'None' })
-  expect(left.log).toContain('`mode: watch` looks again')
-  expect(await imageOf(t)).toBe('lab.test/app:2')
-})
-
-scenario('a rollback has the timeout anew', async (t) => {
+scenario('the timeout starts again for the rollback', async (t) => {
   await t.given(configMap({ v: '1' }))
 
   const inputs = { timeout: '8s', rollback: 'on-failure-or-timeout' }
-  const run = await t.deploy(configMap({ v: '2' }) + app(1, PENDING), inputs)
+  const run = await t.deploy(configMap({ v: '2' }) + app(1, UNSCHEDULABLE), inputs)
 
   expect(run.outputs).toMatchObject({ 'failure-reason': 'Timeout', rollback: 'Succeeded' })
-  expect(await dataOf(t)).toEqual({ v: '1' })
+  expect(await liveData(t)).toEqual({ v: '1' })
 })
 
-scenario('a rollback of config vouches for the workloads that were left alone', async (t) => {
+scenario('a rollback of config also verifies the unchanged workloads', async (t) => {
   await t.given(configMap({ v: '1' }) + app(1))
 
   const run = await failingDeploy(t, configMap({ v: '2' }) + app(1))
@@ -132,48 +88,37 @@ scenario('a rollback of config vouches for the workloads that were left alone', 
   expect(run.log).toContain('The previous version is serving, 1 of 1 ready.')
 })
 
-scenario('a restoring write whose answer is lost is not taken for a newer change', async (t) => {
-  await t.given(app(1))
-  let failed = false
-  const loseOne = first(1, ({ isWrite }) => failed && isWrite, 'lose-reply')
-  const { kubeconfig } = await t.faultProxy((request) => {
-    if (!writeTo('/last')(request)) return loseOne(request)
-    failed = true
-    return DENIED
-  })
+scenario(
+  "a restore whose response is lost is not mistaken for someone else's change",
+  async (t) => {
+    await t.given(app(1))
+    let failed = false
+    const loseOneResponse = failFirst(1, ({ isWrite }) => failed && isWrite, 'lose-reply')
+    const { kubeconfig } = await t.faultProxy((request) => {
+      if (!isWriteTo('/last')(request)) return loseOneResponse(request)
+      failed = true
+      return FORBIDDEN
+    })
 
-  const run = await t.deploy(app(2) + LAST_STEP, {}, { kubeconfig })
+    const run = await t.deploy(app(2) + LAST_STAGE, {}, { kubeconfig })
 
-  expect(run.outputs.rollback).toBe('Succeeded')
-  expect(await imageOf(t)).toBe('lab.test/app:1')
-})
-
-scenario('a fault that was there before starts no rollback', async (t) => {
-  const failing = job({ spec: 'backoffLimit: 0', container: shell('exit 1') })
-  await t.deploy(app(1) + failing)
-
-  const run = await t.deploy(app(2) + failing)
-
-  expect(run.outputs).toMatchObject({
-    phase: 'PartiallyFailed',
-    'failure-reason': 'JobFailed',
-    rollback: 'None',
-  })
-  expect(await imageOf(t)).toBe('lab.test/app:2')
-})
+    expect(run.outputs.rollback).toBe('Succeeded')
+    expect(await liveImage(t)).toBe('lab.test/app:1')
+  },
+)
 
 scenario(
-  'claims, CRDs and objects so marked are not restored, and the report says so',
+  'PVCs, CRDs and objects with rollback: false are not restored, and a warning lists them',
   async (t) => {
-    const { definition, name } = widgets(t)
-    const set = (v: string) =>
+    const { definition, name } = widgetCrd(t)
+    const manifestAt = (v: string) =>
       configMap({ v }) +
-      resource('ConfigMap', 'rotated', { data: { v } }, { 'kube-rollout/rollback': 'false' }) +
-      claim({ v }) +
+      coreObject('ConfigMap', 'rotated', { data: { v } }, { 'kube-rollout/rollback': 'false' }) +
+      pvc({ v }) +
       definition.replace('"metadata":{', `"metadata":{"labels":{"v":"${v}"},`)
-    await t.given(set('1'))
+    await t.given(manifestAt('1'))
 
-    const run = await failingDeploy(t, set('2'))
+    const run = await failingDeploy(t, manifestAt('2'))
 
     expect(resultsOf(run)).toMatchObject({
       'ConfigMap/settings': 'Restored Ready',
@@ -182,16 +127,16 @@ scenario(
       [`CustomResourceDefinition/${name}`]: 'Configured Ready',
     })
     expect(warningsOf(run)).toEqual([expect.stringMatching(/not restored: Custom.*rotated.*data$/)])
-    expect(await dataOf(t, 'configmap/rotated')).toEqual({ v: '2' })
+    expect(await liveData(t, 'configmap/rotated')).toEqual({ v: '2' })
   },
 )
 
-scenario("a StatefulSet's stuck pod is deleted, and no other", async (t) => {
-  const two = { spec: 'replicas: 2' }
-  await t.given(statefulSet({ ...two, pod: 'nodeName: virtual' }))
+scenario('a rollback deletes only the stuck pod of a StatefulSet', async (t) => {
+  const twoReplicas = { spec: 'replicas: 2' }
+  await t.given(statefulSet({ ...twoReplicas, pod: 'nodeName: virtual' }))
   const { kubeconfig, requests } = await t.faultProxy()
 
-  const run = await t.deploy(statefulSet({ ...two, ...MISSING }), {}, { kubeconfig })
+  const run = await t.deploy(statefulSet({ ...twoReplicas, ...MISSING_IMAGE }), {}, { kubeconfig })
 
   expect(run.outputs.rollback).toBe('Succeeded')
   expect(writesOf(requests.filter(({ method }) => method === 'DELETE'))).toEqual(['pods/web-1'])
@@ -201,36 +146,39 @@ scenario("a StatefulSet's stuck pod is deleted, and no other", async (t) => {
   })
 })
 
-scenario('a snapshot that was unhealthy gets a warning, and no whole deadline', async (t) => {
-  await t.apply(app(1, PENDING))
+scenario(
+  'restoring a version that was already unhealthy warns, and waits only briefly',
+  async (t) => {
+    await t.apply(app(1, UNSCHEDULABLE))
 
-  const run = await failingDeploy(
-    t,
-    app(2, { ...PENDING, annotations: { 'kube-rollout/wait': 'false' } }),
-  )
+    const run = await failingDeploy(
+      t,
+      app(2, { ...UNSCHEDULABLE, annotations: { 'kube-rollout/wait': 'false' } }),
+    )
 
-  expect(run.outputs).toMatchObject({
-    phase: 'Failed',
-    'failure-reason': 'Forbidden',
-    rollback: 'Failed',
-  })
-  expect(warningsOf(run)).toContain('the version that was put back was not healthy either')
-  expect(errorsOf(run)[1].detail).toMatch(
-    /restored, but not ready \(no progress for 10s[^]*kubectl describe/,
-  )
-})
+    expect(run.outputs).toMatchObject({
+      phase: 'Failed',
+      'failure-reason': 'Forbidden',
+      rollback: 'Failed',
+    })
+    expect(warningsOf(run)).toContain('the version that was put back was not healthy either')
+    expect(errorsOf(run)[1].detail).toMatch(
+      /restored, but not ready \(no progress for 10s[^]*kubectl describe/,
+    )
+  },
+)
 
 scenario(
-  'a rollback that fails tells the state of each object, and what would mend it',
+  'a failed rollback reports the state of each object and the command that fixes it',
   async (t) => {
     await t.given(configMap({ v: '1' }) + app(1))
     let writes = 0
     const { kubeconfig } = await t.faultProxy((request) => {
-      const restoring = writeTo('deployments/web')(request) && ++writes > 1
-      return restoring || writeTo('/last')(request) ? DENIED : undefined
+      const isRestore = isWriteTo('deployments/web')(request) && ++writes > 1
+      return isRestore || isWriteTo('/last')(request) ? FORBIDDEN : undefined
     })
 
-    const run = await t.deploy(configMap({ v: '2' }) + app(2) + LAST_STEP, {}, { kubeconfig })
+    const run = await t.deploy(configMap({ v: '2' }) + app(2) + LAST_STAGE, {}, { kubeconfig })
 
     expect(run.outputs.status).toBe('Failed (2 errors), rollback failed')
     expect(errorsOf(run)[1].detail?.split('\n')).toEqual([
@@ -241,7 +189,7 @@ scenario(
   },
 )
 
-scenario('the restored version is judged by its own rules', async (t) => {
+scenario('the restored version is assessed by its own annotations', async (t) => {
   await t.given(app(1))
 
   const annotations = {
@@ -252,110 +200,4 @@ scenario('the restored version is judged by its own rules', async (t) => {
 
   expect(run.outputs).toMatchObject({ phase: 'TimedOut', rollback: 'Succeeded' })
   expect(warningsOf(run)).not.toContain('the version that was put back was not healthy either')
-})
-
-scenario('a kind that cannot be listed starts no rollback', async (t) => {
-  await t.given(configMap({ v: '1' }))
-  const { definition, widget } = widgets(t)
-  const { kubeconfig } = await t.faultProxy(({ method, path }) =>
-    method === 'GET' && path.endsWith('/widgets') ? UNAVAILABLE : undefined,
-  )
-
-  const run = await t.deploy(
-    configMap({ v: '2' }) + definition + widget({}, {}),
-    { 'max-retries': '1' },
-    { kubeconfig },
-  )
-
-  expect(run.outputs).toMatchObject({ 'failure-reason': 'RetriesExhausted', rollback: 'None' })
-  expect(await dataOf(t)).toEqual({ v: '2' })
-})
-
-scenario('credentials that expire start no rollback', async (t) => {
-  await t.given(app(1))
-  let expired = false
-  const proxy = await t.faultProxy(() =>
-    expired ? { code: 401, message: 'Unauthorized' } : undefined,
-  )
-
-  const running = t.start(app(2, PENDING), { rollback: 'on-failure-or-timeout' }, proxy)
-  await t.until(() => running.log().includes('configured'))
-  expired = true
-  proxy.cut()
-
-  expect((await running.done).outputs).toMatchObject({
-    'failure-reason': 'Unauthorized',
-    rollback: 'None',
-  })
-  expect(await imageOf(t)).toBe('lab.test/app:2')
-})
-
-scenario('a newer deploy supersedes this one', async (t) => {
-  await t.given(configMap({ v: '1' }) + app(1))
-  const older = t.start(configMap({ v: '2' }) + app(2, PENDING), {
-    rollback: 'on-failure-or-timeout',
-  })
-  await t.until(async () => (await imageOf(t)) === 'lab.test/app:2')
-
-  await t.given(configMap({ v: '2' }) + app(3))
-
-  const { outputs } = await older.done
-  expect(outputs).toMatchObject({ 'failure-reason': 'Superseded', rollback: 'None' })
-  expect(outputs['failure-message']).toContain('changed by another deploy')
-  expect([await dataOf(t), await imageOf(t)]).toEqual([{ v: '2' }, 'lab.test/app:3'])
-})
-
-scenario('a newer change to one object keeps the whole set from being rolled back', async (t) => {
-  await t.given(configMap({ v: '1' }) + app(1))
-
-  const run = await failingDeploy(t, configMap({ v: '2' }) + app(2), () =>
-    t.kubectl('patch configmap/settings -p {"data":{"v":"hotfix"}}'),
-  )
-
-  expect(run.outputs.rollback).toBe('None')
-  expect(warningsOf(run)).toEqual([
-    'nothing is rolled back, as it has since been changed by kubectl-patch',
-  ])
-  expect([await dataOf(t), await imageOf(t)]).toEqual([{ v: 'hotfix' }, 'lab.test/app:2'])
-})
-
-scenario('a change that comes just before the restoring write wins the race', async (t) => {
-  await t.given(app(1))
-  let failed = false
-  const { kubeconfig } = await t.faultProxy(async (request) => {
-    if (failed && request.isWrite) await t.kubectl('set image deployment/web app=lab.test/app:3')
-    failed ||= writeTo('/last')(request)
-    return writeTo('/last')(request) ? DENIED : undefined
-  })
-
-  const run = await t.deploy(app(2) + LAST_STEP, {}, { kubeconfig })
-
-  expect(run.outputs.rollback).toBe('None')
-  expect(await imageOf(t)).toBe('lab.test/app:3')
-})
-
-scenario('scaling and suspending stop no rollback, and are not undone by it', async (t) => {
-  const nightly = (schedule: string) => {
-    const containers = [{ name: 'app', image: 'lab.test/app:1' }]
-    const jobTemplate = { spec: { template: { spec: { restartPolicy: 'Never', containers } } } }
-    const spec = { schedule, suspend: false, jobTemplate }
-    return object({ apiVersion: 'batch/v1', kind: 'CronJob', metadata: { name: 'nightly' }, spec })
-  }
-  await t.given(app(1, { spec: 'replicas: 1' }) + nightly('0 0 30 2 *'))
-
-  const run = await failingDeploy(
-    t,
-    app(2, { spec: 'replicas: 2' }) + nightly('0 0 31 2 *'),
-    async () => {
-      await t.kubectl('scale deployment/web --replicas 0')
-      await t.kubectl('patch cronjob/nightly -p {"spec":{"suspend":true}}')
-    },
-  )
-
-  expect(run.outputs.rollback).toBe('Succeeded')
-  expect([await imageOf(t), (await specOf(t)).replicas]).toEqual(['lab.test/app:1', 0])
-  expect(await specOf(t, 'cronjob/nightly')).toMatchObject({
-    schedule: '0 0 30 2 *',
-    suspend: true,
-  })
 })

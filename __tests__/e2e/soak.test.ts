@@ -2,11 +2,13 @@ import { expect, test } from '@jest/globals'
 import { openLab } from '../../lab/lab.mjs'
 import { soak } from '../../lab/soak/soak.mjs'
 
-// No restart of the API server, which the other tests share.
-test('a slice of the soak has no wrong verdict', async () => {
+// This run does not restart the API server, because the other tests share it.
+test('a short soak run reports the correct result for every deploy', async () => {
   const results = await soak(openLab(), { seed: 1, deploys: 12, lanes: 3, quick: true })
 
-  const wrong = results.filter(({ mistakes }) => mistakes.length > 0)
-  expect(wrong.map(({ kind, mistakes, run }) => [kind, mistakes, run.log.split('\n')])).toEqual([])
+  const incorrect = results.filter(({ mistakes }) => mistakes.length > 0)
+  expect(incorrect.map(({ kind, mistakes, run }) => [kind, mistakes, run.log.split('\n')])).toEqual(
+    [],
+  )
   expect(results.map(({ run }) => run.outputs.rollback)).toContain('Succeeded')
 }, 300_000)

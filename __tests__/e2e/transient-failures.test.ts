@@ -1,109 +1,121 @@
+// Pod failures that may resolve by themselves, and so must not fail the deploy early.
 import { expect } from '@jest/globals'
 import {
   configMap,
   deployment,
+  errorsByName,
   job,
   NEVER_READY,
-  object,
+  ON_VIRTUAL_NODE,
+  podBinding,
   READY,
   readyWhen,
+  RUN_FOREVER,
   scenario,
   secret,
   shell,
   statefulSet,
-  STAY,
+  waitForLog,
+  warningsOf,
 } from './support/index.js'
-import { errorsOf, untilSaid, VIRTUAL, warningsOf } from './verdicts.js'
 
-const HASTY = { 'failure-grace': '1s' }
-const annotations = { 'kube-rollout/max-crashes': '1' }
+const SHORT_GRACE = { 'failure-grace': '1s' }
+const ONE_CRASH_LIMIT = { 'kube-rollout/max-crashes': '1' }
 
-scenario("a registry's 503 is a warning, however short the grace", async (t) => {
-  const run = await t.deploy(deployment({ image: `lab.test/app:flaky-${t.namespace}` }), HASTY)
+scenario("a registry's 503 is only a warning, even with a short failure-grace", async (t) => {
+  const run = await t.deploy(
+    deployment({ image: `lab.test/app:flaky-${t.namespace}` }),
+    SHORT_GRACE,
+  )
 
   expect(run.outputs.phase).toBe('Completed')
   expect(warningsOf(run)).toContain('image cannot be pulled for now')
 })
 
-scenario('a missing Secret waits for the Job that may be making it', async (t) => {
-  const manifest =
-    deployment({ container: `${READY}\nenvFrom: [{secretRef: {name: keys}}]` }) +
-    job(t.gated(shell('until test -e /gate/open; do sleep 0.5; done')))
-  const run = t.start(manifest, { 'failure-grace': '0s' })
-  await untilSaid(t, run, 'Secret keys is missing')
+scenario(
+  'a missing Secret is not a failure while a Job that may create it is running',
+  async (t) => {
+    const manifest =
+      deployment({ container: `${READY}\nenvFrom: [{secretRef: {name: keys}}]` }) +
+      job(t.gated(shell('until test -e /gate/open; do sleep 0.5; done')))
+    const run = t.start(manifest, { 'failure-grace': '0s' })
+    await waitForLog(t, run, 'Secret keys is missing')
 
-  await t.apply(secret({ a: 'b' }))
-  t.signal()
+    await t.apply(secret({ a: 'b' }))
+    t.openGate()
 
-  expect((await run.done).outputs.phase).toBe('Completed')
-})
+    expect((await run.done).outputs.phase).toBe('Completed')
+  },
+)
 
-scenario('an app that crashes until its database is up gets one more start', async (t) => {
+scenario('an app that crashes until its database is ready may restart once more', async (t) => {
   const app = t.gated(
-    `${shell(`test -e /gate/open || exit 1; ${STAY}`)}\n${readyWhen('test -e /gate/open')}`,
+    `${shell(`test -e /gate/open || exit 1; ${RUN_FOREVER}`)}\n${readyWhen('test -e /gate/open')}`,
   )
-  const manifest = deployment({ annotations, ...app }) + statefulSet({ name: 'db', ...t.gated() })
+  const manifest =
+    deployment({ annotations: ONE_CRASH_LIMIT, ...app }) + statefulSet({ name: 'db', ...t.gated() })
   const run = t.start(manifest, { 'failure-grace': '0s', settle: '0s' })
-  await untilSaid(t, run, 'container app crashes')
+  await waitForLog(t, run, 'container app crashes')
 
-  t.signal()
+  t.openGate()
 
   expect((await run.done).outputs.phase).toBe('Completed')
 })
 
-scenario('a crash loop whose config this deploy mends gets one more start', async (t) => {
-  const container = `${shell(`test $MODE = good || exit 1; ${STAY}`)}\n${readyWhen('test $MODE = good')}`
-  const app = deployment({
-    annotations,
-    container: `${container}\nenvFrom: [{configMapRef: {name: settings}}]`,
-  })
-  const broken = await t.deploy(configMap({ MODE: 'bad' }) + app, HASTY)
-  expect(broken.outputs['failure-reason']).toBe('CrashLoop')
+scenario(
+  'a crash-looping app may restart once more after the deploy fixes its config',
+  async (t) => {
+    const container = `${shell(`test $MODE = good || exit 1; ${RUN_FOREVER}`)}\n${readyWhen('test $MODE = good')}`
+    const app = deployment({
+      annotations: ONE_CRASH_LIMIT,
+      container: `${container}\nenvFrom: [{configMapRef: {name: settings}}]`,
+    })
+    const broken = await t.deploy(configMap({ MODE: 'bad' }) + app, SHORT_GRACE)
+    expect(broken.outputs['failure-reason']).toBe('CrashLoop')
 
-  const run = await t.deploy(configMap({ MODE: 'good' }) + app, {
-    'failure-grace': '0s',
-    settle: '0s',
-  })
+    const run = await t.deploy(configMap({ MODE: 'good' }) + app, {
+      'failure-grace': '0s',
+      settle: '0s',
+    })
 
-  expect(run.outputs.phase).toBe('Completed')
-})
+    expect(run.outputs.phase).toBe('Completed')
+  },
+)
 
-scenario("the old revision's broken pods are not held against the new one", async (t) => {
+scenario("the old revision's broken pods do not fail the new revision", async (t) => {
   const broken = await t.deploy(
     deployment({ image: 'lab.test/app:missing', container: NEVER_READY }),
   )
   expect(broken.outputs['failure-reason']).toBe('ImagePullFailed')
 
-  const run = await t.deploy(deployment({ ...VIRTUAL, spec: 'minReadySeconds: 2' }))
+  const run = await t.deploy(deployment({ ...ON_VIRTUAL_NODE, spec: 'minReadySeconds: 2' }))
 
   expect(run.outputs.status).toBe('Completed')
 })
 
-scenario('one bad node does not fail a rollout whose other pods are ready', async (t) => {
-  // The scenario plays the scheduler. The virtual node pulls nothing, so only the real one fails.
-  const broken = { image: 'lab.test/app:missing', pod: 'schedulerName: nobody' }
-  const run = t.start(deployment({ ...broken, spec: 'replicas: 2' }), {
-    'progress-deadline': '10s',
-  })
-  const pods = await t.until(async () => {
-    const { items } = await t.get('pods')
-    return items.length === 2 && items
-  })
-  const bind = (index: number, name: string) => {
-    const metadata = { name: pods[index].metadata.name }
-    return t.kubectl(
-      'create -f -',
-      object({ apiVersion: 'v1', kind: 'Binding', metadata, target: { name } }),
-    )
-  }
+scenario(
+  'an image pull failure on one node does not fail early if other pods are ready',
+  async (t) => {
+    // The test binds the pods itself. The virtual node pulls no images, so only the real node fails.
+    const broken = { image: 'lab.test/app:missing', pod: 'schedulerName: nobody' }
+    const run = t.start(deployment({ ...broken, spec: 'replicas: 2' }), {
+      'progress-deadline': '10s',
+    })
+    const pods = await t.until(async () => {
+      const { items } = await t.get('pods')
+      return items.length === 2 && items
+    })
+    const bindPod = (index: number, nodeName: string) =>
+      t.kubectl('create -f -', podBinding(pods[index].metadata.name, nodeName))
 
-  await bind(0, 'virtual')
-  await untilSaid(t, run, '1 ready')
-  await bind(1, 'real')
+    await bindPod(0, 'virtual')
+    await waitForLog(t, run, '1 ready')
+    await bindPod(1, 'real')
 
-  expect(errorsOf(await run.done).web).toMatchObject({
-    reason: 'ProgressDeadlineExceeded',
-    message: 'no progress for 10s: image not found',
-    detail: expect.stringContaining('(1 of 2 new pods)'),
-  })
-})
+    expect(errorsByName(await run.done).web).toMatchObject({
+      reason: 'ProgressDeadlineExceeded',
+      message: 'no progress for 10s: image not found',
+      detail: expect.stringContaining('(1 of 2 new pods)'),
+    })
+  },
+)

@@ -1,16 +1,25 @@
+// Checks this repository's workflows and the documented workflows with actionlint and act.
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from '@jest/globals'
 import { dump, load } from 'js-yaml'
 import { globSync } from 'tinyglobby'
-import { copyProject, example, examplesIn, ROOT } from './documents.js'
-import { offline } from './offline.js'
-import { virtual } from './releases.js'
-import { deployment, scenario, tool, type Stage } from './support/index.js'
+import {
+  copyProject,
+  deployment,
+  examplesIn,
+  findExample,
+  PROJECT_ROOT,
+  runOffline,
+  runTool,
+  scenario,
+  type TestContext,
+  virtualDeployment,
+} from './support/index.js'
 
 const ACTION = 'OWNER/kube-rollout@v1'
 
-/** Each whole workflow of a page, and each list of steps made into one. */
+/** The workflows on a documentation page. A bare list of steps is wrapped in a workflow. */
 function workflowsIn(page: string): string[] {
   return examplesIn(page).flatMap(({ language, text }) => {
     if (language !== 'yaml') return []
@@ -23,37 +32,46 @@ function workflowsIn(page: string): string[] {
   })
 }
 
-/** As a local action, its inputs and outputs are checked against action.yml. */
-async function lint(t: Stage, workflows: Record<string, string>): Promise<string> {
-  await tool('git', ['init', '--quiet', copyProject(t.workspace)])
+/** Refers to the action by a local path, so that actionlint checks it against action.yml. */
+async function runActionlint(t: TestContext, workflows: Record<string, string>): Promise<string> {
+  await runTool('git', ['init', '--quiet', copyProject(t.workspace)])
   for (const [name, text] of Object.entries(workflows)) {
     t.write(`.github/workflows/${name}`, text.replaceAll(ACTION, './'))
   }
-  return tool('actionlint', ['-no-color'], { cwd: t.workspace }).catch(String)
+  return runTool('actionlint', ['-no-color'], { cwd: t.workspace }).catch(String)
 }
 
 scenario(
   'every workflow of the repository and its documentation passes actionlint',
   async (t) => {
-    const folder = join(ROOT, '.github/workflows')
-    const own = readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), 'utf8')])
-    const shown = globSync(['README.md', 'docs/**/*.md'], { cwd: ROOT }).flatMap((page) =>
+    const folder = join(PROJECT_ROOT, '.github/workflows')
+    const repositoryWorkflows = readdirSync(folder).map((name) => [
+      name,
+      readFileSync(join(folder, name), 'utf8'),
+    ])
+    const documentedWorkflows = globSync(['README.md', 'docs/**/*.md'], {
+      cwd: PROJECT_ROOT,
+    }).flatMap((page) =>
       workflowsIn(page).map((text, index) => [`${page.replaceAll('/', '-')}-${index}.yml`, text]),
     )
-    expect(shown.length).toBeGreaterThanOrEqual(10)
+    expect(documentedWorkflows.length).toBeGreaterThanOrEqual(10)
 
-    expect(await lint(t, Object.fromEntries([...own, ...shown]))).toBe('')
+    expect(
+      await runActionlint(t, Object.fromEntries([...repositoryWorkflows, ...documentedWorkflows])),
+    ).toBe('')
   },
   { needs: 'actionlint' },
 )
 
 scenario(
-  'that check would notice a misspelt input or output',
+  'actionlint detects a misspelt input or output',
   async (t) => {
-    const recipe = example('docs/recipes.md', 'Deploy on merge')
+    const recipe = findExample('docs/recipes.md', 'Deploy on merge')
     const misspelt = recipe.replace('prune:', 'prunes:').replace('outputs.url', 'outputs.link')
 
-    expect(await lint(t, { 'deploy.yml': misspelt })).toMatch(/"link" is not[^]*"prunes" is not/)
+    expect(await runActionlint(t, { 'deploy.yml': misspelt })).toMatch(
+      /"link" is not[^]*"prunes" is not/,
+    )
   },
   { needs: 'actionlint' },
 )
@@ -61,13 +79,13 @@ scenario(
 scenario(
   "under act, a second job reads a failed deploy's outputs",
   async (t) => {
-    await t.given(virtual())
+    await t.given(virtualDeployment())
     t.write('k8s/web.yaml', deployment({ image: 'lab.test/app:missing' }))
-    const recipe = example('docs/recipes.md', "Read a failed deploy's outputs", t.namespace)
+    const recipe = findExample('docs/recipes.md', "Read a failed deploy's outputs", t.namespace)
     t.write('.github/workflows/deploy.yml', recipe)
     const kubeconfig = btoa(readFileSync(t.lab.kubeconfig, 'utf8'))
 
-    const log = await offline(t, [
+    const log = await runOffline(t, [
       ...['act', 'push', '--platform', 'ubuntu-latest=-self-hosted', '--no-cache-server'],
       ...['--container-daemon-socket', '-', '--secret', `KUBECONFIG=${kubeconfig}`],
       ...['--local-repository', `${ACTION}=${copyProject(t.folder())}`],
@@ -81,24 +99,26 @@ scenario(
   { needs: 'act' },
 )
 
-scenario('publishing a release moves the major tag forward, and never back', async (t) => {
-  const { jobs } = load(readFileSync(join(ROOT, '.github/workflows/release.yml'), 'utf8')) as {
+scenario('publishing a release moves the major tag forward, but never backward', async (t) => {
+  const { jobs } = load(
+    readFileSync(join(PROJECT_ROOT, '.github/workflows/release.yml'), 'utf8'),
+  ) as {
     jobs: Record<string, { steps: { run?: string }[] }>
   }
   const script = jobs['major-tag']?.steps.find(({ run }) => run)?.run ?? ''
   const origin = t.folder()
   const env = { GIT_CONFIG_GLOBAL: t.write('.gitconfig', '[user]\nname=test\nemail=test@lab.test') }
   const bash = (text: string, TAG = '') =>
-    tool('bash', ['-ec', text], { cwd: t.workspace, env: { ...env, TAG } })
+    runTool('bash', ['-ec', text], { cwd: t.workspace, env: { ...env, TAG } })
   await bash(`git init && git init --bare ${origin} && git remote add origin ${origin}`)
-  const majorAfter = async (tag: string) => {
+  const majorTagAfterRelease = async (tag: string) => {
     await bash(`git commit --allow-empty -m "$TAG" && git tag "$TAG"\n${script}`, tag)
     return bash(`git -C ${origin} log -1 --format=%s v1`)
   }
 
-  expect(await majorAfter('v1.9.0')).toBe('v1.9.0')
-  expect(await majorAfter('v1.10.0')).toBe('v1.10.0')
-  expect(await majorAfter('v1.9.1')).toBe('v1.10.0')
-  expect(await majorAfter('v2.0.0')).toBe('v1.10.0')
-  await expect(majorAfter('latest')).rejects.toThrow('::error::The tag')
+  expect(await majorTagAfterRelease('v1.9.0')).toBe('v1.9.0')
+  expect(await majorTagAfterRelease('v1.10.0')).toBe('v1.10.0')
+  expect(await majorTagAfterRelease('v1.9.1')).toBe('v1.10.0')
+  expect(await majorTagAfterRelease('v2.0.0')).toBe('v1.10.0')
+  await expect(majorTagAfterRelease('latest')).rejects.toThrow('::error::The tag')
 })

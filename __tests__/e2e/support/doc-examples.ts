@@ -22,7 +22,7 @@ export function examplesIn(page: string): Example[] {
 }
 
 /** The first example under a heading, with the name `shop` changed to `namespace`. */
-export function example(page: string, heading: string, namespace = 'shop'): string {
+export function findExample(page: string, heading: string, namespace = 'shop'): string {
   const found = examplesIn(page).find((each) => each.heading === heading)
   if (!found) throw new Error(`${page} has no example under "${heading}".`)
   return found.text.replace(/\bshop\b/g, namespace)

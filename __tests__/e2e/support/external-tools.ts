@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import type { Variables } from './run.js'
+import type { Variables } from './run-types.js'
 
 interface ToolOptions {
   stdin?: string
@@ -9,8 +9,8 @@ interface ToolOptions {
   env?: Variables
 }
 
-/** Runs kubectl, helm or any other program, and gives its output. Rejects if it fails. */
-export function tool(name: string, args: string[], options: ToolOptions = {}): Promise<string> {
+/** Runs kubectl, helm or any other program, and returns its stdout. Rejects if it fails. */
+export function runTool(name: string, args: string[], options: ToolOptions = {}): Promise<string> {
   const { stdin = '', cwd } = options
   const env = { ...process.env, ...options.env }
   return new Promise((resolve, reject) => {
@@ -18,12 +18,12 @@ export function tool(name: string, args: string[], options: ToolOptions = {}): P
       if (error) reject(new Error(`${error.message}${stdout}`))
       else resolve(stdout.trim())
     })
-    // A program that has no use for its input may exit before taking it.
+    // Ignores EPIPE: a program that does not read stdin may exit before the write.
     child.stdin?.on('error', () => {}).end(stdin)
   })
 }
 
-/** For optional tools, as in `(hasTool('act') ? test : test.skip)(…)`. Says so if it is missing. */
+/** Whether an optional tool is on PATH. If not, prints a notice that its tests are skipped. */
 export function hasTool(name: string): boolean {
   const folders = process.env.PATH?.split(delimiter) ?? []
   const found = folders.some((folder) => existsSync(join(folder, name)))

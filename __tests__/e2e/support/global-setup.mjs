@@ -1,4 +1,4 @@
-// Jest calls this only when a cluster test has been selected. Its workers inherit the environment.
+// Jest calls this only when a cluster test has been selected. Workers inherit `process.env`.
 import { labEnvironment } from '../../../lab/lab.mjs'
 import { findObstacle } from '../../../lab/obstacle.mjs'
 import { useLab } from '../../../lab/start.mjs'

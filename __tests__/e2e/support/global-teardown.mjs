@@ -1,7 +1,7 @@
 export default async function tearDown() {
   await globalThis.lab?.stop()
   const obstacle = process.env.KUBE_ROLLOUT_NO_LAB
-  // Printed last, under Jest's totals, where it cannot be missed.
+  // The notice is printed here so that it appears below Jest's totals, where people look.
   if (obstacle) {
     console.error(`\nSKIPPED: every cluster test. The lab cannot run here: ${obstacle}.\n`)
   }

@@ -14,6 +14,11 @@ export async function liveNames(t: TestContext, plural: string): Promise<string[
   return names.filter((name) => name !== 'kube-root-ca.crt')
 }
 
+/** The `spec` of an object. */
+export async function liveSpec(t: TestContext, target = 'deployment/web') {
+  return (await t.get(target)).spec
+}
+
 /** The image of a workload's first container. */
 export async function liveImage(t: TestContext, target = 'deployment/web'): Promise<string> {
   return (await t.get(target)).spec.template.spec.containers[0].image

@@ -1,9 +1,10 @@
-// Small manifests, joined with `+`. They are text so that annotations can be checked against lines.
+// Builds small manifests, which tests join with `+`. They are text rather than objects so that tests
+// can check the line numbers in GitHub annotations.
 
 export interface PodOptions {
   name?: string
   annotations?: Record<string, string>
-  /** Any name is BusyBox. The tags `missing*`, `denied*` and `flaky*` fail to pull. */
+  /** The lab's registry serves BusyBox under every name. The tags `missing*`, `denied*` and `flaky*` fail to pull. */
   image?: string
   /** More YAML for the container, `READY` by default. */
   container?: string
@@ -16,7 +17,7 @@ export interface WorkloadOptions extends PodOptions {
   spec?: string
 }
 
-export interface Rule {
+export interface PolicyRule {
   apiGroups: string[]
   resources: string[]
   verbs: string[]
@@ -24,20 +25,25 @@ export interface Rule {
 }
 
 /** A script that runs until its pod is stopped. */
-export const STAY = 'trap exit TERM; sleep 100000 & wait'
-/** Each probe costs a run of runc, so this one is rare. The kubelet makes the first at once. */
+export const RUN_FOREVER = 'trap exit TERM; sleep 100000 & wait'
+/**
+ * A readiness probe that always passes. Its period is long because each probe starts runc. The kubelet
+ * runs the first probe immediately, so the pod is not delayed.
+ */
 export const READY = readyWhen('true', 10)
 export const NEVER_READY = 'readinessProbe: {tcpSocket: {port: 81}, periodSeconds: 1}'
 
+/** A container's `command`, which runs `script` in a shell. */
 export function shell(script: string): string {
   return `command: [sh, -c, ${JSON.stringify(script)}]`
 }
 
+/** A readiness probe that passes when `script` succeeds. */
 export function readyWhen(script: string, periodSeconds = 1): string {
   return `readinessProbe: {exec: {${shell(script)}}, periodSeconds: ${periodSeconds}, timeoutSeconds: 5}`
 }
 
-/** The number of the last line that matches. */
+/** The 1-based number of the last line that matches `pattern`. */
 export function lineOf(manifest: string, pattern: RegExp): number {
   const index = manifest.split('\n').findLastIndex((line) => pattern.test(line))
   if (index < 0) throw new Error(`No line matches ${pattern}.`)
@@ -46,7 +52,7 @@ export function lineOf(manifest: string, pattern: RegExp): number {
 
 export function workload(kind: string, options: WorkloadOptions = {}): string {
   const { name = 'web', spec = '' } = options
-  return `${head('apps/v1', kind, name, options.annotations)}spec:
+  return `${header('apps/v1', kind, name, options.annotations)}spec:
 ${indent(spec, 2)}  selector: {matchLabels: {app: ${name}}}
   template:
     metadata: {labels: {app: ${name}}}
@@ -68,13 +74,13 @@ export function statefulSet(options: WorkloadOptions = {}): string {
 
 export function pod(options: PodOptions = {}): string {
   const { name = 'web', annotations } = options
-  return `${head('v1', 'Pod', name, annotations)}spec:\n${indent(podSpec(options), 2)}`
+  return `${header('v1', 'Pod', name, annotations)}spec:\n${indent(podSpec(options), 2)}`
 }
 
-/** By default it succeeds at once. */
+/** A Job, which by default succeeds immediately. */
 export function job(options: WorkloadOptions = {}): string {
   const { name = 'migrate', spec = '' } = options
-  return `${head('batch/v1', 'Job', name, options.annotations)}spec:
+  return `${header('batch/v1', 'Job', name, options.annotations)}spec:
 ${indent(spec, 2)}  template:
     spec:
       restartPolicy: Never
@@ -82,34 +88,39 @@ ${indent(podSpec({ container: shell('true'), ...options }), 6)}`
 }
 
 export function configMap(data: Record<string, string>, name = 'settings'): string {
-  return `${head('v1', 'ConfigMap', name)}data: ${JSON.stringify(data)}\n`
+  return `${header('v1', 'ConfigMap', name)}data: ${JSON.stringify(data)}\n`
 }
 
 export function secret(data: Record<string, string>, name = 'keys'): string {
-  return `${head('v1', 'Secret', name)}stringData: ${JSON.stringify(data)}\n`
+  return `${header('v1', 'Secret', name)}stringData: ${JSON.stringify(data)}\n`
 }
 
-export function object(value: object): string {
+/** Any object as a one-line YAML document. */
+export function jsonDocument(value: object): string {
   return `---\n${JSON.stringify(value)}\n`
 }
 
 /** A Role, and its binding to `subject`. */
-export function role(name: string, rules: Rule[], subject: { kind: string; name: string }): string {
+export function role(
+  name: string,
+  rules: PolicyRule[],
+  subject: { kind: string; name: string },
+): string {
   const apiGroup = 'rbac.authorization.k8s.io'
   const common = { apiVersion: `${apiGroup}/v1`, metadata: { name } }
   const roleRef = { apiGroup, kind: 'Role', name }
   return (
-    object({ ...common, kind: 'Role', rules }) +
-    object({ ...common, kind: 'RoleBinding', roleRef, subjects: [subject] })
+    jsonDocument({ ...common, kind: 'Role', rules }) +
+    jsonDocument({ ...common, kind: 'RoleBinding', roleRef, subjects: [subject] })
   )
 }
 
-/** CRDs are shared by all scenarios: put the namespace in `group`. */
+/** A CRD. CRDs are cluster-scoped, so include the scenario's namespace in `group` to avoid clashes. */
 export function crd(group: string, kind: string): string {
   const plural = `${kind.toLowerCase()}s`
   const openAPIV3Schema = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true }
   const version = { name: 'v1', served: true, storage: true, subresources: { status: {} } }
-  return object({
+  return jsonDocument({
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
     metadata: { name: `${plural}.${group}` },
@@ -122,7 +133,7 @@ export function crd(group: string, kind: string): string {
   })
 }
 
-function head(apiVersion: string, kind: string, name: string, annotations?: object): string {
+function header(apiVersion: string, kind: string, name: string, annotations?: object): string {
   const annotated = annotations ? `  annotations: ${JSON.stringify(annotations)}\n` : ''
   return `---\napiVersion: ${apiVersion}\nkind: ${kind}\nmetadata:\n  name: ${name}\n${annotated}`
 }

@@ -1,5 +1,6 @@
-// Runs a program where the lab is all that it can reach: node offline-inside.mjs PORT SOCKET PROGRAM…
-// It must itself be started in a new network namespace, whose only interface is the loopback.
+// Usage: node offline-launcher.mjs PORT SOCKET PROGRAM [ARGS…]
+// Forwards a local port to the lab's Unix socket, and runs a program that can reach nothing else.
+// Start this script in a new network namespace whose only interface is the loopback.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { connect, createServer } from 'node:net'
@@ -7,7 +8,9 @@ import { networkInterfaces } from 'node:os'
 import { pipeline } from 'node:stream'
 
 const [port, socket, program, ...args] = process.argv.slice(2)
-if (Object.keys(networkInterfaces()).join() !== 'lo') throw new Error('There is a way out.')
+if (Object.keys(networkInterfaces()).join() !== 'lo') {
+  throw new Error('The network namespace has an interface other than the loopback.')
+}
 
 const relay = createServer((client) => pipeline(client, connect(socket), client, () => {}))
 await once(relay.listen(Number(port), '127.0.0.1'), 'listening')

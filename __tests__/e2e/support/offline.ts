@@ -3,16 +3,21 @@ import { connect, createServer } from 'node:net'
 import { join } from 'node:path'
 import { pipeline } from 'node:stream'
 import { fileURLToPath } from 'node:url'
-import { asRoot } from '../../lab/obstacle.mjs'
-import { tool, type Stage } from './support/index.js'
+import { asRoot } from '../../../lab/obstacle.mjs'
+import { runTool } from './external-tools.js'
+import type { TestContext } from './test-context.js'
 
-const INSIDE = fileURLToPath(new URL('offline-inside.mjs', import.meta.url))
+const LAUNCHER = fileURLToPath(new URL('offline-launcher.mjs', import.meta.url))
 
 /**
- * Runs a command as this user, with an empty home, in a network namespace with no route out. Only
- * the lab's port is there, by way of a Unix socket. Gives its output, and rejects if it fails.
+ * Runs a command as the current user, with an empty home folder and no network access except to the
+ * lab's API server, which is relayed through a Unix socket. Returns its stdout. Rejects if it fails.
  */
-export async function offline(t: Stage, command: string[], cwd = t.workspace): Promise<string> {
+export async function runOffline(
+  t: TestContext,
+  command: string[],
+  cwd = t.workspace,
+): Promise<string> {
   const home = t.folder()
   const socket = join(home, 'lab.sock')
   const relay = createServer((client) =>
@@ -30,7 +35,7 @@ export async function offline(t: Stage, command: string[], cwd = t.workspace): P
       '--clear-groups',
     ],
     ...['env', '-i', `PATH=${process.env.PATH}`, `HOME=${home}`, `TMPDIR=${home}`],
-    ...[process.execPath, INSIDE, String(t.lab.port), socket, ...command],
+    ...[process.execPath, LAUNCHER, String(t.lab.port), socket, ...command],
   ])
-  return tool(program, args, { cwd })
+  return runTool(program, args, { cwd })
 }

@@ -1,4 +1,6 @@
-/** What each of these does is told in lab/fault-proxy.mjs. */
+// Types and helpers for the lab's proxies, which sit between a run and the API server.
+
+/** A failure that the fault proxy can inject. lab/fault-proxy.mjs describes each one. */
 export type Fault =
   | 'reset'
   | 'hang'
@@ -15,6 +17,10 @@ export type Fault =
       headers?: Record<string, string>
     }
 
+export const FORBIDDEN: Fault = { code: 403, reason: 'Forbidden', message: 'not today' }
+export const UNAVAILABLE: Fault = { code: 503, message: 'try later' }
+
+/** A request that the fault proxy has received. */
 export interface ProxiedRequest {
   method: string
   url: string
@@ -24,19 +30,22 @@ export interface ProxiedRequest {
   body: string
   isWatch: boolean
   isDryRun: boolean
-  /** Neither a read nor a dry run. */
+  /** True if the request is neither a read nor a dry run. */
   isWrite: boolean
-  /** When it arrived, as `performance.now()`. */
+  /** When the request arrived, as `performance.now()`. */
   time: number
   fault?: Fault
-  /** The real server's answer, if it was asked. */
+  /** The API server's status code, if the request was forwarded. */
   status?: number
 }
 
-export type Decide = (request: ProxiedRequest) => Fault | undefined | Promise<Fault | undefined>
+/** Returns the fault to inject for a request, or `undefined` to forward the request. */
+export type FaultSelector = (
+  request: ProxiedRequest,
+) => Fault | undefined | Promise<Fault | undefined>
 
 export interface Proxy {
-  /** The path of the administrator's kubeconfig, by way of this proxy. */
+  /** The path of an administrator's kubeconfig that connects through this proxy. */
   kubeconfig: string
   port: number
   /** Drops every open connection. */
@@ -48,12 +57,12 @@ export interface FaultProxy extends Proxy {
   requests: ProxiedRequest[]
 }
 
-/** Gives `fault` to the first `count` requests that match. */
-export function first(
+/** Injects `fault` into the first `count` requests that match. */
+export function failFirst(
   count: number,
   matches: (request: ProxiedRequest) => boolean,
   fault: Fault,
-): Decide {
+): FaultSelector {
   let seen = 0
   return (request) => (matches(request) && seen++ < count ? fault : undefined)
 }

@@ -1,6 +1,6 @@
 // Reads what a finished run reported: each object's action and state, and the errors and warnings.
-import type { Entry } from '../../../src/report/entry.js'
-import type { Resource } from '../../../src/report/resources.js'
+import type { LogEntry } from '../../../src/report/entry.js'
+import type { ResourceResult } from '../../../src/report/resources.js'
 import type { ActionRun } from './run-types.js'
 
 /** The `resources` output, as `{'Deployment/web': 'Created Ready'}`. */
@@ -18,8 +18,8 @@ export function statesOf({ outputs }: ActionRun): Record<string, string> {
 }
 
 /** The objects listed in the report file. */
-export function resourcesOf(run: ActionRun): Resource[] {
-  return run.report?.resources as Resource[]
+export function resourcesOf(run: ActionRun): ResourceResult[] {
+  return run.report?.resources as ResourceResult[]
 }
 
 /** Each object's action in the report file, by `Kind/name`. */
@@ -30,12 +30,12 @@ export function actionsOf(run: ActionRun): Record<string, string> {
 }
 
 /** The errors in the log file, in order. */
-export function errorsOf({ entries }: ActionRun): Entry[] {
+export function errorsOf({ entries }: ActionRun): LogEntry[] {
   return entries.filter(({ level }) => level === 'error')
 }
 
 /** Each object's last error, by the object's name. */
-export function errorsByName(run: ActionRun): Record<string, Entry> {
+export function errorsByName(run: ActionRun): Record<string, LogEntry> {
   return Object.fromEntries(errorsOf(run).map((entry) => [entry.object?.name, entry]))
 }
 

@@ -1,17 +1,18 @@
 import type { ChildProcess } from 'node:child_process'
-import type { Entry } from '../../../src/report/entry.js'
+import type { LogEntry } from '../../../src/report/entry.js'
 
-/** `undefined` leaves a name unset, even one that the harness would set. */
+/** Inputs or environment variables. `undefined` unsets a name that the harness sets by default. */
 export type Variables = Record<string, string | undefined>
 
 export interface RunOptions {
-  /** For `KUBECONFIG`. The administrator's by default. */
+  /** The path to put in `KUBECONFIG`. Defaults to the administrator's kubeconfig. */
   kubeconfig?: string
   env?: Variables
   stdin?: string
 }
 
-export interface Exit {
+/** How a process ended, and what it printed. */
+export interface ProcessResult {
   code: number | null
   signal: NodeJS.Signals | null
   seconds: number
@@ -21,6 +22,7 @@ export interface Exit {
   log: string
 }
 
+/** A GitHub annotation, parsed from a workflow command in the log. */
 export interface Annotation {
   level: 'error' | 'warning' | 'notice'
   message: string
@@ -29,19 +31,21 @@ export interface Annotation {
   line?: number
 }
 
-export interface ActionRun extends Exit {
+/** The result of a finished run of the action. */
+export interface ActionRun extends ProcessResult {
   outputs: Record<string, string>
   annotations: Annotation[]
   summary: string
-  /** What `report-file` holds. */
+  /** The parsed contents of `report-file`. */
   report: Record<string, unknown> | undefined
-  /** What `log-file` holds. */
-  entries: Entry[]
+  /** The parsed contents of `log-file`. */
+  entries: LogEntry[]
 }
 
+/** A process that has been started. */
 export interface Running<Result> {
   child: ChildProcess
-  /** What it has printed so far. */
+  /** What the process has printed so far. */
   log: () => string
   done: Promise<Result>
 }

@@ -1,5 +1,13 @@
 // Ready-made manifests and pod options that several test files use, built on manifests.ts.
-import { configMap, crd, deployment, jsonDocument, type PodOptions, READY, type WorkloadOptions } from './manifests.js'
+import {
+  configMap,
+  crd,
+  deployment,
+  jsonDocument,
+  type PodOptions,
+  READY,
+  type WorkloadOptions,
+} from './manifests.js'
 import type { TestContext } from './test-context.js'
 
 /** Pods on the lab's virtual node are ready at once, and start no container. */
@@ -28,7 +36,12 @@ export function configMaps(...names: string[]): string {
 }
 
 /** An object with `apiVersion: v1`. `fields` are its other top-level fields. */
-export function coreObject(kind: string, name: string, fields: object, annotations?: object): string {
+export function coreObject(
+  kind: string,
+  name: string,
+  fields: object,
+  annotations?: object,
+): string {
   return jsonDocument({ apiVersion: 'v1', kind, metadata: { name, annotations }, ...fields })
 }
 
@@ -53,6 +66,11 @@ export function autoscaler(minReplicas: number): string {
     metadata: { name: 'web' },
     spec: { minReplicas, maxReplicas: 9, scaleTargetRef },
   })
+}
+
+/** A Binding, which assigns a pod to a node as the scheduler would. */
+export function podBinding(podName: string, nodeName: string): string {
+  return coreObject('Binding', podName, { target: { name: nodeName } })
 }
 
 /** A `Widget` CRD that only this scenario uses, and a function that builds a Widget's manifest. */

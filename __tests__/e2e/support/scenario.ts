@@ -1,45 +1,49 @@
 import { test } from '@jest/globals'
-import { Stage } from './stage.js'
-import { hasTool } from './tool.js'
+import { TestContext } from './test-context.js'
+import { hasTool } from './external-tools.js'
 
 interface ScenarioOptions {
   timeoutSeconds?: number
-  /** An optional tool without which the scenario is skipped, loudly. */
+  /** An optional tool. If it is not on PATH, the scenario is skipped with a notice. */
   needs?: string
 }
 
-/** A concurrent test, with a namespace and a workspace of its own. A failure shows its runs' logs. */
+/** Declares a concurrent test with its own namespace and workspace. A failure shows every run's log. */
 export function scenario(
   name: string,
-  play: (t: Stage) => Promise<void>,
+  body: (t: TestContext) => Promise<void>,
   { timeoutSeconds = 180, needs }: ScenarioOptions = {},
 ): void {
   async function run(): Promise<void> {
-    const stage = await Stage.open()
+    const context = await TestContext.open()
     try {
-      await within(timeoutSeconds, play(stage))
+      await withTimeout(timeoutSeconds, body(context))
     } catch (error) {
-      throw withLogs(error as Error, stage.logs())
+      throw withLogs(error as Error, context.logs())
     } finally {
-      await stage.close()
+      await context.close()
     }
   }
   const declare = needs && !hasTool(needs) ? test.skip : test.concurrent
-  // Jest's own limit comes later than ours, as it would neither clean up nor show the logs.
+  // Jest's timeout neither cleans up nor shows the logs, so the scenario's timeout must fire first.
   declare(name, run, (timeoutSeconds + 120) * 1000)
 }
 
-function within(seconds: number, work: Promise<void>): Promise<void> {
+function withTimeout(seconds: number, work: Promise<void>): Promise<void> {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(reject, seconds * 1000, new Error(`Not done after ${seconds} s.`))
+    const timer = setTimeout(
+      reject,
+      seconds * 1000,
+      new Error(`The scenario did not finish within ${seconds} s.`),
+    )
     void work.then(resolve, reject).finally(() => clearTimeout(timer))
   })
 }
 
 function withLogs(error: Error, logs: string[]): Error {
-  // The margin keeps the runner of our own CI from obeying the workflow commands in a log.
-  const shown = logs.map((log, index) => `\n\nRun ${index + 1}:\n${log.replace(/^/gm, '│ ')}`)
-  const message = error.message + shown.join('')
+  // The prefix stops this project's own CI runner from executing the workflow commands in a log.
+  const quotedLogs = logs.map((log, index) => `\n\nRun ${index + 1}:\n${log.replace(/^/gm, '│ ')}`)
+  const message = error.message + quotedLogs.join('')
   const stack = error.stack?.replace(error.message, () => message)
   return Object.assign(new Error(message), { stack })
 }

@@ -9,29 +9,29 @@ import { createNamespace, deleteNamespace } from '../../../lab/namespace.mjs'
 import { mintToken } from '../../../lab/oidc.mjs'
 import { startAction, startCommand } from '../../../lab/runner.mjs'
 import { until } from '../../../lab/until.mjs'
-import { object, readyWhen, role, type PodOptions, type Rule } from './manifests.js'
-import type { Decide, FaultProxy, Proxy } from './proxy.js'
-import type { ActionRun, Exit, Running, RunOptions, Variables } from './run.js'
-import { tool } from './tool.js'
+import { jsonDocument, readyWhen, role, type PodOptions, type PolicyRule } from './manifests.js'
+import type { FaultSelector, FaultProxy, Proxy } from './proxy.js'
+import type { ActionRun, ProcessResult, Running, RunOptions, Variables } from './run-types.js'
+import { runTool } from './external-tools.js'
 
-/** Everything that one scenario works with. It is all cleaned up afterwards. */
-export class Stage {
+/** One scenario's namespace, files, runs and proxies. `close` cleans up all of them. */
+export class TestContext {
   readonly lab = openLab()
   readonly namespace = `t-${randomBytes(4).toString('hex')}`
-  // Within the lab's folder, so that it goes even if the tests are interrupted.
+  // Inside the lab's folder, so that the lab deletes it even if the tests are interrupted.
   readonly #root = mkdtempSync(join(this.lab.folder, `${this.namespace}-`))
-  /** The checkout: where runs start, and where `write` writes. */
+  /** Stands in for the checkout: runs start in this folder, and `write` puts files in it. */
   readonly workspace = this.folder()
-  /** Containers made with `gated` see this folder as /gate. */
+  /** Pods built with `gated` mount this folder at /gate. */
   readonly gateFolder = this.folder()
-  readonly #runs: Running<Exit>[] = []
+  readonly #runs: Running<ProcessResult>[] = []
   readonly #cleanups: (() => unknown)[] = []
   readonly #closed = new AbortController()
 
-  static async open(): Promise<Stage> {
-    const stage = new Stage()
-    await createNamespace(stage.lab, stage.namespace)
-    return stage
+  static async open(): Promise<TestContext> {
+    const context = new TestContext()
+    await createNamespace(context.lab, context.namespace)
+    return context
   }
 
   // Files
@@ -41,7 +41,7 @@ export class Stage {
     return mkdtempSync(join(this.#root, 'folder-'))
   }
 
-  /** Writes a file in the workspace, and gives its absolute path. */
+  /** Writes a file in the workspace, and returns its absolute path. */
   write(path: string, content: string | Uint8Array, mode?: number): string {
     const file = join(this.workspace, path)
     mkdirSync(dirname(file), { recursive: true })
@@ -55,28 +55,28 @@ export class Stage {
   start(manifest?: string, inputs?: Variables, options?: RunOptions): Running<ActionRun> {
     const manifests = manifest === undefined ? undefined : 'app.yaml'
     if (manifest !== undefined) this.write('app.yaml', manifest)
-    const all = { manifests, namespace: this.namespace, timeout: '90s', ...inputs }
-    return this.#track(startAction({ ...this.#place(), inputs: all, ...options }))
+    const allInputs = { manifests, namespace: this.namespace, timeout: '90s', ...inputs }
+    return this.#track(startAction({ ...this.#defaultRunOptions(), inputs: allInputs, ...options }))
   }
 
-  /** As `start`, and waits for the end. */
+  /** Like `start`, but waits for the run to finish. */
   deploy(manifest?: string, inputs?: Variables, options?: RunOptions): Promise<ActionRun> {
     return this.start(manifest, inputs, options).done
   }
 
-  /** As `deploy`, for what a scenario builds on: it throws unless the deploy succeeds. */
+  /** Like `deploy`, but throws if the deploy fails. Use it for deploys that a scenario builds on. */
   async given(manifest?: string, inputs?: Variables, options?: RunOptions): Promise<ActionRun> {
     const run = await this.deploy(manifest, inputs, options)
     if (run.code !== 0) throw new Error('A deploy that this scenario builds on has failed.')
     return run
   }
 
-  /** Starts the command with exactly these arguments. */
-  startCli(args: string[], options?: RunOptions): Running<Exit> {
-    return this.#track(startCommand({ ...this.#place(), args, ...options }))
+  /** Starts the CLI with exactly these arguments. */
+  startCli(args: string[], options?: RunOptions): Running<ProcessResult> {
+    return this.#track(startCommand({ ...this.#defaultRunOptions(), args, ...options }))
   }
 
-  cli(args: string[], options?: RunOptions): Promise<Exit> {
+  cli(args: string[], options?: RunOptions): Promise<ProcessResult> {
     return this.startCli(args, options).done
   }
 
@@ -85,24 +85,25 @@ export class Stage {
   /** Runs kubectl in the namespace. A string is split at its spaces. */
   kubectl(args: string | string[], stdin?: string): Promise<string> {
     const words = typeof args === 'string' ? args.split(' ') : args
-    const all = ['--kubeconfig', this.lab.kubeconfig, '--namespace', this.namespace, ...words]
-    return tool('kubectl', all, { stdin, cwd: this.workspace })
+    const allArgs = ['--kubeconfig', this.lab.kubeconfig, '--namespace', this.namespace, ...words]
+    return runTool('kubectl', allArgs, { stdin, cwd: this.workspace })
   }
 
-  /** An object (`deployment/web`) or `undefined`; or a list (`pods -l app=web`), with `items`. */
-  async get(what: string) {
-    const ifMissing = what.split(' ')[0]?.includes('/') ? ' --ignore-not-found' : ''
-    const text = await this.kubectl(`get ${what} -o json --show-managed-fields${ifMissing}`)
+  /** Gets a list (`pods -l app=web`) or an object (`deployment/web`, `undefined` if missing). */
+  async get(target: string) {
+    const ifMissing = target.split(' ')[0]?.includes('/') ? ' --ignore-not-found' : ''
+    const text = await this.kubectl(`get ${target} -o json --show-managed-fields${ifMissing}`)
     return text ? JSON.parse(text) : undefined
   }
 
-  /** A client-side `kubectl apply`, unless `flags` say otherwise. */
+  /** Runs `kubectl apply`, which is client-side unless `flags` include `--server-side`. */
   apply(manifest: string, ...flags: string[]): Promise<string> {
     return this.kubectl(['apply', '-f', '-', ...flags], manifest)
   }
 
-  // Time
+  // Waiting
 
+  /** Polls `probe` until it returns a truthy value, and returns that value. */
   until<Found>(probe: () => Found | Promise<Found>, seconds?: number): Promise<NonNullable<Found>> {
     return until(probe, { seconds, signal: this.#closed.signal })
   }
@@ -111,7 +112,7 @@ export class Stage {
     return sleep(seconds * 1000, undefined, { signal: this.#closed.signal })
   }
 
-  /** Options for a pod that sees /gate. By default it is ready once `signal()` has been called. */
+  /** Options for a pod that mounts /gate. By default the pod is not ready until `openGate` is called. */
   gated(container = readyWhen('test -e /gate/open')): PodOptions {
     return {
       container: `${container}\nvolumeMounts: [{name: gate, mountPath: /gate}]`,
@@ -119,24 +120,24 @@ export class Stage {
     }
   }
 
-  /** Creates /gate/NAME. */
-  signal(name = 'open'): void {
-    writeFileSync(join(this.gateFolder, name), '')
+  /** Creates the file /gate/open, which gated pods wait for. */
+  openGate(): void {
+    writeFileSync(join(this.gateFolder, 'open'), '')
   }
 
-  // Other ways in
+  // Credentials and proxies
 
-  /** Writes a kubeconfig with another `user` entry or port, and gives its path. */
+  /** Writes a kubeconfig with another `user` entry or port, and returns its path. */
   kubeconfig(options: { user?: object; port?: number } = {}): string {
     const file = join(this.folder(), 'kubeconfig')
     writeFileSync(file, kubeconfigText(this.lab, options))
     return file
   }
 
-  /** The path of a kubeconfig for a new ServiceAccount, with only these rights in the namespace. */
-  async kubeconfigFor(rules: Rule[], { port }: { port?: number } = {}): Promise<string> {
+  /** Creates a ServiceAccount with only these permissions, and returns the path of its kubeconfig. */
+  async kubeconfigFor(rules: PolicyRule[], { port }: { port?: number } = {}): Promise<string> {
     const name = `deployer-${randomBytes(2).toString('hex')}`
-    const account = object({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name } })
+    const account = jsonDocument({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name } })
     await this.apply(account + role(name, rules, { kind: 'ServiceAccount', name }))
     const token = await this.kubectl(`create token ${name}`)
     return this.kubeconfig({ user: { token }, port })
@@ -147,21 +148,21 @@ export class Stage {
     return mintToken(this.lab, claims)
   }
 
-  /** Without `decide`, it only keeps a record of the requests. */
+  /** Starts a proxy that records every request, and injects the faults that `selectFault` returns. */
   async faultProxy(
-    decide: Decide = () => undefined,
+    selectFault: FaultSelector = () => undefined,
     options?: { http2?: boolean; clockSkewSeconds?: number },
   ): Promise<FaultProxy> {
-    return this.#adopt(await startFaultProxy(this.lab, decide, options))
+    return this.#registerProxy(await startFaultProxy(this.lab, selectFault, options))
   }
 
   async delayProxy(roundTripMs: number): Promise<Proxy> {
-    return this.#adopt(await startDelayProxy(this.lab, roundTripMs))
+    return this.#registerProxy(await startDelayProxy(this.lab, roundTripMs))
   }
 
-  // The end
+  // Cleanup
 
-  /** For what lies outside the namespace: servers, cluster-scoped objects. */
+  /** Registers a cleanup for something outside the namespace: a server or a cluster-scoped object. */
   defer(cleanup: () => unknown): void {
     this.#cleanups.unshift(cleanup)
   }
@@ -182,16 +183,16 @@ export class Stage {
     }
   }
 
-  #place(): { workspace: string; temp: string; kubeconfig: string } {
+  #defaultRunOptions(): { workspace: string; temp: string; kubeconfig: string } {
     return { workspace: this.workspace, temp: this.folder(), kubeconfig: this.lab.kubeconfig }
   }
 
-  #track<Result extends Exit>(run: Running<Result>): Running<Result> {
+  #track<Result extends ProcessResult>(run: Running<Result>): Running<Result> {
     this.#runs.push(run)
     return run
   }
 
-  #adopt<Started extends Omit<Proxy, 'kubeconfig'>>(proxy: Started): Started & Proxy {
+  #registerProxy<Started extends Omit<Proxy, 'kubeconfig'>>(proxy: Started): Started & Proxy {
     this.defer(proxy.close)
     return { ...proxy, kubeconfig: this.kubeconfig({ port: proxy.port }) }
   }

@@ -2,7 +2,11 @@ import type { ActionRun, Running } from './run-types.js'
 import type { TestContext } from './test-context.js'
 
 /** Waits until the run has printed `text`. Throws if the run ends without printing it. */
-export async function waitForLog(t: TestContext, run: Running<ActionRun>, text: string): Promise<void> {
+export async function waitForLog(
+  t: TestContext,
+  run: Running<ActionRun>,
+  text: string,
+): Promise<void> {
   const isLogged = (): boolean => run.log().includes(text)
   await t.until(() => isLogged() || run.child.exitCode !== null)
   if (!isLogged()) await run.done

@@ -7,9 +7,10 @@ const configMapsPath = (t) => `/api/v1/namespaces/${t.namespace}/configmaps`
 /** The lab's connection details, changed to connect through `proxy`. */
 const labBehind = (t, proxy) => ({ ...t.lab, port: proxy.port })
 
-// kubectl's errors for a dropped connection, before and after the response headers.
+// kubectl's errors when the connection drops before a response, during its body, or during a watch.
 const NO_RESPONSE = /Post "https:[^"]+": (EOF|unexpected EOF|.*connection reset by peer)/
 const TRUNCATED_BODY = /error when reading response body.*(unexpected EOF|connection reset by peer)/
+const BROKEN_STREAM = /^error: (unexpected EOF|read tcp .*connection reset by peer)$/m
 
 for (const http2 of [false, true]) {
   scenario(
@@ -58,13 +59,15 @@ for (const http2 of [false, true]) {
         type: 'ERROR',
         object: { code: 410 },
       })
-      // Only kubectl's own timeout may end the silent watch, and only after the response has begun.
-      const silentWatch = await t
-        .kubectl(`${watch} --request-timeout 3s`)
-        .catch((error) => error.message)
-      expect(silentWatch).toMatch(/XXX/)
-      expect(silentWatch).not.toContain('ADDED')
+
+      // The silent watch stays open while a normal watch receives the event, until the proxy is cut.
+      const silentWatch = t.kubectl(watch).catch((error) => error.message)
+      await t.until(() => proxy.requests.length >= 2)
       expect(await t.kubectl(`${watch}&timeoutSeconds=1`)).toContain('ADDED')
+      proxy.cut()
+
+      expect(await silentWatch).toMatch(BROKEN_STREAM)
+      expect(await silentWatch).not.toContain('ADDED')
       expect(proxy.requests.map(({ isWatch, fault, status }) => [isWatch, fault, status])).toEqual([
         [true, 'expired-watch', undefined],
         [true, 'silent-watch', undefined],

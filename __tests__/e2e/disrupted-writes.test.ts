@@ -132,7 +132,7 @@ for (const [outcome, disruptions] of Object.entries({ fails: FAILURES, 'is cance
         before = await liveVersions(t)
         expect(before).toEqual(expected)
       }
-      // The loop must have covered the writes of every object, not only those of the release record.
+      // The objects alone take six writes, and the release record takes more.
       expect(writeNumber).toBeGreaterThan(6)
     },
     { timeoutSeconds: 360 },

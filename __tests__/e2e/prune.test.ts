@@ -20,15 +20,12 @@ import {
   virtualDeployment,
 } from './support/index.js'
 
-const annotatedObject = (kind: string, name: string, annotations: object, fields: object = {}) =>
-  coreObject(kind, name, fields, annotations)
-
 const namedPvc = (name: string, annotations: object = {}) =>
-  annotatedObject(
+  coreObject(
     'PersistentVolumeClaim',
     name,
-    { ...annotations, 'kube-rollout/wait': 'false' },
     { spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } } },
+    { ...annotations, 'kube-rollout/wait': 'false' },
   )
 
 const autoscalerAt = (version: string) =>
@@ -45,9 +42,12 @@ const autoscalerAt = (version: string) =>
 scenario(
   'prune deletes removed objects after all other writes, in reverse order and by UID',
   async (t) => {
-    const protectedConfigMap = annotatedObject('ConfigMap', 'marked', {
-      'kube-rollout/prune': 'false',
-    })
+    const protectedConfigMap = coreObject(
+      'ConfigMap',
+      'marked',
+      {},
+      { 'kube-rollout/prune': 'false' },
+    )
     const pvcs = namedPvc('data') + namedPvc('scratch', { 'kube-rollout/prune': 'true' })
     await t.given(
       configMaps('old', 'remade') +
@@ -82,7 +82,7 @@ scenario(
 scenario('an object that a failed deploy listed but never applied is not pruned', async (t) => {
   await t.apply(configMaps('foreign'))
   const failingJob = job({ spec: 'backoffLimit: 0', container: shell('exit 1') })
-  const later = annotatedObject('ConfigMap', 'foreign', { 'kube-rollout/stage': '1' })
+  const later = coreObject('ConfigMap', 'foreign', {}, { 'kube-rollout/stage': '1' })
   await t.given(configMaps('old'), RELEASE)
 
   expect((await t.deploy(failingJob + later, RELEASE_WITH_PRUNE)).outputs['failure-reason']).toBe(

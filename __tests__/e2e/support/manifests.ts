@@ -4,7 +4,7 @@
 export interface PodOptions {
   name?: string
   annotations?: Record<string, string>
-  /** The lab's registry serves BusyBox under every name. The tags `missing*`, `denied*` and `flaky*` fail to pull. */
+  /** Every name resolves to BusyBox. The tags `missing*`, `denied*` and `flaky*` fail to pull. */
   image?: string
   /** More YAML for the container, `READY` by default. */
   container?: string

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url'
 
 export const PROJECT_ROOT = fileURLToPath(new URL('../../..', import.meta.url))
 
-/** Copies the files that a user installs into `folder`, with the bundles under test. Returns `folder`. */
+/** Copies the installable files and the bundles under test into `folder`, and returns `folder`. */
 export function copyProject(folder: string): string {
   for (const file of ['action.yml', 'package.json', 'package-lock.json', 'LICENSE']) {
     cpSync(join(PROJECT_ROOT, file), join(folder, file))

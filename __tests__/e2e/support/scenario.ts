@@ -1,6 +1,6 @@
 import { test } from '@jest/globals'
-import { TestContext } from './test-context.js'
 import { hasTool } from './external-tools.js'
+import { TestContext } from './test-context.js'
 
 interface ScenarioOptions {
   timeoutSeconds?: number

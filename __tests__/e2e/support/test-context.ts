@@ -112,7 +112,7 @@ export class TestContext {
     return sleep(seconds * 1000, undefined, { signal: this.#closed.signal })
   }
 
-  /** Options for a pod that mounts /gate. By default the pod is not ready until `openGate` is called. */
+  /** Options for a pod that mounts /gate. By default it becomes ready after `openGate()`. */
   gated(container = readyWhen('test -e /gate/open')): PodOptions {
     return {
       container: `${container}\nvolumeMounts: [{name: gate, mountPath: /gate}]`,

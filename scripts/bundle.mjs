@@ -1,74 +1,89 @@
-// Builds the two entry points into dist/, or into the folder given as the only argument.
+// Bundles the action and the CLI into dist/, or into the folder given as the only argument.
 import { chmodSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import ncc from '@vercel/ncc'
 
-const MOST_BYTES = 3_000_000
-const LICENSES = 'licenses.txt'
+const MAX_TOTAL_BYTES = 3_000_000
+const LICENSES_FILE = 'licenses.txt'
 
-// KubeConfig's imports that src/cluster/access has no use for. The first is 18 MB.
-const UNUSED = ['./gen/index.js', 'openid-client', 'jsonpath-plus', 'hpagent', 'socks-proxy-agent']
+// These modules are replaced by unused-imports.js, which says why each one is left out.
+const UNUSED_MODULES = [
+  './gen/index.js',
+  'openid-client',
+  'jsonpath-plus',
+  'hpagent',
+  'socks-proxy-agent',
+  'proxy-agent-negotiate',
+]
 
 const root = resolve(import.meta.dirname, '..')
-const folder = resolve(process.argv[2] ?? join(root, 'dist'))
-// Modules are numbered by their path from the working folder.
+const outputFolder = resolve(process.argv[2] ?? join(root, 'dist'))
+// ncc derives module ids from paths relative to the working folder. Starting from the root makes
+// the output the same wherever this script is run from.
 process.chdir(root)
 
-async function bundle(entry, unused) {
-  // ncc can swap an import only for an external one. A data URL keeps the bundle a single file.
-  const stub = readFileSync('scripts/unused-imports.js', 'utf8').match(/^export .*/gm)
-  const url = `data:text/javascript,${stub.join(';')}`
+async function bundle(entry, unusedModules) {
+  // ncc can only replace an import with an external module. Giving that module as a data URL keeps
+  // the bundle a single file.
+  const stubExports = readFileSync('scripts/unused-imports.js', 'utf8').match(/^export .*/gm)
+  const stubUrl = `data:text/javascript,${stubExports.join(';')}`
   const { code, assets } = await ncc(resolve('scripts/entries', entry), {
-    externals: Object.fromEntries(unused.map((name) => [name, url])),
-    license: LICENSES,
+    externals: Object.fromEntries(unusedModules.map((name) => [name, stubUrl])),
+    license: LICENSES_FILE,
     minify: true,
     target: 'es2022',
     transpileOnly: true,
     cache: false,
     quiet: true,
   }).catch(({ message }) => {
-    // Node would print the line that threw, which is megabytes of ncc.
+    // Node prints the source line of an uncaught error, and ncc's minified lines are megabytes long.
     throw new Error(message)
   })
-  const others = Object.keys(assets).filter((name) => name !== LICENSES && name !== 'package.json')
-  if (others.length > 0) {
-    throw new Error(`${entry} needs files beside its bundle: ${others.join(', ')}`)
+  const extraFiles = Object.keys(assets).filter(
+    (name) => name !== LICENSES_FILE && name !== 'package.json',
+  )
+  if (extraFiles.length > 0) {
+    throw new Error(`${entry} needs extra files next to its bundle: ${extraFiles.join(', ')}`)
   }
-  // ncc leaves an import that it cannot find to fail at run time.
-  const [, missing] = /eval\("require"\)\("(.*?)"\)/.exec(code) ?? []
-  if (missing) throw new Error(`${entry} needs ${missing}, which does not exist`)
+  // ncc does not report an import that it cannot resolve. It emits code that fails at run time.
+  const [, missingModule] = /eval\("require"\)\("(.*?)"\)/.exec(code) ?? []
+  if (missingModule) throw new Error(`${entry} imports ${missingModule}, which does not exist`)
   if (code.includes(`${root}/node_modules`) || code.includes(`${root}/src`)) {
-    throw new Error(`the bundle of ${entry} holds a path of this machine`)
+    throw new Error(`the bundle of ${entry} contains an absolute path from this machine`)
   }
-  return { code, licenses: String(assets[LICENSES].source) }
+  return { code, licenses: String(assets[LICENSES_FILE].source) }
 }
 
-/** Each package once. A notice starts with its package's name, alone on a line. */
+/** Lists each package's notice once. A notice starts with the package's name on its own line. */
 function mergeLicenses(texts) {
   const { packages } = JSON.parse(readFileSync('package-lock.json', 'utf8'))
-  const names = new Set(Object.keys(packages).map((path) => path.split('node_modules/').at(-1)))
+  const packageNames = new Set(
+    Object.keys(packages).map((path) => path.split('node_modules/').at(-1)),
+  )
   const notices = []
   for (const line of texts.join('\n').split(/\r?\n/)) {
-    if (line && names.has(line)) notices.push([])
+    if (line && packageNames.has(line)) notices.push([])
     notices.at(-1).push(line)
   }
   const distinct = new Set(notices.map((lines) => lines.join('\n').trim()))
   return `${[...distinct].sort().join('\n\n\n')}\n`
 }
 
-const action = await bundle('main.ts', UNUSED)
-// Only the action talks to GitHub, which it does through undici.
-const command = await bundle('cli.ts', [...UNUSED, 'undici'])
+const action = await bundle('main.ts', UNUSED_MODULES)
+// undici is needed only for requests to GitHub, which the CLI does not make.
+const cli = await bundle('cli.ts', [...UNUSED_MODULES, 'undici'])
 
 const files = {
   'index.js': action.code,
-  'cli.js': `#!/usr/bin/env node\n${command.code}`,
+  'cli.js': `#!/usr/bin/env node\n${cli.code}`,
   'package.json': '{ "type": "module" }\n',
-  [LICENSES]: mergeLicenses([action.licenses, command.licenses]),
+  [LICENSES_FILE]: mergeLicenses([action.licenses, cli.licenses]),
 }
 const bytes = Buffer.byteLength(Object.values(files).join(''))
-if (bytes > MOST_BYTES) throw new Error(`the bundles take ${bytes} bytes, over ${MOST_BYTES}`)
+if (bytes > MAX_TOTAL_BYTES) {
+  throw new Error(`the bundles total ${bytes} bytes, which exceeds the limit of ${MAX_TOTAL_BYTES}`)
+}
 
-mkdirSync(folder, { recursive: true })
-for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text)
-chmodSync(join(folder, 'cli.js'), 0o755)
+mkdirSync(outputFolder, { recursive: true })
+for (const [name, text] of Object.entries(files)) writeFileSync(join(outputFolder, name), text)
+chmodSync(join(outputFolder, 'cli.js'), 0o755)

@@ -1,6 +1,26 @@
-// Stands in for what KubeConfig imports only for methods that we never call. See bundle.mjs.
+// An empty stand-in for modules that our dependencies import, but need only for features that
+// kube-rollout does not use. bundle.mjs substitutes it for them, and jest.config.js for some of them.
+//
+// A bundler cannot drop these modules by itself: client-node's KubeConfig is one class, and its file
+// imports everything that any of its methods uses. Bundling them would exceed the size limit and
+// slow down every start. Each export is undefined, so code that does use one fails at once.
+
+// client-node's generated API client (18 MB), for KubeConfig.makeApiClient. src/cluster sends raw
+// JSON instead, because the generated models drop the fields that they do not know.
 export let createConfiguration, ServerConfiguration
+
+// jsonpath-plus, for the gcp and azure auth-providers, which kubectl removed in 1.26.
 export let JSONPath
+
+// openid-client, for client-node's OIDC refresh. See src/cluster/access/oidc-provider.ts.
 export let customFetch, discovery, refreshTokenGrant
+
+// hpagent and socks-proxy-agent, for client-node's agents. See src/cluster/access/proxy-tunnel.ts.
 export let HttpProxyAgent, HttpsProxyAgent, SocksProxyAgent
+
+// undici, for the generated client's requests. Only the CLI's bundle leaves it out.
 export let Agent, ProxyAgent
+
+// proxy-agent-negotiate, for https-proxy-agent's Kerberos support, which kubectl does not have. It
+// loads a native module on demand, which cannot be part of a single-file bundle.
+export let createNegotiateAuth

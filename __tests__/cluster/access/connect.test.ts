@@ -4,78 +4,87 @@ import https from 'node:https'
 import { describe, expect, test } from '@jest/globals'
 import {
   base64,
-  certificate,
-  identity,
-  kubeconfig,
+  createCertificate,
+  serverCertificate,
+  buildKubeconfig,
   listen,
-  never,
-  open,
-  plainPort,
-  problemOf,
-  write,
-} from './stand-ins.js'
+  neverAborted,
+  openConnection,
+  httpPort,
+  catchProblem,
+  writeFile,
+} from './fixtures.js'
 
-const client = certificate('alice')
-const untrusting = { 'certificate-authority-data': null }
+const clientCertificate = createCertificate('alice')
+const withoutCa = { 'certificate-authority-data': null }
 
 describe('credentials', () => {
-  test('sends a token, and has it redacted', async () => {
-    const { get, credentials } = await open(kubeconfig({ user: { token: 'the-token\n' } }))
+  test('sends a token and redacts it', async () => {
+    const { get, redactedSecrets } = await openConnection(
+      buildKubeconfig({ user: { token: 'the-token\n' } }),
+    )
     expect((await get()).headers.authorization).toEqual(['Bearer the-token'])
-    expect(credentials).toEqual(['the-token'])
+    expect(redactedSecrets).toEqual(['the-token'])
   })
 
-  test('sends a password', async () => {
-    const { get, credentials } = await open(
-      kubeconfig({ user: { username: 'u', password: 'sesame' } }),
+  test('sends a user name and password with Basic authentication', async () => {
+    const { get, redactedSecrets } = await openConnection(
+      buildKubeconfig({ user: { username: 'u', password: 'sesame' } }),
     )
     expect((await get()).headers.authorization).toEqual([`Basic ${base64('u:sesame')}`])
-    expect(credentials).toEqual(['sesame', base64('u:sesame')])
+    expect(redactedSecrets).toEqual(['sesame', base64('u:sesame')])
   })
 
-  test("finds a client certificate from the kubeconfig's folder", async () => {
+  test("resolves certificate paths relative to the kubeconfig's folder", async () => {
     const user = { 'client-certificate': '../alice.crt', 'client-key': '../alice.key' }
-    const cluster = { ...untrusting, 'certificate-authority': '../authority.crt' }
-    const { get, credentials } = await open(write('sub/config', kubeconfig({ user, cluster })))
+    const cluster = { ...withoutCa, 'certificate-authority': '../authority.crt' }
+    const { get, redactedSecrets } = await openConnection(
+      writeFile('sub/config', buildKubeconfig({ user, cluster })),
+    )
     expect((await get()).client).toBe('alice')
-    expect(credentials).toContain(client.key)
+    expect(redactedSecrets).toContain(clientCertificate.key)
   })
 
   test.each([
     [
-      { 'client-certificate-data': base64(client.cert), 'client-key-data': base64(identity.key) },
+      {
+        'client-certificate-data': base64(clientCertificate.cert),
+        'client-key-data': base64(serverCertificate.key),
+      },
       /pair/,
     ],
-    [{ 'client-certificate-data': base64(client.cert) }, /pair/],
+    [{ 'client-certificate-data': base64(clientCertificate.cert) }, /pair/],
     [{ token: 'two\nlines' }, /line break/],
-  ])('explains what cannot be sent (%#)', async (user, message) => {
-    const { get } = await open(kubeconfig({ user }))
-    expect((await problemOf(get())).message).toMatch(message)
+  ])('rejects a malformed credential (%#)', async (user, message) => {
+    const { get } = await openConnection(buildKubeconfig({ user }))
+    expect((await catchProblem(get())).message).toMatch(message)
   })
 
-  test('reads a tokenFile again after a minute or a 401, and outlives its loss', async () => {
-    const tokenFile = write('token', 'first\n')
-    const { connection, clock, authorization } = await open(kubeconfig({ user: { tokenFile } }))
+  test('reads a tokenFile again after a minute or a 401, and keeps the token if the file is deleted', async () => {
+    const tokenFile = writeFile('token', 'first\n')
+    const { connection, clock, authorization } = await openConnection(
+      buildKubeconfig({ user: { tokenFile } }),
+    )
     expect(await authorization()).toBe('Bearer first')
-    write('token', 'second')
+    writeFile('token', 'second')
     await clock.advance(60_000)
     expect(await authorization()).toBe('Bearer second')
-    write('token', 'third')
-    connection.refused(await connection.access(never))
+    writeFile('token', 'third')
+    connection.refused(await connection.access(neverAborted))
     expect(await authorization()).toBe('Bearer third')
     rmSync(tokenFile)
     await clock.advance(60_000)
     expect(await authorization()).toBe('Bearer third')
   })
 
-  test('impersonates', async () => {
+  test('sends impersonation headers', async () => {
     const user = {
       as: 'zoë',
       'as-uid': '7',
       'as-groups': ['a', 'b'],
       'as-user-extra': { 'example.com/team': ['x', 'y'] },
     }
-    const { get } = await open(kubeconfig({ user }))
+    const { get } = await openConnection(buildKubeconfig({ user }))
     expect((await get()).headers).toMatchObject({
       'impersonate-user': [Buffer.from('zoë').toString('latin1')],
       'impersonate-uid': ['7'],
@@ -84,11 +93,11 @@ describe('credentials', () => {
     })
   })
 
-  test('sends none over plain HTTP', async () => {
-    const cluster = { server: `http://127.0.0.1:${plainPort}` }
-    const text = kubeconfig({ cluster, user: { token: 'the-token' } })
-    expect((await (await open(text)).get()).headers.authorization).toBeUndefined()
-    const problem = await problemOf(open({ kubeconfig: text, oidcAudience: 'k8s' }))
+  test('sends no credentials over plain HTTP', async () => {
+    const cluster = { server: `http://127.0.0.1:${httpPort}` }
+    const text = buildKubeconfig({ cluster, user: { token: 'the-token' } })
+    expect((await (await openConnection(text)).get()).headers.authorization).toBeUndefined()
+    const problem = await catchProblem(openConnection({ kubeconfig: text, oidcAudience: 'k8s' }))
     expect(problem.message).toMatch(/unencrypted/)
   })
 })
@@ -97,39 +106,44 @@ describe('TLS', () => {
   test.each([
     [{ 'tls-server-name': 'cluster.test' }, 'cluster.test'],
     [{ 'tls-server-name': '127.0.0.1' }, false],
-    [{ ...untrusting, 'insecure-skip-tls-verify': true }, false],
-    [{ 'certificate-authority-data': base64(identity.cert) }, false],
-  ])('accepts the server (%#)', async (cluster, servername) => {
-    const { get } = await open(kubeconfig({ cluster }))
+    [{ ...withoutCa, 'insecure-skip-tls-verify': true }, false],
+    [{ 'certificate-authority-data': base64(serverCertificate.cert) }, false],
+  ])('accepts the server certificate (%#)', async (cluster, servername) => {
+    const { get } = await openConnection(buildKubeconfig({ cluster }))
     expect((await get()).servername).toBe(servername)
   })
 
   test.each([
-    [untrusting, expect.stringMatching(/^UNABLE_TO_/)],
-    [{ 'certificate-authority-data': base64(client.cert) }, expect.stringMatching(/^UNABLE_TO_/)],
+    [withoutCa, expect.stringMatching(/^UNABLE_TO_/)],
+    [
+      { 'certificate-authority-data': base64(clientCertificate.cert) },
+      expect.stringMatching(/^UNABLE_TO_/),
+    ],
     [{ 'tls-server-name': 'other.test' }, 'ERR_TLS_CERT_ALTNAME_INVALID'],
     [{ 'tls-server-name': '127.0.0.2' }, 'ERR_TLS_CERT_ALTNAME_INVALID'],
-  ])('refuses the server, each time (%#)', async (cluster, code) => {
-    const { get } = await open(kubeconfig({ cluster }))
+  ])('rejects the server certificate on every attempt (%#)', async (cluster, code) => {
+    const { get } = await openConnection(buildKubeconfig({ cluster }))
     await expect(get()).rejects.toMatchObject({ code })
     await expect(get()).rejects.toMatchObject({ code })
   })
 
-  test('keeps a connection, and resumes its session for more', async () => {
-    const { get } = await open(kubeconfig())
+  test('reuses a connection, and resumes its TLS session for new connections', async () => {
+    const { get } = await openConnection(buildKubeconfig())
     const first = await get()
-    const more = await Promise.all(Array.from({ length: 20 }, get))
-    expect(new Set(more.map(({ port }) => port)).size).toBe(20)
-    expect(more.filter(({ resumed }) => !resumed).map(({ port }) => port)).toEqual([first.port])
+    const concurrent = await Promise.all(Array.from({ length: 20 }, get))
+    expect(new Set(concurrent.map(({ port }) => port)).size).toBe(20)
+    expect(concurrent.filter(({ resumed }) => !resumed).map(({ port }) => port)).toEqual([
+      first.port,
+    ])
   })
 
-  test('ends a waiting request when it is closed', async () => {
-    const silent = https.createServer(identity)
+  test('fails a pending request when the connection is closed', async () => {
+    const silent = https.createServer(serverCertificate)
     const server = `https://127.0.0.1:${await listen(silent)}`
-    const { connection, get } = await open(kubeconfig({ cluster: { server } }))
-    const waiting = get()
+    const { connection, get } = await openConnection(buildKubeconfig({ cluster: { server } }))
+    const pending = get()
     await once(silent, 'request')
     connection.close()
-    await expect(waiting).rejects.toThrow()
+    await expect(pending).rejects.toThrow()
   })
 })

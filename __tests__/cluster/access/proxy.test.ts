@@ -4,9 +4,17 @@ import https from 'node:https'
 import net from 'node:net'
 import { pipeline, type Duplex } from 'node:stream'
 import { expect, test } from '@jest/globals'
-import { proxyFromEnvironment } from '../../../src/cluster/access/proxy.js'
+import { findProxyInEnvironment } from '../../../src/cluster/access/proxy-settings.js'
 import { Redactor } from '../../../src/redact/redactor.js'
-import { base64, identity, kubeconfig, listen, open, plainPort, port } from './stand-ins.js'
+import {
+  base64,
+  serverCertificate,
+  buildKubeconfig,
+  listen,
+  openConnection,
+  httpPort,
+  httpsPort,
+} from './fixtures.js'
 
 test.each([
   ['https://api.example.com', '', true],
@@ -31,100 +39,146 @@ test.each([
   ['http://example.com', '', false],
 ])('%s with no_proxy=%s is proxied: %s', (server, no_proxy, proxied) => {
   const env = { HTTPS_PROXY: 'proxy.test:3128', https_proxy: 'other.test', no_proxy }
-  const proxy = proxyFromEnvironment(new URL(server), env, new Redactor())
+  const proxy = findProxyInEnvironment(new URL(server), env, new Redactor())
   expect(proxy?.href).toBe(proxied ? 'http://proxy.test:3128/' : undefined)
 })
 
-// Only these proxies know where cluster.test is.
+// cluster.test does not resolve, so a request can succeed only through one of the proxies below.
 const cluster = { server: 'https://cluster.test:6443' }
-const login = 'me:p%40ssword'
+const userInfo = 'me:p%40ssword'
 
-function join(socket: Duplex, target = port) {
+function forward(socket: Duplex, target = httpsPort) {
   pipeline(socket, net.connect(target, '127.0.0.1'), socket, () => socket.destroy())
 }
 
-async function httpProxy(server: http.Server, target = port) {
-  const asked: unknown[] = []
+async function startHttpProxy(server: http.Server, target = httpsPort) {
+  const connectRequests: unknown[] = []
   server.on('connect', ({ url, headers }, socket) => {
-    asked.push([url, headers['proxy-authorization']])
+    connectRequests.push([url, headers['proxy-authorization']])
     socket.write('HTTP/1.1 200 OK\r\n\r\n')
-    join(socket, target)
+    forward(socket, target)
   })
-  return { asked, address: `127.0.0.1:${await listen(server)}` }
+  return { connectRequests, address: `127.0.0.1:${await listen(server)}` }
 }
 
-test.each(['http', 'https'])('keeps one tunnel through an %s proxy-url', async (scheme) => {
-  const server = scheme === 'http' ? http.createServer() : https.createServer(identity)
-  const { asked, address } = await httpProxy(server)
-  const text = kubeconfig({
-    cluster: { ...cluster, 'proxy-url': `${scheme}://${login}@${address}` },
+test.each(['http', 'https'])('reuses one tunnel through an %s proxy-url', async (scheme) => {
+  const server = scheme === 'http' ? http.createServer() : https.createServer(serverCertificate)
+  const { connectRequests, address } = await startHttpProxy(server)
+  const text = buildKubeconfig({
+    cluster: { ...cluster, 'proxy-url': `${scheme}://${userInfo}@${address}` },
   })
-  const { get, credentials } = await open(text, { env: { NO_PROXY: '*' } })
+  const { get, redactedSecrets } = await openConnection(text, { env: { NO_PROXY: '*' } })
   await get()
   expect((await get()).servername).toBe('cluster.test')
-  expect(asked).toEqual([['cluster.test:6443', `Basic ${base64('me:p@ssword')}`]])
-  expect(credentials).toEqual(['p%40ssword', 'p@ssword', base64('me:p@ssword')])
+  expect(connectRequests).toEqual([['cluster.test:6443', `Basic ${base64('me:p@ssword')}`]])
+  expect(redactedSecrets).toEqual(['p%40ssword', 'p@ssword', base64('me:p@ssword')])
 })
 
 test.each([
-  ['HTTPS_PROXY', 'https', port],
-  ['HTTP_PROXY', 'http', plainPort],
-])('goes through %s', async (name, scheme, target) => {
-  const { asked, address } = await httpProxy(http.createServer(), target)
-  const text = kubeconfig({ cluster: { server: `${scheme}://cluster.test:6443` } })
-  const { get } = await open(text, { env: { [name]: address } })
+  ['HTTPS_PROXY', 'https', httpsPort],
+  ['HTTP_PROXY', 'http', httpPort],
+])('uses the proxy in %s', async (name, scheme, target) => {
+  const { connectRequests, address } = await startHttpProxy(http.createServer(), target)
+  const text = buildKubeconfig({ cluster: { server: `${scheme}://cluster.test:6443` } })
+  const { get } = await openConnection(text, { env: { [name]: address } })
   expect((await get()).headers.host).toEqual(['cluster.test:6443'])
-  expect(asked).toEqual([['cluster.test:6443', undefined]])
+  expect(connectRequests).toEqual([['cluster.test:6443', undefined]])
 })
 
-test('checks the certificate at the end of a tunnel', async () => {
-  const { address } = await httpProxy(http.createServer())
-  const { get } = await open(
-    kubeconfig({ cluster: { server: 'https://other.test', 'proxy-url': address } }),
+test('verifies the server certificate through a tunnel', async () => {
+  const { address } = await startHttpProxy(http.createServer())
+  const { get } = await openConnection(
+    buildKubeconfig({ cluster: { server: 'https://other.test', 'proxy-url': address } }),
   )
   await expect(get()).rejects.toMatchObject({ code: 'ERR_TLS_CERT_ALTNAME_INVALID' })
 })
 
-test('goes through a SOCKS proxy, which resolves the name', async () => {
-  let heard = ''
+test('uses a SOCKS proxy, and lets it resolve the host name', async () => {
+  let received = ''
   const socks = net.createServer(async (socket) => {
-    for (const answer of [
+    // The replies: use password authentication, the password is accepted, the tunnel is open.
+    for (const reply of [
       [5, 2],
       [1, 0],
       [5, 0, 0, 1, 0, 0, 0, 0, 0, 0],
     ]) {
-      heard += String(await once(socket, 'data'))
-      socket.write(Buffer.from(answer))
+      received += String(await once(socket, 'data'))
+      socket.write(Buffer.from(reply))
     }
-    join(socket)
+    forward(socket)
   })
-  const url = `socks5://${login}@127.0.0.1:${await listen(socks)}`
-  const { get } = await open(kubeconfig({ cluster: { ...cluster, 'proxy-url': url } }))
+  const url = `socks5://${userInfo}@127.0.0.1:${await listen(socks)}`
+  const { get } = await openConnection(
+    buildKubeconfig({ cluster: { ...cluster, 'proxy-url': url } }),
+  )
   expect((await get()).servername).toBe('cluster.test')
-  expect(heard).toMatch(/me.p@ssword.*cluster\.test/s)
+  expect(received).toMatch(/me.p@ssword.*cluster\.test/s)
 })
 
 test.each([
   ['407 Proxy Authentication Required', 'ERR_PROXY_REFUSED'],
   ['503 Service Unavailable', 'ECONNREFUSED'],
-])('names a proxy that answers %s', async (status, code) => {
+])('reports a proxy that responds with %s', async (status, code) => {
   const proxy = http.createServer()
   proxy.on('connect', (_request, socket) => socket.end(`HTTP/1.1 ${status}\r\n\r\n`))
   const address = `127.0.0.1:${await listen(proxy)}`
-  const { get } = await open(kubeconfig({ cluster: { ...cluster, 'proxy-url': address } }))
+  const { get } = await openConnection(
+    buildKubeconfig({ cluster: { ...cluster, 'proxy-url': address } }),
+  )
   await expect(get()).rejects.toMatchObject({
     code,
-    message: `proxy ${address}: answered ${status}`,
+    message: `cannot connect through the proxy ${address}: it responded with ${status}`,
   })
 })
 
-test.each(['http', 'socks5'])('stops waiting for a silent %s proxy when closed', async (scheme) => {
-  const silent = net.createServer()
-  const url = `${scheme}://127.0.0.1:${await listen(silent)}`
-  const { connection, get } = await open(kubeconfig({ cluster: { ...cluster, 'proxy-url': url } }))
-  const waiting = get()
-  const [socket] = await once(silent, 'connection')
-  await once(socket, 'data')
-  connection.close()
-  await expect(waiting).rejects.toThrow(/^proxy .* closed/)
+test.each(['http', 'socks5'])(
+  'stops waiting for a silent %s proxy when the connection is closed',
+  async (scheme) => {
+    const silent = net.createServer()
+    const url = `${scheme}://127.0.0.1:${await listen(silent)}`
+    const { connection, get } = await openConnection(
+      buildKubeconfig({ cluster: { ...cluster, 'proxy-url': url } }),
+    )
+    const pending = get()
+    const [socket] = await once(silent, 'connection')
+    await once(socket, 'data')
+    connection.close()
+    const socketClosed = once(socket.resume(), 'close')
+    await expect(pending).rejects.toThrow(/^cannot connect through the proxy .* closed/)
+    await socketClosed
+  },
+)
+
+test('reports a proxy that hangs up as a transient error', async () => {
+  const proxy = http.createServer().on('connect', (_request, socket) => socket.end())
+  const address = `127.0.0.1:${await listen(proxy)}`
+  const { get } = await openConnection(
+    buildKubeconfig({ cluster: { ...cluster, 'proxy-url': address } }),
+  )
+  await expect(get()).rejects.toMatchObject({
+    code: 'ECONNREFUSED',
+    message: expect.stringContaining(address),
+  })
+})
+
+test('sends an IPv6 server in brackets, and a password with a stray % unchanged', async () => {
+  const { connectRequests, address } = await startHttpProxy(http.createServer())
+  const ipv6Cluster = {
+    server: 'https://[fd00::1]:6443',
+    'tls-server-name': 'cluster.test',
+    'proxy-url': `http://me:100%sure@${address}`,
+  }
+  const { get } = await openConnection(buildKubeconfig({ cluster: ipv6Cluster }))
+  await get()
+  expect(connectRequests).toEqual([['[fd00::1]:6443', `Basic ${base64('me:100%sure')}`]])
+})
+
+test('resumes the TLS session in a second tunnel', async () => {
+  const { address } = await startHttpProxy(http.createServer())
+  const { get } = await openConnection(
+    buildKubeconfig({ cluster: { ...cluster, 'proxy-url': address } }),
+  )
+  await get()
+  const responses = await Promise.all([get(), get()])
+  expect(responses.map(({ resumed }) => resumed)).toEqual([false, true])
 })

@@ -1,68 +1,77 @@
+// client-node also creates an agent, but that one opens a new connection for every request, ignores
+// HTTPS_PROXY, and sends a tls-server-name that is an IP address as SNI, which TLS forbids.
 import http from 'node:http'
 import https from 'node:https'
 import { isIP, type Socket } from 'node:net'
 import { checkServerIdentity, createSecureContext, type SecureContextOptions } from 'node:tls'
 import type { Endpoint } from './endpoint.js'
-import { dialProxy, tunnel } from './tunnel.js'
+import { openTunnel } from './proxy-tunnel.js'
 
-// Well under the minute after which cloud load balancers drop a quiet connection.
-const KEEP_ALIVE = 15_000
+// Cloud load balancers drop a connection that has been idle for a minute, so stay well under that.
+const TCP_KEEP_ALIVE_MS = 15_000
 
-interface DialOptions {
+interface SocketOptions {
   host: string
   port: number | string
+  /** An open socket to start TLS on, instead of a new TCP connection. */
   socket?: Socket
 }
 
-/** The part of an agent that Node documents for overriding, and that its types leave out. */
-interface Dialer {
+/** The method of an agent that Node documents as overridable, but leaves out of its types. */
+interface SocketFactory {
   createConnection: (
-    options: DialOptions,
-    done: (error: unknown, socket?: Socket) => void,
+    options: SocketOptions,
+    callback: (error: unknown, socket?: Socket) => void,
   ) => Socket | undefined
 }
 
-/** Keeps connections to `endpoint` alive until `closed`. They share TLS set-up and sessions. */
+/**
+ * Creates a keep-alive agent for `endpoint`, whose connections share one TLS context and resume
+ * each other's TLS sessions. All of its sockets are destroyed when `closed` aborts.
+ */
 export function createAgent(
-  { server, proxy, insecure, serverName }: Endpoint,
+  { server, proxy, skipTlsVerify, tlsServerName }: Endpoint,
   { ca, cert, key }: SecureContextOptions,
   closed: AbortSignal,
 ): http.Agent {
-  const pool = { keepAlive: true, keepAliveMsecs: KEEP_ALIVE }
+  const keepAlive = { keepAlive: true, keepAliveMsecs: TCP_KEEP_ALIVE_MS }
   const tls = {
-    // Go trusts any certificate that it is given as an authority, be it a root or not.
+    // kubectl trusts any certificate that is given as the CA, even if it is not a root certificate.
     secureContext: createSecureContext({ ca, cert, key, allowPartialTrustChain: true }),
-    rejectUnauthorized: !insecure,
+    rejectUnauthorized: !skipTlsVerify,
   }
-  const naming: https.AgentOptions = serverName
+  const serverNameOverride: https.AgentOptions = tlsServerName
     ? {
-        servername: isIP(serverName) ? '' : serverName,
-        checkServerIdentity: (_host, certificate) => checkServerIdentity(serverName, certificate),
+        servername: isIP(tlsServerName) ? '' : tlsServerName,
+        checkServerIdentity: (_host, certificate) =>
+          checkServerIdentity(tlsServerName, certificate),
       }
     : {}
-  const secure = server.protocol === 'https:'
-  const agent = secure ? new https.Agent({ ...pool, ...tls, ...naming }) : new http.Agent(pool)
+  const isHttps = server.protocol === 'https:'
+  const agent = isHttps
+    ? new https.Agent({ ...keepAlive, ...tls, ...serverNameOverride })
+    : new http.Agent(keepAlive)
 
-  // The agent itself does not know of a socket that still waits for the proxy.
   const sockets = new Set<Socket>()
-  const keep = (socket: Socket): Socket => {
+  const track = (socket: Socket): Socket => {
     sockets.add(socket)
-    // An error reaches the request that uses the socket. With none, it must not end the process.
+    // The request that uses the socket still gets its errors. This listener keeps an error from
+    // crashing the process while no request uses the socket.
     socket.on('error', () => undefined).once('close', () => sockets.delete(socket))
-    return socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE)
+    return socket.setNoDelay(true).setKeepAlive(true, TCP_KEEP_ALIVE_MS)
   }
   closed.addEventListener('abort', () => {
     for (const socket of sockets) socket.destroy(new Error('the connection was closed'))
   })
 
-  const dialer = agent as unknown as Dialer
-  const dial = dialer.createConnection.bind(agent) as (options: DialOptions) => Socket
-  dialer.createConnection = (options, done) => {
-    if (!proxy) return keep(dial(options))
-    const socket = keep(dialProxy(proxy, tls))
-    tunnel(socket, proxy, { host: options.host, port: Number(options.port) })
-      .then(() => (secure ? dial({ ...options, socket }) : socket))
-      .then((ready) => done(null, ready), done)
+  const factory = agent as unknown as SocketFactory
+  const createSocket = factory.createConnection.bind(agent) as (options: SocketOptions) => Socket
+  factory.createConnection = (options, callback) => {
+    if (!proxy) return track(createSocket(options))
+    openTunnel(proxy, { host: options.host, port: Number(options.port) }, tls, closed)
+      .then(track)
+      .then((socket) => (isHttps ? createSocket({ ...options, socket }) : socket))
+      .then((socket) => callback(null, socket), callback)
     return undefined
   }
   return agent

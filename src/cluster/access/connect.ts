@@ -1,80 +1,93 @@
+// The entry point of this folder, which turns a kubeconfig into an authenticated connection.
+//
+// client-node's KubeConfig turns a credential into request options (see request-auth.ts). Where a
+// file here does work that KubeConfig also offers, its first comment says what KubeConfig gets wrong.
 import { setMaxListeners } from 'node:events'
 import type { Agent } from 'node:http'
 import type { Access, Connection } from '../connection.js'
 import { createAgent } from './agent.js'
-import { chooseContext, type Context } from './context.js'
-import type { CredentialSource, SignInContext } from './credential.js'
-import { readEndpoint, readServer, type Endpoint } from './endpoint.js'
-import { jobToken } from './job-token.js'
-import { locateKubeconfigs } from './locate.js'
-import { present } from './present.js'
-import { Renewal } from './renewal.js'
-import { impersonation, userCredentials } from './user.js'
+import { selectContext, type KubeContext } from './context.js'
+import { CredentialCache, type Expiring } from './credential-cache.js'
+import type { CredentialSource, SignInDependencies } from './credential.js'
+import { readEndpoint, readServerUrl, type Endpoint } from './endpoint.js'
+import { readImpersonationHeaders } from './impersonation.js'
+import { createJobTokenSource } from './job-token.js'
+import { loadKubeconfigs } from './load-kubeconfigs.js'
+import { buildRequestAuth } from './request-auth.js'
+import { createUserCredentialSource } from './user-credentials.js'
 
-export interface ConnectRequest {
+/** The inputs that say which cluster to connect to, and as which user. */
+export interface ConnectOptions {
   kubeconfig?: string
   context?: string
   oidcAudience?: string
 }
 
-/** Reads the kubeconfig. No plugin runs and no socket opens until the first `access`. */
-// eslint-disable-next-line @typescript-eslint/require-await -- so that bad input rejects
+/**
+ * Reads and validates the kubeconfig. No credential plugin runs and no socket opens until the
+ * first request needs one.
+ */
+// eslint-disable-next-line @typescript-eslint/require-await -- invalid input must reject, not throw
 export async function connect(
-  request: ConnectRequest,
-  surroundings: SignInContext,
+  options: ConnectOptions,
+  dependencies: SignInDependencies,
 ): Promise<Connection> {
-  const { host, reporter } = surroundings
-  const context = chooseContext(
-    locateKubeconfigs(request.kubeconfig, host),
-    request.context,
-    (cluster) => !request.oidcAudience && readServer(cluster).protocol === 'https:',
+  const { host, reporter } = dependencies
+  const context = selectContext(
+    loadKubeconfigs(options.kubeconfig, host),
+    options.context,
+    (cluster) => !options.oidcAudience && readServerUrl(cluster).protocol === 'https:',
   )
   const endpoint = readEndpoint(context.cluster, host.env, reporter.redactor)
-  const source = chooseSource(request, context, endpoint, surroundings)
-  const actingAs = impersonation(context.user)
+  const fetchCredential = selectCredentialSource(options, context, endpoint, dependencies)
+  const impersonationHeaders = readImpersonationHeaders(context.user)
 
-  const closing = new AbortController()
-  setMaxListeners(0, closing.signal)
-  // A connection keeps the identity that it began with, so each client certificate has its agent.
-  const agents = new Map<string | undefined, Agent>()
+  const lifetime = new AbortController()
+  setMaxListeners(0, lifetime.signal)
+  // An open TLS connection cannot change its client certificate, so each certificate gets an agent.
+  const agentsByCertificate = new Map<string | undefined, Agent>()
 
-  async function signIn(): Promise<{ value: Access; expires?: number }> {
-    const credential = await source(closing.signal)
-    const { authorization, tls } = await present(credential, endpoint, reporter.redactor)
-    const agent = agents.get(credential.cert) ?? createAgent(endpoint, tls, closing.signal)
-    agents.set(credential.cert, agent)
-    const headers = { ...actingAs, ...(authorization && { Authorization: authorization }) }
-    return { value: { agent, headers }, expires: credential.expires }
+  async function signIn(): Promise<Expiring<Access>> {
+    const credential = await fetchCredential(lifetime.signal)
+    const { authorization, tls } = await buildRequestAuth(credential, endpoint, reporter.redactor)
+    const agent =
+      agentsByCertificate.get(credential.cert) ?? createAgent(endpoint, tls, lifetime.signal)
+    agentsByCertificate.set(credential.cert, agent)
+    const headers = {
+      ...impersonationHeaders,
+      ...(authorization && { Authorization: authorization }),
+    }
+    return { value: { agent, headers }, expiresAt: credential.expiresAt }
   }
 
-  const renewal = new Renewal(signIn, surroundings, closing.signal)
+  const cache = new CredentialCache(signIn, dependencies, lifetime.signal)
   return {
     server: endpoint.server,
     context: context.name,
     namespace: context.namespace,
-    access: (signal) => renewal.get(signal),
-    refused: (access) => renewal.discard(access),
-    close: () => closing.abort(),
+    access: (signal) => cache.get(signal),
+    refused: (access) => cache.invalidate(access),
+    close: () => lifetime.abort(),
   }
 }
 
-function chooseSource(
-  { oidcAudience }: ConnectRequest,
-  context: Context,
+function selectCredentialSource(
+  { oidcAudience }: ConnectOptions,
+  context: KubeContext,
   endpoint: Endpoint,
-  surroundings: SignInContext,
+  dependencies: SignInDependencies,
 ): CredentialSource {
   if (endpoint.server.protocol === 'https:') {
     return oidcAudience
-      ? jobToken(oidcAudience, surroundings)
-      : userCredentials(context, endpoint, surroundings)
+      ? createJobTokenSource(oidcAudience, dependencies)
+      : createUserCredentialSource(context, endpoint, dependencies)
   }
   if (oidcAudience) {
-    throw context.cluster.invalid(
-      'the OIDC token would be sent unencrypted',
+    throw context.cluster.invalidInput(
+      'the server uses http, so the OIDC token would be sent unencrypted',
       'use an https server, or remove oidc-audience.',
     )
   }
-  // As in kubectl, no credential travels in the clear.
+  // kubectl sends no credentials over plain HTTP. client-node would send the token.
   return () => Promise.resolve({})
 }

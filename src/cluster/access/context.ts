@@ -1,65 +1,81 @@
+// Merges kubeconfigs as kubectl does: the first file that defines a name, or sets current-context,
+// wins. client-node takes current-context from the last file, so it could deploy to another cluster
+// than kubectl would. It also throws when two files define the same name.
 import { ProblemError } from '../../model/problem.js'
 import { formatList } from '../../model/text.js'
-import { Fields } from './fields.js'
+import { KubeconfigMap } from './kubeconfig-map.js'
 
-export interface Context {
+/** A kubeconfig context, with the cluster and user entries that it refers to. */
+export interface KubeContext {
   name: string
   namespace?: string
-  cluster: Fields
-  user: Fields
+  cluster: KubeconfigMap
+  user: KubeconfigMap
 }
 
-type Section = 'context' | 'cluster' | 'user'
+type EntryType = 'context' | 'cluster' | 'user'
+type EntriesByName = Map<string, KubeconfigMap>
 
-/** Merges as kubectl does: the first file to define a name, or the current context, wins. */
-export function chooseContext(
-  configs: Fields[],
-  wanted: string | undefined,
-  needsUser: (cluster: Fields) => boolean,
-): Context {
-  const contexts = merge(configs, 'context')
-  const name = [wanted, ...configs.map((config) => config.text('current-context'))].find(Boolean)
-  if (!name) throw missing('current context', contexts, 'set the context input.')
+/**
+ * Finds the requested context, or else the current one. The context may refer to a user that is not
+ * defined only if `needsUser` returns false for its cluster.
+ */
+export function selectContext(
+  configs: KubeconfigMap[],
+  requestedName: string | undefined,
+  needsUser: (cluster: KubeconfigMap) => boolean,
+): KubeContext {
+  const contexts = mergeEntries(configs, 'context')
+  const currentNames = configs.map((config) => config.string('current-context'))
+  const name = [requestedName, ...currentNames].find(Boolean)
+  if (!name) throw missingEntryError('current context', contexts, 'set the context input.')
   const context = contexts.get(name)
-  if (!context) throw missing(`context "${name}"`, contexts, 'set the context input to one it has.')
-
-  const next = `define it, or correct the context "${name}".`
-  const clusters = merge(configs, 'cluster')
-  const clusterName = context.required('cluster')
-  const cluster = clusters.get(clusterName)
-  if (!cluster) throw missing(`cluster "${clusterName}"`, clusters, next)
-
-  const users = merge(configs, 'user')
-  const userName = context.text('user') ?? ''
-  const user = users.get(userName)
-  if (!user && userName && needsUser(cluster)) throw missing(`user "${userName}"`, users, next)
-
-  const anonymous = new Fields({}, 'kubeconfig', { folder: '' })
-  return { name, namespace: context.text('namespace'), cluster, user: user ?? anonymous }
-}
-
-function merge(configs: Fields[], section: Section): Map<string, Fields> {
-  return new Map(configs.toReversed().flatMap((config) => [...entries(config, section)]))
-}
-
-function entries(config: Fields, section: Section): Map<string, Fields> {
-  const named = new Map<string, Fields>()
-  for (const entry of config.maps(`${section}s`)) {
-    const name = entry.text('name') ?? ''
-    if (named.has(name)) {
-      throw config.invalid(`two ${section}s are named "${name}"`, 'remove or rename one of them.')
-    }
-    named.set(name, entry.map(section, `kubeconfig ${section} "${name}"`))
+  if (!context) {
+    const next = 'set the context input to one of these names.'
+    throw missingEntryError(`context "${name}"`, contexts, next)
   }
-  return named
+
+  const next = `add it to the kubeconfig, or correct the context "${name}".`
+  const clusters = mergeEntries(configs, 'cluster')
+  const clusterName = context.requiredString('cluster')
+  const cluster = clusters.get(clusterName)
+  if (!cluster) throw missingEntryError(`cluster "${clusterName}"`, clusters, next)
+
+  const users = mergeEntries(configs, 'user')
+  const userName = context.string('user') ?? ''
+  const user = users.get(userName)
+  if (!user && userName && needsUser(cluster)) {
+    throw missingEntryError(`user "${userName}"`, users, next)
+  }
+
+  const anonymousUser = new KubeconfigMap({}, 'kubeconfig', { folder: '' })
+  return { name, namespace: context.string('namespace'), cluster, user: user ?? anonymousUser }
 }
 
-function missing(what: string, known: Map<string, Fields>, next: string): ProblemError {
-  const names = [...known.keys()].sort()
+function mergeEntries(configs: KubeconfigMap[], type: EntryType): EntriesByName {
+  // A Map keeps the last value of a key, so reversing the files lets the first file win.
+  return new Map(configs.toReversed().flatMap((config) => [...readEntries(config, type)]))
+}
+
+function readEntries(config: KubeconfigMap, type: EntryType): EntriesByName {
+  const entries: EntriesByName = new Map()
+  for (const entry of config.maps(`${type}s`)) {
+    const name = entry.string('name') ?? ''
+    if (entries.has(name)) {
+      throw config.invalidInput(`two ${type}s are named "${name}"`, 'remove or rename one of them.')
+    }
+    entries.set(name, entry.map(type, `kubeconfig ${type} "${name}"`))
+  }
+  return entries
+}
+
+function missingEntryError(missing: string, defined: EntriesByName, next: string): ProblemError {
+  const names = [...defined.keys()].sort()
   return new ProblemError({
     reason: 'InvalidInput',
-    message: `the kubeconfig has no ${what}`,
-    detail: names.length > 0 ? `It has: ${formatList(names, 10)}` : 'It defines none.',
-    next: names.length > 0 ? next : 'check that the whole kubeconfig was saved, and the right one.',
+    message: `the kubeconfig has no ${missing}`,
+    detail: names.length > 0 ? `It defines: ${formatList(names, 10)}` : 'It defines none.',
+    next:
+      names.length > 0 ? next : 'check that this is the right kubeconfig and that it is complete.',
   })
 }

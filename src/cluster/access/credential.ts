@@ -4,45 +4,51 @@ import { digNumber } from '../../model/json.js'
 import { ProblemError, type Note } from '../../model/problem.js'
 import type { Reporter } from '../../events/reporter.js'
 
+/** What a user authenticates with. A credential with no fields is anonymous. */
 export interface Credential {
   token?: string
   username?: string
   password?: string
-  /** A client certificate and its key, in PEM. */
+  /** A client certificate, in PEM. */
   cert?: string
+  /** The client certificate's private key, in PEM. */
   key?: string
-  /** Milliseconds since 1970. Without it, the credential serves until the server refuses it. */
-  expires?: number
+  /** Unix time in milliseconds. If unset, the credential is used until the server rejects it. */
+  expiresAt?: number
 }
 
-/** Gets a credential, anew on each call. */
+/** Fetches a credential. A source does not cache: each call reads or requests it again. */
 export type CredentialSource = (signal: AbortSignal) => Promise<Credential>
 
-export interface SignInContext {
+/** The parts of the runtime that signing in uses. */
+export interface SignInDependencies {
   host: Host
   clock: Clock
   reporter: Reporter
 }
 
-/** A failure to get a credential. One that is `passing` is worth another try. */
+/** A failure to get a credential. It is retried if it is `transient`. */
 export class SignInError extends ProblemError {
-  readonly passing: boolean
+  readonly transient: boolean
 
-  constructor(note: Note, { passing = false } = {}) {
+  constructor(note: Note, { transient = false } = {}) {
     super({ ...note, reason: 'Unauthorized' })
-    this.passing = passing
+    this.transient = transient
   }
 }
 
-/** When a JWT says that it expires. */
-export function expiryOf(token: string): number | undefined {
-  const claims = parseJson(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString())
+/**
+ * Returns a JWT's expiry as Unix time in milliseconds, or undefined if the token states none.
+ * client-node's `expirationFromToken` throws on a token that has two dots but is not a JWT.
+ */
+export function readJwtExpiry(token: string): number | undefined {
+  const claims = tryParseJson(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString())
   const seconds = digNumber(claims, 'exp')
   return seconds && seconds * 1000
 }
 
-/** Undefined for what is not JSON, since the parser's message would quote the credential. */
-export function parseJson(text: string): unknown {
+/** Returns undefined for invalid JSON, because the parser's error would quote the credential. */
+export function tryParseJson(text: string): unknown {
   try {
     return JSON.parse(text)
   } catch {

@@ -1,7 +1,10 @@
+// client-node's `loadFromString` quotes the surrounding lines in a syntax error, which can put a
+// token in the log. It also rejects duplicate keys and ignores `<<` merge keys, and kubectl accepts
+// both.
 import { CORE_SCHEMA, loadAll, Type } from 'js-yaml'
 import { digNumber, isMap } from '../../model/json.js'
 import { ProblemError } from '../../model/problem.js'
-import { Fields, type Origin } from './fields.js'
+import { KubeconfigMap, type KubeconfigOrigin } from './kubeconfig-map.js'
 
 /** PowerShell's `>` writes UTF-16. */
 export function decode(bytes: Buffer): string {
@@ -10,32 +13,33 @@ export function decode(bytes: Buffer): string {
   return new TextDecoder(encoding).decode(bytes)
 }
 
-export function parseKubeconfig(text: string, origin: Origin): Fields {
-  const refuse = (message: string, line?: number): ProblemError =>
+/** Parses a kubeconfig's YAML or JSON. Only the first YAML document is used. */
+export function parseKubeconfig(text: string, origin: KubeconfigOrigin): KubeconfigMap {
+  const invalidInput = (message: string, line?: number): ProblemError =>
     new ProblemError({
       reason: 'InvalidInput',
       message,
-      next: 'pass it to the kubeconfig input as `kubectl config view --minify --flatten` prints it, line breaks included, or as the base64 of that.',
+      next: 'set the kubeconfig input to the output of `kubectl config view --minify --flatten`, with its line breaks, or to the base64 of that output.',
       ...(origin.file && { position: { file: origin.file, line } }),
     })
 
-  const merge = new Type('tag:yaml.org,2002:merge', {
+  const mergeKey = new Type('tag:yaml.org,2002:merge', {
     kind: 'scalar',
     resolve: (key) => key === '<<',
   })
   let documents: unknown[]
   try {
-    // With `json`, the last of two equal keys wins, as in kubectl.
+    // With `json`, a duplicate key overrides the earlier one, as in kubectl.
     documents = loadAll(text, null, {
-      schema: CORE_SCHEMA.extend({ implicit: [merge] }),
+      schema: CORE_SCHEMA.extend({ implicit: [mergeKey] }),
       json: true,
     })
   } catch (error) {
-    // The parser's own message quotes the text, tokens included.
+    // Report only the line number, because the parser's message quotes text that may hold a token.
     const line = (digNumber(error, 'mark', 'line') ?? 0) + 1
-    throw refuse(`the kubeconfig is not valid YAML at line ${line}`, line)
+    throw invalidInput(`the kubeconfig is not valid YAML at line ${line}`, line)
   }
-  const [first] = documents
-  if (first != null && !isMap(first)) throw refuse('the kubeconfig is not a YAML map')
-  return new Fields(first, 'kubeconfig', origin)
+  const [config] = documents
+  if (config != null && !isMap(config)) throw invalidInput('the kubeconfig is not a YAML map')
+  return new KubeconfigMap(config, 'kubeconfig', origin)
 }

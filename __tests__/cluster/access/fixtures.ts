@@ -1,3 +1,4 @@
+// Certificates, local servers and kubeconfigs for the tests in this folder.
 import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
@@ -9,40 +10,41 @@ import { dirname, join } from 'node:path'
 import { json } from 'node:stream/consumers'
 import type { TLSSocket } from 'node:tls'
 import { afterAll } from '@jest/globals'
-import { connect, type ConnectRequest } from '../../../src/cluster/access/connect.js'
+import { connect, type ConnectOptions } from '../../../src/cluster/access/connect.js'
 import type { Connection } from '../../../src/cluster/connection.js'
 import type { Host } from '../../../src/model/host.js'
 import { ProblemError } from '../../../src/model/problem.js'
 import { Reporter } from '../../../src/events/reporter.js'
 import { FakeClock } from '../../support/fake-clock.js'
 
-export const folder = mkdtempSync(join(tmpdir(), 'access-'))
-export const never = new AbortController().signal
-const cleanups: (() => unknown)[] = [() => rmSync(folder, { recursive: true })]
+export const tempFolder = mkdtempSync(join(tmpdir(), 'access-'))
+export const neverAborted = new AbortController().signal
+const cleanups: (() => unknown)[] = [() => rmSync(tempFolder, { recursive: true })]
 afterAll(() => cleanups.reverse().forEach((cleanup) => cleanup()))
 
 export const base64 = (text: string | Buffer) => Buffer.from(text).toString('base64')
 
-export function write(name: string, content: string | Buffer) {
-  const path = join(folder, name)
+export function writeFile(name: string, content: string | Buffer) {
+  const path = join(tempFolder, name)
   mkdirSync(dirname(path), { recursive: true })
   writeFileSync(path, content, { mode: 0o755 })
   return path
 }
 
-/** Self-signed, unless it names the certificate that signs it. */
-export function certificate(name: string, signer?: string) {
+/** Writes NAME.crt and NAME.key. The certificate is self-signed unless `signer` names another. */
+export function createCertificate(name: string, signer?: string) {
   const command = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=${name}
     -addext subjectAltName=IP:127.0.0.1,DNS:cluster.test -out ${name}.crt -keyout ${name}.key
     ${signer ? `-CA ${signer}.crt -CAkey ${signer}.key` : ''}`
-  execFileSync('openssl', command.trim().split(/\s+/), { cwd: folder, stdio: 'pipe' })
-  const read = (ending: string) => readFileSync(join(folder, name + ending), 'utf8')
+  execFileSync('openssl', command.trim().split(/\s+/), { cwd: tempFolder, stdio: 'pipe' })
+  const read = (extension: string) => readFileSync(join(tempFolder, name + extension), 'utf8')
   return { cert: read('.crt'), key: read('.key') }
 }
 
-export const authority = certificate('authority')
-export const identity = certificate('server', 'authority')
+export const ca = createCertificate('authority')
+export const serverCertificate = createCertificate('server', 'authority')
 
+/** Starts `server` on a free loopback port until the tests end, and returns the port. */
 export async function listen(server: Server) {
   server.on('connection', (socket: Socket) => {
     socket.on('error', () => socket.destroy())
@@ -53,48 +55,56 @@ export async function listen(server: Server) {
   return (server.address() as AddressInfo).port
 }
 
-function echo({ socket, headersDistinct }: http.IncomingMessage, response: http.ServerResponse) {
-  const secure = socket as Partial<TLSSocket>
-  const seen = {
+function echoRequest(
+  { socket, headersDistinct }: http.IncomingMessage,
+  response: http.ServerResponse,
+) {
+  const tlsSocket = socket as Partial<TLSSocket>
+  const received = {
     headers: headersDistinct,
     port: socket.remotePort,
-    client: secure.getPeerCertificate?.().subject?.CN,
-    resumed: secure.isSessionReused?.(),
-    servername: secure.servername,
+    client: tlsSocket.getPeerCertificate?.().subject?.CN,
+    resumed: tlsSocket.isSessionReused?.(),
+    servername: tlsSocket.servername,
   }
-  response.end(JSON.stringify(seen))
+  response.end(JSON.stringify(received))
 }
 
-/** Each answers with what it saw of the request. */
-export const plainPort = await listen(http.createServer(echo))
-export const port = await listen(
-  https.createServer({ ...identity, requestCert: true, rejectUnauthorized: false }, echo),
+// Both servers respond with the headers and TLS details of the request.
+export const httpPort = await listen(http.createServer(echoRequest))
+export const httpsPort = await listen(
+  https.createServer(
+    { ...serverCertificate, requestCert: true, rejectUnauthorized: false },
+    echoRequest,
+  ),
 )
 
-export function kubeconfig({ cluster = {}, user = {}, context = {} } = {}) {
-  const server = `https://127.0.0.1:${port}`
+/** Builds a kubeconfig for the HTTPS server above, with the given fields added or replaced. */
+export function buildKubeconfig({ cluster = {}, user = {}, context = {} } = {}) {
+  const server = `https://127.0.0.1:${httpsPort}`
   return JSON.stringify({
     'current-context': 'main',
     contexts: [{ name: 'main', context: { cluster: 'one', user: 'me', ...context } }],
     clusters: [
       {
         name: 'one',
-        cluster: { server, 'certificate-authority-data': base64(authority.cert), ...cluster },
+        cluster: { server, 'certificate-authority-data': base64(ca.cert), ...cluster },
       },
     ],
     users: [{ name: 'me', user }],
   })
 }
 
-export async function open(request: ConnectRequest | string, host: Partial<Host> = {}) {
+/** Connects with a fake clock. A string is taken as the `kubeconfig` input. */
+export async function openConnection(options: ConnectOptions | string, host: Partial<Host> = {}) {
   const clock = new FakeClock()
   const reporter = new Reporter(clock)
-  const credentials: string[] = []
-  reporter.redactor.onCredential((credential) => credentials.push(credential))
+  const redactedSecrets: string[] = []
+  reporter.redactor.onCredential((credential) => redactedSecrets.push(credential))
   const connection = await connect(
-    typeof request === 'string' ? { kubeconfig: request } : request,
+    typeof options === 'string' ? { kubeconfig: options } : options,
     {
-      host: { cwd: folder, env: {}, ...host },
+      host: { cwd: tempFolder, env: {}, ...host },
       clock,
       reporter,
     },
@@ -103,16 +113,19 @@ export async function open(request: ConnectRequest | string, host: Partial<Host>
   return {
     connection,
     clock,
-    credentials,
+    redactedSecrets,
     get: () => get(connection),
-    authorization: async () => (await connection.access(never)).headers.Authorization,
+    authorization: async () => (await connection.access(neverAborted)).headers.Authorization,
   }
 }
 
 async function get(connection: Connection) {
   const { server } = connection
   const client = server.protocol === 'https:' ? https : http
-  const [response] = await once(client.get(server, await connection.access(never)), 'response')
+  const [response] = await once(
+    client.get(server, await connection.access(neverAborted)),
+    'response',
+  )
   return (await json(response)) as {
     headers: Record<string, string[]>
     port: number
@@ -122,14 +135,15 @@ async function get(connection: Connection) {
   }
 }
 
-export async function problemOf(work: Promise<unknown>) {
+/** Returns the first problem of the ProblemError that `work` must reject with. */
+export async function catchProblem(work: Promise<unknown>) {
   const error = await work.catch((error: unknown) => error)
   if (error instanceof ProblemError) return error.problems[0]!
   throw new Error(`Expected a ProblemError, not ${String(error)}`)
 }
 
-/** Expires so many seconds after a FakeClock's start. */
-export function jwt(subject: string, seconds: number) {
+/** Creates a JWT that expires `seconds` after a FakeClock's start time. */
+export function createJwt(subject: string, seconds: number) {
   const claims = { sub: subject, exp: new FakeClock().date().getTime() / 1000 + seconds }
   return `e30.${Buffer.from(JSON.stringify(claims)).toString('base64url')}.c2ln`
 }

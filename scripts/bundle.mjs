@@ -36,7 +36,7 @@ async function bundle(entry, unusedModules) {
     cache: false,
     quiet: true,
   }).catch(({ message }) => {
-    // Node prints the source line of an uncaught error, and ncc's minified lines are megabytes long.
+    // Node prints the source line of an uncaught error, and a line of ncc is megabytes long.
     throw new Error(message)
   })
   const extraFiles = Object.keys(assets).filter(

@@ -1,9 +1,9 @@
 // An empty stand-in for modules that our dependencies import, but need only for features that
-// kube-rollout does not use. bundle.mjs substitutes it for them, and jest.config.js for some of them.
+// kube-rollout does not use. bundle.mjs replaces them all with it, and jest.config.js a few.
 //
-// A bundler cannot drop these modules by itself: client-node's KubeConfig is one class, and its file
-// imports everything that any of its methods uses. Bundling them would exceed the size limit and
-// slow down every start. Each export is undefined, so code that does use one fails at once.
+// A bundler cannot drop these modules by itself: client-node's KubeConfig is one class, and its
+// file imports everything that any of its methods uses. Bundling all that would exceed the size
+// limit and slow down every start. Each export is undefined, so code that uses one fails at once.
 
 // client-node's generated API client (18 MB), for KubeConfig.makeApiClient. src/cluster sends raw
 // JSON instead, because the generated models drop the fields that they do not know.

@@ -1,7 +1,7 @@
 // The entry point of this folder, which turns a kubeconfig into an authenticated connection.
 //
 // client-node's KubeConfig turns a credential into request options (see request-auth.ts). Where a
-// file here does work that KubeConfig also offers, its first comment says what KubeConfig gets wrong.
+// file here does work that KubeConfig also offers, a comment says what KubeConfig gets wrong.
 import { setMaxListeners } from 'node:events'
 import type { Agent } from 'node:http'
 import type { Access, Connection } from '../connection.js'

@@ -9,7 +9,7 @@ const RETRY_DELAYS_MS = [500, 2000]
 const MAX_EARLY_RENEWAL_MS = 120_000
 /** A credential counts as expired this much early, so that a request has time to arrive. */
 const EXPIRY_MARGIN_MS = 5000
-/** Keeps a source that fails, or returns almost expired credentials, from running on every request. */
+/** Keeps a source that fails, or returns expiring credentials, from running on every request. */
 const MIN_RENEWAL_INTERVAL_MS = 5000
 
 /** A value that is valid for a limited time. */
@@ -94,6 +94,10 @@ export class CredentialCache<T> {
         await this.#clock.sleep(RETRY_DELAYS_MS[attemptNumber - 1] ?? 0, this.#closed)
         return true
       },
+    }).catch((error: unknown) => {
+      // p-retry replaces an abort reason that is not an `instanceof Error` with a TypeError.
+      this.#closed.throwIfAborted()
+      throw error
     })
   }
 }

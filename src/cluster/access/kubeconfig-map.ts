@@ -68,7 +68,7 @@ export class KubeconfigMap {
     return value
   }
 
-  /** Also accepts words such as `yes` and `off`: kubectl reads YAML 1.1, where they are booleans. */
+  /** Also accepts `yes`, `off` and so on: kubectl reads YAML 1.1, where they are booleans. */
   boolean(key: string): boolean {
     const value = this.raw(key) ?? false
     if (typeof value === 'boolean') return value

@@ -1,6 +1,7 @@
 // client-node ignores a user's tokenFile field. Its token file reader, meant for pods, sends a
-// trailing line break as part of the token, fails if the file disappears, and does not read the file
-// again after a 401. It also runs an exec plugin for a user who has a token, which kubectl does not.
+// trailing line break as part of the token, fails if the file disappears, and does not read the
+// file again after a 401. client-node also runs the exec plugin of a user who has a token, which
+// kubectl does not do.
 import type { Clock } from '../../model/clock.js'
 import type { KubeContext } from './context.js'
 import type { Credential, CredentialSource, SignInDependencies } from './credential.js'

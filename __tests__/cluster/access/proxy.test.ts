@@ -182,3 +182,12 @@ test('resumes the TLS session in a second tunnel', async () => {
   const responses = await Promise.all([get(), get()])
   expect(responses.map(({ resumed }) => resumed)).toEqual([false, true])
 })
+
+test('reports a proxy that does not speak HTTP', async () => {
+  const proxy = net.createServer((socket) => socket.resume().end('hello\r\n\r\n'))
+  const address = `127.0.0.1:${await listen(proxy)}`
+  const { get } = await openConnection(
+    buildKubeconfig({ cluster: { ...cluster, 'proxy-url': address } }),
+  )
+  await expect(get()).rejects.toThrow('its response is not HTTP')
+})

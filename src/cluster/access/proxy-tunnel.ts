@@ -72,7 +72,8 @@ async function openHttpTunnel(
 
   const { statusCode, statusText } = response
   if (statusCode === 200) return socket
-  // A proxy that refuses the request will refuse it again. Any other failure may be transient.
+  if (!statusCode) throw new Error('its response is not HTTP')
+  // A proxy that refuses the request will refuse it again, but a 5xx error may be transient.
   const code = statusCode < 500 ? 'ERR_PROXY_REFUSED' : 'ECONNREFUSED'
   throw errorWithCode(`it responded with ${statusCode} ${statusText}`, code)
 }

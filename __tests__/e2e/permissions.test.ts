@@ -154,6 +154,31 @@ scenario(
   },
 )
 
+scenario(
+  'without permission to delete a stuck pod, mode: rollback fails with the kubectl command',
+  async (t) => {
+    const release = { release: 'shop' }
+    await t.given(statefulSet(ON_VIRTUAL_NODE), release)
+    await t.deploy(statefulSet(MISSING_IMAGE), { ...release, rollback: 'never' })
+    const [statefulSetRule] = documentedRules('StatefulSets')
+    const { asDeployer } = await createDeployer(t, [
+      statefulSetRule,
+      ...documentedRules('Diagnosis', 'Release'),
+    ])
+
+    const run = await t.deploy(undefined, { ...release, mode: 'rollback' }, asDeployer)
+
+    expect(run.outputs).toMatchObject({
+      phase: 'Failed',
+      'failure-reason': 'Forbidden',
+      rollback: 'None',
+    })
+    expect(errorsOf(run).map(({ next }) => next)).toEqual([
+      `kubectl delete pod web-0 -n ${t.namespace}`,
+    ])
+  },
+)
+
 scenario('the Release rules are enough to keep a history and to roll back', async (t) => {
   const { asDeployer, unusedPermissions } = await createDeployer(
     t,

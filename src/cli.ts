@@ -2,31 +2,29 @@
 import { buffer } from 'node:stream/consumers'
 import packageJson from '../package.json' with { type: 'json' }
 import { systemClock } from './model/clock.js'
+import { listenForCrash } from './model/crash.js'
 import { ProblemError } from './model/problem.js'
 import { systemRandom } from './model/random.js'
-import { command, EXIT_CODES } from './terminal/command.js'
-import { Screen } from './terminal/screen.js'
+import { runCommand, EXIT_CODES } from './terminal/command.js'
+import { OutputStream } from './terminal/output-stream.js'
 
-// A run stops sooner than this. Only a reader that takes no more output can hold us so long.
-const LONGEST_GOODBYE = 4500
+// A cancelled run stops sooner than this, unless it is blocked because nothing reads its output.
+const FORCED_EXIT_DELAY_MS = 4500
 
 const interruption = new AbortController()
 for (const name of ['SIGINT', 'SIGTERM']) {
   process.on(name, () => {
     interruption.abort(new ProblemError({ reason: 'Cancelled', message: `stopped by ${name}` }))
-    setTimeout(() => process.exit(EXIT_CODES.Cancelled), LONGEST_GOODBYE)
+    setTimeout(() => process.exit(EXIT_CODES.Cancelled), FORCED_EXIT_DELAY_MS)
   })
 }
 
-const crash = new Promise<unknown>((resolve) => {
-  process.on('uncaughtException', resolve)
-  process.on('beforeExit', () => resolve(new Error('The run is waiting for nothing.')))
-})
+const crash = listenForCrash(process)
 
-const stdout = new Screen(process.stdout, process.env)
-const stderr = new Screen(process.stderr, process.env)
+const stdout = new OutputStream(process.stdout, process.env)
+const stderr = new OutputStream(process.stderr, process.env)
 
-const code = await command({
+const code = await runCommand({
   args: process.argv.slice(2),
   version: packageJson.version,
   host: {
@@ -41,7 +39,7 @@ const code = await command({
   signal: interruption.signal,
   crash,
 }).catch((error: unknown) => {
-  // A bug in reporting itself, which the handler above would swallow.
+  // This is a bug in the reporting code. Print it here, because the crash listener would hide it.
   console.error(error)
   return EXIT_CODES.Failed
 })

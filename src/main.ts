@@ -1,20 +1,18 @@
 import { run } from './engine/run.js'
 import { runAction } from './github/action.js'
 import { systemClock } from './model/clock.js'
+import { listenForCrash } from './model/crash.js'
 import { systemRandom } from './model/random.js'
 
 const interruption = new AbortController()
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => interruption.abort())
 
-const crash = new Promise<unknown>((resolve) => {
-  process.on('uncaughtException', resolve)
-  process.on('unhandledRejection', resolve)
-  process.on('beforeExit', () => resolve(new Error('The run is waiting for nothing.')))
-})
+const crash = listenForCrash(process)
 
-// A log that nobody reads any more is no reason to stop a deploy.
+// The deploy must continue even if the log can no longer be written.
 process.stdout.on('error', () => undefined)
 
+// The workflow step must fail if the process ends before it has a result.
 process.exitCode = 1
 const host = { cwd: process.cwd(), env: process.env }
 const phase = await runAction(run, {
@@ -25,5 +23,5 @@ const phase = await runAction(run, {
   crash,
 })
 
-// Exit outright, lest a stray socket keep the step alive, but not before a slow pipe has drained.
+// Exit explicitly, so that an open socket cannot keep the process alive. Flush standard output first.
 process.stdout.write('', () => process.exit(phase === 'Completed' ? 0 : 1))

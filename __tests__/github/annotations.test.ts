@@ -1,15 +1,15 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from '@jest/globals'
-import { annotationsOf } from '../../src/github/annotations.js'
-import { repositoryPath } from '../../src/github/paths.js'
+import { buildAnnotations } from '../../src/github/annotations.js'
+import { toRepositoryPath } from '../../src/github/paths.js'
 import { ref, rolledBackRun, Run, web } from '../report/runs.js'
 import { scratch } from './runner.js'
 
 const host = { cwd: '/repo', env: {} }
 
 test('a root cause is annotated on its line, without its log tail', async () => {
-  const [annotation] = annotationsOf((await rolledBackRun()).report, host)
+  const [annotation] = buildAnnotations((await rolledBackRun()).report, host)
   expect(annotation.properties).toEqual({ title: 'CrashLoop', file: 'k8s/web.yaml', startLine: 21 })
   expect(annotation.message).toContain('exited with code 3')
   expect(annotation.message).not.toContain('no-42-database')
@@ -20,7 +20,7 @@ test('a warning that became the error is not annotated twice', () => {
   const message = 'container app keeps crashing'
   for (const object of [web, ref('Deployment', 'other')]) run.reporter.warning({ object, message })
   run.fail(web, { message })
-  expect(annotationsOf(run.report, host)).toMatchObject([
+  expect(buildAnnotations(run.report, host)).toMatchObject([
     { level: 'error' },
     { level: 'warning', message: expect.stringContaining('other') },
   ])
@@ -32,7 +32,7 @@ test('the worst get the ten places, and the rest are counted', () => {
     run.fail(ref('Job', `job-${index}`), { reason: 'Timeout' }, 'TimedOut')
   }
   run.fail(web, { detail: `${'x'.repeat(900)}\n`.repeat(9) })
-  const annotations = annotationsOf(run.report, host)
+  const annotations = buildAnnotations(run.report, host)
   expect(annotations).toHaveLength(10)
   expect(annotations[0].properties.title).toBe('CrashLoop')
   expect(annotations[0].message.length).toBeLessThanOrEqual(4096)
@@ -51,6 +51,6 @@ test.each([
     mkdirSync(join(workspace, checkout, '.git'), { recursive: true })
   }
   expect(
-    repositoryPath(join(workspace, file), { cwd: workspace, env: { GITHUB_WORKSPACE: workspace } }),
+    toRepositoryPath(join(workspace, file), { cwd: workspace, env: { GITHUB_WORKSPACE: workspace } }),
   ).toBe(path)
 })

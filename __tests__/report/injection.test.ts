@@ -1,11 +1,11 @@
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
 import MarkdownIt from 'markdown-it'
-import { annotationsOf } from '../../src/github/annotations.js'
-import { commentOf, summaryOf } from '../../src/report/summary.js'
-import { entryLines, verdictLines } from '../../src/report/text.js'
-import { timelineOf } from '../../src/report/timeline.js'
-import { Run, shorten } from './runs.js'
+import { buildAnnotations } from '../../src/github/annotations.js'
+import { renderComment, renderJobSummary } from '../../src/report/summary.js'
+import { formatLogEntry, formatResult } from '../../src/report/plain-text.js'
+import { renderTimeline } from '../../src/report/timeline.js'
+import { Run, shortenPath } from './runs.js'
 
 const seeded = { seed: 1, numRuns: 150 }
 const PIECES = [
@@ -110,9 +110,9 @@ function forAllRuns(check: (run: Run) => void) {
 test('no printed line is a command, to the runner or to a terminal', () =>
   forAllRuns(({ entries, report }) => {
     const lines = [
-      ...entries.flatMap((entry) => entryLines(entry, { shorten })),
-      ...verdictLines(report, { shorten }),
-      ...annotationsOf(report, { cwd: '/repo', env: {} }).flatMap(({ message }) =>
+      ...entries.flatMap((entry) => formatLogEntry(entry, { shortenPath })),
+      ...formatResult(report, { shortenPath }),
+      ...buildAnnotations(report, { cwd: '/repo', env: {} }).flatMap(({ message }) =>
         message.split('\n'),
       ),
     ]
@@ -121,12 +121,12 @@ test('no printed line is a command, to the runner or to a terminal', () =>
 
 const OUR_HTML = /^(<details><summary>\d+ [a-z ]+<\/summary>|<\/details>|<\/?sub>|<br>)\n?$/
 const OUR_MARKUP =
-  /^(inline|text|softbreak|code_inline|fence|(heading|paragraph|blockquote|bullet_list|list_item|strong|table|thead|tbody|tr|th|td)_(open|close))$/
+  /^(escapeInline|text|softbreak|code_inline|codeBlock|(heading|paragraph|blockquote|bullet_list|list_item|strong|table|thead|tbody|tr|th|td)_(open|close))$/
 const OUR_EMPHASIS = /^(Reason|Seen in|Next):$/
 
-test.each([summaryOf, commentOf])('%p has no markup but its own', (render) =>
+test.each([renderJobSummary, renderComment])('%p has no markup but its own', (render) =>
   forAllRuns(({ report }) => {
-    const blocks = new MarkdownIt({ html: true, linkify: true }).parse(render(report, shorten), {})
+    const blocks = new MarkdownIt({ html: true, linkify: true }).parse(render(report, shortenPath), {})
     const tokens = blocks.flatMap((block) => [block, ...(block.children ?? [])])
     const foreign = tokens.filter(({ type, content }, index) => {
       if (type.startsWith('html')) return !OUR_HTML.test(content)
@@ -143,7 +143,7 @@ test.each([summaryOf, commentOf])('%p has no markup but its own', (render) =>
 
 test('a name cannot leave its label in the timeline', () =>
   forAllRuns(({ report }) => {
-    const tasks = timelineOf({ ...report, mode: 'deploy' })
+    const tasks = renderTimeline({ ...report, mode: 'deploy' })
       .split('todayMarker off\n')[1]
       .split('\n')
       .slice(0, -1)

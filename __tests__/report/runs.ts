@@ -6,7 +6,7 @@ import { toLogEntries } from '../../src/report/log.js'
 import { buildReport } from '../../src/report/report.js'
 import { FakeClock } from '../support/fake-clock.js'
 
-export const shorten = (file: string) => file.replace('/repo/', '')
+export const shortenPath = (file: string) => file.replace('/repo/', '')
 
 const API_VERSIONS: Record<string, string> = {
   Deployment: 'apps/v1',

@@ -1,24 +1,24 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from '@jest/globals'
-import { fence, inline } from '../../src/report/markdown.js'
-import { commentOf, summaryOf } from '../../src/report/summary.js'
-import { planRun, ref, rolledBackRun, Run, shorten, web } from './runs.js'
+import { codeBlock, escapeInline } from '../../src/report/markdown.js'
+import { renderComment, renderJobSummary } from '../../src/report/summary.js'
+import { planRun, ref, rolledBackRun, Run, shortenPath, web } from './runs.js'
 
 const sample = (name: string) =>
   readFileSync(new URL(`samples/${name}`, import.meta.url), 'utf8').trimEnd()
 
 test('a failure that was rolled back', async () => {
-  expect(summaryOf((await rolledBackRun()).report, shorten)).toBe(sample('rolled-back.txt'))
+  expect(renderJobSummary((await rolledBackRun()).report, shortenPath)).toBe(sample('rolled-back.txt'))
 })
 
 test('a plan', () => {
-  expect(summaryOf(planRun().report, shorten)).toBe(sample('plan.txt'))
+  expect(renderJobSummary(planRun().report, shortenPath)).toBe(sample('plan.txt'))
 })
 
 test('a success gives its address, and folds the rest away', () => {
   const run = new Run().act(web, 'Created').reach(web, 'Ready', '1 of 1 ready')
   run.reporter.emit({ type: 'url', url: 'https://shop.test' })
-  expect(summaryOf(run.report, shorten).split('\n\n').slice(0, 4)).toEqual([
+  expect(renderJobSummary(run.report, shortenPath).split('\n\n').slice(0, 4)).toEqual([
     '## ✅ Completed in 0ms',
     '1 object: 1 created.',
     '<https://shop.test>',
@@ -27,7 +27,7 @@ test('a success gives its address, and folds the rest away', () => {
 })
 
 test('a comment has the cause, and no log tail', async () => {
-  const comment = commentOf((await rolledBackRun()).report, shorten)
+  const comment = renderComment((await rolledBackRun()).report, shortenPath)
   expect(comment).toContain('exited with code 3')
   expect(comment).not.toContain('no-42-database')
 })
@@ -52,10 +52,10 @@ test.each(['deploy', 'plan'] as const)(
     const note = { reason: 'CrashLoop', message: text, detail: text } as const
     run.reporter.emit({ type: 'rollback-failed', note, restored: [], seconds: 1 })
     const { report } = run
-    const summary = summaryOf(report, shorten)
+    const summary = renderJobSummary(report, shortenPath)
     expect(Buffer.byteLength(summary)).toBeLessThan(600_000)
     expect(summary).toMatch(/… and \d+ more errors/)
-    expect(Buffer.byteLength(commentOf(report, shorten))).toBeLessThan(64_000)
+    expect(Buffer.byteLength(renderComment(report, shortenPath))).toBeLessThan(64_000)
   },
 )
 
@@ -67,9 +67,9 @@ test.each([
   ['ask @team about #1', 'ask `@team` about `#1`'],
   ['1. first', '`1`. first'],
 ])('%j reads as %j', (text, markdown) => {
-  expect(inline(text)).toBe(markdown)
+  expect(escapeInline(text)).toBe(markdown)
 })
 
-test('a fence is longer than any that it holds', () => {
-  expect(fence(['````'])).toBe('`````text\n````\n`````')
+test('a codeBlock is longer than any that it holds', () => {
+  expect(codeBlock(['````'])).toBe('`````text\n````\n`````')
 })

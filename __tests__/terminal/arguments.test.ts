@@ -1,10 +1,10 @@
 import { expect, test } from '@jest/globals'
 import { ProblemError } from '../../src/model/problem.js'
-import { readArguments } from '../../src/terminal/arguments.js'
-import { settingsOf } from '../../src/terminal/settings.js'
+import { parseArguments } from '../../src/terminal/arguments.js'
+import { toSettings } from '../../src/terminal/settings.js'
 import { VERBS } from '../../src/terminal/verbs.js'
 
-const read = (line: string) => settingsOf(readArguments(line.split(' ')))
+const read = (line: string) => toSettings(parseArguments(line.split(' ')))
 
 function mistakes(line: string) {
   const result = read(line)
@@ -68,7 +68,7 @@ test.each([
   ['depoly -n --json', true],
   ['deploy --json --json=false', false],
 ])('%j asks for JSON: %s', (line, expected) => {
-  expect(readArguments(line.split(' ')).switches.has('json')).toBe(expected)
+  expect(parseArguments(line.split(' ')).globalFlags.has('json')).toBe(expected)
 })
 
 test.each(Object.values(VERBS).flatMap(({ examples }) => examples))(

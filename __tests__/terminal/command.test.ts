@@ -5,9 +5,9 @@ import { afterAll, expect, test } from '@jest/globals'
 import fc from 'fast-check'
 import { systemClock } from '../../src/model/clock.js'
 import { command, type Terminal } from '../../src/terminal/command.js'
-import { Screen } from '../../src/terminal/screen.js'
-import { FLAGS, VERBS } from '../../src/terminal/verbs.js'
-import { Capture } from './capture.js'
+import { OutputStream } from '../../src/terminal/output-stream.js'
+import { INPUT_FLAGS, VERBS } from '../../src/terminal/verbs.js'
+import { CapturedStream } from './captured-stream.js'
 
 const cwd = mkdtempSync(join(tmpdir(), 'command-'))
 afterAll(() => rmSync(cwd, { recursive: true }))
@@ -34,14 +34,14 @@ async function kubeRollout(
   stdin: string | Promise<string> = '',
   overrides: Partial<Terminal> = {},
 ) {
-  const [stdout, stderr] = [new Capture(), new Capture()]
+  const [stdout, stderr] = [new CapturedStream(), new CapturedStream()]
   const env = { HOME: cwd, KUBECONFIG: join(cwd, 'missing') }
   const code = await command({
     args: line.split(' ').filter(Boolean),
     version: '1.2.3',
     host: { cwd, env, stdin: async () => Buffer.from(await stdin) },
-    stdout: new Screen(stdout, env),
-    stderr: new Screen(stderr, env),
+    stdout: new OutputStream(stdout, env),
+    stderr: new OutputStream(stderr, env),
     clock: systemClock,
     random: () => 0,
     signal: new AbortController().signal,
@@ -71,7 +71,7 @@ test('help is a success only when it was asked for', async () => {
 test("the verbs' help covers every flag, in 80 columns", async () => {
   const pages = await Promise.all(Object.keys(VERBS).map((verb) => kubeRollout(`${verb} -h`)))
   const text = pages.map(({ stdout }) => stdout).join('')
-  for (const { name } of FLAGS) expect(text).toMatch(new RegExp(`^  (-., )?--${name}[ []`, 'm'))
+  for (const { name } of INPUT_FLAGS) expect(text).toMatch(new RegExp(`^  (-., )?--${name}[ []`, 'm'))
   expect(text.split('\n').filter((line) => line.length > 80)).toEqual([])
   expect((await kubeRollout('help deploy')).stdout).toBe(pages[0]?.stdout)
 })
@@ -159,7 +159,7 @@ test.each([
   ['EPIPE', 0],
   ['ENOSPC', 1],
 ])('render that meets %s exits %d', async (failure, code) => {
-  const stdout = new Screen(new Capture({ failure }), {})
+  const stdout = new OutputStream(new CapturedStream({ failure }), {})
   expect(await kubeRollout('render pod.json', '', { stdout })).toMatchObject({ code })
 })
 

@@ -3,16 +3,16 @@ import { expect, test } from '@jest/globals'
 import type { State } from '../../src/model/outcome.js'
 import { EventStream } from '../../src/events/event-stream.js'
 import { toLogEntries } from '../../src/report/log.js'
-import { Progress } from '../../src/terminal/progress.js'
-import { Screen } from '../../src/terminal/screen.js'
+import { ProgressPrinter } from '../../src/terminal/progress.js'
+import { OutputStream } from '../../src/terminal/output-stream.js'
 import { FakeClock } from '../support/fake-clock.js'
-import { Capture } from './capture.js'
+import { CapturedStream } from './captured-stream.js'
 
 function start(traits = {}, verbose = false) {
   const clock = new FakeClock()
-  const stream = new Capture(traits)
-  const progress = new Progress(new Screen(stream, {}), {
-    style: { shorten: String },
+  const stream = new CapturedStream(traits)
+  const progress = new ProgressPrinter(new OutputStream(stream, {}), {
+    style: { shortenPath: String },
     verbose,
     clock,
   })
@@ -30,7 +30,7 @@ function start(traits = {}, verbose = false) {
 }
 
 /** The rows that a terminal shows, once it has obeyed each "go up and erase". */
-function rowsOf({ text }: Capture) {
+function rowsOf({ text }: CapturedStream) {
   const rows: string[] = []
   for (const frame of text.split('\r')) {
     rows.length -= Number(/^.\[(\d+)A/.exec(frame)?.[1] ?? 0)

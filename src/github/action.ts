@@ -2,94 +2,99 @@ import { once } from 'node:events'
 import * as core from '@actions/core'
 import { CANCELLED, reportException } from '../engine/report-error.js'
 import type { Runtime } from '../engine/runtime.js'
-import type { Clock } from '../model/clock.js'
-import type { Host } from '../model/host.js'
-import type { Phase } from '../model/outcome.js'
 import { EventStream } from '../events/event-stream.js'
-import type { Random } from '../model/random.js'
-import { commentOf } from '../report/summary.js'
+import { unlessCrashed } from '../model/crash.js'
+import type { Phase } from '../model/outcome.js'
+import type { Note } from '../model/problem.js'
+import { readGitHubProvenance } from '../model/provenance.js'
+import { renderComment } from '../report/summary.js'
 import { parseSettings } from '../settings/parse.js'
 import type { Settings } from '../settings/settings.js'
-import { comment } from './comment.js'
-import { provenanceOf } from './provenance.js'
+import { postComment, type CommentRequest } from './comment.js'
 import { Publisher } from './publisher.js'
 
-/** The process that the step runs in. */
-export interface Step {
-  host: Host
-  clock: Clock
-  random: Random
-  /** Aborts when the job is cancelled. */
-  signal: AbortSignal
-  /** Settles with the first error that nothing caught. */
+/** What the action needs from its process. Tests provide their own. */
+export interface ActionContext extends Pick<Runtime, 'host' | 'clock' | 'random' | 'signal'> {
+  /** Resolves with the first uncaught exception. */
   crash: Promise<unknown>
 }
 
 type Engine = (settings: Settings, runtime: Runtime) => Promise<void>
 
-// After a cancel the runner allows 7.5 s, and the result is promised within 5.
-const ENGINE_GRACE = 3500
-const COMMENT_GRACE = 2000
-const COMMENT_LIMIT = 30_000
+// When a job is cancelled, the runner allows 7.5 s, and the action promises its result within 5 s.
+const ENGINE_GRACE_PERIOD_MS = 3500
+const COMMENT_GRACE_PERIOD_MS = 2000
+const COMMENT_TIMEOUT_MS = 30_000
 
-/** Runs the engine as a step of a workflow, and reports on every way out. */
-export async function runAction(engine: Engine, step: Step): Promise<Phase> {
-  const { clock, random, signal } = step
-  const issuesTokens = Boolean(step.host.env.ACTIONS_ID_TOKEN_REQUEST_URL)
-  const host = { ...step.host, idToken: issuesTokens ? core.getIDToken : undefined }
+/** Runs the engine as a workflow step, and publishes a result even after a crash or a cancellation. */
+export async function runAction(engine: Engine, context: ActionContext): Promise<Phase> {
+  const { clock, random } = context
+  const canRequestIdToken = Boolean(context.host.env.ACTIONS_ID_TOKEN_REQUEST_URL)
+  const host = { ...context.host, idToken: canRequestIdToken ? core.getIDToken : undefined }
   const stream = new EventStream(clock)
   const { reporter, result } = stream
   const publisher = new Publisher(stream, host, clock)
-  publisher.begin()
+  publisher.start()
 
-  const over = new AbortController()
+  const published = new AbortController()
   let settings: Settings | undefined
   try {
     settings = parseSettings(core.getInput)
     if (settings.token) reporter.redactor.addCredential(settings.token)
-    const runtime = { host, reporter, result, clock, random, provenance: provenanceOf(host) }
+    const signal = AbortSignal.any([context.signal, published.signal])
+    const provenance = readGitHubProvenance(host.env)
+    const runtime = { host, reporter, result, clock, random, signal, provenance }
     await Promise.race([
-      engine(settings, { ...runtime, signal: AbortSignal.any([signal, over.signal]) }),
-      step.crash.then((error) => {
-        throw error
-      }),
-      graceOver(step, ENGINE_GRACE, over.signal).then(() => reportCancelled(stream)),
+      unlessCrashed(context.crash, engine(settings, runtime)),
+      waitForGracePeriod(context, ENGINE_GRACE_PERIOD_MS, published.signal).then(() =>
+        reportCancellationOnce(stream),
+      ),
     ])
   } catch (error) {
     reportException(reporter, error)
   }
   let report = publisher.publish()
-  // An engine that outlived a crash must not go on writing behind the report's back.
-  over.abort()
+  // After a crash the engine may still be running. Stop it from making changes that the report omits.
+  published.abort()
 
   if (settings && settings.comment !== 'never') {
-    const limit = new AbortController()
-    const end = (): void => limit.abort()
-    clock.sleep(COMMENT_LIMIT, limit.signal).then(end, end)
-    graceOver(step, COMMENT_GRACE, limit.signal).then(end, end)
-    const markdown = commentOf(report, publisher.shorten)
-    const trouble = await comment(markdown, report, settings, { host, clock, signal: limit.signal })
-    end()
-    if (trouble) {
-      publisher.warn(trouble)
+    const markdown = renderComment(report, publisher.shortenPath)
+    const warning = await postCommentWithTimeout({ markdown, report, settings }, context)
+    if (warning) {
+      publisher.warn(warning)
       report = publisher.publish()
     }
   }
-  publisher.finish(report)
+  publisher.printResult(report)
   return report.phase
 }
 
-/** Resolves `grace` milliseconds after a cancel, and rejects once `unless` aborts. */
-async function graceOver(
-  { clock, signal }: Step,
-  grace: number,
-  unless: AbortSignal,
-): Promise<void> {
-  if (!signal.aborted) await once(signal, 'abort', { signal: unless })
-  await clock.sleep(grace, unless)
+/** Gives up after the timeout or, if the job is cancelled, after the much shorter grace period. */
+async function postCommentWithTimeout(
+  request: CommentRequest,
+  context: ActionContext,
+): Promise<Note | undefined> {
+  const { host, clock } = context
+  const controller = new AbortController()
+  const { signal } = controller
+  const abort = (): void => controller.abort()
+  clock.sleep(COMMENT_TIMEOUT_MS, signal).then(abort, abort)
+  waitForGracePeriod(context, COMMENT_GRACE_PERIOD_MS, signal).then(abort, abort)
+  return postComment(request, { host, clock, signal }).finally(abort)
 }
 
-function reportCancelled({ reporter, result }: EventStream): void {
-  if (!result.errors.some(({ problem }) => problem.reason === 'Cancelled'))
-    reporter.error(CANCELLED)
+/** Resolves `milliseconds` after the job is cancelled. Rejects as soon as `stopWaiting` aborts. */
+async function waitForGracePeriod(
+  { clock, signal }: ActionContext,
+  milliseconds: number,
+  stopWaiting: AbortSignal,
+): Promise<void> {
+  if (!signal.aborted) await once(signal, 'abort', { signal: stopWaiting })
+  await clock.sleep(milliseconds, stopWaiting)
+}
+
+/** An engine that did not stop in time may or may not have reported the cancellation itself. */
+function reportCancellationOnce({ reporter, result }: EventStream): void {
+  const isReported = result.errors.some(({ problem }) => problem.reason === 'Cancelled')
+  if (!isReported) reporter.error(CANCELLED)
 }

@@ -3,47 +3,48 @@ import type { Host } from '../model/host.js'
 import type { Note } from '../model/problem.js'
 import { pluralize } from '../model/text.js'
 import { truncate, sanitize } from '../model/sanitize.js'
-import { explanationOf, titleOf } from '../report/note.js'
+import { formatExplanation, formatTitle } from '../report/note.js'
 import type { Report } from '../report/report.js'
-import { repositoryPath } from './paths.js'
+import { toRepositoryPath } from './paths.js'
 
+/** A GitHub Actions annotation: a message that GitHub shows on the run and on a line of a file. */
 export interface Annotation {
   level: 'error' | 'warning' | 'notice'
   message: string
   properties: AnnotationProperties
 }
 
-// What the runner keeps of one step.
-const MOST_OF_A_LEVEL = 10
-const LONGEST = 4000
+// The runner discards annotations and text beyond these limits, which apply to each workflow step.
+const MAX_ANNOTATIONS_PER_LEVEL = 10
+const MAX_MESSAGE_LENGTH = 4000
 
-export function annotationsOf({ errors, warnings, notices }: Report, host: Host): Annotation[] {
-  // A first crash is a warning, and then becomes the error: one cause gets one annotation.
-  const causes = new Set(errors.map(titleOf))
-  const others = warnings.filter((warning) => !causes.has(titleOf(warning)))
+export function buildAnnotations({ errors, warnings, notices }: Report, host: Host): Annotation[] {
+  // A container's first crash is a warning that may later become an error. Annotate it only once.
+  const errorTitles = new Set(errors.map(formatTitle))
+  const otherWarnings = warnings.filter((warning) => !errorTitles.has(formatTitle(warning)))
   return [
-    ...ofLevel('error', errors, host),
-    ...ofLevel('warning', others, host),
-    ...ofLevel('notice', notices, host),
+    ...toAnnotations('error', errors, host),
+    ...toAnnotations('warning', otherWarnings, host),
+    ...toAnnotations('notice', notices, host),
   ]
 }
 
-function ofLevel(level: Annotation['level'], notes: Note[], host: Host): Annotation[] {
-  const shown = notes.length > MOST_OF_A_LEVEL ? notes.slice(0, MOST_OF_A_LEVEL - 1) : notes
-  const rest = notes.length - shown.length
-  const more = {
-    message: `… and ${pluralize(rest, `more ${level}`)}, in the job summary and the log.`,
+function toAnnotations(level: Annotation['level'], notes: Note[], host: Host): Annotation[] {
+  const shown = notes.length > MAX_ANNOTATIONS_PER_LEVEL ? notes.slice(0, MAX_ANNOTATIONS_PER_LEVEL - 1) : notes
+  const omitted = notes.length - shown.length
+  const omittedNote = {
+    message: `… and ${pluralize(omitted, `more ${level}`)}, in the job summary and the log.`,
   }
-  return (rest > 0 ? [...shown, more] : shown).map((note) => ({
+  return (omitted > 0 ? [...shown, omittedNote] : shown).map((note) => ({
     level,
-    message: truncate(sanitize([titleOf(note), ...explanationOf(note, 10)].join('\n')), LONGEST),
-    properties: propertiesOf(note, host),
+    message: truncate(sanitize([formatTitle(note), ...formatExplanation(note, 10)].join('\n')), MAX_MESSAGE_LENGTH),
+    properties: toProperties(note, host),
   }))
 }
 
-function propertiesOf({ reason, position }: Note, host: Host): AnnotationProperties {
-  const file = position && repositoryPath(position.file, host)
-  // The runner masks nothing in a title, so it never holds free text.
+function toProperties({ reason, position }: Note, host: Host): AnnotationProperties {
+  const file = position && toRepositoryPath(position.file, host)
+  // The runner does not mask secrets in a title, so the title must never contain free text.
   return {
     title: reason ?? 'kube-rollout',
     ...(file && { file: sanitize(file), startLine: position.line }),

@@ -1,103 +1,104 @@
+import pRetry from 'p-retry'
 import type { Runtime } from '../engine/runtime.js'
+import type { Host } from '../model/host.js'
 import { digNumber, digString } from '../model/json.js'
 import type { Note } from '../model/problem.js'
+import { readGitHubProvenance } from '../model/provenance.js'
 import type { Report } from '../report/report.js'
 import type { Settings } from '../settings/settings.js'
-import { formatMarker, markerOf } from './marker.js'
-import { provenanceOf } from './provenance.js'
-import { findComment, findPullRequest } from './pull-request.js'
+import { createGitHubClient, isRateLimitError, type GitHubClient } from './client.js'
+import { createMarker, formatMarker } from './marker.js'
+import { findOwnComment, findPullRequest } from './pull-request.js'
 
-type Surroundings = Pick<Runtime, 'host' | 'clock' | 'signal'>
+/** The text of a comment, and the run that it describes. */
+export interface CommentRequest {
+  markdown: string
+  report: Report
+  settings: Settings
+}
 
-const TROUBLE = 'could not comment on the pull request'
-const MOST_TRIES = 3
-const LONGEST_WAIT = 20_000
+const FAILURE_MESSAGE = 'could not comment on the pull request'
+const MAX_RETRIES = 2
+const SERVER_ERROR_DELAY_MS = 1000
+const MAX_RETRY_DELAY_MS = 20_000
 
-/** Brings the pull request's comment up to date. Never rejects: it returns any trouble. */
-export async function comment(
-  markdown: string,
-  report: Report,
-  settings: Settings,
-  surroundings: Surroundings,
+/** Creates or updates the pull request comment. It never rejects: on failure it returns a warning. */
+export async function postComment(
+  request: CommentRequest,
+  { host, clock, signal }: Pick<Runtime, 'host' | 'clock' | 'signal'>,
 ): Promise<Note | undefined> {
-  const { clock, signal } = surroundings
-  const { token } = settings
-  if (!token) return { message: TROUBLE, detail: 'The `token` input is empty.' }
-  for (let tries = 1; ; tries++) {
-    try {
-      // Each try looks for the comment anew, as a write that failed may have landed.
-      await write(markdown, report, { ...settings, token }, surroundings)
-      return undefined
-    } catch (error) {
-      const wait = signal.aborted ? Infinity : waitAfter(error, clock.date())
-      if (tries === MOST_TRIES || wait > LONGEST_WAIT) return troubleOf(error, signal)
-      await clock.sleep(wait, signal).catch(() => undefined)
-    }
+  const { token } = request.settings
+  if (!token) return { message: FAILURE_MESSAGE, detail: 'The `token` input is empty.' }
+  try {
+    const client = await createGitHubClient(token, host, signal)
+    // Each attempt searches for the comment again, because a write may succeed but lose its response.
+    await pRetry(() => createOrUpdateComment(client, request, host), {
+      retries: MAX_RETRIES,
+      // `shouldRetry` does the waiting, because p-retry supports neither Retry-After nor our clock.
+      minTimeout: 0,
+      async shouldRetry({ error }) {
+        const delay = getRetryDelayMs(error, clock.date())
+        if (delay > MAX_RETRY_DELAY_MS) return false
+        await clock.sleep(delay, signal)
+        return true
+      },
+    })
+    return undefined
+  } catch (error) {
+    if (signal.aborted) return { message: FAILURE_MESSAGE, detail: 'GitHub did not answer in time.' }
+    return toWarning(error)
   }
 }
 
-async function write(
-  markdown: string,
-  report: Report,
-  settings: Settings & { token: string },
-  { host, signal }: Surroundings,
+async function createOrUpdateComment(
+  client: GitHubClient,
+  { markdown, report, settings }: CommentRequest,
+  host: Host,
 ): Promise<void> {
-  // Bundled with the rest, but only evaluated here: most runs want no comment.
-  const { getOctokit } = await import(/* webpackMode: "eager" */ '@actions/github')
-  const octokit = getOctokit(settings.token, { baseUrl: host.env.GITHUB_API_URL })
-  // Set here, since `paginate` drops the options of a call.
-  octokit.hook.before('request', (options) => {
-    options.request.signal = signal
-  })
-  const [owner = '', repo = ''] = host.env.GITHUB_REPOSITORY?.split('/') ?? []
-  const number = await findPullRequest(octokit, { owner, repo }, host)
-  if (number === undefined) return
+  const { octokit, context } = client
+  const pullNumber = await findPullRequest(client)
+  if (pullNumber === undefined) return
 
-  const issue = { owner, repo, issue_number: number }
-  const marker = markerOf(settings, report.target, host)
-  const { runUrl, commit = '' } = provenanceOf(host)
-  const link = runUrl ? `[See the run](${runUrl}) of ${commit.slice(0, 7)}.` : ''
+  const marker = createMarker(settings, report.target, host)
+  const { runUrl, commit = '' } = readGitHubProvenance(host.env)
+  const link = runUrl ? `[See the run](${runUrl}) for commit ${commit.slice(0, 7)}.` : ''
   const body = [formatMarker(marker), markdown, link].join('\n\n')
-  const id = await findComment(octokit, issue, marker)
-  if (id !== undefined) {
-    // Even with `on-failure`: yesterday's failure must not stand after today's success.
-    await octokit.rest.issues.updateComment({ owner, repo, comment_id: id, body })
+  const commentId = await findOwnComment(client, pullNumber, marker)
+  if (commentId !== undefined) {
+    // Update even with `on-failure`, so that an earlier failure is not still shown after a success.
+    await octokit.rest.issues.updateComment({ ...context.repo, comment_id: commentId, body })
   } else if (settings.comment === 'always' || report.phase !== 'Completed') {
-    await octokit.rest.issues.createComment({ ...issue, body })
+    await octokit.rest.issues.createComment({ ...context.repo, issue_number: pullNumber, body })
   }
 }
 
-function isRateLimit(error: unknown): boolean {
-  const status = digNumber(error, 'status')
-  return status === 429 || (status === 403 && /rate limit/i.test(String(error)))
-}
-
-/** In milliseconds, and infinite where another try is of no use. */
-function waitAfter(error: unknown, now: Date): number {
-  // Octokit calls a broken connection a 500 too.
-  if (!isRateLimit(error)) return (digNumber(error, 'status') ?? 0) >= 500 ? 1000 : Infinity
+/** Returns `Infinity` if a retry would not help. */
+function getRetryDelayMs(error: unknown, now: Date): number {
+  if (!isRateLimitError(error)) {
+    // Octokit also reports a connection error as status 500.
+    return (digNumber(error, 'status') ?? 0) >= 500 ? SERVER_ERROR_DELAY_MS : Infinity
+  }
   const header = (name: string): number => Number(digString(error, 'response', 'headers', name))
   if (header('retry-after') >= 0) return header('retry-after') * 1000
   const untilReset = header('x-ratelimit-reset') * 1000 - now.getTime()
   return header('x-ratelimit-remaining') === 0 && untilReset > 0 ? untilReset : Infinity
 }
 
-function troubleOf(error: unknown, signal: AbortSignal): Note {
-  if (signal.aborted) return { message: TROUBLE, detail: 'GitHub did not answer in time.' }
+function toWarning(error: unknown): Note {
   const status = digNumber(error, 'status')
-  const trouble = {
-    message: TROUBLE,
+  const warning = {
+    message: FAILURE_MESSAGE,
     detail: error instanceof Error ? error.message : String(error),
   }
-  if (isRateLimit(error)) {
-    return { ...trouble, next: "run again once GitHub's rate limit has reset." }
+  if (isRateLimitError(error)) {
+    return { ...warning, next: "run the job again after GitHub's rate limit has reset." }
   }
   if (status === 401) {
-    return { ...trouble, next: 'check that `token` is valid and has not expired.' }
+    return { ...warning, next: 'check that `token` is valid and has not expired.' }
   }
-  if (status !== 403 && status !== 404) return trouble
+  if (status !== 403 && status !== 404) return warning
   return {
-    ...trouble,
-    next: 'give the job the permission `pull-requests: write`. A `pull_request` run from a fork cannot have it, and has only the job summary.',
+    ...warning,
+    next: 'give the job the permission `pull-requests: write`. A `pull_request` run from a fork cannot get this permission, so its result is only in the job summary.',
   }
 }

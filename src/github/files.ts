@@ -5,23 +5,24 @@ import type { Host } from '../model/host.js'
 import type { LogEntry } from '../report/log.js'
 import type { Report } from '../report/report.js'
 
+/** The paths in the `report-file` and `log-file` outputs. */
 export interface ReportFiles {
   report: string
   log: string
 }
 
-/** In a folder of their own, as one job may run the action many times. */
-export function reserveFiles({ env }: Host): ReportFiles {
+/** Creates a new folder for the files, because one job may run the action many times. */
+export function createReportFolder({ env }: Host): ReportFiles {
   const folder = mkdtempSync(resolve(env.RUNNER_TEMP ?? tmpdir(), 'kube-rollout-'))
   return { report: join(folder, 'report.json'), log: join(folder, 'log.jsonl') }
 }
 
-export function writeFiles(files: ReportFiles, report: Report, entries: LogEntry[]): void {
+export function writeReportFiles(files: ReportFiles, report: Report, entries: LogEntry[]): void {
   writeFileSync(files.report, `${JSON.stringify(report, null, 2)}\n`)
   writeFileSync(files.log, entries.map((entry) => `${JSON.stringify(entry)}\n`).join(''))
 }
 
-/** The file is this step's own, so a second summary replaces the first. */
+/** Overwrites any earlier summary. That is safe, because each workflow step has its own summary file. */
 export function writeSummary({ env }: Host, markdown: string): void {
   if (env.GITHUB_STEP_SUMMARY) writeFileSync(env.GITHUB_STEP_SUMMARY, `${markdown}\n`)
 }

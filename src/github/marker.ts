@@ -3,19 +3,26 @@ import type { Host } from '../model/host.js'
 import type { Target } from '../events/event.js'
 import type { Settings } from '../settings/settings.js'
 
-/** The hidden first line by which a comment is found again. It has digests, and so no names. */
+/**
+ * The hidden first line of a pull request comment, which lets a later run find the comment. It
+ * contains only digests, so it reveals no names. Its format and the inputs of each digest must not
+ * change, or existing comments would no longer be found.
+ */
 export interface Marker {
-  /** The step of the workflow's job, and what it deploys. */
+  /** Identifies the workflow, job and step, and what the step deploys. */
   step: string
+  /** Identifies the cluster and namespace. `NO_TARGET` if the run failed before it connected. */
   target: string
+  /** Identifies the workflow run and its attempt. */
   run: string
 }
 
 const NO_TARGET = 'none'
-const MARKER = /^<!-- kube-rollout step=(\w+) target=(\w+) run=(\w+) -->/
+const MARKER_PATTERN = /^<!-- kube-rollout step=(\w+) target=(\w+) run=(\w+) -->/
 
-export function markerOf(settings: Settings, target: Target | undefined, { env }: Host): Marker {
+export function createMarker(settings: Settings, target: Target | undefined, { env }: Host): Marker {
   const { mode, manifests, namespace, context, release } = settings
+  // `@actions/github`'s context converts the run's id and attempt to numbers, which changes the digest.
   const job = [env.GITHUB_WORKFLOW, env.GITHUB_JOB, env.GITHUB_ACTION]
   return {
     step: digest(...job, mode, manifests, namespace, context, release),
@@ -29,15 +36,18 @@ export function formatMarker({ step, target, run }: Marker): string {
 }
 
 /**
- * The comments that `marker` may replace, best first. A run that fails early knows no target, so
- * it trades places with any of its step's: but not in one run, where they are legs of a matrix.
+ * Finds the comments that a comment with `marker` may replace, best match first.
+ *
+ * A run that fails early has no target, so its comment may replace, or be replaced by, any comment
+ * from the same step. The exception is a comment from the same workflow run, which belongs to
+ * another job of a matrix.
  */
-export function replaceable<Comment extends { body?: string }>(
+export function findReplaceableComments<Comment extends { body?: string }>(
   comments: Comment[],
   marker: Marker,
 ): Comment[] {
   const marked = comments.flatMap((comment) => {
-    const [, step, target, run] = MARKER.exec(comment.body ?? '') ?? []
+    const [, step, target, run] = MARKER_PATTERN.exec(comment.body ?? '') ?? []
     return step === marker.step ? { comment, target, run } : []
   })
   return [

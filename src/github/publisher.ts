@@ -1,94 +1,104 @@
 import * as core from '@actions/core'
+import type { TimedEvent } from '../events/event.js'
+import type { EventStream } from '../events/event-stream.js'
+import { Reporter } from '../events/reporter.js'
 import type { Clock } from '../model/clock.js'
 import type { Host } from '../model/host.js'
 import type { Note } from '../model/problem.js'
-import type { TimedEvent } from '../events/event.js'
-import type { EventStream } from '../events/event-stream.js'
 import { toLogEntries } from '../report/log.js'
 import { buildReport, type Report } from '../report/report.js'
-import { summaryOf } from '../report/summary.js'
-import { annotationsOf } from './annotations.js'
-import { mask, StepConsole } from './console.js'
-import { reserveFiles, writeFiles, writeSummary, type ReportFiles } from './files.js'
-import { outputsOf } from './outputs.js'
-import { repositoryPath } from './paths.js'
+import { renderJobSummary } from '../report/summary.js'
+import { buildAnnotations } from './annotations.js'
+import { createReportFolder, writeReportFiles, writeSummary, type ReportFiles } from './files.js'
+import { buildOutputs } from './outputs.js'
+import { toRepositoryPath } from './paths.js'
+import { maskCredential, StepLog } from './step-log.js'
 
-/** Takes the log to everywhere that the runner shows it. Its own trouble is only ever a warning. */
+/**
+ * Writes a run's log, annotations, job summary, report files and outputs. A failure to write any of
+ * them is only a warning.
+ */
 export class Publisher {
-  readonly shorten = (file: string): string => repositoryPath(file, this.#host) ?? file
+  readonly shortenPath = (file: string): string => toRepositoryPath(file, this.#host) ?? file
   readonly #stream: EventStream
   readonly #host: Host
-  readonly #clock: Clock
-  readonly #console = new StepConsole({ shorten: this.shorten })
-  readonly #troubles = new Map<string, TimedEvent>()
-  #ended?: { events: TimedEvent[]; duration: number }
+  readonly #log = new StepLog({ shortenPath: this.shortenPath })
+  /**
+   * Reports the publisher's own warnings. They bypass the run's event stream, because they must still
+   * be counted after the first `publish`, when the stream's new events are ignored.
+   */
+  readonly #ownReporter: Reporter
+  readonly #ownEvents: TimedEvent[] = []
+  /** The run as it was at the first `publish`. */
+  #snapshot?: { events: TimedEvent[]; duration: number }
   #files?: ReportFiles
 
   constructor(stream: EventStream, host: Host, clock: Clock) {
     this.#stream = stream
     this.#host = host
-    this.#clock = clock
+    this.#ownReporter = new Reporter(stream.reporter.redactor, (untimed) => {
+      const event = { time: clock.date().toISOString(), elapsed: stream.elapsed, ...untimed }
+      this.#ownEvents.push(event)
+      this.#printEvent(event)
+    })
   }
 
-  begin(): void {
-    this.#stream.reporter.redactor.onCredential(mask)
+  /** Starts printing events and masking credentials, and sets the phase to `InProgress`. */
+  start(): void {
+    this.#stream.reporter.redactor.onCredential(maskCredential)
     this.#stream.subscribe((event) => {
-      if (!this.#ended) this.#print(event)
+      if (!this.#snapshot) this.#printEvent(event)
     })
     this.#setOutputs(() => ({ phase: 'InProgress', status: 'InProgress' }))
   }
 
-  /** Fixes the result, which nothing that is logged later can change, and writes it. */
+  /** Writes the result. Events that the engine emits after the first call cannot change it. */
   publish(): Report {
-    this.#ended ??= { events: this.#stream.events, duration: this.#stream.elapsed }
-    const known = this.#troubles.size
-    const events = [...this.#ended.events, ...this.#troubles.values()]
-    const report = buildReport(events, this.#ended.duration)
-    this.#attempt('write the report and log files', () => {
-      this.#files ??= reserveFiles(this.#host)
-      writeFiles(this.#files, report, events.flatMap(toLogEntries))
+    this.#snapshot ??= { events: this.#stream.events, duration: this.#stream.elapsed }
+    const warningCount = this.#ownEvents.length
+    const events = [...this.#snapshot.events, ...this.#ownEvents]
+    const report = buildReport(events, this.#snapshot.duration)
+    this.#warnOnFailure('write the report and log files', () => {
+      this.#files ??= createReportFolder(this.#host)
+      writeReportFiles(this.#files, report, events.flatMap(toLogEntries))
     })
-    this.#attempt('write the job summary', () =>
-      writeSummary(this.#host, summaryOf(report, this.shorten)),
+    this.#warnOnFailure('write the job summary', () =>
+      writeSummary(this.#host, renderJobSummary(report, this.shortenPath)),
     )
-    this.#setOutputs(() => outputsOf(report, this.#files, this.shorten))
-    // What could be written must count the warning about what could not.
-    return this.#troubles.size > known ? this.publish() : report
+    this.#setOutputs(() => buildOutputs(report, this.#files, this.shortenPath))
+    // If a write failed, publish again so that the other destinations include the new warning.
+    return this.#ownEvents.length > warningCount ? this.publish() : report
   }
 
-  /** Counts from the next `publish` on. */
+  /** Prints a warning, once for each message. The next `publish` includes it in the result. */
   warn(note: Note): void {
-    if (this.#troubles.has(note.message)) return
-    const time = this.#clock.date().toISOString()
-    const { elapsed, reporter } = this.#stream
-    const event = { type: 'warning', time, elapsed, note: reporter.redactor.note(note) } as const
-    this.#troubles.set(note.message, event)
-    this.#print(event)
+    this.#ownReporter.warnOnce(this.#ownReporter.redactor.note(note), note.message)
   }
 
-  finish(report: Report): void {
-    this.#attempt('print the verdict', () =>
-      this.#console.finish(report, annotationsOf(report, this.#host)),
+  /** Prints the annotations and the result. Call this last. */
+  printResult(report: Report): void {
+    this.#warnOnFailure('print the result', () =>
+      this.#log.printResult(report, buildAnnotations(report, this.#host)),
     )
   }
 
-  #print(event: TimedEvent): void {
-    this.#attempt('print the log', () => {
-      for (const entry of toLogEntries(event)) this.#console.entry(entry)
+  #printEvent(event: TimedEvent): void {
+    this.#warnOnFailure('print the log', () => {
+      for (const entry of toLogEntries(event)) this.#log.printEntry(entry)
     })
   }
 
-  #setOutputs(outputs: () => Record<string, string>): void {
-    this.#attempt('write the outputs', () => {
-      for (const [name, value] of Object.entries(outputs())) core.setOutput(name, value)
+  #setOutputs(getOutputs: () => Record<string, string>): void {
+    this.#warnOnFailure('write the outputs', () => {
+      for (const [name, value] of Object.entries(getOutputs())) core.setOutput(name, value)
     })
   }
 
-  #attempt(task: string, work: () => void): void {
+  #warnOnFailure(description: string, work: () => void): void {
     try {
       work()
     } catch (error) {
-      this.warn({ message: `could not ${task}`, detail: String(error) })
+      this.warn({ message: `could not ${description}`, detail: String(error) })
     }
   }
 }

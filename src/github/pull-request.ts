@@ -1,32 +1,20 @@
-import { readFileSync } from 'node:fs'
-import type { getOctokit } from '@actions/github'
-import type { Host } from '../model/host.js'
-import { dig, digNumber } from '../model/json.js'
-import { replaceable, type Marker } from './marker.js'
+import { digNumber } from '../model/json.js'
+import { isRateLimitError, type GitHubClient } from './client.js'
+import { findReplaceableComments, type Marker } from './marker.js'
 
-export type Octokit = ReturnType<typeof getOctokit>
-
-export interface Repository {
-  owner: string
-  repo: string
-}
-
-/** The one that started the workflow, or else the one that brought its commit. */
-export async function findPullRequest(
-  octokit: Octokit,
-  repository: Repository,
-  { env }: Host,
-): Promise<number | undefined> {
-  const event: unknown =
-    env.GITHUB_EVENT_PATH && JSON.parse(readFileSync(env.GITHUB_EVENT_PATH, 'utf8'))
-  const number = dig(event, 'issue', 'pull_request')
-    ? digNumber(event, 'issue', 'number')
-    : digNumber(event, 'pull_request', 'number')
-  const commit = env.GITHUB_SHA
+/** Finds the number of the pull request that triggered the workflow, or else that contains its commit. */
+export async function findPullRequest({
+  octokit,
+  context,
+}: GitHubClient): Promise<number | undefined> {
+  // `context.issue.number` would be wrong here, because it is also set for an ordinary issue.
+  const { issue, pull_request: pullRequest } = context.payload
+  const number = issue?.pull_request ? issue.number : pullRequest?.number
+  const commit = context.sha
   if (number !== undefined || !commit) return number
 
   const pulls = await octokit.paginate(octokit.rest.repos.listPullRequestsAssociatedWithCommit, {
-    ...repository,
+    ...context.repo,
     commit_sha: commit,
     per_page: 100,
   })
@@ -38,28 +26,30 @@ export async function findPullRequest(
   return pull?.number
 }
 
-/** The id of our own comment. Anyone can paste the marker, so its author must be us too. */
-export async function findComment(
-  octokit: Octokit,
-  issue: Repository & { issue_number: number },
+/** Finds the id of the comment to update. It also checks the author, because anyone can paste a marker. */
+export async function findOwnComment(
+  client: GitHubClient,
+  pullNumber: number,
   marker: Marker,
 ): Promise<number | undefined> {
+  const { octokit, context } = client
   const comments = await octokit.paginate(octokit.rest.issues.listComments, {
-    ...issue,
+    ...context.repo,
+    issue_number: pullNumber,
     per_page: 100,
   })
-  const candidates = replaceable(comments, marker)
+  const candidates = findReplaceableComments(comments, marker)
   if (candidates.length === 0) return undefined
-  const login = await ownLogin(octokit)
+  const login = await fetchOwnLogin(client)
   return candidates.find(({ user }) => (login ? user?.login === login : user?.type === 'Bot'))?.id
 }
 
-/** Undefined for the token of a workflow or an app, which may not ask. */
-async function ownLogin(octokit: Octokit): Promise<string | undefined> {
+/** Returns undefined for a workflow's or an app's token, which has no permission to read its own user. */
+async function fetchOwnLogin({ octokit }: GitHubClient): Promise<string | undefined> {
   try {
     return (await octokit.rest.users.getAuthenticated()).data.login
   } catch (error) {
-    if (digNumber(error, 'status') === 403 && !/rate limit/i.test(String(error))) return undefined
+    if (digNumber(error, 'status') === 403 && !isRateLimitError(error)) return undefined
     throw error
   }
 }

@@ -1,6 +1,45 @@
-/** Where a deploy came from. It is stamped on the objects that the deploy changes. */
+import type { Host } from './host.js'
+
+/** Where a deploy came from. It is recorded in annotations on the objects that the deploy changes. */
 export interface Provenance {
   repository?: string
   commit?: string
   runUrl?: string
+}
+
+/**
+ * Reads the variables that GitHub Actions sets. This does not use `@actions/github`'s context, which
+ * would build a run URL from a default server and `NaN` if the variables were missing. The
+ * command-line tool also does not bundle that library.
+ */
+export function readGitHubProvenance(env: Host['env']): Provenance {
+  const { GITHUB_SERVER_URL: server, GITHUB_REPOSITORY: repository, GITHUB_RUN_ID: runId } = env
+  const runUrl = server && repository && runId && `${server}/${repository}/actions/runs/${runId}`
+  return { repository, commit: env.GITHUB_SHA, runUrl }
+}
+
+/** Detects GitHub Actions, GitLab CI or Jenkins, and reads the variables that it sets by default. */
+export function detectProvenance(env: Host['env']): Provenance {
+  if (env.GITHUB_ACTIONS) return omitEmptyFields(readGitHubProvenance(env))
+  if (env.GITLAB_CI) {
+    const { CI_PROJECT_PATH: repository, CI_COMMIT_SHA: commit, CI_JOB_URL: runUrl } = env
+    return omitEmptyFields({ repository, commit, runUrl })
+  }
+  if (env.JENKINS_URL) {
+    const repository = env.GIT_URL && parseRepositoryPath(env.GIT_URL)
+    return omitEmptyFields({ repository, commit: env.GIT_COMMIT, runUrl: env.BUILD_URL })
+  }
+  return {}
+}
+
+function omitEmptyFields(provenance: Provenance): Provenance {
+  return Object.fromEntries(Object.entries(provenance).filter(([, value]) => value))
+}
+
+/** Returns only the path of a Git remote, such as `acme/shop`. The rest of the URL may contain a password. */
+function parseRepositoryPath(remoteUrl: string): string {
+  return remoteUrl
+    .replace(/^.*@/, '')
+    .replace(/^(\w+:\/\/)?[^/:]*(:\d+(?=\/))?[/:]/, '')
+    .replace(/(\.git)?\/?([?#].*)?$/, '')
 }

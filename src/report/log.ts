@@ -4,8 +4,8 @@ import { groupKindOf } from '../model/object.js'
 import type { Action, Mode, RollbackResult, State } from '../model/outcome.js'
 import type { Note, ObjectLocation } from '../model/problem.js'
 
-/** `debug` entries are always in the log file, but are printed only on request. */
-export type Level = 'debug' | 'info' | 'notice' | 'warning' | 'error'
+/** `debug` entries are always written to the log file, but are printed only on request. */
+export type LogLevel = 'debug' | 'info' | 'notice' | 'warning' | 'error'
 
 /** The machine-readable part of a log entry. This is a released format: see docs/reports.md. */
 export type Fact =
@@ -13,20 +13,20 @@ export type Fact =
   | { type: 'section' }
   | { type: 'start'; mode: Mode }
   | { type: 'target'; target: Target }
-  /** What was done with the entry's object or, in a plan, would be done. */
+  /** What the run did to the entry's object or, in a plan, what a deploy would do. */
   | { type: 'action'; action: Action; diff?: string; rolls?: boolean }
   /** The entry's object is now in this state, which the entry's message explains. */
   | { type: 'state'; state: State }
   | { type: 'retry' }
-  /** The result of the rollback so far. It is `Failed` from the start, in case it never ends. */
+  /** The result of the rollback so far. It is `Failed` until the rollback ends, in case it is interrupted. */
   | ({ type: 'rollback'; result: RollbackResult } & RollbackProgress)
-  /** Without a number, no revision is live. */
+  /** `revision` is undefined if the cluster matches no recorded revision. */
   | { type: 'revision'; revision?: number }
   | { type: 'url'; url: string }
 
 /** One line of the log file. */
 export interface LogEntry extends Note {
-  level: Level
+  level: LogLevel
   /** ISO 8601. */
   time: string
   /** Seconds since the run started, on the monotonic clock. */
@@ -34,12 +34,12 @@ export interface LogEntry extends Note {
   fact?: Fact
 }
 
-type Line = [level: Level, note: Note, fact?: Fact]
+type EntryParts = [level: LogLevel, note: Note, fact?: Fact]
 
 /** Returns the log entries for an event. The log only reads events: no output depends on it. */
 export function toLogEntries(event: TimedEvent): LogEntry[] {
   const { time, elapsed } = event
-  return linesOf(event).map(([level, note, fact]) => ({
+  return toEntryParts(event).map(([level, note, fact]) => ({
     time,
     elapsed,
     level,
@@ -48,7 +48,7 @@ export function toLogEntries(event: TimedEvent): LogEntry[] {
   }))
 }
 
-function linesOf(event: RunEvent): Line[] {
+function toEntryParts(event: RunEvent): EntryParts[] {
   switch (event.type) {
     case 'started':
       return [['debug', { message: `Mode: ${event.mode}` }, { type: 'start', mode: event.mode }]]
@@ -68,40 +68,40 @@ function linesOf(event: RunEvent): Line[] {
       return [['debug', { message: event.url }, { type: 'url', url: event.url }]]
 
     case 'resolved':
-      return [['debug', stateNoteOf(event), stateFact('Skipped')]]
+      return [['debug', stateNoteOf(event), toStateFact('Skipped')]]
     case 'planned': {
       const { note, action, diff, rolls } = event
       return [
         ['info', { ...note, detail: undefined }, { type: 'action', action, diff, rolls }],
-        ['debug', note, stateFact('Skipped')],
+        ['debug', note, toStateFact('Skipped')],
       ]
     }
     case 'applied':
       return [
-        actionLine(event, event.action),
-        ['debug', stateNoteOf(event), stateFact('Progressing')],
+        toActionEntry(event, event.action),
+        ['debug', stateNoteOf(event), toStateFact('Progressing')],
       ]
     case 'apply-incomplete':
       return [['warning', event.note, { type: 'action', action: event.action }]]
     case 'state':
-      return [[event.implied ? 'debug' : 'info', event.note, stateFact(event.state)]]
+      return [[event.implied ? 'debug' : 'info', event.note, toStateFact(event.state)]]
     case 'restored':
-      return [actionLine(event, 'Restored')]
+      return [toActionEntry(event, 'Restored')]
     case 'pruned':
-      return [actionLine(event, 'Pruned'), ['debug', stateNoteOf(event), stateFact('Skipped')]]
+      return [toActionEntry(event, 'Pruned'), ['debug', stateNoteOf(event), toStateFact('Skipped')]]
 
     case 'rollback-progress':
-      return [['debug', ROLLBACK_INTERRUPTED, rollbackFact('Failed', event)]]
+      return [['debug', ROLLBACK_INTERRUPTED, toRollbackFact('Failed', event)]]
     case 'rollback-succeeded':
-      return [['info', event.note, rollbackFact('Succeeded', event)]]
+      return [['info', event.note, toRollbackFact('Succeeded', event)]]
     case 'rollback-failed':
-      return [['error', event.note, rollbackFact('Failed', event)]]
+      return [['error', event.note, toRollbackFact('Failed', event)]]
     case 'rollback-skipped':
-      return [['warning', event.note, rollbackFact('None', event)]]
+      return [['warning', event.note, toRollbackFact('None', event)]]
 
     case 'error':
     case 'warning':
-      return [[event.type, event.note, event.state && stateFact(event.state)]]
+      return [[event.type, event.note, event.state && toStateFact(event.state)]]
     case 'section':
       return [['info', event.note, { type: 'section' }]]
     case 'notice':
@@ -111,7 +111,7 @@ function linesOf(event: RunEvent): Line[] {
   }
 }
 
-function actionLine({ object, position }: ObjectLocation, action: Action): Line {
+function toActionEntry({ object, position }: ObjectLocation, action: Action): EntryParts {
   const isEarlierJob = action === 'Unchanged' && groupKindOf(object) === 'Job.batch'
   const message = isEarlierJob
     ? 'unchanged: it was started by an earlier deploy, and does not run again'
@@ -119,10 +119,10 @@ function actionLine({ object, position }: ObjectLocation, action: Action): Line 
   return ['info', { object, position, message }, { type: 'action', action }]
 }
 
-function stateFact(state: State): Fact {
+function toStateFact(state: State): Fact {
   return { type: 'state', state }
 }
 
-function rollbackFact(result: RollbackResult, { seconds, restored }: RollbackProgress): Fact {
+function toRollbackFact(result: RollbackResult, { seconds, restored }: RollbackProgress): Fact {
   return { type: 'rollback', result, seconds, restored }
 }

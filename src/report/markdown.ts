@@ -1,48 +1,50 @@
 import { pluralize } from '../model/text.js'
 import { oneLine, stripInvisible } from '../model/sanitize.js'
 
-// Words between backticks count as one.
+// Text between backticks counts as one word, even if it contains spaces.
 const WORD = /[^ `]*(?:`[^`]*`[^ `]*)+|[^ ]+/g
-const PUNCTUATED = /^([("]*)(.*?)([)".,:;]*)$/
-const PLAIN = /^(?:[\p{L}\p{N}]+(?:(?:[-'’]|\.(?=\d))[\p{L}\p{N}]+)*[%…]?|[→…]?)$/u
+const SURROUNDING_PUNCTUATION = /^([("]*)(.*?)([)".,:;]*)$/
+const PLAIN_WORD = /^(?:[\p{L}\p{N}]+(?:(?:[-'’]|\.(?=\d))[\p{L}\p{N}]+)*[%…]?|[→…]?)$/u
 
 /**
- * One line of foreign text. Any word that is more than letters and digits goes in a code span,
- * where GitHub sees no markup, link, mention or emoji, and which still reads well unrendered.
+ * Escapes untrusted text as one line of Markdown. Any word with more than letters and digits is put
+ * in a code span. GitHub ignores markup, links, mentions and emoji there, and the Markdown source
+ * stays readable.
  */
-export function inline(text: string): string {
+export function escapeInline(text: string): string {
   const words = oneLine(text, 1000).match(WORD) ?? []
   return words
     .map((word) => {
-      const [, before, core = '', after] = PUNCTUATED.exec(word) ?? []
-      return `${before ?? ''}${PLAIN.test(core) ? core : code(core)}${after ?? ''}`
+      const [, before, bareWord = '', after] = SURROUNDING_PUNCTUATION.exec(word) ?? []
+      return `${before ?? ''}${PLAIN_WORD.test(bareWord) ? bareWord : codeSpan(bareWord)}${after ?? ''}`
     })
     .join(' ')
     .trim()
-    .replace(/^(\d+)(?=[.)]( |$))/, '`$1`') // It would start a list.
+    .replace(/^(\d+)(?=[.)]( |$))/, '`$1`') // A leading "1." would start a numbered list.
 }
 
-export function code(text: string): string {
+/** Puts untrusted text in a code span. Backticks are removed, because they would end the span. */
+export function codeSpan(text: string): string {
   const content = oneLine(text.replaceAll('`', ''), 1000)
   return content && `\`${content}\``
 }
 
-/** Lines of foreign text, in a fence that they cannot close. */
-export function fence(lines: readonly string[], language = 'text'): string {
-  // GitHub's parser counts a fence's backticks only so far.
+/** Puts untrusted lines in a code block, with a fence that is too long for them to close. */
+export function codeBlock(lines: readonly string[], language = 'text'): string {
+  // GitHub's parser limits the length of a fence, so very long runs of backticks are shortened.
   const body = stripInvisible(lines.join('\n')).replace(/(`{20})`+/g, '$1…')
-  const longest = (body.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
-  const edge = '`'.repeat(longest + 1)
-  return `${edge}${language}\n${body}\n${edge}`
+  const longest = (body.match(/`+/g) ?? []).reduce((max, run) => Math.max(max, run.length), 2)
+  const fence = '`'.repeat(longest + 1)
+  return `${fence}${language}\n${body}\n${fence}`
 }
 
-/** Takes cells that are Markdown already. */
-export function row(cells: readonly string[]): string {
+/** The cells must already be escaped as Markdown. */
+export function tableRow(cells: readonly string[]): string {
   return `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`
 }
 
-/** The title is HTML, so it must be our own words. */
-export function folded(title: string, body: string): string {
+/** Renders a collapsed `<details>` block. The title is raw HTML, so it must never be untrusted text. */
+export function collapsible(title: string, body: string): string {
   return body && `<details><summary>${title}</summary>\n\n${body}\n\n</details>`
 }
 
@@ -50,34 +52,34 @@ export function section(title: string, body: string): string {
   return body && `### ${title}\n\n${body}`
 }
 
-export function paragraphs(...parts: (string | false | undefined)[]): string {
+export function joinParagraphs(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join('\n\n')
 }
 
-interface Room {
-  bytes: number
-  /** What to call an item that is left out. */
+interface SizeLimit {
+  maxBytes: number
+  /** The word for one item in the count of omitted items. */
   noun: string
   separator?: string
 }
 
-/** As many whole items as there is room for, and a count of the rest. */
-export function fitted<Item>(
+/** Renders as many whole items as fit in `maxBytes`, followed by a count of the omitted items. */
+export function renderWithinLimit<Item>(
   items: readonly Item[],
   render: (item: Item) => string,
-  { bytes, noun, separator = '\n\n' }: Room,
+  { maxBytes, noun, separator = '\n\n' }: SizeLimit,
 ): string {
   const shown: string[] = []
-  let room = bytes
+  let bytesLeft = maxBytes
   for (const item of items) {
     const text = render(item)
-    room -= Buffer.byteLength(text + separator)
-    if (room < 0) break
+    bytesLeft -= Buffer.byteLength(text + separator)
+    if (bytesLeft < 0) break
     shown.push(text)
   }
-  const rest = items.length - shown.length
-  return paragraphs(
+  const omitted = items.length - shown.length
+  return joinParagraphs(
     shown.join(separator),
-    rest > 0 && `… and ${pluralize(rest, `more ${noun}`)}, in the log.`,
+    omitted > 0 && `… and ${pluralize(omitted, `more ${noun}`)}, in the log.`,
   )
 }

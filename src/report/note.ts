@@ -2,40 +2,41 @@ import { describeObject } from '../model/object.js'
 import type { Evidence, Note, SourcePosition } from '../model/problem.js'
 import { firstLines, oneLine } from '../model/sanitize.js'
 
-/** Turns an absolute path into the one that the reader knows. */
+/** Converts an absolute path to the form that the user knows, such as a path in the repository. */
 export type ShortenPath = (file: string) => string
 
-/** `Deployment shop/web: image not found`. */
-export function titleOf({ object, message }: Note): string {
+/** Formats the object and the message: `Deployment shop/web: image not found`. */
+export function formatTitle({ object, message }: Note): string {
   return oneLine(object ? `${describeObject(object)}: ${message}` : message, 1000)
 }
 
-/** The message with the first line of its detail. */
-export function gistOf({ message, detail = '' }: Note): string {
-  const [particulars] = detail.trim().split('\n', 1)
-  return oneLine(particulars ? `${message.replace(/[.:]$/, '')}: ${particulars}` : message)
+/** Joins the message and the first line of the detail into one line. */
+export function summarizeNote({ message, detail = '' }: Note): string {
+  const [firstLine] = detail.trim().split('\n', 1)
+  return oneLine(firstLine ? `${message.replace(/[.:]$/, '')}: ${firstLine}` : message)
 }
 
-/** `k8s/web.yaml:21`. */
-export function placeOf({ file, line }: SourcePosition, shorten: ShortenPath): string {
-  return oneLine(file === '-' ? 'stdin' : shorten(file)) + (line ? `:${line}` : '')
+/** Formats a file and line: `k8s/web.yaml:21`. */
+export function formatPosition({ file, line }: SourcePosition, shortenPath: ShortenPath): string {
+  return oneLine(file === '-' ? 'stdin' : shortenPath(file)) + (line ? `:${line}` : '')
 }
 
-export function chainOf({ chain = [] }: Note): string {
+/** Formats the path to where a problem was observed: `Deployment/web → ReplicaSet/web-7f4d`. */
+export function formatChain({ chain = [] }: Note): string {
   return oneLine(chain.join(' → '))
 }
 
-/** What goes under the title: the particulars, where they were seen, and the next step. */
-export function explanationOf(note: Note, mostLines: number): string[] {
+/** Formats the lines below the title: the detail, where the problem was observed, and the next step. */
+export function formatExplanation(note: Note, maxLines: number): string[] {
   return [
-    ...firstLines(note.detail ?? '', mostLines),
-    ...(note.chain?.length ? [chainOf(note)] : []),
-    ...(note.next ? firstLines(`Next: ${note.next}`, mostLines) : []),
+    ...firstLines(note.detail ?? '', maxLines),
+    ...(note.chain?.length ? [formatChain(note)] : []),
+    ...(note.next ? firstLines(`Next: ${note.next}`, maxLines) : []),
   ]
 }
 
-/** How the container ended, and the latest events. */
-export function findingsOf({ exitCode, terminationMessage, events }: Evidence): string[] {
+/** Formats the container's exit code and termination message, and the latest events. Omits the logs. */
+export function formatEvidence({ exitCode, terminationMessage, events }: Evidence): string[] {
   return [
     ...(exitCode === undefined ? [] : [`Exit code: ${exitCode}`]),
     ...(terminationMessage ? firstLines(`Termination message: ${terminationMessage}`, 10) : []),
@@ -47,7 +48,7 @@ export function findingsOf({ exitCode, terminationMessage, events }: Evidence): 
   ]
 }
 
-/** `Log of web-7f4d-x2k9, container app, previous run`. */
-export function logTitleOf({ pod, container, previous }: Evidence['logs'][number]): string {
+/** Formats the heading of a container log: `Log of web-7f4d-x2k9, container app, previous run`. */
+export function formatLogTitle({ pod, container, previous }: Evidence['logs'][number]): string {
   return oneLine(`Log of ${pod}, container ${container}${previous ? ', previous run' : ''}`)
 }

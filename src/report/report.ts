@@ -6,50 +6,51 @@ import type { Mode, Phase, RollbackResult } from '../model/outcome.js'
 import type { FailureReason, Note, Problem } from '../model/problem.js'
 import { oneLine } from '../model/sanitize.js'
 import { pluralize } from '../model/text.js'
-import { chainOf, gistOf } from './note.js'
-import { resourcesOf, type ResourceResult } from './resources.js'
+import { formatChain, summarizeNote } from './note.js'
+import { toResourceResults, type ResourceResult } from './resources.js'
 
-export interface Rollback {
+/** The result of an automatic rollback. */
+export interface RollbackReport {
   result: RollbackResult
   restored: ObjectRef[]
-  /** When it began, in seconds of the run. */
+  /** When the rollback started, in seconds since the run started. */
   start: number
   seconds: number
   message: string
   detail?: string
 }
 
-/** All that a run came to. This is the report file's format: see docs/reports.md. */
+/** The complete result of a run. This is the released format of the report file: see docs/reports.md. */
 export interface Report {
   version: 1
-  /** Missing where the run could not start. */
+  /** Undefined if the run could not start. */
   mode?: Mode
   target?: Target
   phase: Phase
   status: string
-  /** The first root cause. Missing when `Completed`. */
+  /** The first root cause. Undefined if the phase is `Completed`. */
   failure?: { reason: FailureReason; message: string }
-  /** Missing where none began. */
-  rollback?: Rollback
+  /** Undefined if no rollback started. */
+  rollback?: RollbackReport
   changed: boolean
   revision?: number
   url?: string
   /** In seconds. */
   duration: number
   counts: { errors: number; warnings: number; retries: number }
-  /** Worst first. */
+  /** Sorted with the most severe error first. */
   errors: Problem[]
   warnings: Note[]
   notices: Note[]
   resources: ResourceResult[]
 }
 
-/** Folds a run's redacted events into its result, and returns that in the report's format. */
+/** Folds a run's redacted events into its result, and converts the result to the report format. */
 export function buildReport(events: readonly TimedEvent[], duration: number): Report {
   const result = foldEvents(events)
   const { mode, target, revision, url, warnings, notices, retries } = result
   const errors = rankedProblems(result)
-  const rollback = rollbackOf(result)
+  const rollback = toRollbackReport(result)
   const phase = phaseOf(result)
   const counts = { errors: errors.length, warnings: warnings.length, retries }
   return {
@@ -57,8 +58,8 @@ export function buildReport(events: readonly TimedEvent[], duration: number): Re
     mode,
     target,
     phase,
-    status: statusOf(phase, counts, rollback),
-    failure: errors[0] && failureOf(errors[0]),
+    status: formatStatus(phase, counts, rollback),
+    failure: errors[0] && toFailure(errors[0]),
     rollback,
     changed: hasChangedObjects(result),
     revision,
@@ -68,31 +69,31 @@ export function buildReport(events: readonly TimedEvent[], duration: number): Re
     errors,
     warnings,
     notices,
-    resources: resourcesOf(result, duration),
+    resources: toResourceResults(result, duration),
   }
 }
 
-function rollbackOf({ rollback }: RunResult): Rollback | undefined {
+function toRollbackReport({ rollback }: RunResult): RollbackReport | undefined {
   if (!rollback || rollback.result === 'None') return undefined
   const { note, ...rest } = rollback
   return { ...rest, message: note.message, detail: note.detail }
 }
 
-function statusOf(
+function formatStatus(
   phase: Phase,
   { errors, warnings }: Report['counts'],
-  rollback?: Rollback,
+  rollback?: RollbackReport,
 ): string {
-  const tally = [errors && pluralize(errors, 'error'), warnings && pluralize(warnings, 'warning')]
+  const countsText = [errors && pluralize(errors, 'error'), warnings && pluralize(warnings, 'warning')]
     .filter(Boolean)
     .join(', ')
-  const status = tally ? `${phase} (${tally})` : phase
+  const status = countsText ? `${phase} (${countsText})` : phase
   if (!rollback) return status
   return `${status}, ${rollback.result === 'Succeeded' ? 'rolled back' : 'rollback failed'}`
 }
 
-function failureOf(problem: Problem): Report['failure'] {
+function toFailure(problem: Problem): Report['failure'] {
   const object = problem.object ? `${describeObject(problem.object)}: ` : ''
-  const seen = problem.chain?.length ? ` (${chainOf(problem)})` : ''
-  return { reason: problem.reason, message: oneLine(object + gistOf(problem) + seen, 1000) }
+  const chain = problem.chain?.length ? ` (${formatChain(problem)})` : ''
+  return { reason: problem.reason, message: oneLine(object + summarizeNote(problem) + chain, 1000) }
 }

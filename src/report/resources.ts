@@ -2,25 +2,25 @@ import type { RunResult } from '../events/result.js'
 import type { ObjectRef } from '../model/object.js'
 import type { Action, State } from '../model/outcome.js'
 import type { SourcePosition } from '../model/problem.js'
-import { gistOf } from './note.js'
+import { summarizeNote } from './note.js'
 
-/** What became of one object. */
+/** The result for one object: an item of `resources` in the report. */
 export interface ResourceResult extends ObjectRef {
   action: Action
   state: State
   message: string
   position?: SourcePosition
-  /** In a plan: a unified diff. */
+  /** Only in a plan: a unified diff of what a deploy would change. */
   diff?: string
-  /** In a plan: its pods would be replaced. */
+  /** Only in a plan: whether a deploy would replace the object's pods. */
   rolls?: boolean
-  /** From its apply to its verdict, in seconds of the run, and before any rollback. */
+  /** When the rollout started and ended, in seconds since the run started. Excludes any rollback. */
   rollout?: { start: number; end: number; state: State }
 }
 
-export function resourcesOf({ objects, rollback }: RunResult, duration: number): ResourceResult[] {
+export function toResourceResults({ objects, rollback }: RunResult, duration: number): ResourceResult[] {
   // A rollout that was still progressing ended when the rollback started, or when the run ended.
-  const cutOff = rollback?.start ?? duration
+  const defaultEnd = rollback?.start ?? duration
   return [...objects.values()].map(
     ({ object, action, state, note, position, diff, rolls, rollout }) => ({
       apiVersion: object.apiVersion,
@@ -29,21 +29,21 @@ export function resourcesOf({ objects, rollback }: RunResult, duration: number):
       name: object.name,
       action,
       state,
-      message: gistOf(note),
+      message: summarizeNote(note),
       position,
       diff,
       rolls,
-      rollout: rollout && { ...rollout, end: rollout.end ?? cutOff },
+      rollout: rollout && { ...rollout, end: rollout.end ?? defaultEnd },
     }),
   )
 }
 
-/** Ended as it should: a pruned object has no state to reach. */
-export function wentWell({ state, action }: ResourceResult): boolean {
+/** Whether the object became ready or was pruned. A pruned object never reaches `Ready`. */
+export function isSuccessful({ state, action }: ResourceResult): boolean {
   return state === 'Ready' || (action === 'Pruned' && state !== 'Failed')
 }
 
-const WORST_FIRST: State[] = [
+const STATES_WORST_FIRST: State[] = [
   'Failed',
   'TimedOut',
   'Progressing',
@@ -53,6 +53,6 @@ const WORST_FIRST: State[] = [
   'Ready',
 ]
 
-export function worstFirst(resources: readonly ResourceResult[]): ResourceResult[] {
-  return resources.toSorted((a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state))
+export function sortWorstFirst(resources: readonly ResourceResult[]): ResourceResult[] {
+  return resources.toSorted((a, b) => STATES_WORST_FIRST.indexOf(a.state) - STATES_WORST_FIRST.indexOf(b.state))
 }

@@ -3,28 +3,28 @@ import type { State } from '../model/outcome.js'
 import type { Note, Problem } from '../model/problem.js'
 import { pluralize } from '../model/text.js'
 import { truncate, firstLines, lastLines } from '../model/sanitize.js'
-import { code, fence, fitted, folded, inline, paragraphs, row, section } from './markdown.js'
+import { codeSpan, codeBlock, renderWithinLimit, collapsible, escapeInline, joinParagraphs, tableRow, section } from './markdown.js'
 import {
-  chainOf,
-  findingsOf,
-  gistOf,
-  logTitleOf,
-  placeOf,
-  titleOf,
+  formatChain,
+  formatEvidence,
+  summarizeNote,
+  formatLogTitle,
+  formatPosition,
+  formatTitle,
   type ShortenPath,
 } from './note.js'
-import type { Report, Rollback } from './report.js'
+import type { Report, RollbackReport } from './report.js'
 import { isChanged } from '../events/result.js'
-import { wentWell, worstFirst, type ResourceResult } from './resources.js'
-import { timelineOf } from './timeline.js'
-import { besides, headlineOf, rollbackLines, tallyOf } from './verdict.js'
+import { isSuccessful, sortWorstFirst, type ResourceResult } from './resources.js'
+import { renderTimeline } from './timeline.js'
+import { omitRepeatedDetail, formatHeadline, formatRollback, formatActionCounts } from './result-text.js'
 
-// Each part of a page has a share of its bytes, so that none can crowd out another.
-// GitHub drops a summary over 1 MiB, and refuses a comment over 65,536 characters.
-const SUMMARY_SHARE = 40_000
-const COMMENT_SHARE = 5_000
-const CAUSES_IN_VIEW = 3
-const DETAIL_LINES = 30
+// GitHub drops a job summary over 1 MiB, and rejects a comment over 65,536 characters. Each section
+// may use a fixed multiple of these budgets, so that a long section cannot displace another.
+const SUMMARY_BUDGET_BYTES = 40_000
+const COMMENT_BUDGET_BYTES = 5_000
+const MAX_EXPANDED_ERRORS = 3
+const MAX_DETAIL_LINES = 30
 
 const STATE_ICONS: Record<State, string> = {
   Ready: '✅',
@@ -36,191 +36,194 @@ const STATE_ICONS: Record<State, string> = {
   Skipped: '⏭️',
 }
 
-/** The job summary, in Markdown. */
-export function summaryOf(report: Report, shorten: ShortenPath): string {
-  return paragraphs(
-    verdict(report, shorten, SUMMARY_SHARE),
-    section('Evidence', evidence(report.errors, 3 * SUMMARY_SHARE)),
-    objects(report, SUMMARY_SHARE),
-    section('Timeline', timelineOf(report)),
-    remarks(report, shorten, SUMMARY_SHARE),
-    footer(report),
+/** Renders the job summary as Markdown. */
+export function renderJobSummary(report: Report, shortenPath: ShortenPath): string {
+  return joinParagraphs(
+    renderResult(report, shortenPath, SUMMARY_BUDGET_BYTES),
+    section('Evidence', renderEvidence(report.errors, 3 * SUMMARY_BUDGET_BYTES)),
+    renderObjects(report, SUMMARY_BUDGET_BYTES),
+    section('Timeline', renderTimeline(report)),
+    renderWarningsAndNotices(report, shortenPath, SUMMARY_BUDGET_BYTES),
+    renderFooter(report),
   )
 }
 
-/** The pull request comment. It has no evidence, since it is mailed out and outlives the logs. */
-export function commentOf(report: Report, shorten: ShortenPath): string {
-  return paragraphs(
-    verdict(report, shorten, COMMENT_SHARE),
-    objects(report, COMMENT_SHARE),
-    remarks(report, shorten, COMMENT_SHARE),
-    footer(report),
+/**
+ * Renders the pull request comment as Markdown. It omits the evidence, such as container logs,
+ * because GitHub sends comments by email and keeps them longer than workflow logs.
+ */
+export function renderComment(report: Report, shortenPath: ShortenPath): string {
+  return joinParagraphs(
+    renderResult(report, shortenPath, COMMENT_BUDGET_BYTES),
+    renderObjects(report, COMMENT_BUDGET_BYTES),
+    renderWarningsAndNotices(report, shortenPath, COMMENT_BUDGET_BYTES),
+    renderFooter(report),
   )
 }
 
-function verdict(report: Report, shorten: ShortenPath, share: number): string {
+function renderResult(report: Report, shortenPath: ShortenPath, budgetBytes: number): string {
   const { errors, rollback, url } = report
-  const causes = (some: Problem[], bytes: number): string =>
-    fitted(some, (error) => cause(error, shorten, share), { bytes, noun: 'error' })
-  const inView = errors.slice(0, CAUSES_IN_VIEW)
-  const others = errors.slice(CAUSES_IN_VIEW)
-  return paragraphs(
-    `## ${headlineOf(report)}`,
-    causes(inView, 2 * share),
-    folded(pluralize(others.length, 'more error'), causes(others, share)),
-    rollback && rolledBack(besides(rollback, inView, DETAIL_LINES), share),
-    errors.length === 0 && inline(tallyOf(report)),
-    errors.length === 0 && url && address(url),
+  const renderErrors = (problems: Problem[], maxBytes: number): string =>
+    renderWithinLimit(problems, (error) => renderError(error, shortenPath, budgetBytes), { maxBytes, noun: 'error' })
+  const expanded = errors.slice(0, MAX_EXPANDED_ERRORS)
+  const collapsed = errors.slice(MAX_EXPANDED_ERRORS)
+  return joinParagraphs(
+    `## ${formatHeadline(report)}`,
+    renderErrors(expanded, 2 * budgetBytes),
+    collapsible(pluralize(collapsed.length, 'more error'), renderErrors(collapsed, budgetBytes)),
+    rollback && renderRollback(omitRepeatedDetail(rollback, expanded, MAX_DETAIL_LINES), budgetBytes),
+    errors.length === 0 && escapeInline(formatActionCounts(report)),
+    errors.length === 0 && url && renderUrl(url),
   )
 }
 
-function cause(error: Problem, shorten: ShortenPath, share: number): string {
+function renderError(error: Problem, shortenPath: ShortenPath, budgetBytes: number): string {
   const { reason, position, detail = '', next } = error
-  const lines = firstLines(truncate(detail, share / 4), DETAIL_LINES)
-  return paragraphs(
-    `### ${inline(titleOf(error))}`,
-    // A fence keeps the shape of many lines, but does not wrap a long one.
-    lines.length > 1 ? fence(lines) : inline(lines[0] ?? ''),
+  const lines = firstLines(truncate(detail, budgetBytes / 4), MAX_DETAIL_LINES)
+  return joinParagraphs(
+    `### ${escapeInline(formatTitle(error))}`,
+    // A code block preserves the layout of several lines, but does not wrap a single long line.
+    lines.length > 1 ? codeBlock(lines) : escapeInline(lines[0] ?? ''),
     [
-      `- **Reason:** ${code(reason)}${position ? ` at ${code(placeOf(position, shorten))}` : ''}`,
-      ...(error.chain?.length ? [`- **Seen in:** ${code(chainOf(error))}`] : []),
-      ...(next ? [`- **Next:** ${inline(next)}`] : []),
+      `- **Reason:** ${codeSpan(reason)}${position ? ` at ${codeSpan(formatPosition(position, shortenPath))}` : ''}`,
+      ...(error.chain?.length ? [`- **Seen in:** ${codeSpan(formatChain(error))}`] : []),
+      ...(next ? [`- **Next:** ${escapeInline(next)}`] : []),
     ].join('\n'),
   )
 }
 
-function rolledBack(rollback: Rollback, share: number): string {
-  const [outcome = '', ...detail] = rollbackLines({
+function renderRollback(rollback: RollbackReport, budgetBytes: number): string {
+  const [outcome = '', ...detail] = formatRollback({
     ...rollback,
-    detail: truncate(rollback.detail ?? '', share / 4),
+    detail: truncate(rollback.detail ?? '', budgetBytes / 4),
   })
   const kind = rollback.result === 'Succeeded' ? 'NOTE' : 'CAUTION'
-  return paragraphs(`> [!${kind}]\n> ${inline(outcome)}`, detail.length > 0 && fence(detail))
+  return joinParagraphs(`> [!${kind}]\n> ${escapeInline(outcome)}`, detail.length > 0 && codeBlock(detail))
 }
 
-function address(url: string): string {
-  return /^https?:\/\/[\w.:/-]{1,300}$/.test(url) ? `<${url}>` : code(url)
+function renderUrl(url: string): string {
+  return /^https?:\/\/[\w.:/-]{1,300}$/.test(url) ? `<${url}>` : codeSpan(url)
 }
 
-function evidence(errors: Problem[], bytes: number): string {
+function renderEvidence(errors: Problem[], maxBytes: number): string {
   const render = ({ object, evidence }: Problem): string => {
-    const findings = evidence ? findingsOf(evidence) : []
+    const findings = evidence ? formatEvidence(evidence) : []
     const logs = (evidence?.logs ?? []).slice(0, 3).map((log) => {
       const lines = lastLines(log.text.slice(-8000), 40)
-      return lines.length > 0 && paragraphs(`${inline(logTitleOf(log))}:`, fence(lines))
+      return lines.length > 0 && joinParagraphs(`${escapeInline(formatLogTitle(log))}:`, codeBlock(lines))
     })
-    const body = paragraphs(findings.map((finding) => `- ${inline(finding)}`).join('\n'), ...logs)
-    return body && paragraphs(object && `#### ${inline(describeObject(object))}`, body)
+    const body = joinParagraphs(findings.map((finding) => `- ${escapeInline(finding)}`).join('\n'), ...logs)
+    return body && joinParagraphs(object && `#### ${escapeInline(describeObject(object))}`, body)
   }
   const blocks = errors.map(render).filter(Boolean)
-  return fitted(blocks, (block) => block, { bytes, noun: 'object' })
+  return renderWithinLimit(blocks, (block) => block, { maxBytes, noun: 'object' })
 }
 
-function objects(report: Report, share: number): string {
+function renderObjects(report: Report, budgetBytes: number): string {
   const { mode, resources } = report
   const isPlan = mode === 'plan'
-  const isQuiet = (resource: ResourceResult): boolean =>
-    isPlan ? resource.action === 'Unchanged' : wentWell(resource)
-  const quiet = resources.filter(isQuiet)
-  const notable = worstFirst(resources.filter((resource) => !isQuiet(resource)))
-  const table = isPlan ? planTable : stateTable
-  return paragraphs(
-    section(isPlan ? 'Plan' : 'Objects', table(notable, share)),
-    isPlan && diffs(resources, 4 * share),
-    folded(
-      `${pluralize(quiet.length, 'object')} ${isPlan ? 'unchanged' : 'went well'}`,
-      table(quiet, share),
+  const isRoutine = (resource: ResourceResult): boolean =>
+    isPlan ? resource.action === 'Unchanged' : isSuccessful(resource)
+  const routine = resources.filter(isRoutine)
+  const notable = sortWorstFirst(resources.filter((resource) => !isRoutine(resource)))
+  const renderObjectTable = isPlan ? renderPlanTable : renderStateTable
+  return joinParagraphs(
+    section(isPlan ? 'Plan' : 'Objects', renderObjectTable(notable, budgetBytes)),
+    isPlan && renderDiffs(resources, 4 * budgetBytes),
+    collapsible(
+      `${pluralize(routine.length, 'object')} ${isPlan ? 'unchanged' : 'succeeded'}`,
+      renderObjectTable(routine, budgetBytes),
     ),
   )
 }
 
-function stateTable(resources: ResourceResult[], bytes: number): string {
-  return tableOf(
+function renderStateTable(resources: ResourceResult[], maxBytes: number): string {
+  return renderTable(
     ['Object', 'State', 'Action', 'Message'],
     resources,
-    bytes,
+    maxBytes,
     ({ state, action, message }) => [
       action === 'Pruned' && state === 'Skipped' ? '' : `${STATE_ICONS[state]}\u00A0${state}`,
       action,
-      inline(truncate(message, 200)),
+      escapeInline(truncate(message, 200)),
     ],
   )
 }
 
-function planTable(resources: ResourceResult[], bytes: number): string {
-  return tableOf(
+function renderPlanTable(resources: ResourceResult[], maxBytes: number): string {
+  return renderTable(
     ['Object', 'Would be', 'Note'],
     resources,
-    bytes,
+    maxBytes,
     ({ state, action, rolls, message }) => {
-      if (state === 'Failed') return ['❌\u00A0Refused', inline(truncate(message, 200))]
+      if (state === 'Failed') return ['❌\u00A0Rejected', escapeInline(truncate(message, 200))]
       return action === 'None'
-        ? ['Not known', inline(truncate(message, 200))]
+        ? ['Unknown', escapeInline(truncate(message, 200))]
         : [action, rolls ? 'Its pods would be replaced' : '']
     },
   )
 }
 
-function tableOf(
-  head: string[],
+function renderTable(
+  headings: string[],
   resources: ResourceResult[],
-  bytes: number,
+  maxBytes: number,
   cells: (resource: ResourceResult) => string[],
 ): string {
   if (resources.length === 0) return ''
   const render = (resource: ResourceResult): string =>
-    row([inline(describeObject(resource)), ...cells(resource)])
-  const rows = fitted(resources, render, { bytes, noun: 'object', separator: '\n' })
-  return [row(head), row(head.map(() => '---')), rows].join('\n')
+    tableRow([escapeInline(describeObject(resource)), ...cells(resource)])
+  const rows = renderWithinLimit(resources, render, { maxBytes, noun: 'object', separator: '\n' })
+  return [tableRow(headings), tableRow(headings.map(() => '---')), rows].join('\n')
 }
 
-/** Changes to what is live come first: a new object's diff is only its file again. */
-function diffs(resources: ResourceResult[], bytes: number): string {
+/** Changes to existing objects come first, because the diff of a new object only repeats its manifest. */
+function renderDiffs(resources: ResourceResult[], maxBytes: number): string {
   const render = (resource: ResourceResult): string =>
-    paragraphs(
-      `#### ${inline(describeObject(resource))}`,
-      fence(firstLines(truncate(resource.diff ?? '', bytes / 5), 500), 'diff'),
+    joinParagraphs(
+      `#### ${escapeInline(describeObject(resource))}`,
+      codeBlock(firstLines(truncate(resource.diff ?? '', maxBytes / 5), 500), 'diff'),
     )
-  const all = resources.filter((resource) => resource.diff && isChanged(resource))
-  const created = all.filter(({ action }) => action === 'Created')
-  const changed = all.filter(({ action }) => action !== 'Created')
-  const changes = fitted(changed, render, { bytes, noun: 'diff' })
-  const room = bytes - Buffer.byteLength(changes)
-  return paragraphs(
+  const withDiff = resources.filter((resource) => resource.diff && isChanged(resource))
+  const created = withDiff.filter(({ action }) => action === 'Created')
+  const changed = withDiff.filter(({ action }) => action !== 'Created')
+  const changes = renderWithinLimit(changed, render, { maxBytes, noun: 'diff' })
+  const bytesLeft = maxBytes - Buffer.byteLength(changes)
+  return joinParagraphs(
     changes,
-    folded(
+    collapsible(
       pluralize(created.length, 'new object'),
-      fitted(created, render, { bytes: room, noun: 'diff' }),
+      renderWithinLimit(created, render, { maxBytes: bytesLeft, noun: 'diff' }),
     ),
   )
 }
 
-function remarks({ warnings, notices }: Report, shorten: ShortenPath, share: number): string {
+function renderWarningsAndNotices({ warnings, notices }: Report, shortenPath: ShortenPath, budgetBytes: number): string {
   const render = (note: Note): string => {
     const { object, position, next } = note
-    const text = inline((object ? `${describeObject(object)}: ` : '') + gistOf(note))
-    const place = position ? ` (${code(placeOf(position, shorten))})` : ''
-    return `- ${text}${place}${next ? `<br>**Next:** ${inline(next)}` : ''}`
+    const text = escapeInline((object ? `${describeObject(object)}: ` : '') + summarizeNote(note))
+    const place = position ? ` (${codeSpan(formatPosition(position, shortenPath))})` : ''
+    return `- ${text}${place}${next ? `<br>**Next:** ${escapeInline(next)}` : ''}`
   }
-  return paragraphs(
+  return joinParagraphs(
     section(
       'Warnings',
-      fitted(warnings, render, { bytes: share / 2, noun: 'warning', separator: '\n' }),
+      renderWithinLimit(warnings, render, { maxBytes: budgetBytes / 2, noun: 'warning', separator: '\n' }),
     ),
-    folded(
+    collapsible(
       pluralize(notices.length, 'note'),
-      fitted(notices, render, { bytes: share / 4, noun: 'note', separator: '\n' }),
+      renderWithinLimit(notices, render, { maxBytes: budgetBytes / 4, noun: 'note', separator: '\n' }),
     ),
   )
 }
 
-function footer({ mode, target, revision, counts }: Report): string {
-  const facts = [
-    mode && `mode ${code(mode)}`,
-    target && `context ${code(truncate(target.context, 200))}`,
-    target && `namespace ${code(truncate(target.namespace, 200))}`,
+function renderFooter({ mode, target, revision, counts }: Report): string {
+  const details = [
+    mode && `mode ${codeSpan(mode)}`,
+    target && `context ${codeSpan(truncate(target.context, 200))}`,
+    target && `namespace ${codeSpan(truncate(target.namespace, 200))}`,
     revision !== undefined && `revision ${revision}`,
     counts.retries > 0 && pluralize(counts.retries, 'retry', 'retries'),
   ]
-  return `<sub>${['kube-rollout', ...facts].filter(Boolean).join(' · ')}</sub>`
+  return `<sub>${['kube-rollout', ...details].filter(Boolean).join(' · ')}</sub>`
 }

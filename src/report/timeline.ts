@@ -1,9 +1,10 @@
 import type { State } from '../model/outcome.js'
 import { truncate } from '../model/sanitize.js'
-import { fence, paragraphs } from './markdown.js'
+import { codeBlock, joinParagraphs } from './markdown.js'
 import type { Report } from './report.js'
-import { seconds } from './verdict.js'
+import { formatSeconds } from './result-text.js'
 
+/** One bar of the chart. Its times are in seconds since the run started. */
 interface Bar {
   label: string
   start: number
@@ -11,29 +12,29 @@ interface Bar {
   state: State
 }
 
-const MOST_BARS = 20
+const MAX_BARS = 20
 const LAYOUT = { fontSize: 14, barHeight: 24, leftPadding: 24, rightPadding: 24 }
-// The mark also keeps a line from starting with one of Mermaid's keywords.
-const LOOKS: Partial<Record<State, { mark: string; tag: string }>> = {
+// The mark also prevents a line from starting with a Mermaid keyword.
+const BAR_STYLES: Partial<Record<State, { mark: string; tag: string }>> = {
   Ready: { mark: '✓', tag: 'done' },
   Failed: { mark: '❌', tag: 'crit, done' },
   TimedOut: { mark: '❌', tag: 'crit, done' },
 }
-const UNDECIDED = { mark: '…', tag: 'active' }
+const DEFAULT_BAR_STYLE = { mark: '…', tag: 'active' }
 
-/** A Mermaid chart of each object from its apply to its verdict. Empty where nothing took time. */
-export function timelineOf({ resources, rollback, mode }: Report): string {
-  const all = resources.flatMap(({ kind, name, rollout }) =>
+/** A Mermaid chart of each object from its apply to its verdict. Empty where nothing durationText time. */
+export function renderTimeline({ resources, rollback, mode }: Report): string {
+  const rollouts = resources.flatMap(({ kind, name, rollout }) =>
     rollout ? { label: `${kind}/${name}`, ...rollout } : [],
   )
-  const span = ({ start, end }: Bar): number => end - start
-  if (mode === 'plan' || !all.some((bar) => span(bar) >= 1)) return ''
+  const duration = ({ start, end }: Bar): number => end - start
+  if (mode === 'plan' || !rollouts.some((bar) => duration(bar) >= 1)) return ''
 
-  const bars: Bar[] = all
+  const bars: Bar[] = rollouts
     .toSorted(
-      (a, b) => Number(a.state === 'Ready') - Number(b.state === 'Ready') || span(b) - span(a),
+      (a, b) => Number(a.state === 'Ready') - Number(b.state === 'Ready') || duration(b) - duration(a),
     )
-    .slice(0, MOST_BARS)
+    .slice(0, MAX_BARS)
     .sort((a, b) => a.start - b.start)
   if (rollback) {
     const state = rollback.result === 'Succeeded' ? 'Ready' : 'Failed'
@@ -45,32 +46,32 @@ export function timelineOf({ resources, rollback, mode }: Report): string {
     })
   }
 
-  const total = Math.max(...bars.map(({ end }) => end))
+  const totalSeconds = Math.max(...bars.map(({ end }) => end))
   const chart = [
     `%%{init: ${JSON.stringify({ gantt: LAYOUT })}}%%`,
     'gantt',
     '  dateFormat YYYY-MM-DD HH:mm:ss.SSS',
-    `  axisFormat ${total < 3600 ? '%M:%S' : '%H:%M'}`,
-    ...(total < 10 ? ['  tickInterval 1second'] : []),
+    `  axisFormat ${totalSeconds < 3600 ? '%M:%S' : '%H:%M'}`,
+    ...(totalSeconds < 10 ? ['  tickInterval 1second'] : []),
     '  todayMarker off',
-    ...bars.map((bar) => `  ${taskOf(bar, total / 200)}`),
+    ...bars.map((bar) => `  ${formatTask(bar, totalSeconds / 200)}`),
   ]
-  return paragraphs(
-    fence(chart, 'mermaid'),
-    all.length > MOST_BARS &&
-      `Showing ${MOST_BARS} of ${all.length} objects: those not ready, then the slowest.`,
+  return joinParagraphs(
+    codeBlock(chart, 'mermaid'),
+    rollouts.length > MAX_BARS &&
+      `Showing ${MAX_BARS} of ${rollouts.length} objects: first those that are not ready, then the slowest.`,
   )
 }
 
-function taskOf({ label, start, end, state }: Bar, thinnest: number): string {
-  const { mark, tag } = LOOKS[state] ?? UNDECIDED
+function formatTask({ label, start, end, state }: Bar, minSeconds: number): string {
+  const { mark, tag } = BAR_STYLES[state] ?? DEFAULT_BAR_STYLE
   const name = truncate(label.replace(/[^A-Za-z0-9./-]/g, '-'), 60)
-  const took = end > start ? ` (${seconds(end - start)})` : ''
-  return `${mark} ${name}${took} :${tag}, ${timeOf(start)}, ${timeOf(Math.max(end, start + thinnest))}`
+  const durationText = end > start ? ` (${formatSeconds(end - start)})` : ''
+  return `${mark} ${name}${durationText} :${tag}, ${formatTime(start)}, ${formatTime(Math.max(end, start + minSeconds))}`
 }
 
-/** With no zone, so that the axis starts at 00:00 wherever it is read. */
-function timeOf(elapsed: number): string {
+/** Omits the time zone, so that the axis starts at 00:00 in every reader's time zone. */
+function formatTime(elapsed: number): string {
   return new Date(Date.UTC(2000, 0, 1) + elapsed * 1000)
     .toISOString()
     .slice(0, -1)

@@ -2,100 +2,111 @@ import { parseArgs } from 'node:util'
 import type { Problem } from '../model/problem.js'
 import { boolean, InvalidValue } from '../settings/formats.js'
 import { INPUTS } from '../settings/inputs.js'
-import * as mistake from './mistakes.js'
-import { FLAGS, isVerb, SHORT_FLAGS, type Switch, SWITCHES, type Verb } from './verbs.js'
+import * as usageError from './usage-errors.js'
+import { INPUT_FLAGS, isVerb, SHORT_FLAGS, type GlobalFlag, GLOBAL_FLAGS, type Verb } from './verbs.js'
 
-export interface Invocation {
+/** The command line, split into its parts. The values of input flags are not validated yet. */
+export interface ParsedArguments {
   verb?: Verb
-  switches: Set<Switch>
-  /** Each flag's values, in order. Arguments after the verb count as `--manifests`. */
+  globalFlags: Set<GlobalFlag>
+  /** The values of each input flag, in order. Arguments after the verb count as `--manifests`. */
   flags: Map<string, string[]>
   problems: Problem[]
 }
 
-interface Option {
+interface OptionToken {
   name: string
   rawName: string
   value?: string | undefined
   inlineValue?: boolean | undefined
 }
 
-/** Reads on past a mistake, to report them all, and to know whether `--json` was asked for. */
-export function readArguments(args: string[]): Invocation {
-  const invocation: Invocation = { switches: new Set(), flags: new Map(), problems: [] }
-  const { switches, problems } = invocation
-  const { tokens } = parseArgs({ args, options: options(), strict: false, tokens: true })
+/**
+ * Parses the command line. It continues after a usage error, so that all errors are reported
+ * together and a later `--json` still takes effect.
+ *
+ * Node's `parseArgs` splits the arguments into tokens. Complete parsers get these cases wrong:
+ * - commander rejects `--prune=false`, or else reads the path in `--prune k8s/` as the flag's value.
+ *   It also prints the value of a mistyped `--tokn=SECRET`.
+ * - cac and yargs-parser split `-nshop` into five flags. For `--strict=yes`, cac treats `yes` as an
+ *   argument and yargs-parser silently turns the flag off.
+ * - `parseArgs` in strict mode rejects `--prune=false`, and stops at the first error.
+ */
+export function parseArguments(args: string[]): ParsedArguments {
+  const parsed: ParsedArguments = { globalFlags: new Set(), flags: new Map(), problems: [] }
+  const { globalFlags, problems } = parsed
+  const { tokens } = parseArgs({ args, options: buildParserOptions(), strict: false, tokens: true })
   let verbSeen = false
 
   for (const [index, token] of tokens.entries()) {
-    if (token.kind === 'option') readOption(token, invocation)
+    if (token.kind === 'option') readOption(token, parsed)
     if (token.kind !== 'positional') continue
-    const before = tokens[index - 1]
-    const bareFlag = before?.kind === 'option' && before.value === undefined ? before : undefined
+    const previous = tokens[index - 1]
+    const flagWithoutValue = previous?.kind === 'option' && previous.value === undefined ? previous : undefined
 
-    if (bareFlag && isToggle(bareFlag.name) && /^(true|false)$/i.test(token.value)) {
-      problems.push(mistake.detachedValue(bareFlag.rawName, token.value))
+    if (flagWithoutValue && isBooleanFlag(flagWithoutValue.name) && /^(true|false)$/i.test(token.value)) {
+      problems.push(usageError.valueWithoutEquals(flagWithoutValue.rawName, token.value))
     } else if (verbSeen) {
-      if (invocation.verb === 'rollback' && /^\d+$/.test(token.value)) {
-        problems.push(mistake.bareRevision(token.value))
-      } else add(invocation, 'manifests', token.value)
+      if (parsed.verb === 'rollback' && /^\d+$/.test(token.value)) {
+        problems.push(usageError.revisionWithoutFlag(token.value))
+      } else addFlagValue(parsed, 'manifests', token.value)
     } else if (token.value === 'help' || token.value === 'version') {
-      switches.add(token.value)
+      globalFlags.add(token.value)
     } else if (isVerb(token.value)) {
-      invocation.verb = token.value
+      parsed.verb = token.value
       verbSeen = true
-    } else if (!bareFlag || isToggle(bareFlag.name)) {
-      // Otherwise it is the value of a mistyped flag, and may be a credential.
-      problems.push(mistake.unknownVerb(token.value))
+    } else if (!flagWithoutValue || isBooleanFlag(flagWithoutValue.name)) {
+      // A word after a mistyped flag is not reported: it is that flag's value, and may be a credential.
+      problems.push(usageError.unknownVerb(token.value))
       verbSeen = true
     }
   }
-  if (!verbSeen) problems.push(mistake.noVerb())
-  return invocation
+  if (!verbSeen) problems.push(usageError.missingVerb())
+  return parsed
 }
 
-function readOption(option: Option, invocation: Invocation): void {
+function readOption(option: OptionToken, parsed: ParsedArguments): void {
   const { name, rawName, value, inlineValue } = option
-  const flag = FLAGS.find((flag) => flag.name === name)
-  if (isSwitch(name)) {
-    const on = boolean.parse(value ?? 'true')
-    if (on instanceof InvalidValue) invocation.problems.push(mistake.needlessValue(rawName))
-    else if (on) invocation.switches.add(name)
-    else invocation.switches.delete(name)
+  const flag = INPUT_FLAGS.find((flag) => flag.name === name)
+  if (isGlobalFlag(name)) {
+    const enabled = boolean.parse(value ?? 'true')
+    if (enabled instanceof InvalidValue) parsed.problems.push(usageError.invalidBoolean(rawName))
+    else if (enabled) parsed.globalFlags.add(name)
+    else parsed.globalFlags.delete(name)
   } else if (!flag) {
-    invocation.problems.push(mistake.unknownFlag(name, rawName))
+    parsed.problems.push(usageError.unknownFlag(name, rawName))
   } else if (flag.format.toggle) {
-    add(invocation, name, value ?? 'true')
+    addFlagValue(parsed, name, value ?? 'true')
   } else if (value === undefined || (!inlineValue && /^--?[a-z]/.test(value))) {
-    // What an unset shell variable leaves behind: `-n $NAMESPACE --json`.
-    invocation.problems.push(mistake.missingValue(rawName, flag.format.syntax))
-    if (value === '--json') invocation.switches.add('json')
+    // This happens when a shell variable is unset, as in `-n $NAMESPACE --json`.
+    parsed.problems.push(usageError.missingValue(rawName, flag.format.syntax))
+    if (value === '--json') parsed.globalFlags.add('json')
   } else {
-    // kubectl takes `-n=shop`.
-    add(invocation, name, rawName.startsWith('--') ? value : value.replace(/^=/, ''))
+    // kubectl accepts `-n=shop`, but `parseArgs` leaves the `=` in the value.
+    addFlagValue(parsed, name, rawName.startsWith('--') ? value : value.replace(/^=/, ''))
   }
 }
 
-function add({ flags }: Invocation, name: string, value: string): void {
+function addFlagValue({ flags }: ParsedArguments, name: string, value: string): void {
   const values = flags.get(name) ?? []
   values.push(value)
   flags.set(name, values)
 }
 
-function options(): Record<string, { type: 'boolean' | 'string'; short?: string }> {
-  const names = [...INPUTS.map(({ name }) => name), ...Object.keys(SWITCHES)]
+function buildParserOptions(): Record<string, { type: 'boolean' | 'string'; short?: string }> {
+  const names = [...INPUTS.map(({ name }) => name), ...Object.keys(GLOBAL_FLAGS)]
   return Object.fromEntries(
     names.map((name) => {
       const short = SHORT_FLAGS[name]
-      return [name, { type: isToggle(name) ? 'boolean' : 'string', ...(short && { short }) }]
+      return [name, { type: isBooleanFlag(name) ? 'boolean' : 'string', ...(short && { short }) }]
     }),
   )
 }
 
-function isSwitch(name: string): name is Switch {
-  return Object.hasOwn(SWITCHES, name)
+function isGlobalFlag(name: string): name is GlobalFlag {
+  return Object.hasOwn(GLOBAL_FLAGS, name)
 }
 
-function isToggle(name: string): boolean {
-  return isSwitch(name) || FLAGS.some((flag) => flag.name === name && flag.format.toggle)
+function isBooleanFlag(name: string): boolean {
+  return isGlobalFlag(name) || INPUT_FLAGS.some((flag) => flag.name === name && flag.format.toggle)
 }

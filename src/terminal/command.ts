@@ -1,32 +1,33 @@
 import { isAbsolute, relative } from 'node:path'
 import picocolors from 'picocolors'
-import { reportException } from '../engine/report-error.js'
+import { CANCELLED, reportException } from '../engine/report-error.js'
 import { run } from '../engine/run.js'
 import type { Runtime } from '../engine/runtime.js'
 import { createAbortScope } from '../model/abort.js'
+import { unlessCrashed } from '../model/crash.js'
 import type { Phase } from '../model/outcome.js'
 import { ProblemError } from '../model/problem.js'
+import { detectProvenance } from '../model/provenance.js'
 import { EventStream } from '../events/event-stream.js'
 import { toLogEntries } from '../report/log.js'
 import { buildReport } from '../report/report.js'
-import { type Style, verdictLines } from '../report/text.js'
+import { type TextStyle, formatResult } from '../report/plain-text.js'
 import type { Settings } from '../settings/settings.js'
-import { type Invocation, readArguments } from './arguments.js'
-import { helpLines } from './help.js'
-import { render, status } from './offline.js'
-import { Progress } from './progress.js'
-import { provenanceOf } from './provenance.js'
-import type { Screen } from './screen.js'
-import { settingsOf } from './settings.js'
-import { isOffline } from './verbs.js'
+import { type ParsedArguments, parseArguments } from './arguments.js'
+import { formatHelp } from './help.js'
+import { renderManifests, renderStatus } from './offline.js'
+import { ProgressPrinter } from './progress.js'
+import type { OutputStream } from './output-stream.js'
+import { toSettings } from './settings.js'
+import { isOfflineVerb } from './verbs.js'
 
-/** The process, as the command sees it. */
-export interface Terminal extends Omit<Runtime, 'reporter' | 'result' | 'provenance'> {
+/** What the command needs from its process. Tests provide their own. */
+export interface CommandContext extends Omit<Runtime, 'reporter' | 'result' | 'provenance'> {
   args: string[]
   version: string
-  stdout: Screen
-  stderr: Screen
-  /** Gives the first exception that nothing caught. */
+  stdout: OutputStream
+  stderr: OutputStream
+  /** Resolves with the first uncaught exception. */
   crash: Promise<unknown>
 }
 
@@ -39,72 +40,76 @@ export const EXIT_CODES: Record<Phase, number> = {
   InProgress: 1,
 }
 
-const INTERRUPTED = new ProblemError({ reason: 'Cancelled', message: 'the run was interrupted' })
+// This omits the engine's advice about applied objects, because `render` and `status` apply nothing.
+const INTERRUPTED = new ProblemError({ reason: 'Cancelled', message: CANCELLED.message })
 
-/** Gives the exit code. */
-export async function command(terminal: Terminal): Promise<number> {
-  const { args, stdout, stderr, host, clock, random, signal } = terminal
-  const invocation = readArguments(args)
-  const { verb, switches } = invocation
-  if (switches.has('help') || switches.has('version')) {
-    stdout.print(switches.has('help') ? helpLines(verb) : [terminal.version])
+/** Runs the command line in `context.args`, and returns the exit code. */
+export async function runCommand(context: CommandContext): Promise<number> {
+  const { args, stdout, stderr, host, clock, random, signal } = context
+  const parsed = parseArguments(args)
+  const { verb, globalFlags } = parsed
+  if (globalFlags.has('help') || globalFlags.has('version')) {
+    stdout.print(globalFlags.has('help') ? formatHelp(verb) : [context.version])
     return 0
   }
   if (args.length === 0) {
-    stderr.print(helpLines())
+    stderr.print(formatHelp())
     return 1
   }
 
-  const json = switches.has('json')
-  const settings = settingsOf(invocation)
-  const refused = settings instanceof ProblemError
-  const screen = json || refused || isOffline(verb) ? stderr : stdout
-  const style = styleOf(screen, host.cwd)
-  const progress = new Progress(screen, { style, verbose: switches.has('verbose'), clock })
+  const json = globalFlags.has('json')
+  const settings = toSettings(parsed)
+  const isUsageError = settings instanceof ProblemError
+  const logOutput = json || isUsageError || isOfflineVerb(verb) ? stderr : stdout
+  const style = createTextStyle(logOutput, host.cwd)
+  const progress = new ProgressPrinter(logOutput, { style, verbose: globalFlags.has('verbose'), clock })
   const stream = new EventStream(clock)
   const { reporter, result } = stream
   stream.subscribe((event) => {
-    for (const entry of toLogEntries(event)) progress.show(entry)
+    for (const entry of toLogEntries(event)) progress.print(entry)
   })
 
   const scope = createAbortScope(signal)
-  const provenance = provenanceOf(host.env)
+  const provenance = detectProvenance(host.env)
   const runtime = { host, reporter, result, clock, random, signal: scope.signal, provenance }
-  await Promise.race([
-    refused ? Promise.reject(settings) : perform(invocation, settings, runtime, stdout),
-    terminal.crash.then((error) => Promise.reject(error as Error)),
-  ]).catch((error: unknown) => reportException(reporter, signal.aborted ? INTERRUPTED : error))
+  try {
+    if (isUsageError) throw settings
+    await unlessCrashed(context.crash, runVerb(parsed, settings, runtime, stdout))
+  } catch (error) {
+    reportException(reporter, signal.aborted ? INTERRUPTED : error)
+  }
   progress.stop()
 
   const report = buildReport(stream.events, stream.elapsed)
-  // An engine that outlived a crash must not go on writing behind the report's back.
+  // After a crash the engine may still be running. Stop it from making changes that the report omits.
   scope.abort()
-  // A run that never started has printed nothing but its errors: a verdict would only repeat them.
-  if (report.mode) screen.print(['', ...verdictLines(report, style)])
-  if (json && !isOffline(verb)) stdout.print([JSON.stringify(report)])
+  // A run that never started has printed only its errors, and the result would only repeat them.
+  if (report.mode) logOutput.print(['', ...formatResult(report, style)])
+  if (json && !isOfflineVerb(verb)) stdout.print([JSON.stringify(report)])
   return EXIT_CODES[report.phase]
 }
 
-async function perform(
-  { verb, switches }: Invocation,
+async function runVerb(
+  { verb, globalFlags }: ParsedArguments,
   settings: Settings,
   runtime: Runtime,
-  stdout: Screen,
+  stdout: OutputStream,
 ): Promise<void> {
-  if (!isOffline(verb)) return run(settings, runtime)
+  if (!isOfflineVerb(verb)) return run(settings, runtime)
 
-  const format = { json: switches.has('json'), style: styleOf(stdout, runtime.host.cwd) }
-  stdout.write(await { render, status }[verb](settings, runtime, format))
+  const format = { json: globalFlags.has('json'), style: createTextStyle(stdout, runtime.host.cwd) }
+  const render = verb === 'render' ? renderManifests : renderStatus
+  stdout.write(await render(settings, runtime, format))
   const error = await stdout.flush()
   if (!error) return
   const message = `could not write the output: ${error.message}`
   runtime.reporter.error({ reason: 'InternalError', message })
 }
 
-function styleOf(screen: Screen, cwd: string): Style {
+function createTextStyle(output: OutputStream, cwd: string): TextStyle {
   return {
-    colours: picocolors.createColors(screen.colour),
-    shorten(file) {
+    colours: picocolors.createColors(output.hasColour),
+    shortenPath(file) {
       const path = relative(cwd, file)
       return path.startsWith('..') || isAbsolute(path) ? file : path
     },

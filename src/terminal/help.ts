@@ -1,15 +1,17 @@
+import wordWrap from 'word-wrap'
 import type { NamedInput } from '../settings/inputs.js'
-import { SHORT_FLAGS, SWITCHES, type Verb, VERBS } from './verbs.js'
+import { SHORT_FLAGS, GLOBAL_FLAGS, type Verb, VERBS } from './verbs.js'
 
-const WIDTH = 80
+const MAX_COLUMNS = 80
 const INDENT = ' '.repeat(8)
-const EXIT_CODES = 'Exit codes: 0 Completed, 70 TimedOut, 130 Cancelled, 1 any other failure.'
+const EXIT_CODES_HELP = 'Exit codes: 0 Completed, 70 TimedOut, 130 Cancelled, 1 any other failure.'
 
-export function helpLines(verb?: Verb): string[] {
-  return verb ? verbHelp(verb) : overview()
+/** Formats the help for one verb or, without a verb, for the whole command. */
+export function formatHelp(verb?: Verb): string[] {
+  return verb ? formatVerbHelp(verb) : formatOverview()
 }
 
-function overview(): string[] {
+function formatOverview(): string[] {
   const verbs = Object.entries(VERBS)
   return [
     'Deploy Kubernetes manifests and learn the truth about what happened.',
@@ -22,15 +24,15 @@ function overview(): string[] {
     'Examples:',
     ...verbs.flatMap(([, { examples }]) => examples.slice(0, 1).map((line) => `  ${line}`)),
     '',
-    'Flags of every verb:',
-    ...Object.entries(SWITCHES).map(([name, text]) => `  ${spelling(name).padEnd(15)}${text}`),
+    'Flags for every verb:',
+    ...Object.entries(GLOBAL_FLAGS).map(([name, text]) => `  ${formatFlagName(name).padEnd(15)}${text}`),
     '',
-    "Run 'kube-rollout VERB --help' for a verb's own flags.",
-    EXIT_CODES,
+    "Run 'kube-rollout VERB --help' to see the other flags of a verb.",
+    EXIT_CODES_HELP,
   ]
 }
 
-function verbHelp(verb: Verb): string[] {
+function formatVerbHelp(verb: Verb): string[] {
   const { summary, operands, examples, flags } = VERBS[verb]
   return [
     `${summary}.`,
@@ -41,27 +43,27 @@ function verbHelp(verb: Verb): string[] {
     ...examples.map((line) => `  ${line}`),
     '',
     'Flags:',
-    ...flags.flatMap(flagLines),
-    ...Object.entries(SWITCHES).flatMap(([name, text]) => [`  ${spelling(name)}`, ...wrap(text)]),
+    ...flags.flatMap(formatFlagHelp),
+    ...Object.entries(GLOBAL_FLAGS).flatMap(([name, text]) => [`  ${formatFlagName(name)}`, ...wrapDescription(text)]),
   ]
 }
 
-function flagLines(input: NamedInput): string[] {
+function formatFlagHelp(input: NamedInput): string[] {
   const value = input.format.toggle ? '[=false]' : ` ${input.format.syntax}`
-  const fallback = input.default ?? input.defaultDescription
+  const defaultValue = input.default ?? input.defaultDescription
   const sentences = [input.description]
   if (input.list) sentences.push('May be repeated.')
-  if (input.key === 'manifests') sentences.push('Same as an argument; - is standard input.')
-  else if (fallback) sentences.push(`Default: ${fallback}.`)
-  return [`  ${spelling(input.name)}${value}`, ...wrap(sentences.join(' ').replaceAll('`', ''))]
+  if (input.key === 'manifests') sentences.push('Equivalent to passing an argument. Use - for standard input.')
+  else if (defaultValue) sentences.push(`Default: ${defaultValue}.`)
+  return [`  ${formatFlagName(input.name)}${value}`, ...wrapDescription(sentences.join(' ').replaceAll('`', ''))]
 }
 
-function spelling(name: string): string {
+function formatFlagName(name: string): string {
   const short = SHORT_FLAGS[name]
   return short ? `-${short}, --${name}` : `--${name}`
 }
 
-function wrap(text: string): string[] {
-  const lines = text.match(new RegExp(`\\S.{0,${WIDTH - INDENT.length - 1}}(?= |$)`, 'g')) ?? []
-  return lines.map((line) => INDENT + line)
+function wrapDescription(text: string): string[] {
+  const width = MAX_COLUMNS - INDENT.length
+  return wordWrap(text, { width, indent: INDENT, trim: true }).split('\n')
 }

@@ -4,24 +4,24 @@ import { loadManifests, readObjects } from '../manifests/load.js'
 import { objectRefOf } from '../model/object.js'
 import type { State } from '../model/outcome.js'
 import { sanitize } from '../model/sanitize.js'
-import { titleOf } from '../report/note.js'
-import type { Style } from '../report/text.js'
+import { formatTitle } from '../report/note.js'
+import type { TextStyle } from '../report/plain-text.js'
 import type { Settings } from '../settings/settings.js'
 import { toYaml } from './yaml.js'
 
-/** How the result is to be printed. */
-export interface Format {
+/** How `render` and `status` format their output. */
+export interface OutputFormat {
   json: boolean
-  style: Style
+  style: TextStyle
 }
 
 const STATE_COLOURS: Partial<Record<State, 'green' | 'red'>> = { Ready: 'green', Failed: 'red' }
 
-/** The objects as read. Nothing is redacted, as this is meant to be applied. */
-export async function render(
+/** Returns the output of `render`: the parsed objects. It is not redacted, because it is meant to be applied. */
+export async function renderManifests(
   settings: Settings,
   runtime: Runtime,
-  { json }: Format,
+  { json }: OutputFormat,
 ): Promise<string> {
   const manifests = await loadManifests(settings, runtime)
   return manifests
@@ -29,11 +29,11 @@ export async function render(
     .join('')
 }
 
-/** One line for each saved object. */
-export async function status(
+/** Returns the output of `status`: one line with the health of each saved object. */
+export async function renderStatus(
   settings: Settings,
   runtime: Runtime,
-  { json, style }: Format,
+  { json, style }: OutputFormat,
 ): Promise<string> {
   const objects = await readObjects(settings.manifests, runtime)
   const refs = objects.map(objectRefOf)
@@ -41,8 +41,8 @@ export async function status(
     const object = refs[index]
     if (json) return JSON.stringify({ ...object, state, message })
     const label = state.padEnd('Progressing'.length)
-    const painted = style.colours?.[STATE_COLOURS[state] ?? 'yellow'](label) ?? label
-    return `${painted}  ${sanitize(titleOf({ object, message }))}`
+    const colouredLabel = style.colours?.[STATE_COLOURS[state] ?? 'yellow'](label) ?? label
+    return `${colouredLabel}  ${sanitize(formatTitle({ object, message }))}`
   })
   return lines.map((line) => `${line}\n`).join('')
 }

@@ -4,47 +4,50 @@ import { objectIdOf } from '../model/object.js'
 import { pluralize } from '../model/text.js'
 import type { LogEntry } from '../report/log.js'
 import { truncate, sanitize } from '../model/sanitize.js'
-import { titleOf } from '../report/note.js'
-import { entryLines, type Style } from '../report/text.js'
-import type { Screen } from './screen.js'
+import { formatTitle } from '../report/note.js'
+import { formatLogEntry, type TextStyle } from '../report/plain-text.js'
+import type { OutputStream } from './output-stream.js'
 
-const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'
-const FRAME = 100
-const MOST_ROWS = 10
+const SPINNER_FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'
+const FRAME_INTERVAL_MS = 100
+const MAX_OBJECT_ROWS = 10
 
 /**
- * Prints the log as it is made. On a terminal, each object that is still awaited has one line at
- * the bottom, redrawn in place, and only what is settled scrolls by.
+ * Prints log entries as they occur. On a terminal, each object that is still progressing has one
+ * status line at the bottom, which is redrawn in place. All other entries scroll as usual.
+ *
+ * The log-update library does not fit: it inserts line breaks into scrolling lines at the terminal's
+ * width, which breaks URLs and commands that users copy.
  */
-export class Progress {
-  readonly #awaited = new Map<string, LogEntry>()
+export class ProgressPrinter {
+  readonly #progressing = new Map<string, LogEntry>()
   readonly #stopped = new AbortController()
   readonly #start: number
   #section = ''
-  #drawn = 0
+  #statusLineCount = 0
 
   constructor(
-    private readonly screen: Screen,
-    private readonly options: { style: Style; verbose: boolean; clock: Clock },
+    private readonly output: OutputStream,
+    private readonly options: { style: TextStyle; verbose: boolean; clock: Clock },
   ) {
     this.#start = options.clock.now()
-    if (screen.live) void this.#animate()
+    if (output.canRedraw) void this.#animate()
   }
 
-  show(entry: LogEntry): void {
+  print(entry: LogEntry): void {
     if (this.#stopped.signal.aborted) return
     const { level, object, fact } = entry
-    const passing = fact?.type === 'state' && fact.state === 'Progressing'
-    if (fact?.type === 'section') this.#section = titleOf(entry)
+    const isProgressing = fact?.type === 'state' && fact.state === 'Progressing'
+    if (fact?.type === 'section') this.#section = formatTitle(entry)
     if (fact?.type === 'state' && object) {
-      if (passing) this.#awaited.set(objectIdOf(object), entry)
-      else this.#awaited.delete(objectIdOf(object))
+      if (isProgressing) this.#progressing.set(objectIdOf(object), entry)
+      else this.#progressing.delete(objectIdOf(object))
     }
-    const quiet = level === 'debug' || (this.screen.live && passing && level === 'info')
-    if (this.options.verbose || !quiet) this.#draw(entryLines(entry, this.options.style))
+    const isHidden = level === 'debug' || (this.output.canRedraw && isProgressing && level === 'info')
+    if (this.options.verbose || !isHidden) this.#draw(formatLogEntry(entry, this.options.style))
   }
 
-  /** Clears the live lines. Nothing is printed afterwards, so the verdict comes last. */
+  /** Erases the status lines and ignores later entries, so that the result is printed last. */
   stop(): void {
     this.#stopped.abort()
     this.#draw([])
@@ -53,37 +56,39 @@ export class Progress {
   async #animate(): Promise<void> {
     const { signal } = this.#stopped
     for (;;) {
-      await this.options.clock.sleep(FRAME, signal).catch(() => undefined)
+      await this.options.clock.sleep(FRAME_INTERVAL_MS, signal).catch(() => undefined)
       if (signal.aborted) return
       this.#draw([])
     }
   }
 
-  #draw(settled: string[]): void {
-    const live = this.screen.live && !this.#stopped.signal.aborted ? this.#liveLines() : []
-    const erase = this.#drawn > 0 ? `\r\x1b[${this.#drawn}A\x1b[J` : ''
-    // With wrapping off, wide characters cannot push a line onto a second row and spoil the count.
-    const unwrapped = live.map((line) => `\x1b[?7l${line}\x1b[?7h`)
-    this.screen.write(erase + [...settled, ...unwrapped].map((line) => `${line}\n`).join(''))
-    this.#drawn = live.length
+  #draw(permanentLines: string[]): void {
+    const statusLines = this.output.canRedraw && !this.#stopped.signal.aborted ? this.#formatStatusLines() : []
+    const erase = this.#statusLineCount > 0 ? `\r\x1b[${this.#statusLineCount}A\x1b[J` : ''
+    // Turn the terminal's line wrapping off. Otherwise wide characters could push a line onto a
+    // second row, and the next frame would erase too few rows. cli-truncate measures their width,
+    // but loading it would slow down every start of the command.
+    const unwrapped = statusLines.map((line) => `\x1b[?7l${line}\x1b[?7h`)
+    this.output.write(erase + [...permanentLines, ...unwrapped].map((line) => `${line}\n`).join(''))
+    this.#statusLineCount = statusLines.length
   }
 
-  #liveLines(): string[] {
+  #formatStatusLines(): string[] {
     if (!this.#section) return []
-    const { columns, rows } = this.screen.size
+    const { columns, rows } = this.output.size
     const elapsed = this.options.clock.now() - this.#start
-    const spinner = SPINNER.charAt(Math.floor(elapsed / FRAME) % SPINNER.length)
+    const spinner = SPINNER_FRAMES.charAt(Math.floor(elapsed / FRAME_INTERVAL_MS) % SPINNER_FRAMES.length)
     const time = elapsed < 1000 ? '' : ` (${formatDuration(elapsed - (elapsed % 1000))})`
-    const shown = [...this.#awaited.values()].slice(0, Math.max(0, Math.min(MOST_ROWS, rows - 3)))
-    const rest = this.#awaited.size - shown.length
+    const shown = [...this.#progressing.values()].slice(0, Math.max(0, Math.min(MAX_OBJECT_ROWS, rows - 3)))
+    const omitted = this.#progressing.size - shown.length
     return [
       `${spinner} ${this.#section}${time}`,
-      ...shown.map((entry) => `  ${titleOf(entry)}`),
-      ...(rest > 0 ? [`  … and ${pluralize(rest, 'more object')}`] : []),
-    ].map((line) => this.#tint(truncate(sanitize(line), columns - 1)))
+      ...shown.map((entry) => `  ${formatTitle(entry)}`),
+      ...(omitted > 0 ? [`  … and ${pluralize(omitted, 'more object')}`] : []),
+    ].map((line) => this.#colourize(truncate(sanitize(line), columns - 1)))
   }
 
-  #tint(line: string): string {
+  #colourize(line: string): string {
     return this.options.style.colours?.cyan(line) ?? line
   }
 }

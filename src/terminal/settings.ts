@@ -1,15 +1,15 @@
 import { ProblemError } from '../model/problem.js'
 import { parseSettings, type InputReader } from '../settings/parse.js'
 import type { Settings } from '../settings/settings.js'
-import type { Invocation } from './arguments.js'
-import { FLAGS, isOffline } from './verbs.js'
+import type { ParsedArguments } from './arguments.js'
+import { INPUT_FLAGS, isOfflineVerb } from './verbs.js'
 
-/** The settings, or else the mistakes in the arguments together with those in their values. */
-export function settingsOf(invocation: Invocation): Settings | ProblemError {
-  const { verb, problems } = invocation
+/** Returns the settings, or else one error that lists all usage errors and invalid values. */
+export function toSettings(parsed: ParsedArguments): Settings | ProblemError {
+  const { verb, problems } = parsed
   if (!verb) return new ProblemError(problems)
   try {
-    const settings = parseSettings(reader(invocation))
+    const settings = parseSettings(createInputReader(parsed))
     return problems.length > 0 ? new ProblemError(problems) : settings
   } catch (error) {
     if (!(error instanceof ProblemError)) throw error
@@ -17,13 +17,13 @@ export function settingsOf(invocation: Invocation): Settings | ProblemError {
   }
 }
 
-function reader({ verb, flags }: Invocation): InputReader {
+function createInputReader({ verb, flags }: ParsedArguments): InputReader {
   return (name) => {
-    // Render and status need manifests and nothing else, as a watch does.
-    if (name === 'mode') return isOffline(verb) ? 'watch' : verb
+    // `render` and `status` are validated like `watch`, which also requires only manifests.
+    if (name === 'mode') return isOfflineVerb(verb) ? 'watch' : verb
     const values = flags.get(name)
-    // The shell has split these already, and a file's name may hold anything.
+    // Pass these as a list: the shell has already split them, and a file name may contain any character.
     if (name === 'manifests') return values
-    return FLAGS.find((flag) => flag.name === name)?.list ? values?.join('\n') : values?.at(-1)
+    return INPUT_FLAGS.find((flag) => flag.name === name)?.list ? values?.join('\n') : values?.at(-1)
   }
 }

@@ -1,39 +1,40 @@
 import { INPUTS, type NamedInput } from '../settings/inputs.js'
 
-export const FLAGS = INPUTS.filter(({ actionOnly }) => !actionOnly)
+/** The action's inputs that the command accepts as flags. */
+export const INPUT_FLAGS = INPUTS.filter(({ actionOnly }) => !actionOnly)
 
 export const SHORT_FLAGS: Record<string, string> = { manifests: 'f', namespace: 'n', help: 'h' }
 
-/** The flags that are the command's own, with no input behind them. */
-export const SWITCHES = {
-  json: 'Print JSON, and nothing else, on standard output.',
-  verbose: 'Print debug entries too.',
+/** Boolean flags that every verb accepts and that match no action input, with their help text. */
+export const GLOBAL_FLAGS = {
+  json: 'Print only JSON on standard output.',
+  verbose: 'Also print debug messages.',
   help: 'Show this help.',
   version: 'Show the version.',
 }
 
-export type Switch = keyof typeof SWITCHES
+export type GlobalFlag = keyof typeof GLOBAL_FLAGS
 
-interface Usage {
+interface VerbHelp {
   operands: string
   summary: string
-  /** Those that it has a use for. The others are accepted, as scripts share them. */
+  /** The flags that the verb uses. It also accepts the others, so that scripts can share one set of flags. */
   flags: readonly NamedInput[]
   examples: string[]
 }
 
-const only = (...names: string[]): NamedInput[] => FLAGS.filter(({ name }) => names.includes(name))
-const except = (...names: string[]): NamedInput[] =>
-  FLAGS.filter(({ name }) => !names.includes(name))
+const onlyFlags = (...names: string[]): NamedInput[] => INPUT_FLAGS.filter(({ name }) => names.includes(name))
+const allFlagsExcept = (...names: string[]): NamedInput[] =>
+  INPUT_FLAGS.filter(({ name }) => !names.includes(name))
 
-const WRITING = ['create-namespace', 'force-conflicts', 'rollback', 'release', 'revision', 'prune']
-const WATCHING = ['progress-deadline', 'failure-grace', 'settle', 'strict', 'pod-logs']
+const WRITE_FLAGS = ['create-namespace', 'force-conflicts', 'rollback', 'release', 'revision', 'prune']
+const WATCH_FLAGS = ['progress-deadline', 'failure-grace', 'settle', 'strict', 'pod-logs']
 
 export const VERBS = {
   deploy: {
     operands: 'MANIFESTS...',
     summary: 'Apply manifests, watch the rollout, and roll back if it fails',
-    flags: except('revision'),
+    flags: allFlagsExcept('revision'),
     examples: [
       'kube-rollout deploy k8s/ -n shop --images ghcr.io/acme/web:9f2c1e',
       'kube-rollout deploy k8s/ -n shop --release shop --prune',
@@ -43,7 +44,7 @@ export const VERBS = {
   plan: {
     operands: 'MANIFESTS...',
     summary: 'Validate on the server and show what would change',
-    flags: except('revision', 'rollback', ...WATCHING),
+    flags: allFlagsExcept('revision', 'rollback', ...WATCH_FLAGS),
     examples: [
       'kube-rollout plan k8s/ -n shop',
       'kube-rollout plan k8s/ -n shop --json | jq .changed',
@@ -51,20 +52,20 @@ export const VERBS = {
   },
   watch: {
     operands: 'MANIFESTS...',
-    summary: 'Watch what is already applied, with a fresh deadline',
-    flags: except(...WRITING),
+    summary: 'Watch objects that are already applied, with a new deadline',
+    flags: allFlagsExcept(...WRITE_FLAGS),
     examples: ['kube-rollout watch k8s/ -n shop --progress-deadline 20m'],
   },
   restart: {
     operands: 'MANIFESTS...',
-    summary: "Roll the manifests' workloads and watch them",
-    flags: except(...WRITING),
+    summary: 'Do a rolling restart of the workloads and watch them',
+    flags: allFlagsExcept(...WRITE_FLAGS),
     examples: ['kube-rollout restart k8s/web.yaml -n shop'],
   },
   rollback: {
     operands: '--release NAME',
-    summary: 'Go back to an earlier revision of a release',
-    flags: except('manifests', 'images', 'image-pull-secrets', 'create-namespace'),
+    summary: 'Roll back to an earlier revision of a release',
+    flags: allFlagsExcept('manifests', 'images', 'image-pull-secrets', 'create-namespace'),
     examples: [
       'kube-rollout rollback -n shop --release shop',
       'kube-rollout rollback -n shop --release shop --revision 41',
@@ -72,17 +73,17 @@ export const VERBS = {
   },
   render: {
     operands: 'MANIFESTS...',
-    summary: 'Print the objects as read, Secrets included (needs no cluster)',
-    flags: only('manifests', 'images', 'image-pull-secrets'),
+    summary: 'Print the parsed objects, including Secrets (needs no cluster)',
+    flags: onlyFlags('manifests', 'images', 'image-pull-secrets'),
     examples: ['kube-rollout render k8s/ --images ghcr.io/acme/web:9f2c1e'],
   },
   status: {
     operands: 'FILES...',
-    summary: 'Judge objects saved from a cluster (needs no cluster)',
-    flags: only('manifests'),
+    summary: 'Report the health of objects saved to files (needs no cluster)',
+    flags: onlyFlags('manifests'),
     examples: ['kubectl get certificates -A -o yaml | kube-rollout status -'],
   },
-} satisfies Record<string, Usage>
+} satisfies Record<string, VerbHelp>
 
 export type Verb = keyof typeof VERBS
 
@@ -90,7 +91,7 @@ export function isVerb(word: string): word is Verb {
   return Object.hasOwn(VERBS, word)
 }
 
-/** Needs no cluster, and prints a result instead of a report. */
-export function isOffline(verb?: Verb): verb is 'render' | 'status' {
+/** Whether the verb needs no cluster. Such a verb prints its own output instead of a report. */
+export function isOfflineVerb(verb?: Verb): verb is 'render' | 'status' {
   return verb === 'render' || verb === 'status'
 }

@@ -1,8 +1,8 @@
 import yaml from 'js-yaml'
 import type { KubeObject } from '../model/object.js'
 
-// js-yaml quotes whatever its schema would not read as text. kubectl takes more for a number than
-// js-yaml does (`1_000`, `0X1F`, `-.5`), so the schema learns of anything that looks like one.
+// js-yaml quotes a string if its schema would parse the string as another type. kubectl parses more
+// forms as numbers than js-yaml does (`1_000`, `0X1F`, `-.5`), so this schema adds those forms.
 const SCHEMA = yaml.DEFAULT_SCHEMA.extend({
   implicit: [
     new yaml.Type('!numeric', {
@@ -13,7 +13,7 @@ const SCHEMA = yaml.DEFAULT_SCHEMA.extend({
   ],
 })
 
-/** One document, which kubectl reads back as the same object. */
+/** Serializes an object as one YAML document, which kubectl parses to the same object. */
 export function toYaml(object: KubeObject): string {
   return `---\n${yaml.dump(object, { schema: SCHEMA, lineWidth: -1, noRefs: true })}`
 }

@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals'
 import picocolors from 'picocolors'
-import { entryLines, verdictLines } from '../../src/report/text.js'
-import { planRun, ref, rolledBackRun, Run, shorten } from './runs.js'
+import { formatLogEntry, formatResult } from '../../src/report/plain-text.js'
+import { planRun, ref, rolledBackRun, Run, shortenPath } from './runs.js'
 
-const style = { shorten }
+const style = { shortenPath }
 const explanation = [
   '  app exited with code 3, 3 times (3 of 3 new pods)',
   '  Deployment/web → ReplicaSet/web-7f4d → Pod/web-7f4d-x2k9 → container app',
@@ -17,7 +17,7 @@ const tail = [
 
 test('an error comes with all its evidence', async () => {
   const errors = (await rolledBackRun()).entries.filter(({ level }) => level === 'error')
-  expect(entryLines(errors[0], style)).toEqual([
+  expect(formatLogEntry(errors[0], style)).toEqual([
     'Error: Deployment shop/web: container keeps crashing                k8s/web.yaml:21',
     ...explanation,
     '  Exit code: 3',
@@ -27,7 +27,7 @@ test('an error comes with all its evidence', async () => {
 })
 
 test('the verdict of a failure gives the cause, then what was done about it', async () => {
-  expect(verdictLines((await rolledBackRun()).report, style)).toEqual([
+  expect(formatResult((await rolledBackRun()).report, style)).toEqual([
     '❌ Failed (1 error, 1 warning), rolled back in 4s',
     '',
     'Deployment shop/web: container keeps crashing                       k8s/web.yaml:21',
@@ -39,7 +39,7 @@ test('the verdict of a failure gives the cause, then what was done about it', as
 })
 
 test('the verdict of a plan says what would change and roll', () => {
-  expect(verdictLines(planRun().report, style)).toEqual([
+  expect(formatResult(planRun().report, style)).toEqual([
     '✅ Plan: Completed in 0ms',
     '',
     '4 objects: 1 would be created, 2 would be configured, 1 unchanged.',
@@ -49,7 +49,7 @@ test('the verdict of a plan says what would change and roll', () => {
 
 test('a diff is printed, in colour where there is any', () => {
   const colours = picocolors.createColors(true)
-  expect(entryLines(planRun().entries[2], { shorten, colours })).toEqual([
+  expect(formatLogEntry(planRun().entries[2], { shortenPath, colours })).toEqual([
     'ConfigMap shop/settings: configured',
     colours.cyan('  @@ -1,2 +1,2 @@'),
     '   data:',
@@ -63,7 +63,7 @@ test('the verdict counts the errors that it has no room for', () => {
   for (let index = 0; index < 100; index++) {
     run.fail(ref('Job', `job-${index}`), { detail: 'line\n'.repeat(500) })
   }
-  const lines = verdictLines(run.report, style)
+  const lines = formatResult(run.report, style)
   expect(lines.length).toBeLessThan(60)
   expect(lines.at(-1)).toBe('… and 95 more errors, shown above.')
 })

@@ -1,7 +1,7 @@
 import { Writable } from 'node:stream'
 
 /** A stream that keeps what it is given, or fails each write with the error code `failure`. */
-export class Capture extends Writable {
+export class CapturedStream extends Writable {
   text = ''
 
   constructor(

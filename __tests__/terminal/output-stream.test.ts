@@ -1,7 +1,7 @@
 import { Writable } from 'node:stream'
 import { expect, test } from '@jest/globals'
-import { Screen } from '../../src/terminal/screen.js'
-import { Capture } from './capture.js'
+import { OutputStream } from '../../src/terminal/output-stream.js'
+import { CapturedStream } from './captured-stream.js'
 
 test.each([
   [true, {}, true, true],
@@ -14,7 +14,7 @@ test.each([
   [false, { FORCE_COLOR: '1' }, false, true],
   [false, { FORCE_COLOR: '1', NO_COLOR: '1' }, false, false],
 ])('terminal %s with %j: live %s, colour %s', (isTTY, env, live, colour) => {
-  expect(new Screen(new Capture({ isTTY }), env)).toMatchObject({ live, colour })
+  expect(new OutputStream(new CapturedStream({ isTTY }), env)).toMatchObject({ live, colour })
 })
 
 test('flush waits for a slow reader', async () => {
@@ -22,7 +22,7 @@ test('flush waits for a slow reader', async () => {
   const slow = new Writable({
     write: (chunk, _, done) => setImmediate(() => ((text += chunk), done())),
   })
-  const screen = new Screen(slow, {})
+  const screen = new OutputStream(slow, {})
   screen.print(['a', 'b'])
   screen.write('c')
   await screen.flush()
@@ -33,7 +33,7 @@ test.each([
   ['EPIPE', undefined],
   ['ENOSPC', 'ENOSPC'],
 ])('after %s, flush gives %s', async (failure, expected) => {
-  const screen = new Screen(new Capture({ failure }), {})
+  const screen = new OutputStream(new CapturedStream({ failure }), {})
   screen.write('a')
   screen.write('b')
   expect((await screen.flush())?.message).toBe(expected)

@@ -1,0 +1,69 @@
+import { formatDuration } from '../model/duration.js'
+import type { Action, Phase } from '../model/outcome.js'
+import type { Note } from '../model/problem.js'
+import { pluralize, formatList } from '../model/text.js'
+import { firstLines, oneLine } from '../model/sanitize.js'
+import type { Report, RollbackReport } from './report.js'
+
+const PHASE_ICONS: Record<Phase, string> = {
+  InProgress: '⏳',
+  Completed: '✅',
+  PartiallyFailed: '❌',
+  Failed: '❌',
+  TimedOut: '⏰',
+  Cancelled: '🛑',
+}
+
+/** Formats the first line of a result: `❌ Failed (1 error), rolled back in 4s`. */
+export function formatHeadline({ mode, phase, status, rollback, duration }: Report): string {
+  const headline = `${PHASE_ICONS[phase]} ${mode === 'plan' ? 'Plan: ' : ''}${status}`
+  if (rollback?.result === 'Succeeded') return `${headline} in ${formatSeconds(rollback.seconds)}`
+  return `${headline} ${phase === 'Completed' ? 'in' : 'after'} ${formatSeconds(duration)}`
+}
+
+export function formatSeconds(seconds: number): string {
+  return formatDuration(seconds * 1000)
+}
+
+const ACTIONS: Action[] = [
+  'Created',
+  'Configured',
+  'Recreated',
+  'Restarted',
+  'Restored',
+  'Pruned',
+  'Unchanged',
+]
+
+/** Formats `3 objects: 1 created, 2 unchanged.` Returns an empty string if no object has an action. */
+export function formatActionCounts({ mode, resources }: Report): string {
+  const parts = ACTIONS.flatMap((action) => {
+    const { length } = resources.filter((resource) => resource.action === action)
+    const tense = mode === 'plan' && action !== 'Unchanged' ? 'would be ' : ''
+    return length > 0 ? `${length} ${tense}${action.toLowerCase()}` : []
+  })
+  if (parts.length === 0) return ''
+  const { length: withoutAction } = resources.filter(({ action }) => action === 'None')
+  if (withoutAction > 0) parts.push(`${withoutAction} ${mode === 'plan' ? 'unknown' : 'not modified'}`)
+  return `${pluralize(resources.length, 'object')}: ${parts.join(', ')}.`
+}
+
+/**
+ * Removes the rollback's detail if one of the `shown` errors already displays all of it. That can
+ * happen because a failed rollback is also reported as an error.
+ */
+export function omitRepeatedDetail(rollback: RollbackReport, shown: readonly Note[], maxLines: number): RollbackReport {
+  const { detail = '' } = rollback
+  const isRepeated =
+    shown.some((note) => note.detail === detail) && detail.split('\n').length <= maxLines
+  return isRepeated ? { ...rollback, detail: undefined } : rollback
+}
+
+/** Formats a rollback's result: `Restored: Deployment/web. The previous version is serving, 3 of 3 ready.` */
+export function formatRollback({ restored, message, detail = '' }: RollbackReport): string[] {
+  const names = formatList(restored.map(({ kind, name }) => `${kind}/${name}`))
+  return [
+    oneLine(names ? `Restored: ${names}. ${message}` : message, 1000),
+    ...firstLines(detail, 20),
+  ]
+}

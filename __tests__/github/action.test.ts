@@ -5,20 +5,20 @@ import { OUTPUTS } from '../../src/settings/outputs.js'
 import { ref, web } from '../report/runs.js'
 import { Runner } from './runner.js'
 
-const never = () => new Promise<void>(() => undefined)
+const hang = () => new Promise<void>(() => undefined)
 const problem = { object: web, reason: 'CrashLoop', message: 'keeps crashing' } as const
 const failed = { state: 'Failed' } as const
 
-test('a step is InProgress until it has every output', async () => {
+test('the phase is InProgress while the engine runs, and every output is set at the end', async () => {
   const runner = new Runner()
-  let during
+  let seenByEngine
   const phase = await runner.run(async ({ manifests }, { reporter }) => {
-    during = { manifests, phase: runner.outputs.phase }
+    seenByEngine = { manifests, phase: runner.outputs.phase }
     reporter.emit({ type: 'applied', object: web, action: 'Created' })
     reporter.emit({ type: 'state', note: { object: web, message: '1 of 1 ready' }, state: 'Ready' })
   })
   const { outputs } = runner
-  expect(during).toEqual({ manifests: ['k8s'], phase: 'InProgress' })
+  expect(seenByEngine).toEqual({ manifests: ['k8s'], phase: 'InProgress' })
   expect(phase).toBe('Completed')
   expect(Object.keys(outputs).sort()).toEqual(Object.keys(OUTPUTS).sort())
   expect(outputs).toMatchObject({
@@ -43,7 +43,7 @@ test('a step is InProgress until it has every output', async () => {
   ])
 })
 
-test('the verdict is printed last, outside any group', async () => {
+test('the result is printed last, outside any group', async () => {
   const runner = new Runner()
   await runner.run(async (_, { reporter }) => {
     reporter.section('Watching')
@@ -68,14 +68,14 @@ test('the verdict is printed last, outside any group', async () => {
   )
 })
 
-test('bad input is reported like any failure', async () => {
+test('invalid input is reported like any other failure', async () => {
   const runner = new Runner({ INPUT_TIMEOUT: '5' })
-  await runner.run(never)
+  await runner.run(hang)
   expect(runner.outputs).toMatchObject({ phase: 'Failed', 'failure-reason': 'InvalidInput' })
   expect(runner.summary).toContain('timeout')
 })
 
-test('an uncaught error stops the engine, and is not taken for a cancel', async () => {
+test('an uncaught error stops the engine, and is not reported as a cancellation', async () => {
   const runner = new Runner()
   let stopped = false
   const running = runner.run((_, { signal, reporter }) => {
@@ -83,7 +83,7 @@ test('an uncaught error stops the engine, and is not taken for a cancel', async 
       stopped = true
       reporter.error({ reason: 'Cancelled', message: 'interrupted' })
     })
-    return never()
+    return hang()
   })
   runner.crash(new TypeError('a bug'))
   expect(await running).toBe('Failed')
@@ -91,13 +91,23 @@ test('an uncaught error stops the engine, and is not taken for a cancel', async 
   expect(runner.outputs).toMatchObject({ 'failure-reason': 'InternalError', 'error-count': '1' })
 })
 
+test('a late engine event does not change a result that is published again', async () => {
+  // The empty token causes a warning about the comment, so the result is published twice.
+  const runner = new Runner({ INPUT_COMMENT: 'always' })
+  await runner.run(async (_, { signal, reporter }) => {
+    signal.addEventListener('abort', () => reporter.error(problem, failed))
+  })
+  expect(runner.outputs.status).toBe('Completed (1 warning)')
+  expect(runner.stdout).not.toContain('keeps crashing')
+})
+
 test.each([false, true])(
-  'a cancel is reported within 5 s if the engine hangs (having said so: %s)',
-  async (saysSo) => {
+  'a cancellation is reported once within 5 s if the engine hangs (engine reports it: %s)',
+  async (engineReportsCancellation) => {
     const runner = new Runner()
     const running = runner.run((_, { reporter }) => {
-      if (saysSo) reporter.error({ reason: 'Cancelled', message: 'interrupted' })
-      return never()
+      if (engineReportsCancellation) reporter.error({ reason: 'Cancelled', message: 'interrupted' })
+      return hang()
     })
     runner.job.abort()
     await runner.clock.advance(4000)
@@ -117,7 +127,7 @@ test.each(['GITHUB_STEP_SUMMARY', 'RUNNER_TEMP'])(
   },
 )
 
-test('only long credentials are masked, and a secret learnt late is in no file', async () => {
+test('only long credentials are masked, and a secret that is registered late is redacted from every file', async () => {
   const runner = new Runner({ INPUT_TOKEN: 'the-token-of-this-job-0123' })
   await runner.run(async (_, { reporter }) => {
     reporter.redactor.addCredential('admin')
@@ -132,7 +142,7 @@ test('only long credentials are masked, and a secret learnt late is in no file',
   expect([JSON.stringify(outputs), summary, ...files].join()).not.toContain('correct-horse')
 })
 
-test('the resources output is bounded, and keeps what failed', async () => {
+test('the resources output has a size limit, and keeps the failed objects', async () => {
   const runner = new Runner()
   await runner.run(async (_, { reporter }) => {
     for (let index = 0; index < 1000; index++) {
@@ -146,16 +156,16 @@ test('the resources output is bounded, and keeps what failed', async () => {
   expect(JSON.parse(resources).at(-1)).toMatchObject({ name: 'web', state: 'Failed' })
 })
 
-test('the engine is told where the deploy came from', async () => {
+test('the engine receives the provenance of the workflow run', async () => {
   const env = {
     GITHUB_SERVER_URL: 'https://git.test',
     GITHUB_REPOSITORY: 'acme/shop',
     GITHUB_RUN_ID: '7',
     GITHUB_SHA: 'abc',
   }
-  let given: Runtime | undefined
-  await new Runner(env).run(async (_, runtime) => void (given = runtime))
-  expect(given?.provenance).toEqual({
+  let received: Runtime | undefined
+  await new Runner(env).run(async (_, runtime) => void (received = runtime))
+  expect(received?.provenance).toEqual({
     repository: 'acme/shop',
     commit: 'abc',
     runUrl: 'https://git.test/acme/shop/actions/runs/7',

@@ -4,11 +4,11 @@ import { expect, test } from '@jest/globals'
 import { buildAnnotations } from '../../src/github/annotations.js'
 import { toRepositoryPath } from '../../src/github/paths.js'
 import { ref, rolledBackRun, Run, web } from '../report/runs.js'
-import { scratch } from './runner.js'
+import { createTempFolder } from './runner.js'
 
 const host = { cwd: '/repo', env: {} }
 
-test('a root cause is annotated on its line, without its log tail', async () => {
+test('a root cause is annotated on its line, without container logs', async () => {
   const [annotation] = buildAnnotations((await rolledBackRun()).report, host)
   expect(annotation.properties).toEqual({ title: 'CrashLoop', file: 'k8s/web.yaml', startLine: 21 })
   expect(annotation.message).toContain('exited with code 3')
@@ -26,7 +26,7 @@ test('a warning that became the error is not annotated twice', () => {
   ])
 })
 
-test('the worst get the ten places, and the rest are counted', () => {
+test('the most severe errors get the ten annotation slots, and the rest are counted', () => {
   const run = new Run()
   for (let index = 0; index < 20; index++) {
     run.fail(ref('Job', `job-${index}`), { reason: 'Timeout' }, 'TimedOut')
@@ -45,12 +45,15 @@ test.each([
   ['a checkout with a path', ['app'], 'app/k8s/web.yaml', 'k8s/web.yaml'],
   ['a submodule', ['app', 'app/k8s'], 'app/k8s/web.yaml', 'k8s/web.yaml'],
   ['a file outside the workspace', ['.'], '../web.yaml', undefined],
-])('the path with %s', (_, checkouts, file, path) => {
-  const workspace = scratch()
+])('the repository path with %s', (_, checkouts, file, path) => {
+  const workspace = createTempFolder()
   for (const checkout of checkouts) {
     mkdirSync(join(workspace, checkout, '.git'), { recursive: true })
   }
   expect(
-    toRepositoryPath(join(workspace, file), { cwd: workspace, env: { GITHUB_WORKSPACE: workspace } }),
+    toRepositoryPath(join(workspace, file), {
+      cwd: workspace,
+      env: { GITHUB_WORKSPACE: workspace },
+    }),
   ).toBe(path)
 })

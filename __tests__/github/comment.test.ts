@@ -2,21 +2,27 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterEach, beforeEach, expect, test } from '@jest/globals'
 import { FORBIDDEN, GitHubServer } from './github-server.js'
-import { Runner, scratch } from './runner.js'
+import { Runner, createTempFolder } from './runner.js'
 
 const PERSON = { login: 'someone', type: 'User' }
 let github: GitHubServer
 
-beforeEach(async () => void (github = await new GitHubServer().start()))
+beforeEach(async () => void (github = await new GitHubServer().startDeploy()))
 afterEach(() => github.stop())
 
-function start({
+/** `@actions/github` reads its context once per process, but each run here has its own environment. */
+async function reloadGitHubContext() {
+  const { context } = await import('@actions/github')
+  Object.assign(context, Reflect.construct(context.constructor, []))
+}
+
+function startDeploy({
   fails = false,
   server = 'https://a.test',
   event = { pull_request: { number: 5 } } as object,
   env = {},
 } = {}) {
-  const eventFile = join(scratch(), 'event.json')
+  const eventFile = join(createTempFolder(), 'event.json')
   writeFileSync(eventFile, JSON.stringify(event))
   const runner = new Runner({
     GITHUB_API_URL: github.url,
@@ -28,6 +34,7 @@ function start({
     ...env,
   })
   const done = runner.run(async (_, { reporter }) => {
+    await reloadGitHubContext()
     if (server) {
       reporter.emit({
         type: 'connected',
@@ -39,27 +46,28 @@ function start({
   return Object.assign(runner, { done })
 }
 
-async function deploy(options?: Parameters<typeof start>[0]) {
-  const runner = start(options)
+async function deploy(options?: Parameters<typeof startDeploy>[0]) {
+  const runner = startDeploy(options)
   await runner.done
   return runner
 }
 
-/** Skips and records every wait but the limit, which must not pass while a request is on its way. */
-async function waitOut(runner: ReturnType<typeof start>) {
+/** Skips and returns the retry delays. The 30 s timeout is not skipped, because it would abort the requests. */
+async function skipRetryDelays(runner: ReturnType<typeof startDeploy>) {
   const sleep = runner.clock.sleep.bind(runner.clock)
-  const waits: number[] = []
+  const delays: number[] = []
   runner.clock.sleep = async (milliseconds, signal) => {
     if (milliseconds >= 30_000) await sleep(milliseconds, signal)
-    else waits.push(milliseconds)
+    else delays.push(milliseconds)
   }
   await runner.done
-  return waits
+  return delays
 }
 
+/** Returns the phase in the heading of each comment. */
 const phases = () => github.comments.map(({ body }) => /^## \S+ (\w+)/m.exec(body)?.[1])
 
-test('one comment is kept up to date, even on a later page', async () => {
+test('the existing comment is updated, even if it is not on the first page', async () => {
   github.comments = Array.from({ length: 150 }, (_, index) => ({
     id: index + 1,
     body: 'hello',
@@ -71,7 +79,7 @@ test('one comment is kept up to date, even on a later page', async () => {
   expect(phases().slice(150)).toEqual(['Completed'])
 })
 
-test('each workflow, job and target has its own', async () => {
+test('each workflow, job and target has its own comment', async () => {
   await deploy()
   await deploy({ server: 'https://b.test' })
   await deploy({ env: { GITHUB_JOB: 'other' } })
@@ -79,7 +87,7 @@ test('each workflow, job and target has its own', async () => {
   expect(github.comments).toHaveLength(4)
 })
 
-test('a failure before the target was known is replaced by the next run, not by another leg', async () => {
+test('a comment without a target is replaced by the next run, but not by another matrix job', async () => {
   await deploy({ fails: true, server: '', env: { GITHUB_RUN_ID: '1' } })
   await deploy({ server: 'https://b.test', env: { GITHUB_RUN_ID: '1' } })
   expect(phases()).toEqual(['Failed', 'Completed'])
@@ -87,7 +95,7 @@ test('a failure before the target was known is replaced by the next run, not by 
   expect(phases()).toEqual(['Completed', 'Completed'])
 })
 
-test('on-failure starts no comment on a success, but corrects an earlier one', async () => {
+test('`on-failure` creates no comment after a success, but updates an existing comment', async () => {
   const env = { INPUT_COMMENT: 'on-failure' }
   await deploy({ env })
   expect(phases()).toEqual([])
@@ -96,13 +104,13 @@ test('on-failure starts no comment on a success, but corrects an earlier one', a
   expect(phases()).toEqual(['Completed'])
 })
 
-test('never makes no request', async () => {
+test('`never` makes no request', async () => {
   await deploy({ env: { INPUT_COMMENT: 'never' }, fails: true })
   expect(github.requests).toEqual([])
 })
 
 test.each(['the workflow', 'a person'])(
-  'with the token of %s, a forged marker is left alone',
+  'with the token of %s, a comment by someone else is not updated, even if it has the marker',
   async (owner) => {
     if (owner === 'a person') github.user = { login: 'deployer', type: 'User' }
     await deploy({ fails: true })
@@ -122,12 +130,12 @@ test('a push finds the pull request that was merged', async () => {
   expect(phases()).toEqual(['Failed'])
 })
 
-test('a push with no pull request is no trouble', async () => {
+test('a push without a pull request causes no warning', async () => {
   expect((await deploy({ event: {} })).outputs.status).toBe('Completed')
   expect(github.requests).toEqual(['GET /commits/abc/pulls'])
 })
 
-test('a refusal is a counted warning that names the permission', async () => {
+test('a 403 response is counted as a warning that names the missing permission', async () => {
   github.fault = (route) => (route.startsWith('POST') ? FORBIDDEN : undefined)
   const { outputs, summary, stdout } = await deploy()
   expect(outputs).toMatchObject({ phase: 'Completed', 'warning-count': '1' })
@@ -135,52 +143,85 @@ test('a refusal is a counted warning that names the permission', async () => {
   expect(stdout).toMatch(/^::warning title=kube-rollout::.*pull-requests: write/m)
 })
 
-const NOW = Date.UTC(2030, 0, 1) / 1000
+const NOW_SECONDS = Date.UTC(2030, 0, 1) / 1000
 test.each([
   [429, { 'retry-after': '3' }, [3000], 'Completed'],
   [
     403,
-    { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': String(NOW + 9) },
+    { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': String(NOW_SECONDS + 9) },
     [9000],
     'Completed',
   ],
   [
     403,
-    { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': String(NOW + 900) },
+    { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': String(NOW_SECONDS + 900) },
     [],
     'Completed (1 warning)',
   ],
   [403, {}, [], 'Completed (1 warning)'],
 ])(
-  'a rate limit, %i with %j, is waited out only if it is short',
-  async (status, headers, waits, result) => {
+  'a rate limit, %i with %j, is retried only if the delay is short',
+  async (status, headers, delays, result) => {
     const limited = { status, headers, body: { message: 'API rate limit exceeded' } }
     github.fault = () => (github.requests.length === 1 ? limited : undefined)
-    const runner = start()
-    expect(await waitOut(runner)).toEqual(waits)
+    const runner = startDeploy()
+    expect(await skipRetryDelays(runner)).toEqual(delays)
     expect(runner.outputs.status).toBe(result)
     expect(runner.summary).not.toContain('pull-requests: write')
   },
 )
 
-test('a comment whose reply was lost is not made twice', async () => {
-  github.fault = (route, honest) =>
-    route.startsWith('POST') ? { ...honest(), status: 502 } : undefined
-  const runner = start()
-  await waitOut(runner)
+test('a comment is not created twice if the response was lost', async () => {
+  github.fault = (route, handleNormally) =>
+    route.startsWith('POST') ? { ...handleNormally(), status: 502 } : undefined
+  const runner = startDeploy()
+  await skipRetryDelays(runner)
   expect(phases()).toEqual(['Completed'])
   expect(runner.outputs.status).toBe('Completed')
 })
 
 test.each([
-  ['its limit', false, 30_000],
-  ['a cancel', true, 2000],
-])('a silent GitHub holds up no output, and is given up after %s', async (_, cancels, wait) => {
-  const runner = start()
-  await new Promise<void>((resolve) => (github.fault = () => (resolve(), 'hang')))
-  expect(runner.outputs.status).toBe('Completed')
-  if (cancels) runner.job.abort()
-  await runner.clock.advance(wait)
-  expect(await runner.done).toBe('Completed')
-  expect(runner.summary).toContain('did not answer in time')
+  ['the timeout', false, 30_000],
+  ['a cancellation', true, 2000],
+])(
+  'a request that hangs does not delay the outputs, and is aborted after %s',
+  async (_, cancels, wait) => {
+    const runner = startDeploy()
+    await new Promise<void>((resolve) => (github.fault = () => (resolve(), 'hang')))
+    expect(runner.outputs.status).toBe('Completed')
+    if (cancels) runner.job.abort()
+    await runner.clock.advance(wait)
+    expect(await runner.done).toBe('Completed')
+    expect(runner.summary).toContain('did not answer in time')
+  },
+)
+
+test('a server error is attempted three times, and then becomes a warning', async () => {
+  github.fault = () => ({ status: 503 })
+  const runner = startDeploy()
+  expect(await skipRetryDelays(runner)).toEqual([1000, 1000])
+  expect(github.requests).toHaveLength(3)
+  expect(runner.outputs.status).toBe('Completed (1 warning)')
+})
+
+test.each([
+  ['a pull request', { number: 5, pull_request: {} }, ['Completed']],
+  ['an ordinary issue', { number: 5 }, []],
+])('an issue event gets a comment only for a pull request: %s', async (_, issue, expected) => {
+  await deploy({ event: { issue } })
+  expect(phases()).toEqual(expected)
+})
+
+test('the marker is the same as in version 1.0.0, so that existing comments are found', async () => {
+  const env = {
+    GITHUB_WORKFLOW: 'Deploy',
+    GITHUB_JOB: 'production',
+    GITHUB_ACTION: 'rollout',
+    GITHUB_RUN_ID: '7',
+    GITHUB_RUN_ATTEMPT: '1',
+  }
+  await deploy({ env })
+  expect(github.comments[0].body.split('\n')[0]).toBe(
+    '<!-- kube-rollout step=bfebf36880ee4f80 target=6bc469ec18cde8f3 run=a16cd09057a26a9d -->',
+  )
 })

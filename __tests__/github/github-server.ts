@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { json } from 'node:stream/consumers'
 
-interface Answer {
+interface ApiResponse {
   status: number
   body?: unknown
   headers?: Record<string, string>
@@ -15,23 +15,23 @@ export const FORBIDDEN = {
   body: { message: 'Resource not accessible by integration' },
 }
 
-/** The part of GitHub's REST API that comments need, under Enterprise Server's path. */
+/** A fake of the GitHub REST endpoints that comments use, under GitHub Enterprise Server's `/api/v3` path. */
 export class GitHubServer {
   comments: { id: number; body: string; user: typeof BOT }[] = []
   pulls: unknown[] = []
   user = BOT
   requests: string[] = []
   url = ''
-  /** May answer in the server's place. `honest` does what the server would have. */
-  fault?: (route: string, honest: () => Answer) => Answer | 'hang' | undefined
+  /** Overrides the response to a request. `handleNormally` processes it as the server would. */
+  fault?: (route: string, handleNormally: () => ApiResponse) => ApiResponse | 'hang' | undefined
 
   readonly #server = createServer(async (request, response) => {
     const url = new URL(request.url ?? '', this.url)
     const route = `${request.method} ${url.pathname.replace('/api/v3', '').replace('/repos/acme/shop', '')}`
-    const { body } = await bodyOf(request)
-    const honest = () => this.#answer(route, url, body)
+    const { body } = await readBody(request)
+    const handleNormally = () => this.#handle(route, url, body)
     this.requests.push(route)
-    const answer = this.fault?.(route, honest) ?? honest()
+    const answer = this.fault?.(route, handleNormally) ?? handleNormally()
     if (answer === 'hang') return
     response.writeHead(answer.status, { 'content-type': 'application/json', ...answer.headers })
     response.end(JSON.stringify(answer.body ?? {}))
@@ -47,7 +47,7 @@ export class GitHubServer {
     this.#server.close().closeAllConnections()
   }
 
-  #answer(route: string, url: URL, body: string): Answer {
+  #handle(route: string, url: URL, body: string): ApiResponse {
     if (route === 'GET /user') {
       return this.user === BOT ? FORBIDDEN : { status: 200, body: this.user }
     }
@@ -70,6 +70,6 @@ export class GitHubServer {
   }
 }
 
-async function bodyOf(request: IncomingMessage) {
+async function readBody(request: IncomingMessage) {
   return (request.method === 'GET' ? { body: '' } : await json(request)) as { body: string }
 }

@@ -5,23 +5,23 @@ import { afterEach, jest } from '@jest/globals'
 import { runAction } from '../../src/github/action.js'
 import { FakeClock } from '../support/fake-clock.js'
 
-const original = process.env
+const originalEnv = process.env
 const folders: string[] = []
 
 afterEach(() => {
-  process.env = original
+  process.env = originalEnv
   jest.restoreAllMocks()
   for (const folder of folders.splice(0)) rmSync(folder, { recursive: true })
 })
 
-export function scratch() {
+export function createTempFolder() {
   folders.push(mkdtempSync(join(tmpdir(), 'runner-')))
   return folders[folders.length - 1]
 }
 
-/** Gives a step what the Actions runner would, and keeps what the step leaves. */
+/** A fake Actions runner. It sets up a workflow step's environment and captures what the step writes. */
 export class Runner {
-  readonly folder = scratch()
+  readonly folder = createTempFolder()
   readonly clock = new FakeClock()
   readonly job = new AbortController()
   crash: (error: unknown) => void = () => undefined

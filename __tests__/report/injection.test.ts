@@ -7,8 +7,8 @@ import { formatLogEntry, formatResult } from '../../src/report/plain-text.js'
 import { renderTimeline } from '../../src/report/timeline.js'
 import { Run, shortenPath } from './runs.js'
 
-const seeded = { seed: 1, numRuns: 150 }
-const PIECES = [
+const FIXED_SEED = { seed: 1, numRuns: 150 }
+const SPECIAL_FRAGMENTS = [
   ...[
     '::',
     ':',
@@ -60,12 +60,12 @@ const PIECES = [
   ],
   ...['1.', '1)', '-', '>', '===', '(', ')', '"', '.', '%%{init:{}}%%', ';', 'click ', 'a'],
 ]
-const hostile = fc
-  .array(fc.constantFrom(...PIECES), { maxLength: 8 })
-  .map((pieces) => pieces.join(''))
+const untrustedText = fc
+  .array(fc.constantFrom(...SPECIAL_FRAGMENTS), { maxLength: 8 })
+  .map((fragments) => fragments.join(''))
 
-/** A run with `text` in every place that a manifest or the cluster can fill. */
-async function runWith(text: string, mode: 'deploy' | 'plan') {
+/** Creates a run with `text` in every field whose value can come from a manifest or the cluster. */
+async function createRunContaining(text: string, mode: 'deploy' | 'plan') {
   const run = new Run(mode)
   const object = { apiVersion: 'v1', kind: text, namespace: text, name: text }
   const note = {
@@ -77,13 +77,13 @@ async function runWith(text: string, mode: 'deploy' | 'plan') {
     position: { file: `/repo/${text}` },
   }
   run.reporter.section(text)
-  run.reporter.info(text, {
-    type: 'target',
+  run.reporter.emit({
+    type: 'connected',
     target: { server: text, context: text, namespace: text },
   })
   run.reporter.warning({ ...note, object: undefined })
   run.reporter.notice(note)
-  run.act(object, 'Configured', { diff: text })
+  run.setAction(object, 'Configured', { diff: text })
   await run.clock.advance(2000)
   if (mode === 'plan') {
     run.reporter.info(text)
@@ -102,12 +102,14 @@ async function runWith(text: string, mode: 'deploy' | 'plan') {
 function forAllRuns(check: (run: Run) => void) {
   const modes = fc.constantFrom('deploy' as const, 'plan' as const)
   return fc.assert(
-    fc.asyncProperty(hostile, modes, async (text, mode) => check(await runWith(text, mode))),
-    seeded,
+    fc.asyncProperty(untrustedText, modes, async (text, mode) =>
+      check(await createRunContaining(text, mode)),
+    ),
+    FIXED_SEED,
   )
 }
 
-test('no printed line is a command, to the runner or to a terminal', () =>
+test('no printed line contains a workflow command or a terminal control character', () =>
   forAllRuns(({ entries, report }) => {
     const lines = [
       ...entries.flatMap((entry) => formatLogEntry(entry, { shortenPath })),
@@ -119,29 +121,32 @@ test('no printed line is a command, to the runner or to a terminal', () =>
     expect(lines.filter((line) => /^\s*::|##\[|[^\P{C}\t]|\p{Zl}/u.test(line))).toEqual([])
   }))
 
-const OUR_HTML = /^(<details><summary>\d+ [a-z ]+<\/summary>|<\/details>|<\/?sub>|<br>)\n?$/
-const OUR_MARKUP =
-  /^(escapeInline|text|softbreak|code_inline|codeBlock|(heading|paragraph|blockquote|bullet_list|list_item|strong|table|thead|tbody|tr|th|td)_(open|close))$/
-const OUR_EMPHASIS = /^(Reason|Seen in|Next):$/
+const ALLOWED_HTML = /^(<details><summary>\d+ [a-z ]+<\/summary>|<\/details>|<\/?sub>|<br>)\n?$/
+const ALLOWED_TOKEN_TYPES =
+  /^(inline|text|softbreak|code_inline|fence|(heading|paragraph|blockquote|bullet_list|list_item|strong|table|thead|tbody|tr|th|td)_(open|close))$/
+const ALLOWED_BOLD_TEXT = /^(Reason|Seen in|Next):$/
 
-test.each([renderJobSummary, renderComment])('%p has no markup but its own', (render) =>
+test.each([renderJobSummary, renderComment])('untrusted text cannot add markup to %p', (render) =>
   forAllRuns(({ report }) => {
-    const blocks = new MarkdownIt({ html: true, linkify: true }).parse(render(report, shortenPath), {})
+    const blocks = new MarkdownIt({ html: true, linkify: true }).parse(
+      render(report, shortenPath),
+      {},
+    )
     const tokens = blocks.flatMap((block) => [block, ...(block.children ?? [])])
-    const foreign = tokens.filter(({ type, content }, index) => {
-      if (type.startsWith('html')) return !OUR_HTML.test(content)
-      if (type === 'strong_open') return !OUR_EMPHASIS.test(tokens[index + 1].content)
-      // What GitHub adds to Markdown: mentions, references, emoji and mathematics.
+    const unexpected = tokens.filter(({ type, content }, index) => {
+      if (type.startsWith('html')) return !ALLOWED_HTML.test(content)
+      if (type === 'strong_open') return !ALLOWED_BOLD_TEXT.test(tokens[index + 1].content)
+      // GitHub's extensions to Markdown: mentions, references, emoji and mathematics.
       if (type === 'text') return /[@#$`<|]|:[\w+]+:/.test(content)
-      return !OUR_MARKUP.test(type)
+      return !ALLOWED_TOKEN_TYPES.test(type)
     })
-    expect(foreign).toEqual([])
-    // The footer shows that nothing was left open.
+    expect(unexpected).toEqual([])
+    // The footer is parsed as HTML only if no code block or span was left unclosed.
     expect(tokens.at(-2)?.content).toBe('</sub>')
   }),
 )
 
-test('a name cannot leave its label in the timeline', () =>
+test('an object name cannot break out of its label in the timeline', () =>
   forAllRuns(({ report }) => {
     const tasks = renderTimeline({ ...report, mode: 'deploy' })
       .split('todayMarker off\n')[1]

@@ -9,36 +9,36 @@ const explanation = [
   '  Deployment/web → ReplicaSet/web-7f4d → Pod/web-7f4d-x2k9 → container app',
   '  Next: read its log, and try `kubectl -n shop describe pod web-7f4d-x2k9`.',
 ]
-const tail = [
+const containerLog = [
   '  Log of web-7f4d-x2k9, container app, previous run:',
   '    | starting',
   '    | fatal: no-42-database',
 ]
 
-test('an error comes with all its evidence', async () => {
+test('an error is printed with all of its evidence', async () => {
   const errors = (await rolledBackRun()).entries.filter(({ level }) => level === 'error')
   expect(formatLogEntry(errors[0], style)).toEqual([
     'Error: Deployment shop/web: container keeps crashing                k8s/web.yaml:21',
     ...explanation,
     '  Exit code: 3',
     '  BackOff (4 times) on Pod/web-7f4d-x2k9: Back-off restarting failed container app',
-    ...tail,
+    ...containerLog,
   ])
 })
 
-test('the verdict of a failure gives the cause, then what was done about it', async () => {
+test('the result of a failed run shows the root cause and then the rollback', async () => {
   expect(formatResult((await rolledBackRun()).report, style)).toEqual([
     '❌ Failed (1 error, 1 warning), rolled back in 4s',
     '',
     'Deployment shop/web: container keeps crashing                       k8s/web.yaml:21',
     ...explanation,
-    ...tail,
+    ...containerLog,
     '',
     'Restored: Deployment/web, ConfigMap/settings. The previous version is serving, 3 of 3 ready.',
   ])
 })
 
-test('the verdict of a plan says what would change and roll', () => {
+test('the result of a plan shows what would change and which pods would be replaced', () => {
   expect(formatResult(planRun().report, style)).toEqual([
     '✅ Plan: Completed in 0ms',
     '',
@@ -47,7 +47,7 @@ test('the verdict of a plan says what would change and roll', () => {
   ])
 })
 
-test('a diff is printed, in colour where there is any', () => {
+test('a diff is coloured when colours are enabled', () => {
   const colours = picocolors.createColors(true)
   expect(formatLogEntry(planRun().entries[2], { shortenPath, colours })).toEqual([
     'ConfigMap shop/settings: configured',
@@ -58,7 +58,7 @@ test('a diff is printed, in colour where there is any', () => {
   ])
 })
 
-test('the verdict counts the errors that it has no room for', () => {
+test('the result counts the errors that it omits', () => {
   const run = new Run()
   for (let index = 0; index < 100; index++) {
     run.fail(ref('Job', `job-${index}`), { detail: 'line\n'.repeat(500) })

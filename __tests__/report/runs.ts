@@ -23,7 +23,7 @@ export const web = ref('Deployment', 'web')
 export const worker = ref('Deployment', 'worker')
 export const settings = ref('ConfigMap', 'settings')
 
-/** Emits events as the engine does. */
+/** Builds a run for a test by emitting the same events as the engine. */
 export class Run {
   readonly clock = new FakeClock()
   readonly stream = new EventStream(this.clock)
@@ -35,7 +35,7 @@ export class Run {
     this.reporter.emit({ type: 'connected', target })
   }
 
-  act(object: ObjectRef, action: Action, plan?: { diff?: string; rolls?: boolean }) {
+  setAction(object: ObjectRef, action: Action, plan?: { diff?: string; rolls?: boolean }) {
     const note = { object, message: action.toLowerCase() }
     if (plan) this.reporter.emit({ type: 'planned', note, action, ...plan })
     else if (action === 'Restored') this.reporter.emit({ type: 'restored', object })
@@ -44,7 +44,7 @@ export class Run {
     return this
   }
 
-  reach(object: ObjectRef, state: State, message = '') {
+  setState(object: ObjectRef, state: State, message = '') {
     this.reporter.emit({ type: 'state', note: { object, message }, state })
     return this
   }
@@ -76,7 +76,7 @@ export class Run {
   }
 }
 
-/** A migration passes, then a Deployment crashes and is rolled back. */
+/** A run in which a migration Job completes, and then a Deployment crashes and is rolled back. */
 export async function rolledBackRun() {
   const run = new Run()
   const migrate = ref('Job', 'migrate')
@@ -84,9 +84,15 @@ export async function rolledBackRun() {
     const position = { file: `/repo/k8s/${object.name}.yaml`, line: 1 }
     run.reporter.emit({ type: 'resolved', object, position })
   }
-  run.act(settings, 'Configured').reach(settings, 'Ready', 'applied').act(migrate, 'Created')
+  run
+    .setAction(settings, 'Configured')
+    .setState(settings, 'Ready', 'applied')
+    .setAction(migrate, 'Created')
   await run.clock.advance(6000)
-  run.reach(migrate, 'Ready', 'complete').act(web, 'Configured').act(worker, 'Unchanged')
+  run
+    .setState(migrate, 'Ready', 'complete')
+    .setAction(web, 'Configured')
+    .setAction(worker, 'Unchanged')
   run.reporter.emit({ type: 'retry', note: { message: 'etcdserver: leader changed' } })
   run.reporter.warning({
     object: web,
@@ -94,7 +100,7 @@ export async function rolledBackRun() {
     detail: 'etcdserver: leader changed',
   })
   await run.clock.advance(500)
-  run.reach(worker, 'Ready', '2 of 2 ready')
+  run.setState(worker, 'Ready', '2 of 2 ready')
   await run.clock.advance(31_000)
   run.fail(web, {
     message: 'container keeps crashing',
@@ -122,7 +128,7 @@ export async function rolledBackRun() {
       ],
     },
   })
-  run.rollBack('progress').act(settings, 'Restored').act(web, 'Restored')
+  run.rollBack('progress').setAction(settings, 'Restored').setAction(web, 'Restored')
   await run.clock.advance(4000)
   return run.rollBack(
     'succeeded',
@@ -132,15 +138,16 @@ export async function rolledBackRun() {
   )
 }
 
+/** A plan with two changed objects, one new object and one unchanged object. */
 export function planRun() {
   return new Run('plan')
-    .act(settings, 'Configured', {
+    .setAction(settings, 'Configured', {
       diff: '@@ -1,2 +1,2 @@\n data:\n-  colour: blue\n+  colour: green\n',
     })
-    .act(web, 'Configured', {
+    .setAction(web, 'Configured', {
       diff: '@@ -9 +9 @@\n-  image: web:1\n+  image: web:2\n',
       rolls: true,
     })
-    .act(ref('Service', 'web'), 'Created', { diff: '+kind: Service\n' })
-    .act(worker, 'Unchanged', {})
+    .setAction(ref('Service', 'web'), 'Created', { diff: '+kind: Service\n' })
+    .setAction(worker, 'Unchanged', {})
 }

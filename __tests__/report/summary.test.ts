@@ -4,36 +4,38 @@ import { codeBlock, escapeInline } from '../../src/report/markdown.js'
 import { renderComment, renderJobSummary } from '../../src/report/summary.js'
 import { planRun, ref, rolledBackRun, Run, shortenPath, web } from './runs.js'
 
-const sample = (name: string) =>
+const readSample = (name: string) =>
   readFileSync(new URL(`samples/${name}`, import.meta.url), 'utf8').trimEnd()
 
-test('a failure that was rolled back', async () => {
-  expect(renderJobSummary((await rolledBackRun()).report, shortenPath)).toBe(sample('rolled-back.txt'))
+test('the summary of a rolled-back failure matches the sample', async () => {
+  expect(renderJobSummary((await rolledBackRun()).report, shortenPath)).toBe(
+    readSample('rolled-back.txt'),
+  )
 })
 
-test('a plan', () => {
-  expect(renderJobSummary(planRun().report, shortenPath)).toBe(sample('plan.txt'))
+test('the summary of a plan matches the sample', () => {
+  expect(renderJobSummary(planRun().report, shortenPath)).toBe(readSample('plan.txt'))
 })
 
-test('a success gives its address, and folds the rest away', () => {
-  const run = new Run().act(web, 'Created').reach(web, 'Ready', '1 of 1 ready')
+test('the summary of a successful run shows the URL and collapses the objects', () => {
+  const run = new Run().setAction(web, 'Created').setState(web, 'Ready', '1 of 1 ready')
   run.reporter.emit({ type: 'url', url: 'https://shop.test' })
   expect(renderJobSummary(run.report, shortenPath).split('\n\n').slice(0, 4)).toEqual([
     '## ✅ Completed in 0ms',
     '1 object: 1 created.',
     '<https://shop.test>',
-    '<details><summary>1 object went well</summary>',
+    '<details><summary>1 object succeeded</summary>',
   ])
 })
 
-test('a comment has the cause, and no log tail', async () => {
+test('a comment includes the root cause but no container logs', async () => {
   const comment = renderComment((await rolledBackRun()).report, shortenPath)
   expect(comment).toContain('exited with code 3')
   expect(comment).not.toContain('no-42-database')
 })
 
 test.each(['deploy', 'plan'] as const)(
-  'a %s of a thousand wordy failures stays within the limits',
+  'a %s with a thousand long errors stays within the size limits',
   (mode) => {
     const run = new Run(mode)
     const text = `${'語'.repeat(200)}\n`.repeat(20)
@@ -41,11 +43,11 @@ test.each(['deploy', 'plan'] as const)(
     for (let index = 0; index < 1000; index++) {
       const object = ref('Deployment', `web-${index}`)
       run
-        .act(object, index % 2 ? 'Created' : 'Configured', { diff: text })
+        .setAction(object, index % 2 ? 'Created' : 'Configured', { diff: text })
         .fail(object, { detail: text, evidence })
       run
-        .act(ref('Service', `web-${index}`), 'Unchanged')
-        .reach(ref('Service', `web-${index}`), 'Ready')
+        .setAction(ref('Service', `web-${index}`), 'Unchanged')
+        .setState(ref('Service', `web-${index}`), 'Ready')
       run.reporter.warning({ object, message: text })
       run.reporter.notice({ object, message: text })
     }
@@ -66,10 +68,10 @@ test.each([
   ['use `mode: watch`.', 'use `mode: watch`.'],
   ['ask @team about #1', 'ask `@team` about `#1`'],
   ['1. first', '`1`. first'],
-])('%j reads as %j', (text, markdown) => {
+])('%j is escaped as %j', (text, markdown) => {
   expect(escapeInline(text)).toBe(markdown)
 })
 
-test('a codeBlock is longer than any that it holds', () => {
+test('the fence of a code block is longer than any fence in its content', () => {
   expect(codeBlock(['````'])).toBe('`````text\n````\n`````')
 })

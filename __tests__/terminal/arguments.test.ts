@@ -4,10 +4,10 @@ import { parseArguments } from '../../src/terminal/arguments.js'
 import { toSettings } from '../../src/terminal/settings.js'
 import { VERBS } from '../../src/terminal/verbs.js'
 
-const read = (line: string) => toSettings(parseArguments(line.split(' ')))
+const parse = (line: string) => toSettings(parseArguments(line.split(' ')))
 
-function mistakes(line: string) {
-  const result = read(line)
+function usageErrors(line: string) {
+  const result = parse(line)
   const problems = result instanceof ProblemError ? result.problems : []
   return problems.map(({ message, next }) => `${message} → ${next}`)
 }
@@ -24,8 +24,8 @@ test.each<[string, object]>([
   ['deploy a --rollback never --timeout=', { rollback: 'never', timeout: 3_600_000 }],
   ['rollback --release shop --revision 3', { mode: 'rollback', revision: 3 }],
   ['render a -n shop --prune', { manifests: ['a'] }],
-])('reads %j', (line, expected) => {
-  expect(read(line)).toMatchObject(expected)
+])('parses %j', (line, expected) => {
+  expect(parse(line)).toMatchObject(expected)
 })
 
 test.each([
@@ -48,18 +48,18 @@ test.each([
   ['deploy a --strict=yes', 'is not true or false'],
   ['deploy a --max-retries -1', '"-1" is not a whole number'],
   ['rollback 3 --release shop', 'write --revision 3.'],
-])('refuses %j', (line, text) => {
-  expect(mistakes(line)).toEqual([expect.stringContaining(text)])
+])('rejects %j', (line, text) => {
+  expect(usageErrors(line)).toEqual([expect.stringContaining(text)])
 })
 
-test('reports mistakes in flags and in values together', () => {
-  expect(mistakes('deploy a --strcit --timeout 5 -n Shop')).toHaveLength(3)
+test('reports unknown flags and invalid values together', () => {
+  expect(usageErrors('deploy a --strcit --timeout 5 -n Shop')).toHaveLength(3)
 })
 
 test.each(['--token hunter2 deploy a', '--kubecofig hunter2 deploy a', 'deploy a --tokn=hunter2'])(
-  'quotes no credential from %j',
+  'does not print the credential in %j',
   (line) => {
-    expect(mistakes(line)).toEqual([expect.not.stringContaining('hunter2')])
+    expect(usageErrors(line)).toEqual([expect.not.stringContaining('hunter2')])
   },
 )
 
@@ -67,13 +67,13 @@ test.each([
   ['deploy --json', true],
   ['depoly -n --json', true],
   ['deploy --json --json=false', false],
-])('%j asks for JSON: %s', (line, expected) => {
+])('%j enables JSON output: %s', (line, expected) => {
   expect(parseArguments(line.split(' ')).globalFlags.has('json')).toBe(expected)
 })
 
 test.each(Object.values(VERBS).flatMap(({ examples }) => examples))(
   'the example %j is valid',
   (line) => {
-    expect(mistakes(/kube-rollout (.*?)( \||$)/.exec(line)![1]!)).toEqual([])
+    expect(usageErrors(/kube-rollout (.*?)( \||$)/.exec(line)![1]!)).toEqual([])
   },
 )

@@ -1,11 +1,11 @@
 import { Writable } from 'node:stream'
 
-/** A stream that keeps what it is given, or fails each write with the error code `failure`. */
+/** A stream that records what is written to it, or fails each write with the error code `failure`. */
 export class CapturedStream extends Writable {
   text = ''
 
   constructor(
-    private readonly traits: {
+    private readonly options: {
       isTTY?: boolean
       columns?: number
       rows?: number
@@ -13,11 +13,11 @@ export class CapturedStream extends Writable {
     } = {},
   ) {
     super()
-    Object.assign(this, traits)
+    Object.assign(this, options)
   }
 
   override _write(chunk: Buffer, _: string, done: (error?: Error) => void) {
-    const code = this.traits.failure
+    const code = this.options.failure
     if (code) return done(Object.assign(new Error(code), { code }))
     this.text += chunk.toString()
     done()

@@ -13,8 +13,11 @@ test.each([
   [false, {}, false, false],
   [false, { FORCE_COLOR: '1' }, false, true],
   [false, { FORCE_COLOR: '1', NO_COLOR: '1' }, false, false],
-])('terminal %s with %j: live %s, colour %s', (isTTY, env, live, colour) => {
-  expect(new OutputStream(new CapturedStream({ isTTY }), env)).toMatchObject({ live, colour })
+])('isTTY %s with %j: canRedraw %s, hasColour %s', (isTTY, env, canRedraw, hasColour) => {
+  expect(new OutputStream(new CapturedStream({ isTTY }), env)).toMatchObject({
+    canRedraw,
+    hasColour,
+  })
 })
 
 test('flush waits for a slow reader', async () => {
@@ -22,19 +25,19 @@ test('flush waits for a slow reader', async () => {
   const slow = new Writable({
     write: (chunk, _, done) => setImmediate(() => ((text += chunk), done())),
   })
-  const screen = new OutputStream(slow, {})
-  screen.print(['a', 'b'])
-  screen.write('c')
-  await screen.flush()
+  const output = new OutputStream(slow, {})
+  output.print(['a', 'b'])
+  output.write('c')
+  await output.flush()
   expect(text).toBe('a\nb\nc')
 })
 
 test.each([
   ['EPIPE', undefined],
   ['ENOSPC', 'ENOSPC'],
-])('after %s, flush gives %s', async (failure, expected) => {
-  const screen = new OutputStream(new CapturedStream({ failure }), {})
-  screen.write('a')
-  screen.write('b')
-  expect((await screen.flush())?.message).toBe(expected)
+])('after %s, flush returns %s', async (failure, expected) => {
+  const output = new OutputStream(new CapturedStream({ failure }), {})
+  output.write('a')
+  output.write('b')
+  expect((await output.flush())?.message).toBe(expected)
 })

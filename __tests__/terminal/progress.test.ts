@@ -8,9 +8,9 @@ import { OutputStream } from '../../src/terminal/output-stream.js'
 import { FakeClock } from '../support/fake-clock.js'
 import { CapturedStream } from './captured-stream.js'
 
-function start(traits = {}, verbose = false) {
+function startProgress(streamOptions = {}, verbose = false) {
   const clock = new FakeClock()
-  const stream = new CapturedStream(traits)
+  const stream = new CapturedStream(streamOptions)
   const progress = new ProgressPrinter(new OutputStream(stream, {}), {
     style: { shortenPath: String },
     verbose,
@@ -18,19 +18,19 @@ function start(traits = {}, verbose = false) {
   })
   const events = new EventStream(clock)
   const { reporter } = events
-  events.subscribe((event) => toLogEntries(event).forEach((entry) => progress.show(entry)))
+  events.subscribe((event) => toLogEntries(event).forEach((entry) => progress.print(entry)))
   reporter.section('Watching')
-  const tell = (name: string, state: State, message: string) =>
+  const reportState = (name: string, state: State, message: string) =>
     reporter.emit({
       type: 'state',
       note: { object: { apiVersion: 'v1', kind: 'Pod', namespace: '', name }, message },
       state,
     })
-  return { clock, stream, progress, reporter, tell }
+  return { clock, stream, progress, reporter, reportState }
 }
 
-/** The rows that a terminal shows, once it has obeyed each "go up and erase". */
-function rowsOf({ text }: CapturedStream) {
+/** Returns the rows that a terminal would show after it has processed each "cursor up and erase" sequence. */
+function visibleRows({ text }: CapturedStream) {
   const rows: string[] = []
   for (const frame of text.split('\r')) {
     rows.length -= Number(/^.\[(\d+)A/.exec(frame)?.[1] ?? 0)
@@ -40,29 +40,29 @@ function rowsOf({ text }: CapturedStream) {
 }
 
 test('a pipe gets one plain line for each change', async () => {
-  const { clock, stream, reporter, tell } = start()
-  tell('a', 'Progressing', 'starting')
+  const { clock, stream, reporter, reportState } = startProgress()
+  reportState('a', 'Progressing', 'starting')
   reporter.debug('a detail')
   await clock.advance(1000)
-  tell('a', 'Ready', 'running')
+  reportState('a', 'Ready', 'running')
   expect(stream.text).toBe('Watching\nPod a: starting\nPod a: running\n')
 })
 
 test('verbose prints debug entries', () => {
-  const { stream, reporter } = start({}, true)
+  const { stream, reporter } = startProgress({}, true)
   reporter.debug('a detail')
   expect(stream.text).toBe('Watching\na detail\n')
 })
 
-test('a terminal redraws what is awaited, and keeps only what is settled', async () => {
-  const { clock, stream, progress, reporter, tell } = start({ isTTY: true })
-  tell('a', 'Progressing', 'starting')
-  tell('b', 'Progressing', 'pulling')
+test('a terminal redraws progressing objects in place, and keeps only final states', async () => {
+  const { clock, stream, progress, reporter, reportState } = startProgress({ isTTY: true })
+  reportState('a', 'Progressing', 'starting')
+  reportState('b', 'Progressing', 'pulling')
   await clock.advance(100)
-  tell('a', 'Ready', 'running')
-  tell('b', 'Progressing', 'starting')
+  reportState('a', 'Ready', 'running')
+  reportState('b', 'Progressing', 'starting')
   await clock.advance(1900)
-  expect(rowsOf(stream)).toEqual([
+  expect(visibleRows(stream)).toEqual([
     'Watching',
     'Pod a: running',
     '⠋ Watching (2s)',
@@ -72,13 +72,16 @@ test('a terminal redraws what is awaited, and keeps only what is settled', async
   progress.stop()
   reporter.info('too late')
   await clock.advance(1000)
-  expect(rowsOf(stream)).toEqual(['Watching', 'Pod a: running'])
+  expect(visibleRows(stream)).toEqual(['Watching', 'Pod a: running'])
 })
 
-test('the live lines fit a small window, and foreign text cannot move the cursor', async () => {
-  const { clock, stream, tell } = start({ isTTY: true, columns: 24, rows: 4 })
-  for (const name of 'abc') tell(name, 'Progressing', '\x1b[2Jone\rtwo\nthree and much more')
+test('the status lines fit a small window, and untrusted text cannot move the cursor', async () => {
+  const { clock, stream, reportState } = startProgress({ isTTY: true, columns: 24, rows: 4 })
+  for (const name of 'abc') reportState(name, 'Progressing', '\x1b[2Jone\rtwo\nthree and much more')
   await clock.advance(100)
   expect(stream.text).not.toContain('[2J')
-  expect(rowsOf(stream).slice(2)).toEqual(['  Pod a: one two three…', '  … and 2 more objects'])
+  expect(visibleRows(stream).slice(2)).toEqual([
+    '  Pod a: one two three…',
+    '  … and 2 more objects',
+  ])
 })

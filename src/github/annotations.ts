@@ -30,14 +30,18 @@ export function buildAnnotations({ errors, warnings, notices }: Report, host: Ho
 }
 
 function toAnnotations(level: Annotation['level'], notes: Note[], host: Host): Annotation[] {
-  const shown = notes.length > MAX_ANNOTATIONS_PER_LEVEL ? notes.slice(0, MAX_ANNOTATIONS_PER_LEVEL - 1) : notes
+  const shown =
+    notes.length > MAX_ANNOTATIONS_PER_LEVEL ? notes.slice(0, MAX_ANNOTATIONS_PER_LEVEL - 1) : notes
   const omitted = notes.length - shown.length
   const omittedNote = {
     message: `… and ${pluralize(omitted, `more ${level}`)}, in the job summary and the log.`,
   }
   return (omitted > 0 ? [...shown, omittedNote] : shown).map((note) => ({
     level,
-    message: truncate(sanitize([formatTitle(note), ...formatExplanation(note, 10)].join('\n')), MAX_MESSAGE_LENGTH),
+    message: truncate(
+      sanitize([formatTitle(note), ...formatExplanation(note, 10)].join('\n')),
+      MAX_MESSAGE_LENGTH,
+    ),
     properties: toProperties(note, host),
   }))
 }

@@ -45,7 +45,8 @@ export async function postComment(
     })
     return undefined
   } catch (error) {
-    if (signal.aborted) return { message: FAILURE_MESSAGE, detail: 'GitHub did not answer in time.' }
+    if (signal.aborted)
+      return { message: FAILURE_MESSAGE, detail: 'GitHub did not answer in time.' }
     return toWarning(error)
   }
 }

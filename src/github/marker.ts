@@ -20,7 +20,11 @@ export interface Marker {
 const NO_TARGET = 'none'
 const MARKER_PATTERN = /^<!-- kube-rollout step=(\w+) target=(\w+) run=(\w+) -->/
 
-export function createMarker(settings: Settings, target: Target | undefined, { env }: Host): Marker {
+export function createMarker(
+  settings: Settings,
+  target: Target | undefined,
+  { env }: Host,
+): Marker {
   const { mode, manifests, namespace, context, release } = settings
   // `@actions/github`'s context converts the run's id and attempt to numbers, which changes the digest.
   const job = [env.GITHUB_WORKFLOW, env.GITHUB_JOB, env.GITHUB_ACTION]

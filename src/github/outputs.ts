@@ -15,7 +15,9 @@ export function buildOutputs(
   shortenPath: ShortenPath,
 ): Record<OutputName, string> {
   const { failure, counts, errors } = report
-  const location = errors[0]?.position ? ` at ${formatPosition(errors[0].position, shortenPath)}` : ''
+  const location = errors[0]?.position
+    ? ` at ${formatPosition(errors[0].position, shortenPath)}`
+    : ''
   return {
     'warning-count': String(counts.warnings),
     'error-count': String(counts.errors),

@@ -12,7 +12,12 @@ import {
   type ShortenPath,
 } from './note.js'
 import type { Report } from './report.js'
-import { omitRepeatedDetail, formatHeadline, formatRollback, formatActionCounts } from './result-text.js'
+import {
+  omitRepeatedDetail,
+  formatHeadline,
+  formatRollback,
+  formatActionCounts,
+} from './result-text.js'
 
 type Colour = 'red' | 'yellow' | 'green' | 'cyan' | 'dim' | 'bold'
 
@@ -43,7 +48,8 @@ const MAX_ERRORS_SHOWN = 5
 /** Formats an entry for the live log. The caller decides whether to print `debug` entries. */
 export function formatLogEntry(entry: LogEntry, style: TextStyle): string[] {
   const { level, fact, evidence } = entry
-  if (fact?.type === 'section') return renderLines([{ text: formatTitle(entry), colour: 'bold' }], style)
+  if (fact?.type === 'section')
+    return renderLines([{ text: formatTitle(entry), colour: 'bold' }], style)
   const { label, colour } = LEVEL_STYLES[level]
   const note = level === 'info' ? { ...entry, position: undefined } : entry
   const lines = [
@@ -66,11 +72,15 @@ export function formatResult(report: Report, style: TextStyle): string[] {
     ...shownErrors.map((error) => formatError(error, style)),
     omitted > 0 ? [{ text: `… and ${pluralize(omitted, 'more error')}, shown above.` }] : [],
     rollback
-      ? formatRollback(omitRepeatedDetail(rollback, shownErrors, MAX_DETAIL_LINES)).map((text) => ({ text }))
+      ? formatRollback(omitRepeatedDetail(rollback, shownErrors, MAX_DETAIL_LINES)).map((text) => ({
+          text,
+        }))
       : [],
     phase === 'Completed' ? formatSuccess(report) : [],
   ]
-  const lines = paragraphs.flatMap((paragraph) => (paragraph.length > 0 ? [{ text: '' }, ...paragraph] : []))
+  const lines = paragraphs.flatMap((paragraph) =>
+    paragraph.length > 0 ? [{ text: '' }, ...paragraph] : [],
+  )
   return renderLines(lines.slice(1), style)
 }
 

@@ -84,7 +84,10 @@ function formatStatus(
   { errors, warnings }: Report['counts'],
   rollback?: RollbackReport,
 ): string {
-  const countsText = [errors && pluralize(errors, 'error'), warnings && pluralize(warnings, 'warning')]
+  const countsText = [
+    errors && pluralize(errors, 'error'),
+    warnings && pluralize(warnings, 'warning'),
+  ]
     .filter(Boolean)
     .join(', ')
   const status = countsText ? `${phase} (${countsText})` : phase

@@ -18,7 +18,10 @@ export interface ResourceResult extends ObjectRef {
   rollout?: { start: number; end: number; state: State }
 }
 
-export function toResourceResults({ objects, rollback }: RunResult, duration: number): ResourceResult[] {
+export function toResourceResults(
+  { objects, rollback }: RunResult,
+  duration: number,
+): ResourceResult[] {
   // A rollout that was still progressing ended when the rollback started, or when the run ended.
   const defaultEnd = rollback?.start ?? duration
   return [...objects.values()].map(
@@ -54,5 +57,7 @@ const STATES_WORST_FIRST: State[] = [
 ]
 
 export function sortWorstFirst(resources: readonly ResourceResult[]): ResourceResult[] {
-  return resources.toSorted((a, b) => STATES_WORST_FIRST.indexOf(a.state) - STATES_WORST_FIRST.indexOf(b.state))
+  return resources.toSorted(
+    (a, b) => STATES_WORST_FIRST.indexOf(a.state) - STATES_WORST_FIRST.indexOf(b.state),
+  )
 }

@@ -44,7 +44,8 @@ export function formatActionCounts({ mode, resources }: Report): string {
   })
   if (parts.length === 0) return ''
   const { length: withoutAction } = resources.filter(({ action }) => action === 'None')
-  if (withoutAction > 0) parts.push(`${withoutAction} ${mode === 'plan' ? 'unknown' : 'not modified'}`)
+  if (withoutAction > 0)
+    parts.push(`${withoutAction} ${mode === 'plan' ? 'unknown' : 'not modified'}`)
   return `${pluralize(resources.length, 'object')}: ${parts.join(', ')}.`
 }
 
@@ -52,7 +53,11 @@ export function formatActionCounts({ mode, resources }: Report): string {
  * Removes the rollback's detail if one of the `shown` errors already displays all of it. That can
  * happen because a failed rollback is also reported as an error.
  */
-export function omitRepeatedDetail(rollback: RollbackReport, shown: readonly Note[], maxLines: number): RollbackReport {
+export function omitRepeatedDetail(
+  rollback: RollbackReport,
+  shown: readonly Note[],
+  maxLines: number,
+): RollbackReport {
   const { detail = '' } = rollback
   const isRepeated =
     shown.some((note) => note.detail === detail) && detail.split('\n').length <= maxLines

@@ -3,7 +3,16 @@ import type { State } from '../model/outcome.js'
 import type { Note, Problem } from '../model/problem.js'
 import { pluralize } from '../model/text.js'
 import { truncate, firstLines, lastLines } from '../model/sanitize.js'
-import { codeSpan, codeBlock, renderWithinLimit, collapsible, escapeInline, joinParagraphs, tableRow, section } from './markdown.js'
+import {
+  codeSpan,
+  codeBlock,
+  renderWithinLimit,
+  collapsible,
+  escapeInline,
+  joinParagraphs,
+  tableRow,
+  section,
+} from './markdown.js'
 import {
   formatChain,
   formatEvidence,
@@ -17,7 +26,12 @@ import type { Report, RollbackReport } from './report.js'
 import { isChanged } from '../events/result.js'
 import { isSuccessful, sortWorstFirst, type ResourceResult } from './resources.js'
 import { renderTimeline } from './timeline.js'
-import { omitRepeatedDetail, formatHeadline, formatRollback, formatActionCounts } from './result-text.js'
+import {
+  omitRepeatedDetail,
+  formatHeadline,
+  formatRollback,
+  formatActionCounts,
+} from './result-text.js'
 
 // GitHub drops a job summary over 1 MiB, and rejects a comment over 65,536 characters. Each section
 // may use a fixed multiple of these budgets, so that a long section cannot displace another.
@@ -64,14 +78,18 @@ export function renderComment(report: Report, shortenPath: ShortenPath): string 
 function renderResult(report: Report, shortenPath: ShortenPath, budgetBytes: number): string {
   const { errors, rollback, url } = report
   const renderErrors = (problems: Problem[], maxBytes: number): string =>
-    renderWithinLimit(problems, (error) => renderError(error, shortenPath, budgetBytes), { maxBytes, noun: 'error' })
+    renderWithinLimit(problems, (error) => renderError(error, shortenPath, budgetBytes), {
+      maxBytes,
+      noun: 'error',
+    })
   const expanded = errors.slice(0, MAX_EXPANDED_ERRORS)
   const collapsed = errors.slice(MAX_EXPANDED_ERRORS)
   return joinParagraphs(
     `## ${formatHeadline(report)}`,
     renderErrors(expanded, 2 * budgetBytes),
     collapsible(pluralize(collapsed.length, 'more error'), renderErrors(collapsed, budgetBytes)),
-    rollback && renderRollback(omitRepeatedDetail(rollback, expanded, MAX_DETAIL_LINES), budgetBytes),
+    rollback &&
+      renderRollback(omitRepeatedDetail(rollback, expanded, MAX_DETAIL_LINES), budgetBytes),
     errors.length === 0 && escapeInline(formatActionCounts(report)),
     errors.length === 0 && url && renderUrl(url),
   )
@@ -98,7 +116,10 @@ function renderRollback(rollback: RollbackReport, budgetBytes: number): string {
     detail: truncate(rollback.detail ?? '', budgetBytes / 4),
   })
   const kind = rollback.result === 'Succeeded' ? 'NOTE' : 'CAUTION'
-  return joinParagraphs(`> [!${kind}]\n> ${escapeInline(outcome)}`, detail.length > 0 && codeBlock(detail))
+  return joinParagraphs(
+    `> [!${kind}]\n> ${escapeInline(outcome)}`,
+    detail.length > 0 && codeBlock(detail),
+  )
 }
 
 function renderUrl(url: string): string {
@@ -110,9 +131,15 @@ function renderEvidence(errors: Problem[], maxBytes: number): string {
     const findings = evidence ? formatEvidence(evidence) : []
     const logs = (evidence?.logs ?? []).slice(0, 3).map((log) => {
       const lines = lastLines(log.text.slice(-8000), 40)
-      return lines.length > 0 && joinParagraphs(`${escapeInline(formatLogTitle(log))}:`, codeBlock(lines))
+      return (
+        lines.length > 0 &&
+        joinParagraphs(`${escapeInline(formatLogTitle(log))}:`, codeBlock(lines))
+      )
     })
-    const body = joinParagraphs(findings.map((finding) => `- ${escapeInline(finding)}`).join('\n'), ...logs)
+    const body = joinParagraphs(
+      findings.map((finding) => `- ${escapeInline(finding)}`).join('\n'),
+      ...logs,
+    )
     return body && joinParagraphs(object && `#### ${escapeInline(describeObject(object))}`, body)
   }
   const blocks = errors.map(render).filter(Boolean)
@@ -198,21 +225,33 @@ function renderDiffs(resources: ResourceResult[], maxBytes: number): string {
   )
 }
 
-function renderWarningsAndNotices({ warnings, notices }: Report, shortenPath: ShortenPath, budgetBytes: number): string {
+function renderWarningsAndNotices(
+  { warnings, notices }: Report,
+  shortenPath: ShortenPath,
+  budgetBytes: number,
+): string {
   const render = (note: Note): string => {
     const { object, position, next } = note
     const text = escapeInline((object ? `${describeObject(object)}: ` : '') + summarizeNote(note))
-    const place = position ? ` (${codeSpan(formatPosition(position, shortenPath))})` : ''
-    return `- ${text}${place}${next ? `<br>**Next:** ${escapeInline(next)}` : ''}`
+    const location = position ? ` (${codeSpan(formatPosition(position, shortenPath))})` : ''
+    return `- ${text}${location}${next ? `<br>**Next:** ${escapeInline(next)}` : ''}`
   }
   return joinParagraphs(
     section(
       'Warnings',
-      renderWithinLimit(warnings, render, { maxBytes: budgetBytes / 2, noun: 'warning', separator: '\n' }),
+      renderWithinLimit(warnings, render, {
+        maxBytes: budgetBytes / 2,
+        noun: 'warning',
+        separator: '\n',
+      }),
     ),
     collapsible(
       pluralize(notices.length, 'note'),
-      renderWithinLimit(notices, render, { maxBytes: budgetBytes / 4, noun: 'note', separator: '\n' }),
+      renderWithinLimit(notices, render, {
+        maxBytes: budgetBytes / 4,
+        noun: 'note',
+        separator: '\n',
+      }),
     ),
   )
 }

@@ -22,7 +22,10 @@ const BAR_STYLES: Partial<Record<State, { mark: string; tag: string }>> = {
 }
 const DEFAULT_BAR_STYLE = { mark: '…', tag: 'active' }
 
-/** A Mermaid chart of each object from its apply to its verdict. Empty where nothing durationText time. */
+/**
+ * Renders a Mermaid Gantt chart with a bar for each object's rollout. Returns an empty string for
+ * a plan, or if every rollout took less than a second.
+ */
 export function renderTimeline({ resources, rollback, mode }: Report): string {
   const rollouts = resources.flatMap(({ kind, name, rollout }) =>
     rollout ? { label: `${kind}/${name}`, ...rollout } : [],
@@ -32,7 +35,8 @@ export function renderTimeline({ resources, rollback, mode }: Report): string {
 
   const bars: Bar[] = rollouts
     .toSorted(
-      (a, b) => Number(a.state === 'Ready') - Number(b.state === 'Ready') || duration(b) - duration(a),
+      (a, b) =>
+        Number(a.state === 'Ready') - Number(b.state === 'Ready') || duration(b) - duration(a),
     )
     .slice(0, MAX_BARS)
     .sort((a, b) => a.start - b.start)

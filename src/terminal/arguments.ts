@@ -3,7 +3,14 @@ import type { Problem } from '../model/problem.js'
 import { boolean, InvalidValue } from '../settings/formats.js'
 import { INPUTS } from '../settings/inputs.js'
 import * as usageError from './usage-errors.js'
-import { INPUT_FLAGS, isVerb, SHORT_FLAGS, type GlobalFlag, GLOBAL_FLAGS, type Verb } from './verbs.js'
+import {
+  INPUT_FLAGS,
+  isVerb,
+  SHORT_FLAGS,
+  type GlobalFlag,
+  GLOBAL_FLAGS,
+  type Verb,
+} from './verbs.js'
 
 /** The command line, split into its parts. The values of input flags are not validated yet. */
 export interface ParsedArguments {
@@ -42,9 +49,14 @@ export function parseArguments(args: string[]): ParsedArguments {
     if (token.kind === 'option') readOption(token, parsed)
     if (token.kind !== 'positional') continue
     const previous = tokens[index - 1]
-    const flagWithoutValue = previous?.kind === 'option' && previous.value === undefined ? previous : undefined
+    const flagWithoutValue =
+      previous?.kind === 'option' && previous.value === undefined ? previous : undefined
 
-    if (flagWithoutValue && isBooleanFlag(flagWithoutValue.name) && /^(true|false)$/i.test(token.value)) {
+    if (
+      flagWithoutValue &&
+      isBooleanFlag(flagWithoutValue.name) &&
+      /^(true|false)$/i.test(token.value)
+    ) {
       problems.push(usageError.valueWithoutEquals(flagWithoutValue.rawName, token.value))
     } else if (verbSeen) {
       if (parsed.verb === 'rollback' && /^\d+$/.test(token.value)) {
@@ -56,7 +68,7 @@ export function parseArguments(args: string[]): ParsedArguments {
       parsed.verb = token.value
       verbSeen = true
     } else if (!flagWithoutValue || isBooleanFlag(flagWithoutValue.name)) {
-      // A word after a mistyped flag is not reported: it is that flag's value, and may be a credential.
+      // The condition skips a word after a mistyped flag. It is that flag's value, and may be a credential.
       problems.push(usageError.unknownVerb(token.value))
       verbSeen = true
     }

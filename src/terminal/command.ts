@@ -62,7 +62,11 @@ export async function runCommand(context: CommandContext): Promise<number> {
   const isUsageError = settings instanceof ProblemError
   const logOutput = json || isUsageError || isOfflineVerb(verb) ? stderr : stdout
   const style = createTextStyle(logOutput, host.cwd)
-  const progress = new ProgressPrinter(logOutput, { style, verbose: globalFlags.has('verbose'), clock })
+  const progress = new ProgressPrinter(logOutput, {
+    style,
+    verbose: globalFlags.has('verbose'),
+    clock,
+  })
   const stream = new EventStream(clock)
   const { reporter, result } = stream
   stream.subscribe((event) => {

@@ -25,7 +25,9 @@ function formatOverview(): string[] {
     ...verbs.flatMap(([, { examples }]) => examples.slice(0, 1).map((line) => `  ${line}`)),
     '',
     'Flags for every verb:',
-    ...Object.entries(GLOBAL_FLAGS).map(([name, text]) => `  ${formatFlagName(name).padEnd(15)}${text}`),
+    ...Object.entries(GLOBAL_FLAGS).map(
+      ([name, text]) => `  ${formatFlagName(name).padEnd(15)}${text}`,
+    ),
     '',
     "Run 'kube-rollout VERB --help' to see the other flags of a verb.",
     EXIT_CODES_HELP,
@@ -44,7 +46,10 @@ function formatVerbHelp(verb: Verb): string[] {
     '',
     'Flags:',
     ...flags.flatMap(formatFlagHelp),
-    ...Object.entries(GLOBAL_FLAGS).flatMap(([name, text]) => [`  ${formatFlagName(name)}`, ...wrapDescription(text)]),
+    ...Object.entries(GLOBAL_FLAGS).flatMap(([name, text]) => [
+      `  ${formatFlagName(name)}`,
+      ...wrapDescription(text),
+    ]),
   ]
 }
 
@@ -53,9 +58,15 @@ function formatFlagHelp(input: NamedInput): string[] {
   const defaultValue = input.default ?? input.defaultDescription
   const sentences = [input.description]
   if (input.list) sentences.push('May be repeated.')
-  if (input.key === 'manifests') sentences.push('Equivalent to passing an argument. Use - for standard input.')
-  else if (defaultValue) sentences.push(`Default: ${defaultValue}.`)
-  return [`  ${formatFlagName(input.name)}${value}`, ...wrapDescription(sentences.join(' ').replaceAll('`', ''))]
+  if (input.key === 'manifests') {
+    sentences.push('Equivalent to passing an argument. Use - for standard input.')
+  } else if (defaultValue) {
+    sentences.push(`Default: ${defaultValue}.`)
+  }
+  return [
+    `  ${formatFlagName(input.name)}${value}`,
+    ...wrapDescription(sentences.join(' ').replaceAll('`', '')),
+  ]
 }
 
 function formatFlagName(name: string): string {

@@ -43,7 +43,8 @@ export class ProgressPrinter {
       if (isProgressing) this.#progressing.set(objectIdOf(object), entry)
       else this.#progressing.delete(objectIdOf(object))
     }
-    const isHidden = level === 'debug' || (this.output.canRedraw && isProgressing && level === 'info')
+    const isHidden =
+      level === 'debug' || (this.output.canRedraw && isProgressing && level === 'info')
     if (this.options.verbose || !isHidden) this.#draw(formatLogEntry(entry, this.options.style))
   }
 
@@ -63,11 +64,12 @@ export class ProgressPrinter {
   }
 
   #draw(permanentLines: string[]): void {
-    const statusLines = this.output.canRedraw && !this.#stopped.signal.aborted ? this.#formatStatusLines() : []
+    const statusLines =
+      this.output.canRedraw && !this.#stopped.signal.aborted ? this.#formatStatusLines() : []
     const erase = this.#statusLineCount > 0 ? `\r\x1b[${this.#statusLineCount}A\x1b[J` : ''
     // Turn the terminal's line wrapping off. Otherwise wide characters could push a line onto a
     // second row, and the next frame would erase too few rows. cli-truncate measures their width,
-    // but loading it would slow down every start of the command.
+    // but it adds about 35 ms to every start of the command.
     const unwrapped = statusLines.map((line) => `\x1b[?7l${line}\x1b[?7h`)
     this.output.write(erase + [...permanentLines, ...unwrapped].map((line) => `${line}\n`).join(''))
     this.#statusLineCount = statusLines.length
@@ -77,9 +79,13 @@ export class ProgressPrinter {
     if (!this.#section) return []
     const { columns, rows } = this.output.size
     const elapsed = this.options.clock.now() - this.#start
-    const spinner = SPINNER_FRAMES.charAt(Math.floor(elapsed / FRAME_INTERVAL_MS) % SPINNER_FRAMES.length)
+    const spinner = SPINNER_FRAMES.charAt(
+      Math.floor(elapsed / FRAME_INTERVAL_MS) % SPINNER_FRAMES.length,
+    )
     const time = elapsed < 1000 ? '' : ` (${formatDuration(elapsed - (elapsed % 1000))})`
-    const shown = [...this.#progressing.values()].slice(0, Math.max(0, Math.min(MAX_OBJECT_ROWS, rows - 3)))
+    // Leave one row each for the section, the count of omitted objects and the cursor.
+    const maxObjects = Math.max(0, Math.min(MAX_OBJECT_ROWS, rows - 3))
+    const shown = [...this.#progressing.values()].slice(0, maxObjects)
     const omitted = this.#progressing.size - shown.length
     return [
       `${spinner} ${this.#section}${time}`,

@@ -40,7 +40,10 @@ export function missingVerb(): Problem {
 
 export function unknownVerb(typed: string): Problem {
   const suggestion = VERB_EQUIVALENTS.get(typed) ?? suggest(typed, Object.keys(VERBS))
-  return invalidInput(`"${typed}" is not a verb`, suggestion ? `did you mean ${suggestion}?` : formatVerbHint())
+  return invalidInput(
+    `"${typed}" is not a verb`,
+    suggestion ? `did you mean ${suggestion}?` : formatVerbHint(),
+  )
 }
 
 export function unknownFlag(name: string, typed: string): Problem {
@@ -55,7 +58,9 @@ function formatFlagHint(typed: string): string {
   const suggestion = negated
     ? `${negated.name}=false`
     : suggest(typed, [...INPUT_FLAGS.map(({ name }) => name), ...Object.keys(GLOBAL_FLAGS)])
-  return suggestion ? `did you mean --${suggestion}?` : 'see kube-rollout VERB --help for the flags.'
+  return suggestion
+    ? `did you mean --${suggestion}?`
+    : 'see kube-rollout VERB --help for the flags.'
 }
 
 export function missingValue(flag: string, syntax: string): Problem {

@@ -23,11 +23,19 @@ interface VerbHelp {
   examples: string[]
 }
 
-const onlyFlags = (...names: string[]): NamedInput[] => INPUT_FLAGS.filter(({ name }) => names.includes(name))
+const onlyFlags = (...names: string[]): NamedInput[] =>
+  INPUT_FLAGS.filter(({ name }) => names.includes(name))
 const allFlagsExcept = (...names: string[]): NamedInput[] =>
   INPUT_FLAGS.filter(({ name }) => !names.includes(name))
 
-const WRITE_FLAGS = ['create-namespace', 'force-conflicts', 'rollback', 'release', 'revision', 'prune']
+const WRITE_FLAGS = [
+  'create-namespace',
+  'force-conflicts',
+  'rollback',
+  'release',
+  'revision',
+  'prune',
+]
 const WATCH_FLAGS = ['progress-deadline', 'failure-grace', 'settle', 'strict', 'pod-logs']
 
 export const VERBS = {

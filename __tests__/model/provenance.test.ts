@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { provenanceOf } from '../../src/terminal/provenance.js'
+import { detectProvenance } from '../../src/model/provenance.js'
 
 const repository = 'acme/shop'
 const commit = '9f2c1e'
@@ -29,8 +29,8 @@ test.each([
     { JENKINS_URL: 'https://ci.test/', GIT_COMMIT: commit, BUILD_URL: 'https://ci.test/job/7/' },
     { commit, runUrl: 'https://ci.test/job/7/' },
   ],
-])('reads %j', (env, expected) => {
-  expect(provenanceOf(env)).toStrictEqual(expected)
+])('detects the provenance in %j', (env, expected) => {
+  expect(detectProvenance(env)).toStrictEqual(expected)
 })
 
 test.each([
@@ -40,5 +40,7 @@ test.each([
   'git@git.test:acme/shop.git',
   'ssh://git@git.test:22/acme/shop.git',
 ])('keeps only the path of %s', (remote) => {
-  expect(provenanceOf({ JENKINS_URL: 'https://ci.test/', GIT_URL: remote })).toEqual({ repository })
+  expect(detectProvenance({ JENKINS_URL: 'https://ci.test/', GIT_URL: remote })).toEqual({
+    repository,
+  })
 })

@@ -7,7 +7,7 @@ import { Runner, createTempFolder } from './runner.js'
 const PERSON = { login: 'someone', type: 'User' }
 let github: GitHubServer
 
-beforeEach(async () => void (github = await new GitHubServer().startDeploy()))
+beforeEach(async () => void (github = await new GitHubServer().start()))
 afterEach(() => github.stop())
 
 /** `@actions/github` reads its context once per process, but each run here has its own environment. */

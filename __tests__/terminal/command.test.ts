@@ -71,8 +71,9 @@ test('help exits 0 when requested, and 1 when there are no arguments', async () 
 test('the help pages list every flag and fit in 80 columns', async () => {
   const pages = await Promise.all(Object.keys(VERBS).map((verb) => kubeRollout(`${verb} -h`)))
   const text = pages.map(({ stdout }) => stdout).join('')
-  for (const { name } of INPUT_FLAGS)
+  for (const { name } of INPUT_FLAGS) {
     expect(text).toMatch(new RegExp(`^  (-., )?--${name}[ []`, 'm'))
+  }
   expect(text.split('\n').filter((line) => line.length > 80)).toEqual([])
   expect((await kubeRollout('help deploy')).stdout).toBe(pages[0]?.stdout)
 })

@@ -45,8 +45,9 @@ export async function postComment(
     })
     return undefined
   } catch (error) {
-    if (signal.aborted)
+    if (signal.aborted) {
       return { message: FAILURE_MESSAGE, detail: 'GitHub did not answer in time.' }
+    }
     return toWarning(error)
   }
 }

@@ -1,10 +1,8 @@
-import type { EventEmitter } from 'node:events'
-
 /**
  * Resolves with the first error that nothing caught, so that a front end can still report it. An
  * empty event loop also counts as a crash, because Node would otherwise exit without a report.
  */
-export function listenForCrash(nodeProcess: EventEmitter): Promise<unknown> {
+export function listenForCrash(nodeProcess: NodeJS.Process): Promise<unknown> {
   return new Promise((resolve) => {
     nodeProcess.on('uncaughtException', resolve)
     nodeProcess.on('unhandledRejection', resolve)

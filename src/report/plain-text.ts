@@ -48,8 +48,9 @@ const MAX_ERRORS_SHOWN = 5
 /** Formats an entry for the live log. The caller decides whether to print `debug` entries. */
 export function formatLogEntry(entry: LogEntry, style: TextStyle): string[] {
   const { level, fact, evidence } = entry
-  if (fact?.type === 'section')
+  if (fact?.type === 'section') {
     return renderLines([{ text: formatTitle(entry), colour: 'bold' }], style)
+  }
   const { label, colour } = LEVEL_STYLES[level]
   const note = level === 'info' ? { ...entry, position: undefined } : entry
   const lines = [

@@ -44,8 +44,9 @@ export function formatActionCounts({ mode, resources }: Report): string {
   })
   if (parts.length === 0) return ''
   const { length: withoutAction } = resources.filter(({ action }) => action === 'None')
-  if (withoutAction > 0)
+  if (withoutAction > 0) {
     parts.push(`${withoutAction} ${mode === 'plan' ? 'unknown' : 'not modified'}`)
+  }
   return `${pluralize(resources.length, 'object')}: ${parts.join(', ')}.`
 }
 

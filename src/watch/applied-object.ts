@@ -1,25 +1,28 @@
 import { FIELD_MANAGER } from '../cluster/api.js'
-import { managedFieldsOf } from '../ownership/managers.js'
 import type { HealthRules } from '../health/custom/assess.js'
 import type { LiveObject } from '../model/object.js'
 import type { ResolvedObject } from '../model/plan.js'
+import { managedFieldsOf } from '../ownership/managers.js'
 
-/** An object from the moment when its deadline starts. */
+/** An object that has been applied, or that needed no write, and whose rollout can be watched. */
 export interface AppliedObject extends ResolvedObject {
   rules: HealthRules
-  /** The server's answer to our write or, with no write, the object as we found it. */
+  /** The API server's response to this run's write or, if there was no write, the object as read. */
   live: LiveObject
-  /** As it was before this run. */
+  /** The object before this run. Missing if it did not exist. */
   before?: LiveObject
 }
 
-/** This run gave the object's controller something new to do. */
+/** Whether this run created the object or changed its spec, which gives its controller new work. */
 export function wasChanged({ live, before }: AppliedObject): boolean {
-  const [now, then] = [live.metadata, before?.metadata]
-  return now.uid !== then?.uid || now.generation !== then.generation
+  const [current, previous] = [live.metadata, before?.metadata]
+  return current.uid !== previous?.uid || current.generation !== previous.generation
 }
 
-/** Compares with the server's own stamp on our write, so that no second clock comes into it. */
+/**
+ * Whether a cluster timestamp is no earlier than this run's change, or true if there was no change.
+ * The time of the change comes from `managedFields`, so the runner's clock skew does not matter.
+ */
 export function isAfterChange(applied: AppliedObject, timestamp = ''): boolean {
   if (!wasChanged(applied)) return true
   const writes = managedFieldsOf(applied.live).filter(({ manager }) => manager === FIELD_MANAGER)

@@ -1,28 +1,35 @@
 import type { Discovery } from '../cluster/discovery.js'
 import {
+  type ApiResource,
   DAEMON_SETS,
   DEPLOYMENTS,
   JOBS,
   PODS,
   REPLICA_SETS,
-  type ApiResource,
   STATEFUL_SETS,
 } from '../cluster/resource.js'
 
 const WORKLOADS = [DEPLOYMENTS, STATEFUL_SETS, DAEMON_SETS, REPLICA_SETS, JOBS]
 
-// A cloud provider's group can have hundreds of kinds, and each would take a watch.
-const MOST_KINDS = 20
+// A cloud provider's API group can have hundreds of kinds, and each kind needs its own watch.
+const MAX_KINDS_FROM_GROUP = 20
 
-/** The kinds that an operator may have made for an object of `resource`. */
-export async function kinOf(resource: ApiResource, discovery: Discovery): Promise<ApiResource[]> {
-  const words = resource.kind.split(/(?=[A-Z])/)
-  const likeness = ({ kind }: ApiResource): number =>
-    words.filter((word) => kind.includes(word)).length
-  const group = (await discovery.groupResources(resource.apiVersion))
-    .filter(({ namespaced }) => namespaced || !resource.namespaced)
-    .sort((a, b) => likeness(b) - likeness(a))
-    .slice(0, MOST_KINDS)
-  // Finding a cluster-scoped owner's bare pods would mean reading every pod in the cluster.
-  return [...group, ...WORKLOADS, ...(resource.namespaced ? [PODS] : [])]
+/**
+ * Finds the kinds of object that an operator may create for a custom resource: the built-in
+ * workloads, and the kinds in the resource's own API group whose names are most similar to its own.
+ */
+export async function findChildKinds(
+  owner: ApiResource,
+  discovery: Discovery,
+): Promise<ApiResource[]> {
+  const ownerWords = owner.kind.split(/(?=[A-Z])/)
+  const countSharedWords = ({ kind }: ApiResource): number =>
+    ownerWords.filter((word) => kind.includes(word)).length
+  const groupKinds = (await discovery.groupResources(owner.apiVersion))
+    // A namespaced object cannot own a cluster-scoped one.
+    .filter(({ namespaced }) => namespaced || !owner.namespaced)
+    .sort((a, b) => countSharedWords(b) - countSharedWords(a))
+    .slice(0, MAX_KINDS_FROM_GROUP)
+  // Finding the bare pods of a cluster-scoped owner would mean reading every pod in the cluster.
+  return [...groupKinds, ...WORKLOADS, ...(owner.namespaced ? [PODS] : [])]
 }

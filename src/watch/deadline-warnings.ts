@@ -1,54 +1,34 @@
-import { toObjectRef } from '../cluster/api.js'
-import { builtInHealth } from '../health/built-in.js'
-import { EMPTY_CONTEXT } from '../health/core/health.js'
 import { isPastDeadline } from '../health/kinds/deployment.js'
 import { formatDuration } from '../model/duration.js'
 import { groupKindOf } from '../model/object.js'
+import { locationOf } from '../model/plan.js'
 import type { Note } from '../model/problem.js'
 import type { AppliedObject } from './applied-object.js'
-import { ownDeadline } from './tracker.js'
-import type { Limits, Verdict } from './verdict.js'
+import type { WatchLimits } from './limits.js'
+import { declaredDeadlineOf } from './progress-deadline.js'
 
-/** For an object that has nothing to wait for, or that we are told not to wait for. */
-export function unwatchedVerdict({ live, manifest }: AppliedObject): Verdict {
-  const {
-    state,
-    message,
-    findings = [],
-  } = manifest.directives.wait
-    ? builtInHealth(live, EMPTY_CONTEXT)
-    : ({ state: 'Unverified', message: 'not waited for' } as const)
-  return { state, message, findings, pods: [], since: -Infinity }
-}
-
-/** What is worth saying about an object's deadline as it starts. */
-export function cautionsFor(
-  { ref: address, manifest, before }: AppliedObject,
-  limits: Limits,
-): Note[] {
-  const own = ownDeadline(manifest)
-  const deadline = formatDuration(own ?? limits.progressDeadline)
-  const object = toObjectRef(address)
-  const notes: Note[] = []
+/** Returns warnings for the cases in which an object's deadline may not work as the user expects. */
+export function findDeadlineWarnings(applied: AppliedObject, limits: WatchLimits): Note[] {
+  const { manifest, before } = applied
+  const declaredMs = declaredDeadlineOf(manifest)
+  const deadline = formatDuration(declaredMs ?? limits.progressDeadline)
+  const warnings: Note[] = []
   if (before && groupKindOf(before) === 'Deployment.apps' && isPastDeadline(before)) {
-    notes.push({
-      object,
-      position: manifest.locate(),
-      message: `it was already past its progress deadline, and gets a whole new one of ${deadline}`,
+    warnings.push({
+      ...locationOf(applied),
+      message: `the Deployment had already exceeded its progress deadline, so it gets a new deadline of ${deadline}`,
       detail: 'Its ProgressDeadlineExceeded condition is from an earlier deploy.',
     })
   }
-  if (own && own > limits.timeout) {
-    notes.push({
-      object,
-      position: manifest.locate(
-        manifest.directives.progressDeadline
-          ? ['metadata', 'annotations', 'kube-rollout/progress-deadline']
-          : ['spec', 'progressDeadlineSeconds'],
-      ),
-      message: `its deadline of ${deadline} is longer than the timeout of ${formatDuration(limits.timeout)}`,
-      next: 'raise timeout, which would end the wait first.',
+  if (declaredMs && declaredMs > limits.timeout) {
+    const field = manifest.directives.progressDeadline
+      ? ['metadata', 'annotations', 'kube-rollout/progress-deadline']
+      : ['spec', 'progressDeadlineSeconds']
+    warnings.push({
+      ...locationOf(applied, field),
+      message: `the progress deadline of ${deadline} is longer than the timeout of ${formatDuration(limits.timeout)}`,
+      next: 'raise the timeout input, or the deploy will stop waiting before this deadline passes.',
     })
   }
-  return notes
+  return warnings
 }

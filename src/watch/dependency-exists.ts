@@ -5,13 +5,16 @@ import { dig } from '../model/json.js'
 
 const RESOURCES = { Secret: SECRETS, ConfigMap: CONFIG_MAPS, ServiceAccount: SERVICE_ACCOUNTS }
 
-/** The kubelet and the controllers back off for minutes, so what they say is missing may be there by now. */
-export async function hasArrived(
+/**
+ * Checks whether a dependency that is reported as missing exists by now. The kubelet and the
+ * controllers back off for minutes, so their report can be outdated. Returns false if the read fails.
+ */
+export async function dependencyExists(
   api: Api,
   namespace: string,
   { kind, name, key }: Dependency,
 ): Promise<boolean> {
   const found = await api.get({ resource: RESOURCES[kind], namespace, name }).catch(() => undefined)
-  if (!found || !key) return found !== undefined
-  return (dig(found, 'data', key) ?? dig(found, 'binaryData', key)) !== undefined
+  if (!found) return false
+  return !key || (dig(found, 'data', key) ?? dig(found, 'binaryData', key)) !== undefined
 }

@@ -1,77 +1,98 @@
 import { isDeepStrictEqual } from 'node:util'
-import { payloadOf } from '../ownership/managers.js'
-import { isFault } from '../health/core/health.js'
 import { configUses } from '../health/core/config-references.js'
+import { isFault } from '../health/core/health.js'
 import { isCustomResource, isWorkload, type Pod } from '../model/kinds.js'
 import { groupKindOf, type LiveObject, type ObjectId } from '../model/object.js'
+import { payloadOf } from '../ownership/managers.js'
 import type { AppliedObject } from './applied-object.js'
-import type { Verdict } from './verdict.js'
+import type { Evaluation } from './evaluation.js'
 
-/** What the rest of the deploy is doing, which may excuse a fault for now. */
-export class Peers {
-  /** When a workload that kept us waiting last became ready. */
-  lastReadyAt = -Infinity
-  readonly #restoredAt: number
-  readonly #configs = new Map<string, number>()
-  readonly #comingUp = new Set<ObjectId>()
-  readonly #making = new Set<ObjectId>()
-  readonly #arrivals = new Map<ObjectId, 'awaited' | 'arrived'>()
+/**
+ * Records what all the objects of a deploy are doing, because one object can fix another's fault:
+ * a database becomes ready, a Job creates a Secret, or a ConfigMap is corrected. `FaultHistory` uses
+ * this to postpone a failure.
+ */
+export class DeployActivity {
+  /** The last time that a workload or custom resource that had to be waited for became ready. */
+  lastBecameReadyAt = -Infinity
+  readonly #configRestoredAt: number
+  /** When this run changed each ConfigMap and Secret, by `configKey`. */
+  readonly #configChangeTimes = new Map<string, number>()
+  readonly #progressing = new Set<ObjectId>()
+  readonly #progressingJobsAndCustomResources = new Set<ObjectId>()
+  readonly #startupStates = new Map<ObjectId, 'waiting' | 'finished'>()
 
-  /** `restoredAt` is when a rollback put back whatever config there was to put back. */
-  constructor(restoredAt = -Infinity) {
-    this.#restoredAt = restoredAt
+  /** In a rollback, pass `configRestoredAt`. All configuration then counts as changed at that time. */
+  constructor(configRestoredAt = -Infinity) {
+    this.#configRestoredAt = configRestoredAt
   }
 
-  /** A workload with no fault of its own is still coming up: the database, perhaps. */
-  get comingUp(): boolean {
-    return this.#comingUp.size > 0
+  /**
+   * Whether a workload or custom resource, such as a database, is still starting. Objects with a
+   * fault do not count, so that two failing objects never wait for each other.
+   */
+  get hasProgressingObject(): boolean {
+    return this.#progressing.size > 0
   }
 
-  /** A Job or custom resource with no fault of its own is at work, perhaps making a Secret. */
-  get making(): boolean {
-    return this.#making.size > 0
+  /** Whether a Job or custom resource without a fault is progressing. It may be creating a Secret. */
+  get hasProgressingJobOrCustomResource(): boolean {
+    return this.#progressingJobsAndCustomResources.size > 0
   }
 
-  /** When this run last changed config that `subject` reads. An operator may read any. */
-  reconfiguredAt(subject: LiveObject): number {
-    const keys = isCustomResource(subject) ? [...this.#configs.keys()] : configKeys(subject)
-    return Math.max(this.#restoredAt, ...keys.map((key) => this.#configs.get(key) ?? -Infinity))
+  /**
+   * Returns when this run last changed a ConfigMap or Secret that `object` uses, or -Infinity. A custom
+   * resource is assumed to use all of them, because its operator can read any.
+   */
+  configChangedAt(object: LiveObject): number {
+    const times = this.#configChangeTimes
+    const keys = isCustomResource(object) ? [...times.keys()] : configKeysUsedBy(object)
+    return Math.max(this.#configRestoredAt, ...keys.map((key) => times.get(key) ?? -Infinity))
   }
 
-  noteApplied({ live, before }: AppliedObject, now: number): void {
+  /** Records the time if the applied object is a new or changed ConfigMap or Secret. */
+  recordApplied({ live, before }: AppliedObject, now: number): void {
     if (!['ConfigMap', 'Secret'].includes(groupKindOf(live))) return
     if (before && isDeepStrictEqual(payloadOf(before), payloadOf(live))) return
-    this.#configs.set(keyOf(live, live.kind, live.metadata.name), now)
+    this.#configChangeTimes.set(configKey(live, live.kind, live.metadata.name), now)
   }
 
-  /** `complete` is whether the verdict rests on a sight of all that the object owns. */
-  noteVerdict({ id, live }: AppliedObject, verdict: Verdict, complete: boolean, now: number): void {
+  /** `isComplete` is whether the object and all its children had been listed when it was evaluated. */
+  recordEvaluation(
+    { id, live }: AppliedObject,
+    { state, problem, findings }: Evaluation,
+    isComplete: boolean,
+    now: number,
+  ): void {
     if (!isWorkload(live) && !isCustomResource(live)) return
-    const { state, problem, findings } = verdict
-    this.#comingUp.delete(id)
-    this.#making.delete(id)
+    this.#progressing.delete(id)
+    this.#progressingJobsAndCustomResources.delete(id)
     if (state === 'Progressing') {
-      if (complete && !this.#arrivals.has(id)) this.#arrivals.set(id, 'awaited')
+      // Before its lists arrive, an object that was ready all along can appear to be progressing.
+      if (isComplete && !this.#startupStates.has(id)) this.#startupStates.set(id, 'waiting')
       if (findings.some(isFault)) return
-      this.#comingUp.add(id)
-      if (live.kind === 'Job' || isCustomResource(live)) this.#making.add(id)
+      this.#progressing.add(id)
+      if (live.kind === 'Job' || isCustomResource(live)) {
+        this.#progressingJobsAndCustomResources.add(id)
+      }
     } else if (!problem) {
-      // Only the first time, or one that flaps would excuse the others for ever.
-      if (this.#arrivals.get(id) === 'awaited') this.lastReadyAt = now
-      this.#arrivals.set(id, 'arrived')
+      // Only the first time counts. Otherwise, a flapping object would postpone failures forever.
+      if (this.#startupStates.get(id) === 'waiting') this.lastBecameReadyAt = now
+      this.#startupStates.set(id, 'finished')
     }
   }
 }
 
-function configKeys(subject: LiveObject): string[] {
-  if (subject.kind !== 'Pod') return []
-  const { spec } = subject as Pod
+function configKeysUsedBy(object: LiveObject): string[] {
+  if (object.kind !== 'Pod') return []
+  const { spec } = object as Pod
   return [
-    ...configUses(spec).map(({ kind, name }) => keyOf(subject, kind, name)),
-    ...(spec?.imagePullSecrets ?? []).map(({ name = '' }) => keyOf(subject, 'Secret', name)),
+    ...configUses(spec).map(({ kind, name }) => configKey(object, kind, name)),
+    ...(spec?.imagePullSecrets ?? []).map(({ name = '' }) => configKey(object, 'Secret', name)),
   ]
 }
 
-function keyOf({ metadata }: LiveObject, kind: string, name: string): string {
-  return `${metadata.namespace ?? ''}/${kind}/${name}`
+/** Identifies a ConfigMap or Secret in the same namespace as `object`. */
+function configKey(object: LiveObject, kind: string, name: string): string {
+  return `${object.metadata.namespace ?? ''}/${kind}/${name}`
 }

@@ -3,28 +3,26 @@ import type { Pod } from '../model/kinds.js'
 import type { State } from '../model/outcome.js'
 import type { Problem } from '../model/problem.js'
 
-export interface Limits {
-  /** For an object that sets none of its own. */
-  progressDeadline: number
-  failureGrace: number
-  settle: number | 'auto'
-  timeout: number
-  /** When `timeout` is up. */
-  endsAt: number
-  /** Where one of the cluster's timestamps falls on our clock. */
-  localTime: (timestamp: string) => number
+/** The state of an object's rollout at one moment, after deadlines and grace periods are applied. */
+export interface Evaluation {
+  state: Exclude<State, 'Skipped'>
+  /** A short description of the status, such as "2 of 3 ready". */
+  message: string
+  /** Sorted worst first, except that the cause of a failure always comes first. */
+  findings: Finding[]
+  /** The pods of the new revision, so that a message can say how many of them a finding affects. */
+  pods: Pod[]
+  /** Set if the rollout has failed, has timed out, or can no longer be watched. */
+  problem?: Problem
+  /**
+   * The evaluation assumes that no change was missed up to this time, such as a crash during `settle`
+   * or a recovery before the deadline. A watch can die silently, so the evaluation must be confirmed
+   * by a list that started no earlier than this. -Infinity if it needs no confirmation.
+   */
+  needsListAfter: number
 }
 
-/** Where an object stands, as far as can be told at one moment. */
-export interface Verdict {
-  state: Exclude<State, 'Skipped'>
-  message: string
-  /** Worst first. */
-  findings: Finding[]
-  /** The new pods, to say what share of them a finding concerns. */
-  pods: Pod[]
-  /** Set when it is an error: it failed, timed out, or is out of sight. */
-  problem?: Problem
-  /** It rests on nothing having happened until then, which only a list begun later can confirm. */
-  since: number
+/** Whether there is nothing left to wait for and no error: `Ready`, `Suspended` or `Unverified`. */
+export function isDone({ state, problem }: Evaluation): boolean {
+  return state !== 'Progressing' && !problem
 }

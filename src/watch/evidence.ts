@@ -6,79 +6,91 @@ import type { KubeEvent } from '../model/kinds.js'
 import type { Evidence } from '../model/problem.js'
 import type { Redactor } from '../redact/redactor.js'
 
-// The kubelet follows each failed pull, which has its own event, with one of these.
-const ECHO = /^Error: (ErrImagePull|ImagePullBackOff)$/
+// After the event that explains a failed pull, the kubelet emits one of these, which adds nothing.
+const REDUNDANT_PULL_EVENT = /^Error: (ErrImagePull|ImagePullBackOff)$/
 
-const MOST_EVENTS = 10
-const TAIL_LINES = 40
-const TAIL_CHARACTERS = 16 * 1024
-const MOST_BYTES_FETCHED = 1024 * 1024
+// The kubelet returns this text as if it were the log when the container has been removed.
+const LOG_UNAVAILABLE_PREFIX = 'unable to retrieve container logs for '
 
+const MAX_EVENTS = 10
+const MAX_LOG_LINES = 40
+const MAX_LOG_CHARACTERS = 16 * 1024
+const MAX_FETCHED_LOG_BYTES = 1024 * 1024
+
+/** Merges repeated events and adds up their counts. Returns the most recent ones, oldest first. */
 export function mergeEvents(events: readonly KubeEvent[]): Evidence['events'] {
   const merged = new Map<string, Evidence['events'][number]>()
   for (const event of events.toSorted((a, b) => eventTime(a).localeCompare(eventTime(b)))) {
     const { involvedObject, reason = '', message = '', series } = event
-    if (ECHO.test(message)) continue
+    if (REDUNDANT_PULL_EVENT.test(message)) continue
     const object = `${involvedObject.kind ?? ''}/${involvedObject.name ?? ''}`
-    // A controller names another pod in each try.
+    // A controller generates a new pod name for each attempt, so the name is not part of the key.
     const key = [object, reason, message.replace(/pods "[^"]*"/, '')].join('\n')
     const count = (merged.get(key)?.count ?? 0) + (series?.count ?? event.count ?? 1)
+    // Deleting the entry first moves it to the end of the map's order.
     merged.delete(key)
     merged.set(key, { object, reason, message: message.trim(), count })
   }
-  return [...merged.values()].slice(-MOST_EVENTS)
+  return [...merged.values()].slice(-MAX_EVENTS)
 }
 
-/** How the finding's container last ended. */
-export function endOf(
+/**
+ * Returns the exit code and termination message from the last time that the finding's container
+ * exited. If `podLogs` is false, a message that may contain log output is omitted.
+ */
+export function lastTerminationOf(
   finding: Finding,
   podLogs: boolean,
 ): Pick<Evidence, 'exitCode' | 'terminationMessage'> {
   const status = containerStatusOf(finding.subject, finding.container)
-  const end = status?.state?.terminated ?? status?.lastState?.terminated
+  const terminated = status?.state?.terminated ?? status?.lastState?.terminated
   const container = containersOf(finding.subject).find(({ name }) => name === finding.container)
-  const mayBeLog = container?.terminationMessagePolicy === 'FallbackToLogsOnError'
+  const mayContainLog = container?.terminationMessagePolicy === 'FallbackToLogsOnError'
   return {
-    exitCode: end?.exitCode,
-    terminationMessage: mayBeLog && !podLogs ? undefined : end?.message?.trim(),
+    exitCode: terminated?.exitCode,
+    terminationMessage: mayContainLog && !podLogs ? undefined : terminated?.message?.trim(),
   }
 }
 
-/** The tails of the container's latest run and of the one before it. */
-export async function logsOf(
+/**
+ * Fetches the last log lines of the finding's container and of its previous instance, redacted.
+ * Empty and duplicate logs are omitted.
+ */
+export async function fetchLogs(
   api: Api,
   finding: Finding,
   redactor: Redactor,
 ): Promise<Evidence['logs']> {
-  const {
-    state,
-    lastState,
-    name: container = '',
-  } = containerStatusOf(finding.subject, finding.container) ?? {}
+  const status = containerStatusOf(finding.subject, finding.container)
+  const { state, lastState, name: container = '' } = status ?? {}
   const { name: pod, namespace = '' } = finding.subject.metadata
-  // While it waits to restart, its latest run is the one that the API calls previous.
-  const runs = [
-    ...((state?.running ?? state?.terminated) ? [false] : []),
-    ...(lastState?.terminated ? [true] : []),
+  // A container that is waiting to restart has no current instance. Its latest log is `previous`.
+  const instances = [
+    ...((state?.running ?? state?.terminated) ? [{ previous: false }] : []),
+    ...(lastState?.terminated ? [{ previous: true }] : []),
   ]
+  const limits = { tailLines: MAX_LOG_LINES, limitBytes: MAX_FETCHED_LOG_BYTES }
   const logs = await Promise.all(
-    runs.map(async (previous) => {
-      const query = { container, previous, tailLines: TAIL_LINES, limitBytes: MOST_BYTES_FETCHED }
+    instances.map(async ({ previous }) => {
+      const query = { container, previous, ...limits }
       const text = await api.logTail(namespace, pod, query).catch((error: unknown) => {
-        // The run, or the pod, has been cleaned up since.
+        // The container instance or the pod has been removed since its status was read.
         if (hasCode(error, 400, 404)) return ''
         throw error
       })
-      return { pod, container, previous, text: tailOf(text, redactor) }
+      return { pod, container, previous, text: redactAndTruncate(text, redactor) }
     }),
   )
   return logs.filter(({ text }, index) => text && (index === 0 || text !== logs[0]?.text))
 }
 
-/** Redacted before it is cut, lest half a secret be left. */
-function tailOf(text: string, redactor: Redactor): string {
-  if (text.startsWith('unable to retrieve container logs for ')) return ''
-  const cutShort = Buffer.byteLength(text) >= MOST_BYTES_FETCHED
-  const whole = cutShort ? text.slice(0, text.lastIndexOf('\n') + 1) : text
-  return redactor.text(whole).trimEnd().slice(-TAIL_CHARACTERS)
+/**
+ * The redactor cannot recognize a secret that has been cut in half. The log is therefore redacted
+ * before it is truncated, and a last line that the server cut short is dropped.
+ */
+function redactAndTruncate(log: string, redactor: Redactor): string {
+  if (log.startsWith(LOG_UNAVAILABLE_PREFIX)) return ''
+  const wasCutByServer = Buffer.byteLength(log) >= MAX_FETCHED_LOG_BYTES
+  const completeLines = wasCutByServer ? log.slice(0, log.lastIndexOf('\n') + 1) : log
+  return redactor.text(completeLines).trimEnd().slice(-MAX_LOG_CHARACTERS)
 }

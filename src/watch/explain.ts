@@ -1,90 +1,114 @@
-import { toObjectRef } from '../cluster/api.js'
+// Turns an object's findings into the text of its warnings and of its error.
+
 import type { Finding } from '../health/core/health.js'
-import type { LiveObject } from '../model/object.js'
+import { locationOf } from '../model/plan.js'
 import type { Note, Problem } from '../model/problem.js'
 import { pluralize } from '../model/text.js'
-import { blame } from './blame.js'
 import type { AppliedObject } from './applied-object.js'
-import type { Verdict } from './verdict.js'
+import type { Evaluation } from './evaluation.js'
+import { isSameObject } from './observation.js'
+import { findResponsibleField } from './responsible-field.js'
 
-const MOST_SHOWN = 3
+const MAX_OTHER_PROBLEMS = 3
 
-/** Findings that say the same, and so are told once. */
-export interface Merged {
+/** Findings with the same message, such as one problem in several pods. They are reported once. */
+export interface FindingGroup {
+  /** The first finding of the group, which represents the others. */
   finding: Finding
-  subjects: number
+  /** The number of different objects that have this finding. */
+  affectedCount: number
 }
 
-/** Keeps the order, so the worst of each group speaks for it. */
-export function merge(findings: readonly Finding[]): Merged[] {
-  const groups = new Map<string, { finding: Finding; subjects: Set<LiveObject> }>()
+/** Keeps the order, so if the findings are sorted worst first, the worst one represents each group. */
+export function groupFindings(findings: readonly Finding[]): FindingGroup[] {
+  const groups = new Map<string, { finding: Finding; uids: Set<string> }>()
   for (const finding of findings) {
-    const key = `${finding.message} ${finding.reason === 'ImagePullFailed' ? (finding.container ?? '') : ''}`
-    const group = groups.get(key) ?? { finding, subjects: new Set() }
-    group.subjects.add(finding.subject)
+    // The message of a failed pull does not name the container, and each has its own image.
+    const container = finding.reason === 'ImagePullFailed' ? (finding.container ?? '') : ''
+    const key = `${finding.message} ${container}`
+    const group = groups.get(key) ?? { finding, uids: new Set() }
+    group.uids.add(finding.subject.metadata.uid)
     groups.set(key, group)
   }
-  return [...groups.values()].map(({ finding, subjects }) => ({ finding, subjects: subjects.size }))
+  return [...groups.values()].map(({ finding, uids }) => ({ finding, affectedCount: uids.size }))
 }
 
-export function noteOf(applied: AppliedObject, merged: Merged, verdict: Verdict): Note {
-  const { finding } = merged
+/** Describes a group of findings, with the responsible manifest line and the chain of owners. */
+export function explainFinding(
+  applied: AppliedObject,
+  group: FindingGroup,
+  evaluation: Evaluation,
+): Note {
+  const { finding } = group
   const { subject, via = [], container } = finding
-  const owners = [
-    applied.live,
-    ...via,
-    ...(subject.metadata.uid === applied.live.metadata.uid ? [] : [subject]),
-  ]
+  const objects = [applied.live, ...via, ...(isSameObject(subject, applied.live) ? [] : [subject])]
   const chain = [
-    ...owners.map(({ kind, metadata }) => `${kind}/${metadata.name}`),
+    ...objects.map(({ kind, metadata }) => `${kind}/${metadata.name}`),
     ...(container ? [`container ${container}`] : []),
   ]
   return {
-    object: toObjectRef(applied.ref),
-    position: applied.manifest.locate(blame(applied.manifest.object, finding)),
+    ...locationOf(applied, findResponsibleField(applied.manifest.object, finding)),
     message: finding.message,
-    detail: particulars(applied, merged, verdict),
+    detail: formatDetail(applied, group, evaluation),
     chain: chain.length > 1 ? chain : undefined,
     next: finding.next,
   }
 }
 
-/** The whole story of a verdict that is an error: its cause first, and a few of the other findings. */
-export function explain(applied: AppliedObject, verdict: Verdict, problem: Problem): Problem {
-  const [cause, ...others] = merge(verdict.findings)
-  const note = cause && noteOf(applied, cause, verdict)
-  const timedOut = verdict.state === 'TimedOut'
-  const also = others.filter(({ finding }) => finding.severity !== 'waiting')
-  const lines = [
-    problem.detail,
-    note?.detail,
-    ...also.slice(0, MOST_SHOWN).map((other) => {
-      const detail = particulars(applied, other, verdict)
-      return `Also: ${other.finding.message}${detail ? `: ${detail}` : ''}`
-    }),
-    also.length > MOST_SHOWN && `And ${pluralize(also.length - MOST_SHOWN, 'other finding')}.`,
-    timedOut && verdict.message !== note?.detail && `It stands at: ${verdict.message}`,
-  ]
-  return {
-    object: toObjectRef(applied.ref),
-    position: applied.manifest.locate(),
-    ...note,
-    ...problem,
-    message: timedOut && note ? `${problem.message}: ${note.message}` : problem.message,
-    detail: lines.filter(Boolean).join('\n') || undefined,
+/**
+ * Builds the error for a rollout that ended with `problem`. It describes the main cause and a few
+ * other problems and, for a timeout, how far the rollout got.
+ */
+export function explainFailure(
+  applied: AppliedObject,
+  evaluation: Evaluation,
+  problem: Problem,
+): Problem {
+  const [mainGroup, ...otherGroups] = groupFindings(evaluation.findings)
+  const cause = mainGroup && explainFinding(applied, mainGroup, evaluation)
+  const otherProblems = formatOtherProblems(applied, otherGroups, evaluation)
+  const lines = [problem.detail, cause?.detail, ...otherProblems].filter(Boolean)
+
+  let { message } = problem
+  if (evaluation.state === 'TimedOut') {
+    if (cause) message += `: ${cause.message}`
+    const status = evaluation.message
+    // One-line summaries append the first line of the detail to the message as its explanation.
+    // The status is not an explanation, so it must not be that line.
+    if (lines.length === 0) message += ` (last status: ${status})`
+    else if (status !== cause?.detail) lines.push(`Last status: ${status}`)
   }
+  const detail = lines.join('\n') || undefined
+  return { ...locationOf(applied), ...cause, ...problem, message, detail }
 }
 
-function particulars(
+function formatOtherProblems(
+  applied: AppliedObject,
+  groups: readonly FindingGroup[],
+  evaluation: Evaluation,
+): string[] {
+  const problems = groups.filter(({ finding }) => finding.severity !== 'waiting')
+  const lines = problems.slice(0, MAX_OTHER_PROBLEMS).map((group) => {
+    const detail = formatDetail(applied, group, evaluation)
+    return `Also: ${group.finding.message}${detail ? `: ${detail}` : ''}`
+  })
+  const omitted = problems.length - MAX_OTHER_PROBLEMS
+  return omitted > 0 ? [...lines, `And ${pluralize(omitted, 'other problem')}.`] : lines
+}
+
+/** Adds how many objects are affected to a finding's detail: `1 of 3 Machines`, `2 of 5 new pods`. */
+function formatDetail(
   { live }: AppliedObject,
-  { finding, subjects }: Merged,
-  { pods }: Verdict,
+  { finding, affectedCount }: FindingGroup,
+  { pods }: Evaluation,
 ): string | undefined {
-  const { subject, siblingCount: among, detail = '' } = finding
-  if (among) return `${subjects} of ${pluralize(among, subject.kind)}${detail && `: ${detail}`}`
-  const replicated = live.kind !== 'Pod' && live.kind !== 'Job'
-  if (!replicated || !pods.includes(subject)) return detail || undefined
-  const share = `${subjects} of ${pluralize(pods.length, 'new pod')}`
-  const [first, ...rest] = detail.split('\n')
-  return [first ? `${first} (${share})` : share, ...rest].join('\n')
+  const { subject, siblingCount, detail = '' } = finding
+  if (siblingCount) {
+    return `${affectedCount} of ${pluralize(siblingCount, subject.kind)}${detail && `: ${detail}`}`
+  }
+  const hasReplicas = live.kind !== 'Pod' && live.kind !== 'Job'
+  if (!hasReplicas || !pods.some((pod) => isSameObject(pod, subject))) return detail || undefined
+  const affected = `${affectedCount} of ${pluralize(pods.length, 'new pod')}`
+  const [firstLine, ...otherLines] = detail.split('\n')
+  return [firstLine ? `${firstLine} (${affected})` : affected, ...otherLines].join('\n')
 }

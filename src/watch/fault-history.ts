@@ -1,122 +1,180 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { Crash, Finding, Dependency } from '../health/core/health.js'
-import type { Peers } from './peers.js'
+import type { Crash, Dependency, Finding } from '../health/core/health.js'
+import type { DeployActivity } from './deploy-activity.js'
+import type { WatchLimits } from './limits.js'
 
-export interface FaultOptions {
-  failureGrace: number
+export interface FaultHistoryOptions extends Pick<WatchLimits, 'failureGrace' | 'localTime'> {
   maxCrashes: number
-  /** Where one of the cluster's timestamps falls on our clock. */
-  localTime: (timestamp: string) => number
 }
 
-interface Crashes {
-  /** The crashes that no longer count. */
-  forgiven: number
-  /** It has been seen up since a crash. */
-  recovered?: boolean
-  firstAt?: number
+/** A finding other than a crash that was present in the previous observation. */
+interface OngoingFault {
+  finding: Finding
+  graceStartedAt: number
+}
+
+/** What is remembered about the crashes of one container. */
+interface CrashHistory {
+  /** How many of its crashes do not count, because they are old or came before its first recovery. */
+  ignoredCount: number
+  /** Its pod has been seen available since a crash. */
+  hasRecovered?: boolean
+  /** When the first crash that counts was seen. `failure-grace` is measured from this time. */
+  firstCrashAt?: number
   restarts: number
-  /** Its latest start was no later than this. */
-  startedAt: number
+  /** An upper bound for the time at which the container last started. */
+  lastStartedAt: number
 }
 
-// After this long without a crash, the kubelet resets its own back-off too.
-const OLD_CRASH = 600_000
+// A container that has run this long since its last crash starts with a clean history. The kubelet
+// resets its restart back-off after the same time.
+const CRASH_EXPIRY_MS = 600_000
 
-// A start is reported late, and a Service takes a moment to route to a pod that is ready.
-const START_LAG = 2000
+// A container that seems to start just after a possible fix may not have benefited from it: starts
+// are reported late, and a Service takes a moment to route to a pod that has become ready.
+const FIX_PROPAGATION_MS = 2000
 
+/** Identifies a fault across observations. All crashes of one container are the same fault. */
 export function faultKey({ subject, container, reason, crash }: Finding): string {
   return [subject.metadata.uid, container, crash ? 'crash' : reason].join('/')
 }
 
-/** Remembers one object's findings from look to look, to tell the permanent from the passing. */
-export class Faults {
-  readonly #options: FaultOptions
-  readonly #crashes = new Map<string, Crashes>()
-  readonly #arrived: Dependency[] = []
-  #lasting = new Map<string, { since: number; finding: Finding }>()
+/**
+ * Remembers one object's findings across observations, to decide when a fault has lasted long enough
+ * to be permanent. docs/deadlines.md lists the rules under "Permanent and temporary problems".
+ */
+export class FaultHistory {
+  readonly #options: FaultHistoryOptions
+  readonly #crashes = new Map<string, CrashHistory>()
+  readonly #existingDependencies: Dependency[] = []
+  #ongoing = new Map<string, OngoingFault>()
 
-  constructor(options: FaultOptions) {
+  constructor(options: FaultHistoryOptions) {
     this.#options = options
   }
 
-  /** The findings that count now, with those that time has made permanent marked so. */
-  weigh(
+  /**
+   * Records the latest findings, and returns them with their severities adjusted for how long they
+   * have lasted. Crashes that do not count are omitted.
+   */
+  classify(
     findings: readonly Finding[],
     now: number,
-    peers: Peers,
-    isUp: (finding: Finding) => boolean,
+    activity: DeployActivity,
+    isPodAvailable: (finding: Finding) => boolean,
   ): Finding[] {
-    const earlier = this.#lasting
-    this.#lasting = new Map()
-    return findings.flatMap((seen) => {
-      if (seen.crash) return this.#weighCrash(seen, seen.crash, now, peers, isUp(seen)) ?? []
-
-      const known = earlier.get(faultKey(seen))
-      const finding = this.#update(seen, known?.finding, peers)
-      const goesOn = known?.finding.severity === finding.severity && !peers.making
-      const since = goesOn ? known.since : now
-      if (finding.reason) this.#lasting.set(faultKey(seen), { since, finding })
-      const overdue = !peers.making && !seen.retrying && now - since >= this.#options.failureGrace
-      return finding.severity === 'recoverable' && overdue
-        ? { ...finding, severity: 'permanent' }
-        : finding
-    })
+    // The map is rebuilt, so a fault that disappears and comes back gets a new grace period.
+    const previouslyOngoing = this.#ongoing
+    this.#ongoing = new Map()
+    return findings.flatMap((finding) =>
+      finding.crash
+        ? (this.#classifyCrash(finding, finding.crash, now, activity, isPodAvailable(finding)) ??
+          [])
+        : this.#classifyFault(finding, previouslyOngoing.get(faultKey(finding)), now, activity),
+    )
   }
 
-  /** What was missing is there now, and the cluster is yet to notice. */
-  pardon(need: Dependency): void {
-    this.#arrived.push(need)
+  /** Stops a dependency from causing a failure: it now exists, but the cluster has not retried yet. */
+  clearMissingDependency(dependency: Dependency): void {
+    this.#existingDependencies.push(dependency)
   }
 
-  /** What the cluster says is about its last try, which may be minutes old. */
-  #update(seen: Finding, known: Finding | undefined, peers: Peers): Finding {
-    if (this.#arrived.some((need) => isDeepStrictEqual(need, seen.missing))) {
-      return { ...seen, severity: 'transient' }
+  /** Makes a recoverable fault permanent once it has lasted for `failure-grace`. */
+  #classifyFault(
+    observed: Finding,
+    previous: OngoingFault | undefined,
+    now: number,
+    activity: DeployActivity,
+  ): Finding {
+    const finding = this.#correctOutdatedFinding(observed, previous?.finding, activity)
+    // The Job or operator may be creating the missing Secret, so the grace period starts after it.
+    const isPostponed = activity.hasProgressingJobOrCustomResource
+    const continuesGrace = previous?.finding.severity === finding.severity && !isPostponed
+    const graceStartedAt = continuesGrace ? previous.graceStartedAt : now
+    if (finding.reason) this.#ongoing.set(faultKey(observed), { finding, graceStartedAt })
+
+    const hasGraceExpired = now - graceStartedAt >= this.#options.failureGrace
+    const isPermanent =
+      finding.severity === 'recoverable' && hasGraceExpired && !isPostponed && !observed.retrying
+    return isPermanent ? { ...finding, severity: 'permanent' } : finding
+  }
+
+  /** A status describes the cluster's last attempt, which can be minutes old because of back-off. */
+  #correctOutdatedFinding(
+    observed: Finding,
+    previous: Finding | undefined,
+    activity: DeployActivity,
+  ): Finding {
+    if (this.#existingDependencies.some((each) => isDeepStrictEqual(each, observed.missing))) {
+      return { ...observed, severity: 'transient' }
     }
-    // ImagePullBackOff can replace the words of the error that it backs off from.
-    if (seen.lacksDetail && known) return { ...known, subject: seen.subject }
-    const untried =
-      seen.severity === 'recoverable' &&
-      seen.backingOff &&
-      known?.severity !== 'recoverable' &&
-      peers.reconfiguredAt(seen.subject) > -Infinity
-    return untried ? { ...seen, severity: 'transient' } : seen
+    // ImagePullBackOff can replace the message of the original pull error, so keep the original.
+    if (observed.lacksDetail && previous) return { ...previous, subject: observed.subject }
+
+    // The changed configuration, such as a new pull secret, may fix the fault. The fault counts only
+    // once an attempt has been seen to fail, and from then on even while the kubelet backs off.
+    const awaitsAttemptWithNewConfig =
+      observed.severity === 'recoverable' &&
+      observed.backingOff &&
+      previous?.severity !== 'recoverable' &&
+      activity.configChangedAt(observed.subject) > -Infinity
+    return awaitsAttemptWithNewConfig ? { ...observed, severity: 'transient' } : observed
   }
 
-  #weighCrash(
+  /** Makes a crash permanent once it is a crash loop. Returns undefined if no crash counts. */
+  #classifyCrash(
     finding: Finding,
     crash: Crash,
     now: number,
-    peers: Peers,
-    up: boolean,
+    activity: DeployActivity,
+    isPodAvailable: boolean,
   ): Finding | undefined {
-    const { failureGrace, maxCrashes, localTime } = this.#options
-    const { count, down, restarts, endedAt } = crash
-    const crashedAt = endedAt ? Math.min(now, localTime(endedAt)) : now
-    const history = this.#crashes.get(faultKey(finding)) ?? {
-      forgiven: !down && now - crashedAt > OLD_CRASH ? count : 0,
-      restarts,
-      startedAt: down ? crashedAt : now,
-    }
-    this.#crashes.set(faultKey(finding), history)
-    if (restarts > history.restarts) Object.assign(history, { restarts, startedAt: now })
-    if (up) {
-      // Only once, or a container that lasts a few seconds each time would never be a crash loop.
-      if (!history.recovered) Object.assign(history, { forgiven: count, firstAt: undefined })
-      history.recovered = true
+    const history = this.#updateCrashHistory(faultKey(finding), crash, now)
+    if (isPodAvailable) {
+      // Only the first recovery resets the count. Otherwise, a container that stays up for a few
+      // seconds between its crashes would never be a crash loop.
+      if (!history.hasRecovered) {
+        history.ignoredCount = crash.count
+        history.firstCrashAt = undefined
+      }
+      history.hasRecovered = true
       return undefined
     }
 
-    const crashes = count - history.forgiven
-    if (crashes <= 0) return undefined
-    history.firstAt ??= now
-    const helpedAt = Math.max(peers.lastReadyAt, peers.reconfiguredAt(finding.subject))
-    const excused = peers.comingUp || history.startedAt < helpedAt + START_LAG
-    const looping = down && crashes >= maxCrashes && now - history.firstAt >= failureGrace
-    if (!looping || excused) return finding
-    const detail = [finding.detail, crashes > 1 && `${crashes} times`].filter(Boolean).join(', ')
+    const count = crash.count - history.ignoredCount
+    if (count <= 0) return undefined
+    history.firstCrashAt ??= now
+    const { failureGrace, maxCrashes } = this.#options
+    const isCrashLoop =
+      crash.down && count >= maxCrashes && now - history.firstCrashAt >= failureGrace
+
+    // The container may be crashing because its database was not ready, or because of configuration
+    // that this run has changed. It gets one more start after the last such possible fix.
+    const lastFixAt = Math.max(
+      activity.lastBecameReadyAt,
+      activity.configChangedAt(finding.subject),
+    )
+    const isPostponed =
+      activity.hasProgressingObject || history.lastStartedAt < lastFixAt + FIX_PROPAGATION_MS
+    if (!isCrashLoop || isPostponed) return finding
+
+    const detail = [finding.detail, count > 1 && `${count} times`].filter(Boolean).join(', ')
     return { ...finding, severity: 'permanent', detail }
+  }
+
+  #updateCrashHistory(key: string, crash: Crash, now: number): CrashHistory {
+    const { count, down, restarts, endedAt } = crash
+    const crashedAt = endedAt ? Math.min(now, this.#options.localTime(endedAt)) : now
+    const history = this.#crashes.get(key) ?? {
+      ignoredCount: !down && now - crashedAt > CRASH_EXPIRY_MS ? count : 0,
+      restarts,
+      lastStartedAt: down ? crashedAt : now,
+    }
+    this.#crashes.set(key, history)
+    if (restarts > history.restarts) {
+      history.restarts = restarts
+      history.lastStartedAt = now
+    }
+    return history
   }
 }

@@ -1,49 +1,70 @@
 import { assess } from '../health/assess.js'
-import type { HealthRules } from '../health/custom/assess.js'
 import type { Health, HealthContext } from '../health/core/health.js'
+import type { HealthRules } from '../health/custom/assess.js'
 import type { LiveObject } from '../model/object.js'
-import type { Look } from './look.js'
+import type { Observation } from './observation.js'
 
-interface Read {
-  of: 'childrenOf' | 'eventsOf'
-  object: LiveObject
-  found: readonly LiveObject[]
+/** A call that an assessment made to its `HealthContext`, and the objects that the call returned. */
+interface Lookup {
+  method: 'childrenOf' | 'eventsOf'
+  argument: LiveObject
+  result: readonly LiveObject[]
+}
+
+interface CacheEntry {
+  live: LiveObject
+  waitsForFirstConsumer?: boolean
+  lookups: Lookup[]
+  health: Health
 }
 
 /**
- * Assesses an object anew only when something that it read the last time has changed. Feeds replace
- * an object that changes, so identity tells.
+ * Assesses an object's health, and reuses the result until the object, or a child or event that the
+ * assessment read, changes. Reassessing on every pass would take most of a large deploy's CPU time.
+ *
+ * Objects are compared by reference on purpose: an informer replaces an object when it changes, so
+ * the same reference means the same content. `memoize` does not fit, because the inputs are known
+ * only after the assessment has run.
  */
-export class Assessor {
+export class HealthCache {
   readonly #rules: HealthRules
-  #last?: { live: LiveObject; waitsForFirstConsumer?: boolean; reads: Read[]; health: Health }
+  #cached?: CacheEntry
 
   constructor(rules: HealthRules) {
     this.#rules = rules
   }
 
-  assess({ live, around }: Pick<Look, 'live' | 'around'>): Health {
-    const { waitsForFirstConsumer } = around
-    const last = this.#last
-    const same = last?.live === live && last.waitsForFirstConsumer === waitsForFirstConsumer
-    if (same && last.reads.every((read) => stillHolds(read, around))) return last.health
+  assess({ live, context }: Pick<Observation, 'live' | 'context'>): Health {
+    if (this.#cached && isUpToDate(this.#cached, live, context)) return this.#cached.health
 
-    const reads: Read[] = []
-    const noted = <T extends LiveObject>(of: Read['of'], object: LiveObject, found: T[]): T[] => {
-      reads.push({ of, object, found })
-      return found
+    const lookups: Lookup[] = []
+    const record = <T extends LiveObject>(
+      method: Lookup['method'],
+      argument: LiveObject,
+      result: T[],
+    ): T[] => {
+      lookups.push({ method, argument, result })
+      return result
     }
     const health = assess(live, this.#rules, {
-      ...around,
-      childrenOf: (owner) => noted('childrenOf', owner, around.childrenOf(owner)),
-      eventsOf: (subject) => noted('eventsOf', subject, around.eventsOf(subject)),
+      ...context,
+      childrenOf: (owner) => record('childrenOf', owner, context.childrenOf(owner)),
+      eventsOf: (subject) => record('eventsOf', subject, context.eventsOf(subject)),
     })
-    this.#last = { live, waitsForFirstConsumer, reads, health }
+    this.#cached = { live, waitsForFirstConsumer: context.waitsForFirstConsumer, lookups, health }
     return health
   }
 }
 
-function stillHolds({ of, object, found }: Read, around: HealthContext): boolean {
-  const now = around[of](object)
-  return now.length === found.length && now.every((each, index) => each === found[index])
+function isUpToDate(entry: CacheEntry, live: LiveObject, context: HealthContext): boolean {
+  return (
+    entry.live === live &&
+    entry.waitsForFirstConsumer === context.waitsForFirstConsumer &&
+    entry.lookups.every((lookup) => hasSameResult(lookup, context))
+  )
+}
+
+function hasSameResult({ method, argument, result }: Lookup, context: HealthContext): boolean {
+  const current = context[method](argument)
+  return current.length === result.length && current.every((each, index) => each === result[index])
 }

@@ -1,47 +1,46 @@
-import { supersededBy } from '../ownership/managers.js'
+import memoize from 'memoize'
 import type { LiveObject } from '../model/object.js'
 import type { Problem } from '../model/problem.js'
-import type { Look } from './look.js'
+import { supersededBy } from '../ownership/managers.js'
+import type { Observation } from './observation.js'
 
-export function superseded(changer: string): Problem {
+/** Returns the error for an object that someone else changed while this run was deploying it. */
+export function superseded(changedBy: string): Problem {
   return {
     reason: 'Superseded',
-    message: `it has since been changed by ${changer}`,
+    message: `the object was changed during this run by ${changedBy}`,
     next: 'let the newer change finish. To keep deploys from overlapping, give the workflow a concurrency group.',
   }
 }
 
-/** Tells what someone else has done to an applied object, so that its rollout is no longer ours. */
-export class Interference {
-  readonly #applied: LiveObject
-  #compared: { version: string; changer?: string }
+/**
+ * Detects that someone else has changed, replaced or deleted an applied object. From then on, the
+ * object's status no longer describes the version that this run deployed.
+ */
+export class ExternalChangeDetector {
+  /** Returns who changed the applied object, if anyone did. */
+  readonly #findChangeAuthor: (live: LiveObject) => string | undefined
 
   constructor(applied: LiveObject) {
-    this.#applied = applied
-    this.#compared = { version: versionOf(applied) }
+    const compare = (live: LiveObject): string | undefined =>
+      specVersionOf(live) === specVersionOf(applied) ? undefined : supersededBy(applied, live)
+    // This comparison is the most expensive part of an evaluation, so it runs once per version.
+    this.#findChangeAuthor = memoize(compare, { cacheKey: ([live]) => specVersionOf(live) })
   }
 
-  in({ live, gone, replacement }: Look): Problem | undefined {
-    const changer = this.#changerOf(replacement ?? live)
-    if (changer) return superseded(changer)
-    if (!gone && !live.metadata.deletionTimestamp) return undefined
+  detect({ live, isDeleted, replacement }: Observation): Problem | undefined {
+    const changedBy = this.#findChangeAuthor(replacement ?? live)
+    if (changedBy) return superseded(changedBy)
+    if (!isDeleted && !live.metadata.deletionTimestamp) return undefined
     return {
       reason: 'Deleted',
-      message: 'it was deleted before it was seen to finish',
-      next: 'find out who else manages it, then deploy again.',
+      message: 'the object was deleted while its rollout was being watched',
+      next: 'find out who else manages the object, then deploy again.',
     }
-  }
-
-  /** Comparing is the dearest part of a look, so it is done once for each version of the spec. */
-  #changerOf(live: LiveObject): string | undefined {
-    const version = versionOf(live)
-    if (version !== this.#compared.version) {
-      this.#compared = { version, changer: supersededBy(this.#applied, live) }
-    }
-    return this.#compared.changer
   }
 }
 
-function versionOf({ metadata: { uid, generation, resourceVersion } }: LiveObject): string {
+/** Returns a value that changes with the spec or, for a kind with no generation, with any write. */
+function specVersionOf({ metadata: { uid, generation, resourceVersion } }: LiveObject): string {
   return `${uid}/${generation ?? resourceVersion}`
 }

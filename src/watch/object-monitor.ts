@@ -1,137 +1,161 @@
 import { isDeepStrictEqual } from 'node:util'
-import { payloadOf } from '../ownership/managers.js'
-import type { LiveObject } from '../model/object.js'
+import type { Dependency } from '../health/core/health.js'
 import type { Problem } from '../model/problem.js'
-import { hasArrived } from './arrival.js'
-import type { Narrator } from './narrator.js'
-import type { Peers } from './peers.js'
-import type { Sight } from './sight.js'
+import { payloadOf } from '../ownership/managers.js'
 import type { AppliedObject } from './applied-object.js'
-import { timeoutProblem, Tracker } from './tracker.js'
-import type { Limits, Verdict } from './verdict.js'
+import { dependencyExists } from './dependency-exists.js'
+import type { DeployActivity } from './deploy-activity.js'
+import { type Evaluation, isDone } from './evaluation.js'
+import type { WatchLimits } from './limits.js'
+import type { ObjectWatcher } from './object-watcher.js'
+import type { ProgressReporter } from './progress-reporter.js'
+import { RolloutEvaluator, timeoutProblem } from './rollout-evaluator.js'
+import type { RolloutStatus } from './rollout-status.js'
 
-/** How an object's rollout stands, or has ended. */
-export interface RolloutStatus extends Pick<Verdict, 'state' | 'message' | 'problem' | 'findings'> {
-  applied: AppliedObject
-  /** Its latest state. */
-  live: LiveObject
-  /** It was already unwell when this run found it, and this run did not change it. */
-  preexisting?: boolean
+export interface ObjectMonitorOptions {
+  watcher: ObjectWatcher
+  progress: ProgressReporter
+  limits: WatchLimits
+  activity: DeployActivity
+  startedAt: number
 }
 
-// How long past `timeout` the last look at the cluster may take.
-const LAST_LOOK = 3000
+// Once `timeout` has passed, this is how long to wait for the list that confirms a result.
+const FINAL_LIST_TIMEOUT_MS = 3000
 
-/** Follows one applied object to its verdict. Only an error is final: what is ready can still fail. */
-export class Follower {
-  outcome: RolloutStatus
-  readonly #sight: Sight
-  readonly #narrator: Narrator
-  readonly #limits: Limits
-  readonly #tracker: Tracker
-  #verdict?: Verdict
+/**
+ * Monitors the rollout of one applied object: it observes the object, evaluates the observation,
+ * confirms the result with a new list, and reports it. Only an error is final. An object that is
+ * ready is still monitored, because it can fail while the deploy waits for other objects.
+ */
+export class ObjectMonitor {
+  status: RolloutStatus
+  readonly #watcher: ObjectWatcher
+  readonly #progress: ProgressReporter
+  readonly #limits: WatchLimits
+  readonly #evaluator: RolloutEvaluator
+  #evaluation?: Evaluation
   #listedAt = -Infinity
-  #wellAtFirst?: boolean
-  #ending = false
+  #wasInitiallyHealthy?: boolean
+  /** An error has been reported or is about to be, so the object is no longer evaluated. */
+  #isFailing = false
 
-  constructor(
-    applied: AppliedObject,
-    parts: { sight: Sight; narrator: Narrator; limits: Limits; peers: Peers; start: number },
-  ) {
-    this.outcome = {
-      applied,
-      live: applied.live,
-      state: 'Progressing',
-      message: 'applied',
-      findings: [],
-    }
-    this.#sight = parts.sight
-    this.#narrator = parts.narrator
-    this.#limits = parts.limits
-    this.#tracker = new Tracker(applied, parts.limits, parts.peers, parts.start)
+  constructor(applied: AppliedObject, options: ObjectMonitorOptions) {
+    const { watcher, progress, limits, activity, startedAt } = options
+    const { live } = applied
+    this.status = { applied, live, state: 'Progressing', message: 'applied', findings: [] }
+    this.#watcher = watcher
+    this.#progress = progress
+    this.#limits = limits
+    this.#evaluator = new RolloutEvaluator(applied, limits, activity, startedAt)
   }
 
-  /** Nothing more is awaited of it, though that may be yet to confirm. */
-  get atRest(): boolean {
-    return this.outcome.state !== 'Progressing'
+  /** Whether the rollout has a result, good or bad. The result may still need to be confirmed. */
+  get hasResult(): boolean {
+    return this.status.state !== 'Progressing'
   }
 
-  get confirmed(): boolean {
-    return (
-      this.outcome.problem !== undefined || this.#listedAt >= (this.#verdict?.since ?? Infinity)
-    )
+  /** Whether the result is an error that has been reported, or is based on a recent enough list. */
+  get isConfirmed(): boolean {
+    if (this.status.problem) return true
+    return this.#listedAt >= (this.#evaluation?.needsListAfter ?? Infinity)
   }
 
-  confirm(): void {
-    if (this.#verdict) this.#sight.freshen(this.#verdict.since)
+  /** Starts a new list, if the latest evaluation needs one to be confirmed. */
+  requestConfirmation(): void {
+    if (this.#evaluation) this.#watcher.relistIfOlderThan(this.#evaluation.needsListAfter)
   }
 
-  /** Ends the rollout with a problem that the caller found. False if it is already ending. */
+  /** Fails the rollout with a problem that the caller found. Returns false if it is already failing. */
   fail(problem: Problem): boolean {
-    if (this.#ending) return false
-    this.#ending = true
-    this.outcome = { ...this.outcome, state: 'Failed', problem }
+    if (this.#isFailing) return false
+    this.#isFailing = true
+    this.status = { ...this.status, state: 'Failed', problem }
     return true
   }
 
-  /** Takes one look. Gives the reports that it has begun. */
-  step(now: number): Promise<void>[] {
-    if (this.#ending) return []
-    const { applied } = this.outcome
-    const look = this.#sight.look()
-    const verdict = (this.#verdict = this.#tracker.judge(look, now))
-    const done = verdict.state !== 'Progressing' && !verdict.problem
-    this.#listedAt = look.listedAt
-    if (look.complete || done) this.#wellAtFirst ??= done
+  /**
+   * Evaluates the object once and updates `status`. Returns a promise for each warning or error that
+   * it starts to report, because those need further requests.
+   */
+  update(now: number): Promise<void>[] {
+    if (this.#isFailing) return []
+    const observation = this.#watcher.observe()
+    const evaluation = this.#evaluator.evaluate(observation, now)
+    const { problem, needsListAfter, message, findings } = evaluation
+    const done = isDone(evaluation)
+    this.#evaluation = evaluation
+    this.#listedAt = observation.listedAt
+    // Before all the lists have arrived, even a healthy object can appear to be progressing.
+    if (observation.isComplete || done) this.#wasInitiallyHealthy ??= done
 
-    const confirmed = look.listedAt >= verdict.since
-    if (verdict.problem && confirmed) {
-      return [this.#end(verdict, verdict.problem, look.lost !== undefined)]
+    const isConfirmed = observation.listedAt >= needsListAfter
+    if (problem && isConfirmed) {
+      const isUnreachable = observation.watchError !== undefined
+      return [this.#endWithError(evaluation, problem, isUnreachable)]
     }
-    if (!confirmed && now > Math.max(this.#limits.endsAt, verdict.since) + LAST_LOOK) {
-      const problem = {
-        ...timeoutProblem(this.#limits.timeout),
-        detail: 'The cluster has stopped answering.',
-      }
-      return [this.#end({ ...verdict, state: 'TimedOut', findings: [] }, problem, true)]
+    const { endsAt } = this.#limits
+    if (!isConfirmed && now > Math.max(endsAt, needsListAfter) + FINAL_LIST_TIMEOUT_MS) {
+      return [this.#endUnconfirmed(evaluation)]
     }
-    if (!done) this.#sight.widen(now, verdict.findings)
-    // What is at rest is confirmed with all the others, unless there is no time left to wait for them.
-    if (!done || now >= this.#limits.endsAt) this.confirm()
+    if (!done) this.#watcher.watchDiagnostics(now, findings)
+    // An object that is done is confirmed later with all the others, so that they can share one
+    // list. After the timeout, there is no time left to wait for the others.
+    if (!done || now >= endsAt) this.requestConfirmation()
 
-    const state = done ? verdict.state : 'Progressing'
-    this.outcome = {
-      applied,
-      live: look.live,
-      state,
-      message: verdict.message,
-      findings: verdict.findings,
-    }
-    if (verdict.problem) return []
-    this.#narrator.progress(applied, this.outcome)
-    return this.#narrator.warnings(applied, verdict)
+    // A problem that has not been confirmed yet is neither shown in the status nor reported.
+    const { applied } = this.status
+    const state = done ? evaluation.state : 'Progressing'
+    this.status = { applied, live: observation.live, state, message, findings }
+    if (problem) return []
+    this.#progress.reportState(applied, this.status)
+    return this.#progress.reportWarnings(applied, evaluation)
   }
 
-  async #end(verdict: Verdict, problem: Problem, blind: boolean): Promise<void> {
-    const { applied } = this.outcome
-    const { live, before } = applied
-    this.#ending = true
-    this.outcome = { ...this.outcome, state: 'Progressing' }
+  /** Ends the rollout as timed out, because the list that would confirm its result never arrived. */
+  #endUnconfirmed(evaluation: Evaluation): Promise<void> {
+    const detail = 'The API server has stopped responding.'
+    const problem = { ...timeoutProblem(this.#limits.timeout), detail }
+    return this.#endWithError({ ...evaluation, state: 'TimedOut', findings: [] }, problem, true)
+  }
 
-    const { missing, subject } =
-      (verdict.state === 'Failed' ? verdict.findings[0] : undefined) ?? {}
-    const namespace = subject?.metadata.namespace ?? ''
-    if (missing && (await this.#narrator.briefly((api) => hasArrived(api, namespace, missing)))) {
-      this.#tracker.pardon(missing)
-      this.#ending = false
+  /** Reports the error and makes it the result, unless its cause turns out to have been fixed. */
+  async #endWithError(
+    evaluation: Evaluation,
+    problem: Problem,
+    isClusterUnreachable: boolean,
+  ): Promise<void> {
+    const { applied } = this.status
+    this.#isFailing = true
+    // Having no result keeps the deploy waiting, so the evidence is collected before any rollback.
+    this.status = { ...this.status, state: 'Progressing' }
+
+    const cause = evaluation.state === 'Failed' ? evaluation.findings[0] : undefined
+    if (cause?.missing && (await this.#exists(cause.missing, cause.subject.metadata.namespace))) {
+      // The missing dependency now exists, but the kubelet or controller has not retried yet.
+      this.#evaluator.clearMissingDependency(cause.missing)
+      this.#isFailing = false
       return
     }
-    const untouched =
-      before?.metadata.uid === live.metadata.uid &&
-      isDeepStrictEqual(payloadOf(before), payloadOf(live))
-    const preexisting = untouched && !this.#wellAtFirst
-    const unrelated = preexisting || blind
-    const reported = await this.#narrator.failure(applied, verdict, problem, this.#sight, unrelated)
-    this.outcome = { ...this.outcome, state: verdict.state, problem: reported, preexisting }
+    const preexisting = isUnmodified(applied) && !this.#wasInitiallyHealthy
+    const reported = await this.#progress.reportFailure(applied, {
+      evaluation,
+      problem,
+      watcher: this.#watcher,
+      unrelatedToChange: preexisting || isClusterUnreachable,
+    })
+    this.status = { ...this.status, state: evaluation.state, problem: reported, preexisting }
   }
+
+  #exists(dependency: Dependency, namespace = ''): Promise<boolean> {
+    return this.#progress.withEvidenceTimeout((api) => dependencyExists(api, namespace, dependency))
+  }
+}
+
+/** Whether the object has the same content as before this run, and was not recreated. */
+function isUnmodified({ live, before }: AppliedObject): boolean {
+  return (
+    before?.metadata.uid === live.metadata.uid &&
+    isDeepStrictEqual(payloadOf(before), payloadOf(live))
+  )
 }

@@ -2,174 +2,202 @@ import type { Api } from '../cluster/api.js'
 import type { Discovery } from '../cluster/discovery.js'
 import type { Informer } from '../cluster/informer.js'
 import { STORAGE_CLASSES } from '../cluster/resource.js'
-import { descendantsOf } from '../health/descendants.js'
 import type { Finding, HealthContext } from '../health/core/health.js'
+import { descendantsOf } from '../health/descendants.js'
 import { unlessAborted } from '../model/abort.js'
 import { dig, digList, digString } from '../model/json.js'
 import { isCustomResource, type KubeEvent, podSpecPath } from '../model/kinds.js'
 import { groupOf, type LiveObject } from '../model/object.js'
-import type { Feeds } from './feeds.js'
-import { kinOf } from './kin.js'
-import type { Look } from './look.js'
 import { type AppliedObject, isAfterChange } from './applied-object.js'
+import { findChildKinds } from './child-kinds.js'
+import type { InformerPool } from './informer-pool.js'
+import { type Observation, uniqueByUid } from './observation.js'
 
-export interface SightOptions {
+export interface ObjectWatcherOptions {
   api: Api
   discovery: Discovery
-  feeds: Feeds
-  start: number
+  informers: InformerPool
+  /** When the object was added to the `RolloutWatcher`, which is after it was written. */
+  startedAt: number
 }
 
-// Most rollouts that are healthy and quick never need their events.
-const EVENTS_AFTER = 1000
+// Events are watched only after this delay, because a quick, healthy rollout does not need them.
+const EVENT_WATCH_DELAY_MS = 1000
 
-/** All that is seen of one applied object. It opens more feeds as the object keeps us waiting. */
-export class Sight {
+/**
+ * Reads one applied object, its children and their events from informers. To save requests, it
+ * watches events and a custom resource's children only when the object is not ready.
+ */
+export class ObjectWatcher {
   readonly #applied: AppliedObject
-  readonly #options: SightOptions
-  readonly #own: Informer
-  readonly #below: Set<Informer>
-  readonly #events = new Set<Informer>()
-  #kin?: 'sought' | 'found'
+  readonly #options: ObjectWatcherOptions
+  readonly #objectInformer: Informer
+  readonly #childInformers: Set<Informer>
+  readonly #eventInformers = new Set<Informer>()
+  /** The state of the search for a custom resource's child kinds. Undefined until it starts. */
+  #childKindSearch?: 'running' | 'finished'
   #waitsForFirstConsumer?: boolean
 
-  constructor(applied: AppliedObject, options: SightOptions) {
+  constructor(applied: AppliedObject, options: ObjectWatcherOptions) {
     this.#applied = applied
     this.#options = options
-    this.#own = options.feeds.own(applied)
-    this.#below = new Set(options.feeds.below(applied.manifest.object))
+    this.#objectInformer = options.informers.watchObject(applied)
+    this.#childInformers = new Set(options.informers.watchPods(applied.manifest.object, applied.id))
   }
 
-  look(): Look {
-    const custom = isCustomResource(this.#applied.live)
-    const around = this.#surroundings()
-    const { live, gone } = this.#latest()
-    if (this.#kin === 'found') {
-      const { objects } = descendantsOf(live, around)
-      for (const feed of objects.flatMap((child) => this.#options.feeds.below(child))) {
-        this.#below.add(feed)
-      }
-    }
-    // An operator's children that we may not list are nothing to complain of.
-    for (const feed of [...(custom ? [] : this.#below), ...this.#events]) {
-      if (feed.failure && !this.#options.api.signal.aborted) {
-        this.#options.feeds.warnOf(
-          feed,
-          'failures are harder to explain: cannot list',
-          feed.failure.message,
-        )
-      }
-    }
-    const working = [...this.#below].filter(({ failure }) => !failure)
-    const listedAt = Math.min(...[this.#own, ...working].map((feed) => feed.listedAt))
+  /**
+   * Returns what the informers currently know. It also starts watching the pods of any workload that
+   * an operator has created since the last call, and warns about informers that have failed.
+   */
+  observe(): Observation {
+    const isCustom = isCustomResource(this.#applied.live)
+    const hasChildKinds = this.#childKindSearch === 'finished'
+    const context = this.#createHealthContext()
+    const { live, isDeleted } = this.#findLatestVersion()
+    if (hasChildKinds) this.#watchPodsOfChildren(live, context)
+    // A custom resource's child kinds are guesses, so being unable to list one is not worth a warning.
+    this.#warnAboutFailures([...(isCustom ? [] : this.#childInformers), ...this.#eventInformers])
+
+    const working = [...this.#childInformers].filter(({ failure }) => !failure)
+    const listedAt = Math.min(...[this.#objectInformer, ...working].map((each) => each.listedAt))
     return {
       live,
-      gone,
-      around,
-      replacement: gone ? this.#own.getByName(live.metadata.name) : undefined,
+      isDeleted,
+      context,
+      replacement: isDeleted ? this.#objectInformer.getByName(live.metadata.name) : undefined,
       listedAt,
-      complete: listedAt > -Infinity && (!custom || this.#kin === 'found'),
-      seesPods: working.length === this.#below.size,
-      lost: this.#own.failure,
+      isComplete: listedAt > -Infinity && (!isCustom || hasChildKinds),
+      canListPods: working.length === this.#childInformers.size,
+      watchError: this.#objectInformer.failure,
     }
   }
 
-  /** Has all of it listed again, unless that has happened since `time`. */
-  freshen(time: number): void {
-    for (const feed of [this.#own, ...this.#below]) feed.relistIfOlderThan(time)
+  /** Lists the object and its children again, except where a list has started since `time`. */
+  relistIfOlderThan(time: number): void {
+    for (const informer of [this.#objectInformer, ...this.#childInformers]) {
+      informer.relistIfOlderThan(time)
+    }
   }
 
-  /** The object is not ready, so more of its surroundings are worth watching. */
-  widen(now: number, findings: readonly Finding[]): void {
-    const { live, ref: address } = this.#applied
-    if (isCustomResource(live) && !this.#kin) void this.#seekKin()
-    const denied = findings.some(
+  /** Starts watching the children and events that can explain why the object is not ready. */
+  watchDiagnostics(now: number, findings: readonly Finding[]): void {
+    const { live, ref } = this.#applied
+    const { informers, startedAt } = this.#options
+    if (isCustomResource(live) && !this.#childKindSearch) void this.#watchChildKinds()
+    const isPullDenied = findings.some(
       ({ reason, severity }) => reason === 'ImagePullFailed' && severity === 'recoverable',
     )
-    const slow = now - this.#options.start >= EVENTS_AFTER
-    if (slow || denied || live.kind === 'PersistentVolumeClaim') this.#openEvents()
-    // Only a Normal event tells that a pull which was denied is now under way.
-    if (denied) this.#events.add(this.#options.feeds.events(address.namespace, 'reason=Pulling'))
+    const isSlow = now - startedAt >= EVENT_WATCH_DELAY_MS
+    if (isSlow || isPullDenied || live.kind === 'PersistentVolumeClaim') this.#watchEvents()
+    // The pod's status keeps the old error while a pull is retried. Only this Normal event shows it.
+    if (isPullDenied)
+      this.#eventInformers.add(informers.watchEvents(ref.namespace, 'reason=Pulling'))
   }
 
-  /** Resolves once the events have been listed, or cannot be had in time. */
-  async eventsListed(signal: AbortSignal): Promise<void> {
-    this.#openEvents()
-    const listed = Promise.all([...this.#events].map(({ started }) => started))
+  /** Waits until the events have been listed, listing them has failed, or the signal aborts. */
+  async waitForEvents(signal: AbortSignal): Promise<void> {
+    this.#watchEvents()
+    const listed = Promise.all([...this.#eventInformers].map(({ started }) => started))
     await unlessAborted(signal, listed).catch(() => undefined)
   }
 
-  #openEvents(): void {
-    if (this.#events.size > 0) return
-    const { live, ref: address } = this.#applied
-    const { feeds } = this.#options
-    const selectors = ['type=Warning']
-    // Only a Normal event tells a kill by a probe from a crash.
-    if (isCustomResource(live) || hasDeadlyProbe(live)) selectors.push('reason=Killing')
+  #watchEvents(): void {
+    if (this.#eventInformers.size > 0) return
+    const { live, ref } = this.#applied
+    const fieldSelectors = ['type=Warning']
+    // Only this Normal event distinguishes a container that a probe killed from one that crashed.
+    if (isCustomResource(live) || hasLivenessOrStartupProbe(live)) {
+      fieldSelectors.push('reason=Killing')
+    }
     if (live.kind === 'PersistentVolumeClaim') {
-      selectors.push('reason=WaitForFirstConsumer')
-      void this.#readStorageClass()
+      fieldSelectors.push('reason=WaitForFirstConsumer')
+      void this.#readVolumeBindingMode()
     }
-    for (const each of selectors) this.#events.add(feeds.events(address.namespace, each))
+    for (const fieldSelector of fieldSelectors) {
+      this.#eventInformers.add(this.#options.informers.watchEvents(ref.namespace, fieldSelector))
+    }
   }
 
-  /** The feed may still be behind the answer to our own write. */
-  #latest(): Pick<Look, 'live' | 'gone'> {
-    const { live: written } = this.#applied
-    const { uid } = written.metadata
-    const seen = this.#own.get(uid)
-    const last = seen ?? this.#own.getDeleted(uid)
-    const gone = !seen && (last !== undefined || this.#own.listedAt > this.#options.start)
-    return { live: last && !isOlder(last, written) ? last : written, gone }
+  async #watchChildKinds(): Promise<void> {
+    this.#childKindSearch = 'running'
+    const { resource: owner, namespace } = this.#applied.ref
+    const { discovery, informers } = this.#options
+    const group = groupOf(owner.apiVersion)
+    for (const resource of await findChildKinds(owner, discovery).catch(() => [])) {
+      this.#childInformers.add(informers.watchOwnedByGroup(group, { resource, namespace }))
+    }
+    this.#childKindSearch = 'finished'
   }
 
-  #surroundings(): HealthContext {
-    const under = (feeds: Iterable<Informer>, { metadata }: LiveObject): LiveObject[] => {
-      const lists = [...feeds]
-        .map((feed) => (feed.failure ? [] : feed.getByParent(metadata.uid)))
-        .filter(({ length }) => length > 0)
-      if (lists.length <= 1) return lists[0] ?? []
-      // Two feeds can hold one object.
-      const found = lists.flat()
-      return [...new Map(found.map((object) => [object.metadata.uid, object])).values()]
+  #watchPodsOfChildren(live: LiveObject, context: HealthContext): void {
+    const { objects: children } = descendantsOf(live, context)
+    for (const informer of children.flatMap((child) => this.#options.informers.watchPods(child))) {
+      this.#childInformers.add(informer)
     }
+  }
+
+  #warnAboutFailures(informers: readonly Informer[]): void {
+    // When the run is aborted, every informer fails for that reason alone.
+    if (this.#options.api.signal.aborted) return
+    for (const { query, failure } of informers) {
+      if (failure) this.#options.informers.warnCannotList(query, failure)
+    }
+  }
+
+  /** The informer can lag behind this run's write, in which case the write's response is newer. */
+  #findLatestVersion(): Pick<Observation, 'live' | 'isDeleted'> {
+    const informer = this.#objectInformer
+    const written = this.#applied.live
+    const current = informer.get(written.metadata.uid)
+    const lastSeen = current ?? informer.getDeleted(written.metadata.uid)
+    // An object that was never seen counts as deleted only if a list after the write lacks it too.
+    const wasListedAfterWrite = informer.listedAt > this.#options.startedAt
     return {
-      childrenOf: (owner) => under(this.#below, owner),
-      eventsOf: (subject) => under(this.#events, subject) as KubeEvent[],
+      live: lastSeen && !isOlderVersion(lastSeen, written) ? lastSeen : written,
+      isDeleted: !current && (lastSeen !== undefined || wasListedAfterWrite),
+    }
+  }
+
+  #createHealthContext(): HealthContext {
+    return {
+      childrenOf: (owner) => findByParent(this.#childInformers, owner),
+      eventsOf: (subject) => findByParent(this.#eventInformers, subject) as KubeEvent[],
       isAfterChange: (timestamp) => isAfterChange(this.#applied, timestamp),
       before: this.#applied.before,
       waitsForFirstConsumer: this.#waitsForFirstConsumer,
     }
   }
 
-  async #seekKin(): Promise<void> {
-    this.#kin = 'sought'
-    const { resource, namespace } = this.#applied.ref
-    const { discovery, feeds } = this.#options
-    for (const kind of await kinOf(resource, discovery).catch(() => [])) {
-      this.#below.add(feeds.madeBy(groupOf(resource.apiVersion), { resource: kind, namespace }))
-    }
-    this.#kin = 'found'
-  }
-
-  async #readStorageClass(): Promise<void> {
+  /** Reads a PVC's StorageClass, to find out whether the PVC stays unbound until a pod uses it. */
+  async #readVolumeBindingMode(): Promise<void> {
     const name = digString(this.#applied.live, 'spec', 'storageClassName')
     if (!name) return
-    const address = { resource: STORAGE_CLASSES, namespace: '', name }
-    const found = await this.#options.api.get(address).catch(() => undefined)
-    if (found) this.#waitsForFirstConsumer = found.volumeBindingMode === 'WaitForFirstConsumer'
+    const ref = { resource: STORAGE_CLASSES, namespace: '', name }
+    const storageClass = await this.#options.api.get(ref).catch(() => undefined)
+    if (!storageClass) return
+    this.#waitsForFirstConsumer = storageClass.volumeBindingMode === 'WaitForFirstConsumer'
   }
 }
 
-function isOlder({ metadata: a }: LiveObject, { metadata: b }: LiveObject): boolean {
-  // Versions are numbers on every conformant server. Elsewhere this is false, and the generation tells.
+/** Finds the objects that `parent` owns or, in event informers, the events about it. */
+function findByParent(informers: Iterable<Informer>, parent: LiveObject): LiveObject[] {
+  const lists = [...informers]
+    .map((informer) => (informer.failure ? [] : informer.getByParent(parent.metadata.uid)))
+    .filter(({ length }) => length > 0)
+  // Two informers can contain the same object if their queries overlap.
+  return lists.length > 1 ? uniqueByUid(lists.flat()) : (lists[0] ?? [])
+}
+
+function isOlderVersion({ metadata: a }: LiveObject, { metadata: b }: LiveObject): boolean {
+  // Resource versions are numbers on every conformant server. On any other, the first comparison is
+  // false, and the generation decides.
   return (
     Number(a.resourceVersion) < Number(b.resourceVersion) ||
     (a.generation ?? 0) < (b.generation ?? 0)
   )
 }
 
-function hasDeadlyProbe(workload: LiveObject): boolean {
+function hasLivenessOrStartupProbe(workload: LiveObject): boolean {
   const spec = dig(workload, ...(podSpecPath(workload) ?? []))
   return [...digList(spec, 'initContainers'), ...digList(spec, 'containers')].some(
     (container) => dig(container, 'livenessProbe') ?? dig(container, 'startupProbe'),

@@ -1,68 +1,72 @@
 import type { Api } from '../cluster/api.js'
 import { missingPermission } from '../cluster/problems.js'
+import type { Reporter } from '../events/reporter.js'
 import type { Finding } from '../health/core/health.js'
 import { containerStatusOf } from '../health/core/status.js'
 import type { Evidence } from '../model/problem.js'
-import type { Reporter } from '../events/reporter.js'
-import { endOf, logsOf } from './evidence.js'
-import { PodSecrets } from './secrets.js'
+import { fetchLogs, lastTerminationOf } from './evidence.js'
+import { PodSecrets } from './pod-secrets.js'
 
-export interface WitnessOptions {
+export interface PodLogCollectorOptions {
   api: Api
   reporter: Reporter
+  /** Whether container logs may be read and shown. */
   podLogs: boolean
 }
 
-export type Testimony = Omit<Evidence, 'events'>
+/** A container's exit code, termination message and logs. */
+export type ContainerEvidence = Omit<Evidence, 'events'>
 
-const MOST_LOGS = 10
+const MAX_LOG_FETCHES = 10
 
-/** Takes down what containers have said, once the Secrets that they might repeat are known. */
-export class Witness {
-  readonly #options: WitnessOptions
+/** Collects the output of failed containers, with the values of their pods' Secrets redacted. */
+export class PodLogCollector {
+  readonly #options: PodLogCollectorOptions
   readonly #secrets: PodSecrets
-  #logsFetched = 0
+  #fetchCount = 0
 
-  constructor(options: WitnessOptions) {
+  constructor(options: PodLogCollectorOptions) {
     this.#options = options
     this.#secrets = new PodSecrets(options.reporter.redactor)
   }
 
-  /** False if what the finding's pod says cannot be made safe to show. */
-  prepare(api: Api, { subject, container }: Finding): Promise<boolean> {
-    return container ? this.#secrets.learn(api, subject) : Promise.resolve(true)
+  /**
+   * Registers the Secrets of the finding's pod with the redactor. Returns false if that failed, in
+   * which case the container's output must not be shown.
+   */
+  registerSecrets(api: Api, { subject, container }: Finding): Promise<boolean> {
+    return container ? this.#secrets.register(api, subject) : Promise.resolve(true)
   }
 
-  /** For a finding that has been prepared. */
-  async testimony(api: Api, finding: Finding): Promise<Testimony> {
-    return { ...endOf(finding, this.#options.podLogs), logs: await this.#logs(api, finding) }
+  /** Collects the evidence of the finding's container. Call `registerSecrets` for the finding first. */
+  async collect(api: Api, finding: Finding): Promise<ContainerEvidence> {
+    const termination = lastTerminationOf(finding, this.#options.podLogs)
+    return { ...termination, logs: await this.#collectLogs(api, finding) }
   }
 
-  async #logs(api: Api, finding: Finding): Promise<Evidence['logs']> {
+  async #collectLogs(api: Api, finding: Finding): Promise<Evidence['logs']> {
     const { reporter, podLogs } = this.#options
     const hasRun = containerStatusOf(finding.subject, finding.container)?.containerID !== undefined
-    if (!podLogs || !hasRun || this.#logsFetched++ >= MOST_LOGS) return []
+    if (!podLogs || !hasRun || this.#fetchCount++ >= MAX_LOG_FETCHES) return []
     try {
-      const logs = await logsOf(api, finding, reporter.redactor)
-      const refusal = logs.length > 0 ? this.#secrets.refusalFor(finding.subject) : undefined
-      if (refusal) this.#warn('Secrets that a pod refers to cannot be hidden in its log', refusal)
+      const logs = await fetchLogs(api, finding, reporter.redactor)
+      const forbidden = this.#secrets.findForbiddenError(finding.subject)
+      if (forbidden && logs.length > 0) {
+        this.#warnOnce("a pod's Secrets cannot be redacted from its log", forbidden)
+      }
       return logs
     } catch (error) {
-      this.#warn('pod logs cannot be shown', error as Error)
+      this.#warnOnce('pod logs cannot be shown', error as Error)
       return []
     }
   }
 
-  #warn(message: string, error: Error): void {
+  /** Warns once for each `message`, and names the missing permission if that caused the error. */
+  #warnOnce(message: string, error: Error): void {
     const { api, reporter } = this.#options
     if (api.signal.aborted) return
-    const right = missingPermission(error)
-    reporter.warnOnce(
-      {
-        message: right ? `${message} without the right to ${right}` : message,
-        detail: error.message,
-      },
-      message,
-    )
+    const permission = missingPermission(error)
+    const fullMessage = permission ? `${message} without permission to ${permission}` : message
+    reporter.warnOnce({ message: fullMessage, detail: error.message }, message)
   }
 }

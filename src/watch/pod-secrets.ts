@@ -1,4 +1,4 @@
-import type { ResourceRef, Api } from '../cluster/api.js'
+import type { Api, ResourceRef } from '../cluster/api.js'
 import { hasCode } from '../cluster/api-error.js'
 import { SECRETS } from '../cluster/resource.js'
 import { configUses } from '../health/core/config-references.js'
@@ -6,47 +6,51 @@ import type { Pod } from '../model/kinds.js'
 import type { Redactor } from '../redact/redactor.js'
 import { registerSecret } from '../redact/register-secret.js'
 
-/** Reads the Secrets that pods use, so that what those pods print can be redacted. */
+/** Reads the Secrets that pods use, so that their values can be redacted from the pods' output. */
 export class PodSecrets {
   readonly #redactor: Redactor
-  readonly #read = new Map<string, Promise<boolean>>()
-  readonly #refusals = new Map<string, Error>()
+  readonly #pendingReads = new Map<string, Promise<boolean>>()
+  readonly #forbiddenErrors = new Map<string, Error>()
 
   constructor(redactor: Redactor) {
     this.#redactor = redactor
   }
 
-  /** False if a Secret that we may read could not be read: the pod's words are then best withheld. */
-  async learn(api: Api, pod: Pod): Promise<boolean> {
-    const learnt = await Promise.all(secretsOf(pod).map((address) => this.#learn(api, address)))
-    return learnt.every(Boolean)
+  /**
+   * Registers the pod's Secrets with the redactor, and returns whether its output may be shown. It may
+   * not if a read failed, unless the read was forbidden: then the log is shown with a warning.
+   */
+  async register(api: Api, pod: Pod): Promise<boolean> {
+    const results = await Promise.all(secretsOf(pod).map((ref) => this.#registerOne(api, ref)))
+    return results.every(Boolean)
   }
 
-  /** The server's refusal to show one of the pod's Secrets, if it has refused. */
-  refusalFor(pod: Pod): Error | undefined {
+  /** Returns the API server's error if reading one of the pod's Secrets was forbidden. */
+  findForbiddenError(pod: Pod): Error | undefined {
     return secretsOf(pod)
-      .map((address) => this.#refusals.get(keyOf(address)))
+      .map((ref) => this.#forbiddenErrors.get(keyOf(ref)))
       .find(Boolean)
   }
 
-  #learn(api: Api, address: ResourceRef): Promise<boolean> {
-    const key = keyOf(address)
+  #registerOne(api: Api, ref: ResourceRef): Promise<boolean> {
+    const key = keyOf(ref)
     const read = async (): Promise<boolean> => {
       try {
-        registerSecret(this.#redactor, await api.get(address))
+        registerSecret(this.#redactor, await api.get(ref))
         return true
       } catch (error) {
         if (!hasCode(error, 403)) return false
-        this.#refusals.set(key, error)
+        this.#forbiddenErrors.set(key, error)
         return true
       } finally {
-        // Only a read in flight is shared: the Secret may be made or changed before the next failure.
-        this.#read.delete(key)
+        // Concurrent callers share a read, but its result is not memoized, because the Secret may be
+        // created or changed before the next failure.
+        this.#pendingReads.delete(key)
       }
     }
-    const reading = this.#read.get(key) ?? read()
-    this.#read.set(key, reading)
-    return reading
+    const pending = this.#pendingReads.get(key) ?? read()
+    this.#pendingReads.set(key, pending)
+    return pending
   }
 }
 

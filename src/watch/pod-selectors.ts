@@ -1,40 +1,47 @@
 import { digList, digMap, digString } from '../model/json.js'
-import type { KubeObject } from '../model/object.js'
+import type { KubeObject, ObjectId } from '../model/object.js'
 
-/** For each label, the values that a workload's pods may have. */
-type Labels = Map<string, string[]>
+/** For each label key in a workload's selector, the values that its pods can have. */
+type LabelValues = Map<string, string[]>
 
-// Keeps the URL within what proxies accept.
-const LONGEST_VALUES = 3000
+// Once a selector's label values reach this many characters, no more workloads are added to it. This
+// keeps the URL short enough for proxies.
+const MAX_VALUES_LENGTH = 3000
+
+/** Returns a label selector that matches all of a workload's pods. Undefined matches every pod. */
+export function podSelectorOf(workload: KubeObject): string | undefined {
+  return formatSelector([labelValuesOf(workload)])
+}
 
 /**
- * A label selector for each workload's pods, shared among as many workloads as possible. So one
- * watch serves a whole deploy, and yet the namespace's other pods are never sent to us.
+ * Returns a label selector for each workload's pods, shared among as many workloads as possible. One
+ * watch can then serve a whole deploy, without receiving every other pod in the namespace.
  */
-export function podSelectors<T extends KubeObject>(
-  workloads: readonly T[],
-): Map<T, string | undefined> {
-  const selectors = new Map<T, string | undefined>()
-  let rest = workloads.map((workload) => ({ workload, labels: labelsOf(workload) }))
-  while (rest.length > 0) {
-    const key = commonestKey(rest.map(({ labels }) => labels))
-    let length = 0
-    const group = rest.filter(({ labels }) => {
+export function sharedPodSelectors(
+  workloads: readonly { id: ObjectId; object: KubeObject }[],
+): Map<ObjectId, string | undefined> {
+  const selectors = new Map<ObjectId, string | undefined>()
+  let remaining = workloads.map(({ id, object }) => ({ id, labels: labelValuesOf(object) }))
+  while (remaining.length > 0) {
+    const key = findMostCommonKey(remaining.map(({ labels }) => labels))
+    let valuesLength = 0
+    const group = remaining.filter(({ labels }) => {
       if (key !== undefined && !labels.has(key)) return false
-      const fits = length < LONGEST_VALUES
-      length += [...labels.values()].join().length
+      const fits = valuesLength < MAX_VALUES_LENGTH
+      valuesLength += [...labels.values()].join().length
       return fits
     })
-    const selector = selectorFor(group.map(({ labels }) => labels))
-    for (const { workload } of group) selectors.set(workload, selector)
-    rest = rest.filter(({ workload }) => !selectors.has(workload))
+    const selector = formatSelector(group.map(({ labels }) => labels))
+    for (const { id } of group) selectors.set(id, selector)
+    remaining = remaining.filter(({ id }) => !selectors.has(id))
   }
   return selectors
 }
 
-function labelsOf(workload: KubeObject): Labels {
+/** Uses only `matchLabels` and `In` expressions. Ignoring the others can only match more pods. */
+function labelValuesOf(workload: KubeObject): LabelValues {
   const selector = digMap(workload, 'spec', 'selector')
-  const labels: Labels = new Map()
+  const labels: LabelValues = new Map()
   for (const [key, value] of Object.entries(digMap(selector, 'matchLabels'))) {
     labels.set(key, [String(value)])
   }
@@ -44,23 +51,26 @@ function labelsOf(workload: KubeObject): Labels {
       labels.set(key, digList(expression, 'values').map(String))
     }
   }
-  // A Job gets its selector only as it is created.
+  // A Job's selector is generated when the Job is created, so its manifest usually has none.
   if (workload.kind === 'Job' && labels.size === 0) labels.set('job-name', [workload.metadata.name])
   return labels
 }
 
-function commonestKey(all: readonly Labels[]): string | undefined {
-  const uses = new Map<string, number>()
-  for (const key of all.flatMap((labels) => [...labels.keys()])) {
-    uses.set(key, (uses.get(key) ?? 0) + 1)
+function findMostCommonKey(workloads: readonly LabelValues[]): string | undefined {
+  const counts = new Map<string, number>()
+  for (const key of workloads.flatMap((labels) => [...labels.keys()])) {
+    counts.set(key, (counts.get(key) ?? 0) + 1)
   }
-  return [...uses].sort(([, a], [, b]) => b - a)[0]?.[0]
+  return [...counts].sort(([, a], [, b]) => b - a)[0]?.[0]
 }
 
-function selectorFor(group: readonly Labels[]): string | undefined {
-  const shared = [...(group[0]?.keys() ?? [])].filter((key) => group.every((each) => each.has(key)))
-  const terms = shared.map((key) => {
-    const values = new Set(group.flatMap((labels) => labels.get(key) ?? []))
+/** Builds a selector for the pods of all the workloads, from the label keys that they all use. */
+function formatSelector(workloads: readonly LabelValues[]): string | undefined {
+  const sharedKeys = [...(workloads[0]?.keys() ?? [])].filter((key) =>
+    workloads.every((labels) => labels.has(key)),
+  )
+  const terms = sharedKeys.map((key) => {
+    const values = new Set(workloads.flatMap((labels) => labels.get(key) ?? []))
     return values.size === 1 ? `${key}=${[...values].join()}` : `${key} in (${[...values].join()})`
   })
   return terms.join() || undefined

@@ -1,39 +1,50 @@
 import type { Health } from '../health/core/health.js'
+import { digNumber } from '../model/json.js'
+import type { Manifest } from '../model/manifest.js'
 
-/** The time that an object may go without progress, counted from this run's apply of it. */
-export class Deadline {
-  readonly limit: number
-  #from: number
-  #lastLook: number
-  #best: number[] = []
+/** Returns the deadline that the manifest itself sets, by annotation or in its spec, in milliseconds. */
+export function declaredDeadlineOf({ object, directives }: Manifest): number | undefined {
+  const seconds = digNumber(object, 'spec', 'progressDeadlineSeconds')
+  return directives.progressDeadline ?? (seconds ? seconds * 1000 : undefined)
+}
 
-  constructor(limit: number, start: number) {
-    this.limit = limit
-    this.#from = start
-    this.#lastLook = start
+/**
+ * A timer for how long an object may go without progress. It starts when this run applies the
+ * object, and restarts whenever the object makes progress.
+ */
+export class ProgressDeadline {
+  readonly durationMs: number
+  #startedAt: number
+  #lastObservedAt: number
+  readonly #highestCounters: number[] = []
+
+  constructor(durationMs: number, startedAt: number) {
+    this.durationMs = durationMs
+    this.#startedAt = startedAt
+    this.#lastObservedAt = startedAt
   }
 
-  get dueAt(): number {
-    return this.#from + this.limit
+  get expiresAt(): number {
+    return this.#startedAt + this.durationMs
   }
 
-  /** Only a counter's new high is progress, so a pod that comes and goes is none. */
-  observe(now: number, progress: Health['progress'] = []): void {
-    progress.forEach((value, index) => {
-      const best = this.#best[index] ?? value
-      if (value > best) this.#from = now
-      this.#best[index] = Math.max(value, best)
+  /** Restarts the timer if a counter reaches a new high, so a flapping pod counts only once. */
+  observe(now: number, counters: Health['progress'] = []): void {
+    counters.forEach((value, index) => {
+      const highest = this.#highestCounters[index] ?? value
+      if (value > highest) this.#startedAt = now
+      this.#highestCounters[index] = Math.max(value, highest)
     })
-    this.#lastLook = now
+    this.#lastObservedAt = now
   }
 
-  /** Starts it anew: for work that has no steps to count. */
-  renew(now: number): void {
-    this.#from = now
+  /** Restarts the timer, for work that has no counters to show its progress, such as a running Job. */
+  restart(now: number): void {
+    this.#startedAt = now
   }
 
-  /** Leaves out the time since the last look, in which the object was not being waited for. */
-  pause(now: number): void {
-    this.#from += now - this.#lastLook
+  /** Extends the deadline by the time since `observe` was last called, so that time does not count. */
+  excludeTimeSinceLastObservation(now: number): void {
+    this.#startedAt += now - this.#lastObservedAt
   }
 }

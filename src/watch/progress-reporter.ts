@@ -1,134 +1,172 @@
 import { type Api, toObjectRef } from '../cluster/api.js'
+import type { Reporter } from '../events/reporter.js'
 import type { Finding } from '../health/core/health.js'
-import { EXISTS, eventTime } from '../health/core/status.js'
+import { eventTime, EXISTS } from '../health/core/status.js'
 import { withTimeLimit } from '../model/abort.js'
 import type { Clock } from '../model/clock.js'
 import type { KubeEvent } from '../model/kinds.js'
 import type { ObjectId } from '../model/object.js'
-import type { Problem } from '../model/problem.js'
-import type { Reporter } from '../events/reporter.js'
-import { endOf, mergeEvents } from './evidence.js'
-import { explain, merge, noteOf } from './explain.js'
-import type { Sight } from './sight.js'
+import type { Evidence, Note, Problem } from '../model/problem.js'
 import { type AppliedObject, isAfterChange, wasChanged } from './applied-object.js'
-import type { Verdict } from './verdict.js'
-import { type Testimony, Witness } from './witness.js'
+import type { Evaluation } from './evaluation.js'
+import { lastTerminationOf, mergeEvents } from './evidence.js'
+import { explainFailure, explainFinding, groupFindings } from './explain.js'
+import type { ObjectWatcher } from './object-watcher.js'
+import { uniqueByUid } from './observation.js'
+import { type ContainerEvidence, PodLogCollector } from './pod-log-collector.js'
 
-export interface NarratorOptions {
+export interface ProgressReporterOptions {
   api: Api
   clock: Clock
   reporter: Reporter
+  /** Whether container logs may be read and shown. */
   podLogs: boolean
-  /** What becomes of a rollout that timed out, for its error to say. */
+  /** Added to the suggested next step of each timeout, to say what happens to the rollout next. */
   afterTimeout?: string
 }
 
-const EVIDENCE_TIME = 5000
-const MOST_WARNINGS_EACH = 5
+/** A rollout that has ended with an error, which has not been reported yet. */
+export interface RolloutFailure {
+  evaluation: Evaluation
+  problem: Problem
+  watcher: ObjectWatcher
+  /** The error says nothing about the version that this run deployed. */
+  unrelatedToChange: boolean
+}
 
-/** Tells the log how each rollout is going, and in the end why it failed. */
-export class Narrator {
-  readonly #options: NarratorOptions
-  readonly #start: number
-  readonly #witness: Witness
-  readonly #said = new Map<ObjectId, string>()
-  readonly #warned = new Map<ObjectId, Set<string>>()
-  readonly #earlier = new Map<ObjectId, Testimony>()
+const EVIDENCE_TIMEOUT_MS = 5000
+const MAX_WARNINGS_PER_OBJECT = 5
 
-  constructor(options: NarratorOptions) {
+// Event timestamps have whole seconds, and the cluster's clock is known only approximately.
+const EVENT_TIME_TOLERANCE_MS = 2000
+
+const OUTPUT_WITHHELD =
+  "The pod's output is not shown, because its Secrets could not be read in order to redact it."
+
+/** Reports each rollout's state changes and warnings and, if it fails, its error with evidence. */
+export class ProgressReporter {
+  readonly #options: ProgressReporterOptions
+  readonly #startedAt: number
+  readonly #logCollector: PodLogCollector
+  readonly #lastReportedState = new Map<ObjectId, string>()
+  /** Unlike `warnOnce`, this can be counted for each object, and reset for another rollout. */
+  readonly #reportedWarnings = new Map<ObjectId, Set<string>>()
+  readonly #savedJobEvidence = new Map<ObjectId, ContainerEvidence>()
+
+  constructor(options: ProgressReporterOptions) {
     this.#options = options
-    this.#start = options.clock.now()
-    this.#witness = new Witness(options)
+    this.#startedAt = options.clock.now()
+    this.#logCollector = new PodLogCollector(options)
   }
 
-  progress(applied: AppliedObject, { state, message }: Pick<Verdict, 'state' | 'message'>): void {
-    if (this.#said.get(applied.id) === state + message) return
-    this.#said.set(applied.id, state + message)
-    // The line about its write has said as much.
+  /** Forgets what was reported about an object, because it is starting another rollout. */
+  reset(id: ObjectId): void {
+    this.#lastReportedState.delete(id)
+    this.#reportedWarnings.delete(id)
+    this.#savedJobEvidence.delete(id)
+  }
+
+  /** Reports an object's state and message, unless they are the same as last time. */
+  reportState(
+    applied: AppliedObject,
+    { state, message }: Pick<Evaluation, 'state' | 'message'>,
+  ): void {
+    if (this.#lastReportedState.get(applied.id) === state + message) return
+    this.#lastReportedState.set(applied.id, state + message)
+    // The log line about the object's write already shows that it exists.
     const implied = message === EXISTS.message
     const note = { object: toObjectRef(applied.ref), message }
     this.#options.reporter.emit({ type: 'state', note, state, implied })
   }
 
-  /** Forgets what was reported about an object, because it is starting another rollout. */
-  reset(id: ObjectId): void {
-    for (const map of [this.#said, this.#warned, this.#earlier]) map.delete(id)
-  }
-
-  /** Warns once of each kind of trouble that has not failed the object. */
-  warnings(applied: AppliedObject, verdict: Verdict): Promise<void>[] {
-    const warned = this.#warned.get(applied.id) ?? new Set()
-    this.#warned.set(applied.id, warned)
-    const trouble = merge(verdict.findings.filter(({ severity }) => severity !== 'waiting'))
-    return trouble.flatMap((merged) => {
-      if (warned.has(merged.finding.message) || warned.size >= MOST_WARNINGS_EACH) return []
-      warned.add(merged.finding.message)
-      const note = noteOf(applied, merged, verdict)
-      return this.briefly(async (api) => {
-        const { finding } = merged
-        const safe = await this.#witness.prepare(api, finding)
-        this.#options.reporter.warning(safe ? note : { ...note, detail: undefined })
-        // By the time a Job has failed, its pods may have been deleted.
-        if (safe && applied.live.kind === 'Job' && endOf(finding, false).exitCode) {
-          this.#earlier.set(applied.id, await this.#witness.testimony(api, finding))
-        }
-      })
+  /** Warns once about each problem that has not failed the object. Returns a promise per warning. */
+  reportWarnings(applied: AppliedObject, evaluation: Evaluation): Promise<void>[] {
+    const reported = this.#reportedWarnings.get(applied.id) ?? new Set()
+    this.#reportedWarnings.set(applied.id, reported)
+    const problems = evaluation.findings.filter(({ severity }) => severity !== 'waiting')
+    return groupFindings(problems).flatMap((group) => {
+      const { finding } = group
+      if (reported.has(finding.message) || reported.size >= MAX_WARNINGS_PER_OBJECT) return []
+      reported.add(finding.message)
+      const note = explainFinding(applied, group, evaluation)
+      return this.withEvidenceTimeout((api) => this.#warn(api, applied, finding, note))
     })
   }
 
-  /** Gathers the evidence, and logs the object's one error. */
-  async failure(
-    applied: AppliedObject,
-    verdict: Verdict,
-    problem: Problem,
-    sight: Sight,
-    unrelatedToChange: boolean,
-  ): Promise<Problem> {
-    const { reporter, afterTimeout } = this.#options
-    const [cause] = verdict.findings
-    const evidence = await this.briefly(async (api) => {
-      const [learnt] = await Promise.all([
-        Promise.all(
-          merge(verdict.findings).map(({ finding }) => this.#witness.prepare(api, finding)),
-        ),
-        sight.eventsListed(api.signal),
-      ])
-      if (!learnt.every(Boolean)) return undefined
-      const events = mergeEvents(this.#eventsOf(applied, sight, cause))
-      const latest = cause?.container ? await this.#witness.testimony(api, cause) : { logs: [] }
-      const earlier = latest.logs.length === 0 ? this.#earlier.get(applied.id) : undefined
-      return { ...earlier, ...latest, events, logs: earlier?.logs ?? latest.logs }
-    })
-    const withheld = {
-      detail: "Its pod's words are withheld, as its Secrets could not be read to redact them.",
+  /** Collects evidence, and reports the object's single error. Returns the error as it was reported. */
+  async reportFailure(applied: AppliedObject, failure: RolloutFailure): Promise<Problem> {
+    const { evaluation, problem, unrelatedToChange } = failure
+    const evidence = await this.withEvidenceTimeout((api) =>
+      this.#collectEvidence(api, applied, failure),
+    )
+    const error = {
+      ...explainFailure(applied, evaluation, problem),
+      ...(evidence ? { evidence } : { detail: OUTPUT_WITHHELD }),
     }
-    const told = { ...explain(applied, verdict, problem), ...(evidence ? { evidence } : withheld) }
-    if (verdict.state === 'TimedOut') {
-      told.next = [told.next, afterTimeout].filter(Boolean).join(' ') || undefined
+    if (evaluation.state === 'TimedOut') {
+      error.next = [error.next, this.#options.afterTimeout].filter(Boolean).join(' ') || undefined
     }
-    reporter.error(told, { state: verdict.state, unrelatedToChange })
-    return told
+    this.#options.reporter.error(error, { state: evaluation.state, unrelatedToChange })
+    return error
   }
 
-  /** For requests that only add to a verdict, and so must not hold it up. */
-  briefly<T>(work: (api: Api) => Promise<T>): Promise<T> {
+  /** Limits the time for requests that only add information to a result, so they cannot block it. */
+  withEvidenceTimeout<T>(work: (api: Api) => Promise<T>): Promise<T> {
     const { api, clock } = this.#options
-    const expired = (): Error => new Error('no answer in time')
+    const expired = (): Error =>
+      new Error(`the API server did not respond within ${EVIDENCE_TIMEOUT_MS / 1000}s`)
     return withTimeLimit(
-      { clock, milliseconds: EVIDENCE_TIME, parent: api.signal, expired },
+      { clock, milliseconds: EVIDENCE_TIMEOUT_MS, parent: api.signal, expired },
       (signal) => work(api.withSignal(signal)),
     )
   }
 
-  #eventsOf(applied: AppliedObject, sight: Sight, cause?: Finding): KubeEvent[] {
+  async #warn(api: Api, applied: AppliedObject, finding: Finding, note: Note): Promise<void> {
+    // The detail can quote the container's output, which can contain the values of its Secrets.
+    const canShowOutput = await this.#logCollector.registerSecrets(api, finding)
+    this.#options.reporter.warning(canShowOutput ? note : { ...note, detail: undefined })
+    // By the time a Job fails, its pods may have been deleted, so their logs are saved in advance.
+    if (
+      canShowOutput &&
+      applied.live.kind === 'Job' &&
+      lastTerminationOf(finding, false).exitCode
+    ) {
+      this.#savedJobEvidence.set(applied.id, await this.#logCollector.collect(api, finding))
+    }
+  }
+
+  /** Returns undefined if the evidence could contain Secret values that cannot be redacted. */
+  async #collectEvidence(
+    api: Api,
+    applied: AppliedObject,
+    { evaluation: { findings }, watcher }: RolloutFailure,
+  ): Promise<Evidence | undefined> {
+    const registrations = groupFindings(findings).map(({ finding }) =>
+      this.#logCollector.registerSecrets(api, finding),
+    )
+    const [canShowOutputs] = await Promise.all([
+      Promise.all(registrations),
+      watcher.waitForEvents(api.signal),
+    ])
+    if (!canShowOutputs.every(Boolean)) return undefined
+
+    const [cause] = findings
+    const events = mergeEvents(this.#findWarningEvents(applied, watcher, cause))
+    const latest = cause?.container ? await this.#logCollector.collect(api, cause) : { logs: [] }
+    const saved = latest.logs.length === 0 ? this.#savedJobEvidence.get(applied.id) : undefined
+    return { ...saved, ...latest, events, logs: saved?.logs ?? latest.logs }
+  }
+
+  /** Finds this run's Warning events about the object, the cause's subject, and the owners between. */
+  #findWarningEvents(applied: AppliedObject, watcher: ObjectWatcher, cause?: Finding): KubeEvent[] {
     const { client } = this.#options.api
-    const isRecent = (timestamp: string): boolean =>
+    const isFromThisRun = (timestamp: string): boolean =>
       wasChanged(applied)
         ? isAfterChange(applied, timestamp)
-        : client.localTime(timestamp) >= this.#start - 2000
-    const { around, live } = sight.look()
-    const subjects = [live, ...(cause?.via ?? []), ...(cause ? [cause.subject] : [])]
-    const events = new Set(subjects.flatMap((subject) => around.eventsOf(subject)))
-    return [...events].filter((event) => event.type === 'Warning' && isRecent(eventTime(event)))
+        : client.localTime(timestamp) >= this.#startedAt - EVENT_TIME_TOLERANCE_MS
+    const { context, live } = watcher.observe()
+    return uniqueByUid([live, ...(cause?.via ?? []), ...(cause ? [cause.subject] : [])])
+      .flatMap((object) => context.eventsOf(object))
+      .filter((event) => event.type === 'Warning' && isFromThisRun(eventTime(event)))
   }
 }

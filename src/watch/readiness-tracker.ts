@@ -2,91 +2,122 @@ import type { Health } from '../health/core/health.js'
 import { dig, digNumber } from '../model/json.js'
 import { type Pod, type PodSpec, podSpecPath } from '../model/kinds.js'
 import type { Directives } from '../model/manifest.js'
-import type { Look } from './look.js'
 import { type AppliedObject, isAfterChange, wasChanged } from './applied-object.js'
-import { Uptime } from './uptime.js'
-import type { Limits, Verdict } from './verdict.js'
+import type { Evaluation } from './evaluation.js'
+import type { WatchLimits } from './limits.js'
+import type { Observation } from './observation.js'
+import { PodUptime } from './pod-uptime.js'
 
-type Standing = Pick<Verdict, 'state' | 'message' | 'since'>
+type Readiness = Pick<Evaluation, 'state' | 'message' | 'needsListAfter'>
 
-// The pods' own time starts when we see them ready, which can be after we see the workload ready.
-const WATCH_LAG = 1000
+// A pod's settle period starts when the pod is seen to be ready. Pods have their own watch, so that
+// can be this much later than their workload is seen to be ready.
+const POD_WATCH_LAG_MS = 1000
 
-/** Decides whether an object needs no more waiting for: by its status, `settle` and `required`. */
-export class Readiness {
+/**
+ * Decides whether an object still has to be waited for. It starts from the object's health, waits
+ * longer until the pods have stayed ready for `settle`, and stops early once `required` pods are
+ * available. See "When an object is ready" in docs/deadlines.md.
+ */
+export class ReadinessTracker {
   readonly #applied: AppliedObject
-  readonly #uptime: Uptime
-  /** How long the template's pods must stay up. */
-  readonly #hold: number
-  #firstClaimedAt?: number
-  #claimedSince?: number
+  readonly #uptime: PodUptime
+  /** How long pods from the manifest's template must stay ready, if they do not restart. */
+  readonly #settleMs: number
+  /** When the object's health first stopped being `Progressing`. */
+  #firstReportedReadyAt?: number
+  /** When that last happened. Undefined while its health is `Progressing`. */
+  #reportedReadySince?: number
 
-  constructor(applied: AppliedObject, { settle, localTime }: Limits) {
+  constructor(applied: AppliedObject, { settle, localTime }: WatchLimits) {
     const { live, manifest } = applied
     const path = podSpecPath(live)
     const template = path && (dig(manifest.object, ...path) as PodSpec)
-    const isNew = ({ metadata }: Pod): boolean =>
+    const isNewPod = ({ metadata }: Pod): boolean =>
       wasChanged(applied) && isAfterChange(applied, metadata.creationTimestamp)
     this.#applied = applied
-    this.#uptime = new Uptime({
+    this.#uptime = new PodUptime({
       settle,
       template,
-      minReady: (digNumber(live, 'spec', 'minReadySeconds') ?? 0) * 1000,
-      earlierTime: (pod, timestamp) => (isNew(pod) ? undefined : localTime(timestamp)),
+      minReadyMs: (digNumber(live, 'spec', 'minReadySeconds') ?? 0) * 1000,
+      isNewPod,
+      localTime,
     })
-    this.#hold = template ? this.#uptime.holdFor({ spec: template }) : 0
+    this.#settleMs = template ? this.#uptime.settleDurationOf({ spec: template }) : 0
   }
 
-  /** When the first wait for the pods to settle ends, which a deadline must not cut short. */
-  get firstSettlesAt(): number {
-    return this.#hold > 0 ? (this.#firstClaimedAt ?? -Infinity) + this.#hold + WATCH_LAG : -Infinity
+  /** When the first settle period ends, or -Infinity. The progress deadline must let it finish. */
+  get firstSettleEndsAt(): number {
+    if (this.#settleMs <= 0 || this.#firstReportedReadyAt === undefined) return -Infinity
+    return this.#firstReportedReadyAt + this.#settleMs + POD_WATCH_LAG_MS
   }
 
-  isUp(pod: Pod, now: number): boolean {
+  /** Whether a pod has stayed ready for both `settle` and `minReadySeconds`. */
+  isPodAvailable(pod: Pod, now: number): boolean {
     return this.#uptime.availableAt(pod) <= now
   }
 
-  observe(health: Health, look: Look, now: number): Standing {
-    const { state, message, desiredPods: wanted, pods = [], findings = [] } = health
-    // An operator's pods are known only by their findings.
-    const crashed = findings.filter(({ crash }) => crash).map(({ subject }) => subject)
-    this.#uptime.observe([...new Set([...pods, ...crashed])], now)
+  /** Records the latest health, and returns the object's state with `settle` and `required` applied. */
+  update(health: Health, observation: Observation, now: number): Readiness {
+    const { state, message, desiredPods, pods = [], findings = [] } = health
+    // A custom resource's health lists no pods, so its crashed pods are known only from the findings.
+    const crashedPods = findings.filter(({ crash }) => crash).map(({ subject }) => subject)
+    this.#uptime.observe([...pods, ...crashedPods], now)
     if (state === 'Progressing') {
-      this.#claimedSince = undefined
-      return this.#enough(health, now) ?? { state, message, since: -Infinity }
+      this.#reportedReadySince = undefined
+      return this.#checkRequiredPods(health, now) ?? { state, message, needsListAfter: -Infinity }
     }
-    this.#firstClaimedAt ??= now
-    const claimedSince = (this.#claimedSince ??= now)
-    if (!wanted) return { state, message, since: -Infinity }
+    this.#firstReportedReadyAt ??= now
+    const reportedReadySince = (this.#reportedReadySince ??= now)
+    if (!desiredPods) return { state, message, needsListAfter: -Infinity }
 
-    const settling = {
+    const settling: Readiness = {
       state: 'Progressing',
-      message: `${message}, checking that they stay up`,
-    } as const
-    if (this.#hold > 0 && look.seesPods && pods.length < wanted && look.listedAt < claimedSince) {
-      // The pods' watch is behind the workload's. A new list shows them all.
-      return { ...settling, since: look.complete ? claimedSince : -Infinity }
+      message: `${message}, checking that the pods stay ready`,
+      needsListAfter: -Infinity,
     }
-    const unseen = !look.seesPods && this.#hold > 0 && wasChanged(this.#applied)
-    const times = pods.map((pod) => this.#uptime.settlesAt(pod))
-    const since = Math.max(...times, unseen ? claimedSince + this.#hold : -Infinity)
-    return since <= now
-      ? { state, message, since }
-      : (this.#enough(health, now) ?? { ...settling, since: -Infinity })
+    const { canListPods, listedAt, isComplete } = observation
+    const mustSettle = this.#settleMs > 0
+    const isPodWatchBehind = pods.length < desiredPods && listedAt < reportedReadySince
+    if (mustSettle && canListPods && isPodWatchBehind) {
+      // The workload counts pods that the pod informer does not have yet. A new list will show them.
+      return isComplete ? { ...settling, needsListAfter: reportedReadySince } : settling
+    }
+
+    // If the pods cannot be listed, the workload's own status must stay ready for the period instead.
+    const settlesByStatus = mustSettle && !canListPods && wasChanged(this.#applied)
+    const settlesAt = Math.max(
+      ...pods.map((pod) => this.#uptime.settlesAt(pod)),
+      settlesByStatus ? reportedReadySince + this.#settleMs : -Infinity,
+    )
+    if (settlesAt <= now) return { state, message, needsListAfter: settlesAt }
+    return this.#checkRequiredPods(health, now) ?? settling
   }
 
-  #enough({ message, desiredPods: wanted, pods = [] }: Health, now: number): Standing | undefined {
+  /** Returns `Ready` if the object has a `required` annotation, and that many pods are available. */
+  #checkRequiredPods(health: Health, now: number): Readiness | undefined {
+    const { message, desiredPods, pods = [] } = health
     const { required } = this.#applied.manifest.directives
-    if (!required || !wanted) return undefined
-    const needed = requiredOf(required, wanted)
-    const times = pods.map((pod) => this.#uptime.availableAt(pod)).filter((time) => time <= now)
-    if (times.length < needed) return undefined
-    return { state: 'Ready', message: `${message}; ${needed} required`, since: Math.max(...times) }
+    if (!required || !desiredPods) return undefined
+    const requiredCount = countRequiredPods(required, desiredPods)
+    const availableSince = pods
+      .map((pod) => this.#uptime.availableAt(pod))
+      .filter((time) => time <= now)
+    if (availableSince.length < requiredCount) return undefined
+    return {
+      state: 'Ready',
+      message: `${message}; ${requiredCount} required`,
+      needsListAfter: Math.max(...availableSince),
+    }
   }
 }
 
-function requiredOf(required: NonNullable<Directives['required']>, wanted: number): number {
-  const asked =
-    'percent' in required ? Math.ceil((required.percent * wanted) / 100) : required.replicas
-  return Math.max(1, Math.min(asked, wanted))
+/** Converts the `required` annotation to a number of pods between 1 and `desiredPods`. */
+function countRequiredPods(
+  required: NonNullable<Directives['required']>,
+  desiredPods: number,
+): number {
+  const count =
+    'percent' in required ? Math.ceil((required.percent * desiredPods) / 100) : required.replicas
+  return Math.max(1, Math.min(count, desiredPods))
 }

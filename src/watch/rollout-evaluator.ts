@@ -1,170 +1,215 @@
 import { problemsOf } from '../cluster/problems.js'
+import { builtInHealth } from '../health/built-in.js'
 import {
+  type Dependency,
+  EMPTY_CONTEXT,
   type Finding,
   type Health,
-  type Dependency,
   toleratedFaults,
   worstFirst,
 } from '../health/core/health.js'
 import { hasEnded, isConditionTrue } from '../health/core/status.js'
 import { formatDuration } from '../model/duration.js'
-import { digNumber } from '../model/json.js'
 import { isCustomResource } from '../model/kinds.js'
-import type { Manifest } from '../model/manifest.js'
 import { groupKindOf } from '../model/object.js'
 import type { Problem } from '../model/problem.js'
-import { Assessor } from './assessor.js'
-import { Deadline } from './deadline.js'
-import { Faults } from './faults.js'
-import { Interference } from './interference.js'
-import type { Look } from './look.js'
-import { Operator } from './operator.js'
-import type { Peers } from './peers.js'
-import { Readiness } from './readiness.js'
 import { type AppliedObject, wasChanged } from './applied-object.js'
-import type { Limits, Verdict } from './verdict.js'
+import type { DeployActivity } from './deploy-activity.js'
+import { type Evaluation, isDone } from './evaluation.js'
+import { FaultHistory } from './fault-history.js'
+import { HealthCache } from './health-cache.js'
+import { ExternalChangeDetector } from './interference.js'
+import type { WatchLimits } from './limits.js'
+import type { Observation } from './observation.js'
+import { declaredDeadlineOf, ProgressDeadline } from './progress-deadline.js'
+import { ReadinessTracker } from './readiness-tracker.js'
+import { StaleStatusFilter } from './stale-status-filter.js'
 
-/** The deadline that an object's owner set for it, if any. */
-export function ownDeadline({ object, directives }: Manifest): number | undefined {
-  const seconds = digNumber(object, 'spec', 'progressDeadlineSeconds')
-  return directives.progressDeadline ?? (seconds ? seconds * 1000 : undefined)
+const WAIT_DISABLED: Health = {
+  state: 'Unverified',
+  message: 'not checked, because kube-rollout/wait is false',
 }
 
-export function timeoutProblem(timeout: number): Problem {
-  return {
-    reason: 'Timeout',
-    message: `not ready within the timeout of ${formatDuration(timeout)}`,
-  }
-}
-
-/** Turns successive looks at one object into verdicts. It does no I/O, and is told the time. */
-export class Tracker {
+/**
+ * Turns successive observations of one object into evaluations, by applying all the rules that depend
+ * on time. It does no I/O and is given the current time, so it can be tested without a cluster.
+ */
+export class RolloutEvaluator {
   readonly #applied: AppliedObject
-  readonly #limits: Limits
-  readonly #peers: Peers
-  readonly #assessor: Assessor
-  readonly #interference: Interference
-  readonly #deadline: Deadline
-  readonly #faults: Faults
-  readonly #readiness: Readiness
-  readonly #operator?: Operator
-  #last?: Verdict
-  #endedByItself = false
+  readonly #limits: WatchLimits
+  readonly #activity: DeployActivity
+  readonly #healthCache: HealthCache
+  readonly #externalChanges: ExternalChangeDetector
+  readonly #deadline: ProgressDeadline
+  readonly #faults: FaultHistory
+  readonly #readiness: ReadinessTracker
+  readonly #staleStatusFilter?: StaleStatusFilter
+  #previous?: Evaluation
+  #hasPodEndedBeforeDeletion = false
 
-  constructor(applied: AppliedObject, limits: Limits, peers: Peers, start: number) {
+  constructor(
+    applied: AppliedObject,
+    limits: WatchLimits,
+    activity: DeployActivity,
+    startedAt: number,
+  ) {
     const { live, manifest } = applied
+    const deadlineMs = declaredDeadlineOf(manifest) ?? limits.progressDeadline
     this.#applied = applied
     this.#limits = limits
-    this.#peers = peers
-    this.#assessor = new Assessor(applied.rules)
-    this.#interference = new Interference(live)
-    this.#deadline = new Deadline(ownDeadline(manifest) ?? limits.progressDeadline, start)
-    this.#faults = new Faults({ ...limits, maxCrashes: manifest.directives.maxCrashes })
-    this.#readiness = new Readiness(applied, limits)
-    if (isCustomResource(live) && wasChanged(applied)) this.#operator = new Operator(applied, start)
+    this.#activity = activity
+    this.#healthCache = new HealthCache(applied.rules)
+    this.#externalChanges = new ExternalChangeDetector(live)
+    this.#deadline = new ProgressDeadline(deadlineMs, startedAt)
+    this.#faults = new FaultHistory({ ...limits, maxCrashes: manifest.directives.maxCrashes })
+    this.#readiness = new ReadinessTracker(applied, limits)
+    if (isCustomResource(live) && wasChanged(applied)) {
+      this.#staleStatusFilter = new StaleStatusFilter(applied, startedAt)
+    }
   }
 
-  judge(look: Look, now: number): Verdict {
-    const last = this.#last
-    const next = this.#judge(look, now)
-    const stands = last?.problem && last.problem.reason === next.problem?.reason
-    this.#last = stands ? { ...next, since: last.since } : next
-    this.#peers.noteVerdict(this.#applied, next, look.complete, now)
-    return this.#last
+  evaluate(observation: Observation, now: number): Evaluation {
+    const previous = this.#previous
+    const current = this.#evaluateObservation(observation, now)
+    // A continuing problem keeps the time at which it was first seen. If that time advanced with each
+    // evaluation, no list would ever be recent enough to confirm the problem.
+    const isSameProblem = previous?.problem && previous.problem.reason === current.problem?.reason
+    this.#previous = isSameProblem
+      ? { ...current, needsListAfter: previous.needsListAfter }
+      : current
+    this.#activity.recordEvaluation(this.#applied, current, observation.isComplete, now)
+    return this.#previous
   }
 
-  /** What it failed for want of is there now, and the cluster is yet to notice. */
-  pardon(need: Dependency): void {
-    this.#faults.pardon(need)
-    this.#last = undefined
+  /** Withdraws a failure whose missing dependency now exists, although the cluster has not retried. */
+  clearMissingDependency(dependency: Dependency): void {
+    this.#faults.clearMissingDependency(dependency)
+    this.#previous = undefined
   }
 
-  #judge(look: Look, now: number): Verdict {
-    const health = this.#healthOf(look, now)
-    const standing = this.#readiness.observe(health, look, now)
-    const isUp = ({ subject }: Finding): boolean => this.#readiness.isUp(subject, now)
-    const findings = worstFirst(this.#faults.weigh(health.findings ?? [], now, this.#peers, isUp))
-    const verdict = { ...standing, findings, pods: health.pods ?? [] }
-    const fatal = fatalOf(health, findings)
-    this.#countDown(health, now)
+  /** The first of these decides: an external change, readiness, a failed watch, a fault, a timeout. */
+  #evaluateObservation(observation: Observation, now: number): Evaluation {
+    const health = this.#assessHealth(observation, now)
+    const readiness = this.#readiness.update(health, observation, now)
+    const findings = this.#classifyFindings(health, now)
+    this.#updateDeadline(health, now)
+    const base = { ...readiness, findings, pods: health.pods ?? [] }
 
-    const done = standing.state !== 'Progressing'
-    const meddling = this.#hasEnded(look) ? undefined : this.#interference.in(look)
-    if (meddling) {
-      return { ...verdict, state: 'Failed', findings: [], problem: meddling, since: now }
+    const hasFinished = this.#hasFinishedRunning(observation)
+    const change = hasFinished ? undefined : this.#externalChanges.detect(observation)
+    if (change)
+      return { ...base, state: 'Failed', findings: [], problem: change, needsListAfter: now }
+
+    const { watchError, listedAt } = observation
+    // If the operator never responded, a list must confirm that no status update was missed.
+    const needsListAfter = Math.max(readiness.needsListAfter, this.#trustsStatusAt)
+    // A failed informer cannot list again, so only a result that is already confirmed is kept.
+    const canBeConfirmed = !watchError || needsListAfter <= listedAt
+    if (readiness.state !== 'Progressing' && canBeConfirmed) return { ...base, needsListAfter }
+    if (watchError) {
+      const problem = watchFailedProblem(watchError)
+      return { ...base, state: 'Unverified', findings: [], problem, needsListAfter: -Infinity }
     }
 
-    const since = Math.max(standing.since, this.#operator?.silentUntil ?? -Infinity)
-    if (done && (!look.lost || since <= look.listedAt)) return { ...verdict, since }
-    if (look.lost) {
-      const problem = lostSight(look.lost)
-      return { ...verdict, state: 'Unverified', findings: [], problem, since: -Infinity }
+    const fault = findFatalFault(health, findings)
+    if (fault) {
+      const problem: Problem = { reason: fault.reason ?? 'ResourceFailed', message: fault.message }
+      const causeFirst = [fault, ...findings.filter((finding) => finding !== fault)]
+      return { ...base, state: 'Failed', findings: causeFirst, problem, needsListAfter: now }
     }
-    if (fatal) {
-      const problem: Problem = { reason: fatal.reason ?? 'ResourceFailed', message: fatal.message }
-      const causeFirst = [...new Set([fatal, ...findings])]
-      return { ...verdict, state: 'Failed', findings: causeFirst, problem, since: now }
-    }
-    const problem = this.#overdue(now)
-    return problem ? { ...verdict, state: 'TimedOut', problem, since: now } : verdict
+    const problem = this.#checkTimeLimits(now)
+    return problem ? { ...base, state: 'TimedOut', problem, needsListAfter: now } : base
   }
 
-  #healthOf(look: Look, now: number): Health {
-    const health = this.#assessor.assess(look)
-    if (this.#operator) return this.#operator.review(health, look, now)
-    if (!isCustomResource(look.live) || this.#peers.reconfiguredAt(look.live) === -Infinity) {
-      return health
-    }
-    // It is unchanged, so its failure may be one that this run's config has just mended.
+  get #trustsStatusAt(): number {
+    return this.#staleStatusFilter?.trustsStatusAt ?? -Infinity
+  }
+
+  #assessHealth(observation: Observation, now: number): Health {
+    const { live } = observation
+    const health = this.#healthCache.assess(observation)
+    if (this.#staleStatusFilter) return this.#staleStatusFilter.filter(health, observation, now)
+    if (!isCustomResource(live) || this.#activity.configChangedAt(live) === -Infinity) return health
+
+    // This run did not change the custom resource, but it changed a ConfigMap or Secret that may fix
+    // it. Even a terminal failure therefore counts only after `failure-grace`.
     const findings = health.findings?.map((finding): Finding =>
       finding.severity === 'permanent' ? { ...finding, severity: 'recoverable' } : finding,
     )
     return { ...health, findings }
   }
 
-  /** What has run to its end may be cleaned up at once, and its last state still stands. */
-  #hasEnded({ live, gone }: Look): boolean {
+  #classifyFindings({ findings = [] }: Health, now: number): Finding[] {
+    const isPodAvailable = ({ subject }: Finding): boolean =>
+      this.#readiness.isPodAvailable(subject, now)
+    return worstFirst(this.#faults.classify(findings, now, this.#activity, isPodAvailable))
+  }
+
+  /**
+   * Whether the object is a Job or Pod that has run to its end. Such an object may be cleaned up
+   * immediately, so deleting it does not change its result.
+   */
+  #hasFinishedRunning({ live, isDeleted }: Observation): boolean {
     const kind = groupKindOf(live)
     if (kind === 'Job.batch') {
       return isConditionTrue(live, 'Complete') || isConditionTrue(live, 'Failed')
     }
-    // Deleting a pod ends it too, and as `Succeeded` if it shuts down cleanly.
-    const deleted = gone || live.metadata.deletionTimestamp !== undefined
-    this.#endedByItself ||= kind === 'Pod' && hasEnded(live) && !deleted
-    return this.#endedByItself
+    // Deleting a pod also ends it, even as `Succeeded` if it shuts down cleanly. That does not count.
+    const isDeletedOrTerminating = isDeleted || live.metadata.deletionTimestamp !== undefined
+    this.#hasPodEndedBeforeDeletion ||= kind === 'Pod' && hasEnded(live) && !isDeletedOrTerminating
+    return this.#hasPodEndedBeforeDeletion
   }
 
-  #countDown({ progress, running }: Health, now: number): void {
-    const last = this.#last
-    if (last && last.state !== 'Progressing' && !last.problem) this.#deadline.pause(now)
+  #updateDeadline({ progress, running }: Health, now: number): void {
+    // Time that the object spent ready does not count against it if it becomes unready again.
+    if (this.#previous && isDone(this.#previous))
+      this.#deadline.excludeTimeSinceLastObservation(now)
     this.#deadline.observe(now, progress)
-    if (running && !this.#applied.manifest.directives.progressDeadline) this.#deadline.renew(now)
+    // A running Job or Pod can take any amount of time, unless its annotation sets a deadline.
+    if (running && !this.#applied.manifest.directives.progressDeadline) this.#deadline.restart(now)
   }
 
-  #overdue(now: number): Problem | undefined {
-    const { dueAt, limit } = this.#deadline
+  /** Returns a problem if the progress deadline or `timeout` has passed, for whichever came first. */
+  #checkTimeLimits(now: number): Problem | undefined {
     const { timeout, endsAt } = this.#limits
-    const due = Math.max(
-      dueAt,
-      this.#readiness.firstSettlesAt,
-      this.#operator?.silentUntil ?? -Infinity,
+    // A short deadline must not interrupt the first settle period, or the wait for an operator.
+    const deadlineAt = Math.max(
+      this.#deadline.expiresAt,
+      this.#readiness.firstSettleEndsAt,
+      this.#trustsStatusAt,
     )
-    if (now < Math.min(due, endsAt)) return undefined
-    if (endsAt < due) return timeoutProblem(timeout)
+    if (now < Math.min(deadlineAt, endsAt)) return undefined
+    if (endsAt < deadlineAt) return timeoutProblem(timeout)
     return {
       reason: 'ProgressDeadlineExceeded',
-      message: `no progress for ${formatDuration(limit)}`,
+      message: `no progress for ${formatDuration(this.#deadline.durationMs)}`,
     }
   }
 }
 
-function fatalOf(health: Health, findings: readonly Finding[]): Finding | undefined {
-  const excused = toleratedFaults(health, findings)
-  return findings.find((finding) => finding.severity === 'permanent' && !excused.has(finding))
+/** Evaluates an object that has no rollout to wait for, or whose annotation turns waiting off. */
+export function evaluateWithoutWatching({ live, manifest }: AppliedObject): Evaluation {
+  const health = manifest.directives.wait ? builtInHealth(live, EMPTY_CONTEXT) : WAIT_DISABLED
+  const { state, message, findings = [] } = health
+  return { state, message, findings, pods: [], needsListAfter: -Infinity }
 }
 
-function lostSight(error: Error): Problem {
+/** Returns the error for an object that was not ready when the whole deploy reached `timeout`. */
+export function timeoutProblem(timeoutMs: number): Problem {
+  return {
+    reason: 'Timeout',
+    message: `not ready within the timeout of ${formatDuration(timeoutMs)}`,
+  }
+}
+
+/** Finds a permanent fault, other than a pod's fault that is tolerated because other pods are ready. */
+function findFatalFault(health: Health, findings: readonly Finding[]): Finding | undefined {
+  const tolerated = toleratedFaults(health, findings)
+  return findings.find((finding) => finding.severity === 'permanent' && !tolerated.has(finding))
+}
+
+function watchFailedProblem(error: Error): Problem {
   const [cause] = problemsOf(error)
-  const message = `lost sight of it: ${cause?.message ?? error.message}`
+  const message = `the rollout can no longer be watched: ${cause?.message ?? error.message}`
   return { reason: 'ClusterUnreachable', ...cause, message }
 }

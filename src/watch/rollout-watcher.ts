@@ -1,189 +1,229 @@
-import { type Api, toObjectRef } from '../cluster/api.js'
+// The entry point of this folder. Each watched object has an ObjectMonitor, which on every pass:
+//
+// 1. takes an Observation from its ObjectWatcher, which reads the informers of the InformerPool;
+// 2. has its RolloutEvaluator turn that into an Evaluation, applying deadlines and grace periods;
+// 3. confirms a result with a new list request, because a watch can die silently;
+// 4. has the ProgressReporter report state changes, warnings, and errors with their evidence.
+//
+// docs/deadlines.md describes the rules from the user's point of view.
+
+import type { Api } from '../cluster/api.js'
 import type { Discovery } from '../cluster/discovery.js'
+import type { Informer } from '../cluster/informer.js'
 import { needsWatching } from '../health/assess.js'
 import { createAbortScope, unlessAborted } from '../model/abort.js'
 import type { Clock } from '../model/clock.js'
-import { describeObject, type ObjectId } from '../model/object.js'
-import { formatList } from '../model/text.js'
-import { Feeds } from './feeds.js'
-import { Follower, type RolloutStatus } from './follower.js'
-import { Narrator, type NarratorOptions } from './narrator.js'
-import { Peers } from './peers.js'
-import { cautionsFor, unwatchedVerdict } from './preliminaries.js'
-import { Sight } from './sight.js'
-import type { ResolvedObject } from '../model/plan.js'
+import type { ObjectId } from '../model/object.js'
+import { displayName, type ResolvedObject } from '../model/plan.js'
 import type { Problem } from '../model/problem.js'
+import { formatList } from '../model/text.js'
 import type { AppliedObject } from './applied-object.js'
-import type { Limits } from './verdict.js'
+import { findDeadlineWarnings } from './deadline-warnings.js'
+import { DeployActivity } from './deploy-activity.js'
+import { InformerPool } from './informer-pool.js'
+import type { WatchLimits } from './limits.js'
+import { ObjectMonitor } from './object-monitor.js'
+import { ObjectWatcher } from './object-watcher.js'
+import { ProgressReporter, type ProgressReporterOptions } from './progress-reporter.js'
+import { evaluateWithoutWatching } from './rollout-evaluator.js'
+import type { RolloutStatus } from './rollout-status.js'
 
-export interface RolloutWatcherOptions extends NarratorOptions {
+export interface RolloutWatcherOptions extends ProgressReporterOptions {
   discovery: Discovery
-  limits: Limits
-  /** Config has just been put back, so a container that was crashing gets one more start. */
+  limits: WatchLimits
+  /** A rollback has just restored the configuration, so a crashing container gets one more start. */
   freshStart?: boolean
 }
 
-const TICK = 100
-const REMINDER = 30_000
+// Deadlines and grace periods expire without any event, so a pass also runs after this much idle time.
+const IDLE_PASS_INTERVAL_MS = 100
 
-/** Watches applied objects, all at once, from when each is added until `finish`. */
+// After each pass, the loop pauses for this many times as long as the pass took. However many events
+// arrive, evaluating then takes at most a tenth of the time.
+const PAUSE_TO_WORK_RATIO = 9
+
+const STILL_WAITING_INTERVAL_MS = 30_000
+
+/** Watches the rollouts of applied objects concurrently, from when each is added until `finish`. */
 export class RolloutWatcher {
   readonly #options: RolloutWatcherOptions
   readonly #scope: AbortController
   readonly #api: Api
-  readonly #feeds: Feeds
-  readonly #narrator: Narrator
-  readonly #peers: Peers
-  readonly #followers = new Map<ObjectId, Follower>()
-  readonly #unwatched = new Map<ObjectId, RolloutStatus>()
-  readonly #reports = new Set<Promise<void>>()
-  readonly #start: number
-  #afterPass: (() => void)[] = []
-  #idle = new AbortController()
-  #stopped = false
+  readonly #informers: InformerPool
+  readonly #progress: ProgressReporter
+  readonly #activity: DeployActivity
+  readonly #monitors = new Map<ObjectId, ObjectMonitor>()
+  readonly #unwatchedStatuses = new Map<ObjectId, RolloutStatus>()
+  readonly #pendingReports = new Set<Promise<void>>()
+  readonly #startedAt: number
+  readonly #afterPassCallbacks: (() => void)[] = []
+  /** Aborting this ends the idle wait before the next pass. */
+  #idleWait = new AbortController()
+  #isFinished = false
 
-  /** `subjects` are all that may be added, so that they can share their watches. */
-  constructor(subjects: readonly ResolvedObject[], options: RolloutWatcherOptions) {
+  /** `objects` are all the objects that may be added, so that they can share informers. */
+  constructor(objects: readonly ResolvedObject[], options: RolloutWatcherOptions) {
+    const { clock, reporter } = options
     this.#options = options
-    this.#start = options.clock.now()
-    this.#peers = new Peers(options.freshStart ? this.#start : undefined)
+    this.#startedAt = clock.now()
+    this.#activity = new DeployActivity(options.freshStart ? this.#startedAt : undefined)
     this.#scope = createAbortScope(options.api.signal)
     this.#api = options.api.withSignal(this.#scope.signal)
-    this.#narrator = new Narrator({ ...options, api: this.#api })
-    this.#feeds = new Feeds(subjects.filter(isAwaited), {
-      ...options,
+    this.#progress = new ProgressReporter({ ...options, api: this.#api })
+    this.#informers = new InformerPool(objects.filter(shouldWatch), {
       api: this.#api,
-      onChange: () => this.#wake(),
+      clock,
+      reporter,
+      onChange: () => this.#requestPass(),
     })
-    this.#run(options.clock).catch((error: unknown) => this.#scope.abort(error))
+    this.#runPasses(clock).catch((error: unknown) => this.#scope.abort(error))
   }
 
+  /** The current status of every object that has been added. */
   get statuses(): RolloutStatus[] {
     return [
-      ...this.#unwatched.values(),
-      ...[...this.#followers.values()].map(({ outcome }) => outcome),
+      ...this.#unwatchedStatuses.values(),
+      ...[...this.#monitors.values()].map(({ status }) => status),
     ]
   }
 
   /**
-   * Opens the subjects' watches ahead of their writes, so that nothing is missed: a Job can be gone
-   * a moment after it ends. Throws if one of them cannot be seen.
+   * Starts the objects' informers before the objects are written, so that no change is missed: a Job
+   * can be deleted a moment after it ends. Throws if one of the objects cannot be listed.
    */
-  async open(subjects: readonly ResolvedObject[], signal: AbortSignal): Promise<void> {
-    const feeds = new Set(
-      subjects.filter(isAwaited).map((subject) => {
-        this.#feeds.below(subject.manifest.object)
-        return this.#feeds.own(subject)
-      }),
-    )
-    await unlessAborted(signal, Promise.all([...feeds].map(({ started }) => started)))
-    for (const { failure } of feeds) if (failure) throw failure
+  async open(objects: readonly ResolvedObject[], signal: AbortSignal): Promise<void> {
+    const informers = new Set<Informer>()
+    for (const object of objects.filter(shouldWatch)) {
+      // Pod informers are not awaited, because a rollout can be watched without them.
+      this.#informers.watchPods(object.manifest.object, object.id)
+      informers.add(this.#informers.watchObject(object))
+    }
+    await unlessAborted(signal, Promise.all([...informers].map(({ started }) => started)))
+    for (const { failure } of informers) if (failure) throw failure
   }
 
   /** Starts watching an object, and starts its deadline. Adding it again replaces its earlier rollout. */
   add(applied: AppliedObject): void {
-    const { clock, limits, reporter } = this.#options
-    this.#followers.delete(applied.id)
-    this.#unwatched.delete(applied.id)
-    this.#narrator.reset(applied.id)
-    this.#peers.noteApplied(applied, clock.now())
-    if (!applied.manifest.directives.wait || !needsWatching(applied.live, applied.rules)) {
-      const verdict = unwatchedVerdict(applied)
-      this.#unwatched.set(applied.id, { applied, live: applied.live, ...verdict })
-      this.#narrator.progress(applied, verdict)
-      this.#track(this.#narrator.warnings(applied, verdict))
-      return
+    this.#monitors.delete(applied.id)
+    this.#unwatchedStatuses.delete(applied.id)
+    this.#progress.reset(applied.id)
+    this.#activity.recordApplied(applied, this.#options.clock.now())
+    if (applied.manifest.directives.wait && needsWatching(applied.live, applied.rules)) {
+      this.#startMonitor(applied)
+    } else {
+      this.#addUnwatched(applied)
     }
-    for (const note of cautionsFor(applied, limits)) reporter.warning(note)
-    const start = clock.now()
-    const sight = new Sight(applied, {
-      ...this.#options,
-      api: this.#api,
-      feeds: this.#feeds,
-      start,
-    })
-    const parts = { sight, narrator: this.#narrator, peers: this.#peers, limits, start }
-    this.#followers.set(applied.id, new Follower(applied, parts))
-    this.#wake()
   }
 
-  /** Waits until the rollouts of these objects have ended, or until `shouldStop` returns true. */
+  /** Waits until the rollouts of these objects have confirmed results, or `shouldStop` returns true. */
   async waitFor(
     ids: readonly ObjectId[],
     shouldStop: (statuses: readonly RolloutStatus[]) => boolean = () => false,
   ): Promise<void> {
-    const followers = ids.flatMap((id) => this.#followers.get(id) ?? [])
-    if (followers.length === 0) return
-    this.#wake()
+    const monitors = ids.flatMap((id) => this.#monitors.get(id) ?? [])
+    if (monitors.length === 0) return
+    this.#requestPass()
     for (;;) {
-      await unlessAborted(this.#scope.signal, new Promise<void>((go) => this.#afterPass.push(go)))
-      if (shouldStop(followers.map(({ outcome }) => outcome))) return
-      if (!followers.every(({ atRest }) => atRest)) continue
-      if (followers.every(({ confirmed }) => confirmed)) return
-      // Left until now, so that one list serves them all.
-      for (const follower of followers) follower.confirm()
+      const nextPass = new Promise<void>((resolve) => this.#afterPassCallbacks.push(resolve))
+      await unlessAborted(this.#scope.signal, nextPass)
+      if (shouldStop(monitors.map(({ status }) => status))) return
+      if (!monitors.every(({ hasResult }) => hasResult)) continue
+      if (monitors.every(({ isConfirmed }) => isConfirmed)) return
+      // Confirming only once every object has a result lets them all share one list request.
+      for (const monitor of monitors) monitor.requestConfirmation()
     }
   }
 
   /** Fails an object's rollout for a cause that has nothing to do with the version being deployed. */
   fail(id: ObjectId, problem: Problem): void {
-    if (!this.#followers.get(id)?.fail(problem)) return
+    if (!this.#monitors.get(id)?.fail(problem)) return
     this.#options.reporter.error(problem, { state: 'Failed', unrelatedToChange: true })
   }
 
-  /** Stops judging, lets the reports that are under way end, and closes the watches. */
+  /** Stops evaluating, waits for warnings and errors that are being reported, and stops the informers. */
   async finish(): Promise<void> {
-    this.#stopped = true
-    await Promise.all(this.#reports)
+    this.#isFinished = true
+    await Promise.all(this.#pendingReports)
     this.#scope.abort()
   }
 
-  async #run(clock: Clock): Promise<void> {
+  #addUnwatched(applied: AppliedObject): void {
+    const evaluation = evaluateWithoutWatching(applied)
+    const { state, message, findings } = evaluation
+    const { id, live } = applied
+    this.#unwatchedStatuses.set(id, { applied, live, state, message, findings })
+    this.#progress.reportState(applied, evaluation)
+    this.#trackReports(this.#progress.reportWarnings(applied, evaluation))
+  }
+
+  #startMonitor(applied: AppliedObject): void {
+    const { clock, discovery, limits, reporter } = this.#options
+    for (const warning of findDeadlineWarnings(applied, limits)) reporter.warning(warning)
+    const startedAt = clock.now()
+    const watcher = new ObjectWatcher(applied, {
+      api: this.#api,
+      discovery,
+      informers: this.#informers,
+      startedAt,
+    })
+    const monitor = new ObjectMonitor(applied, {
+      watcher,
+      progress: this.#progress,
+      activity: this.#activity,
+      limits,
+      startedAt,
+    })
+    this.#monitors.set(applied.id, monitor)
+    this.#requestPass()
+  }
+
+  /** Runs passes until `finish` is called. A pass evaluates every watched object once. */
+  async #runPasses(clock: Clock): Promise<void> {
     const { signal } = this.#scope
-    let remindAt = this.#start + REMINDER
-    while (!this.#stopped) {
+    let reportWaitingAt = this.#startedAt + STILL_WAITING_INTERVAL_MS
+    while (!this.#isFinished) {
       signal.throwIfAborted()
-      const idle = (this.#idle = createAbortScope(signal))
+      // This is created before the pass, so that a request during the pass or the pause is not lost.
+      const idleWait = (this.#idleWait = createAbortScope(signal))
       const now = clock.now()
-      for (const follower of this.#followers.values()) this.#track(follower.step(now))
-      if (now >= remindAt) {
-        this.#remind()
-        remindAt = now + REMINDER
+      for (const monitor of this.#monitors.values()) this.#trackReports(monitor.update(now))
+      if (now >= reportWaitingAt) {
+        this.#reportStillWaiting()
+        reportWaitingAt = now + STILL_WAITING_INTERVAL_MS
       }
-      for (const go of this.#afterPass.splice(0)) go()
-      // However many events come, judging takes no more than a tenth of the time.
-      await clock.sleep((clock.now() - now) * 9, signal)
-      await clock.sleep(TICK, idle.signal).catch(() => undefined)
-      idle.abort()
+      for (const callback of this.#afterPassCallbacks.splice(0)) callback()
+      await clock.sleep((clock.now() - now) * PAUSE_TO_WORK_RATIO, signal)
+      await clock.sleep(IDLE_PASS_INTERVAL_MS, idleWait.signal).catch(() => undefined)
+      idleWait.abort()
     }
   }
 
-  #wake(): void {
-    this.#idle.abort(null)
+  #requestPass(): void {
+    // Without an explicit reason, a plain AbortController would create an exception, which is slow.
+    this.#idleWait.abort(null)
   }
 
-  #track(reports: readonly Promise<void>[]): void {
+  /** Remembers reports for `finish` to wait for. A report that throws aborts the whole watcher. */
+  #trackReports(reports: readonly Promise<void>[]): void {
     for (const report of reports) {
       const tracked = report
         .catch((error: unknown) => this.#scope.abort(error))
         .finally(() => {
-          this.#reports.delete(tracked)
-          this.#wake()
+          this.#pendingReports.delete(tracked)
+          this.#requestPass()
         })
-      this.#reports.add(tracked)
+      this.#pendingReports.add(tracked)
     }
   }
 
-  #remind(): void {
-    const awaited = [...this.#followers.values()]
-      .filter(({ atRest }) => !atRest)
-      .map(
-        ({ outcome }) => `${describeObject(toObjectRef(outcome.applied.ref))} (${outcome.message})`,
-      )
-    if (awaited.length > 0) this.#options.reporter.info(`Still waiting for ${formatList(awaited)}`)
+  #reportStillWaiting(): void {
+    const waiting = [...this.#monitors.values()]
+      .filter(({ hasResult }) => !hasResult)
+      .map(({ status }) => `${displayName(status.applied)} (${status.message})`)
+    if (waiting.length > 0) this.#options.reporter.info(`Still waiting for ${formatList(waiting)}`)
   }
 }
 
-function isAwaited({ manifest: { object, directives } }: ResolvedObject): boolean {
+function shouldWatch({ manifest: { object, directives } }: ResolvedObject): boolean {
   return directives.wait && needsWatching(object, directives)
 }

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { cautionsFor } from '../../src/watch/preliminaries.js'
+import { findDeadlineWarnings } from '../../src/watch/deadline-warnings.js'
 import {
   conditions,
   deployment,
@@ -10,32 +10,42 @@ import {
   UP,
   waiting,
 } from '../health/cluster.js'
-import { appliedOf, endOf, limitsOf, type Part, play, timeline } from './simulation.js'
+import {
+  createApplied,
+  resultOf,
+  createLimits,
+  type Rollout,
+  simulate,
+  timeline,
+} from './simulation.js'
 
 const EXCEEDED = conditions('Progressing=False/ProgressDeadlineExceeded')
-const MINUTE = { progressDeadline: 60_000 }
+const ONE_MINUTE_DEADLINE = { progressDeadline: 60_000 }
 
-function rolling(changes: Record<number, Run[]>): Part {
-  return { story: (second) => deployment(timeline(changes)(second)) }
+function deploymentRollout(changes: Record<number, Run[]>): Rollout {
+  return { stateAt: (second) => deployment(timeline(changes)(second)) }
 }
 
 test.each([
-  ['the input', {}, {}, 60],
-  ['progressDeadlineSeconds before it', { progressDeadlineSeconds: 90 }, {}, 90],
+  ['the progress-deadline input', {}, {}, 60],
+  ['progressDeadlineSeconds, which overrides the input', { progressDeadlineSeconds: 90 }, {}, 90],
   [
-    'the annotation before both',
+    'the annotation, which overrides both',
     { progressDeadlineSeconds: 90 },
     { 'progress-deadline': '20s' },
     20,
   ],
 ])('the deadline is %s', async (_, spec, directives, second) => {
-  const part = { story: () => deployment([STARTING], { spec }), directives }
-  expect(await endOf(part, MINUTE)).toBe(`ProgressDeadlineExceeded at ${second}`)
+  const rollout = { stateAt: () => deployment([STARTING], { spec }), directives }
+  expect(await resultOf(rollout, ONE_MINUTE_DEADLINE)).toBe(`ProgressDeadlineExceeded at ${second}`)
 })
 
-test('a passed deadline is a timeout, which knows what the pods were waiting for', async () => {
-  const [{ verdict }] = await play([{ story: () => statefulSet([STARTING]) }], MINUTE)
-  expect(verdict).toMatchObject({
+test('a missed deadline is a timeout that reports what the pods were waiting for', async () => {
+  const [{ evaluation }] = await simulate(
+    [{ stateAt: () => statefulSet([STARTING]) }],
+    ONE_MINUTE_DEADLINE,
+  )
+  expect(evaluation).toMatchObject({
     state: 'TimedOut',
     problem: { message: 'no progress for 1m' },
     findings: [{ message: 'readiness probe of container app has not passed' }],
@@ -45,63 +55,84 @@ test('a passed deadline is a timeout, which knows what the pods were waiting for
 test.each([
   [59, 'Ready at 59'],
   [61, 'ProgressDeadlineExceeded at 60'],
-])('one that is past its deadline gets a whole new one: up at %i', async (upAt, expected) => {
-  const story = (second: number) =>
-    deployment([second < upAt ? STARTING : UP], { status: EXCEEDED })
-  expect(await endOf({ story, before: story(0)[0] }, MINUTE)).toBe(expected)
-})
+])(
+  'a Deployment that is already past its deadline gets a full new one: ready at %i s',
+  async (readyAt, expected) => {
+    const stateAt = (second: number) =>
+      deployment([second < readyAt ? STARTING : UP], { status: EXCEEDED })
+    expect(await resultOf({ stateAt, before: stateAt(0)[0] }, ONE_MINUTE_DEADLINE)).toBe(expected)
+  },
+)
 
-test('each advance starts the deadline anew', async () => {
+test('the deadline restarts whenever the rollout makes progress', async () => {
   const slow = {
     0: [STARTING, STARTING, STARTING],
     50: [UP, STARTING, STARTING],
     100: [UP, UP, STARTING],
   }
-  expect(await endOf(rolling({ ...slow, 150: [UP, UP, UP] }), MINUTE)).toBe('Ready at 150')
-  expect(await endOf(rolling(slow), MINUTE)).toBe('ProgressDeadlineExceeded at 160')
+  expect(
+    await resultOf(deploymentRollout({ ...slow, 150: [UP, UP, UP] }), ONE_MINUTE_DEADLINE),
+  ).toBe('Ready at 150')
+  expect(await resultOf(deploymentRollout(slow), ONE_MINUTE_DEADLINE)).toBe(
+    'ProgressDeadlineExceeded at 160',
+  )
 })
 
-test('a pod that flaps is progress only the first time', async () => {
-  const story = (second: number) => deployment([second % 20 < 10 ? STARTING : UP, STARTING])
-  expect(await endOf({ story }, MINUTE)).toBe('ProgressDeadlineExceeded at 70')
+test('a flapping pod counts as progress only the first time that it is ready', async () => {
+  const stateAt = (second: number) => deployment([second % 20 < 10 ? STARTING : UP, STARTING])
+  expect(await resultOf({ stateAt }, ONE_MINUTE_DEADLINE)).toBe('ProgressDeadlineExceeded at 70')
 })
 
-test('time spent ready, while another is awaited, does not count against it', async () => {
-  const relapsing = rolling({ 0: [UP], 100: [STARTING], 130: [UP] })
+test('the time that an object spends ready does not count against its deadline', async () => {
+  const unreadyAgain = deploymentRollout({ 0: [UP], 100: [STARTING], 130: [UP] })
   const slow = {
-    story: (second: number) => statefulSet([second < 140 ? STARTING : UP]),
+    stateAt: (second: number) => statefulSet([second < 140 ? STARTING : UP]),
     directives: { 'progress-deadline': '5m' },
   }
-  expect(await endOf([relapsing, slow], MINUTE)).toBe('Ready at 130, Ready at 140')
+  expect(await resultOf([unreadyAgain, slow], ONE_MINUTE_DEADLINE)).toBe(
+    'Ready at 130, Ready at 140',
+  )
 })
 
-test('the timeout ends even a rollout that advances', async () => {
-  const part = rolling({ 0: [STARTING, STARTING], 50: [UP, STARTING] })
-  expect(await endOf(part, { ...MINUTE, timeout: 80_000 })).toBe('Timeout at 80')
+test('the timeout ends even a rollout that is making progress', async () => {
+  const rollout = deploymentRollout({ 0: [STARTING, STARTING], 50: [UP, STARTING] })
+  expect(await resultOf(rollout, { ...ONE_MINUTE_DEADLINE, timeout: 80_000 })).toBe('Timeout at 80')
 })
 
 test.each<[string, Run, Record<string, string>, string]>([
-  ['is running', STARTING, {}, 'Ready at 200'],
-  ['cannot start', waiting('ContainerCreating'), {}, 'ProgressDeadlineExceeded at 60'],
+  ['is running has no deadline', STARTING, {}, 'Ready at 200'],
   [
-    'is running past its own annotation',
+    'cannot start misses its deadline',
+    waiting('ContainerCreating'),
+    {},
+    'ProgressDeadlineExceeded at 60',
+  ],
+  [
+    'is running misses a deadline that its annotation sets',
     STARTING,
     { 'progress-deadline': '90s' },
     'ProgressDeadlineExceeded at 90',
   ],
 ])('a Job that %s', async (_, run, directives, expected) => {
-  const story = timeline({ 0: job([run]), 200: job([], { status: conditions('Complete=True') }) })
-  expect(await endOf({ story, directives }, MINUTE)).toBe(expected)
+  const stateAt = timeline({ 0: job([run]), 200: job([], { status: conditions('Complete=True') }) })
+  expect(await resultOf({ stateAt, directives }, ONE_MINUTE_DEADLINE)).toBe(expected)
 })
 
-test('a stale deadline, and one above the timeout, are warned of', () => {
+test('warns about a deadline that was already exceeded, and one longer than the timeout', () => {
   const [object] = deployment([STARTING], {
     spec: { progressDeadlineSeconds: 7200 },
     status: EXCEEDED,
   })
-  expect(cautionsFor(appliedOf(object, { before: object }), limitsOf())).toMatchObject([
-    { message: 'it was already past its progress deadline, and gets a whole new one of 2h' },
-    { message: 'its deadline of 2h is longer than the timeout of 1h' },
+  expect(
+    findDeadlineWarnings(createApplied(object, { before: object }), createLimits()),
+  ).toMatchObject([
+    {
+      message:
+        'the Deployment had already exceeded its progress deadline, so it gets a new deadline of 2h',
+    },
+    { message: 'the progress deadline of 2h is longer than the timeout of 1h' },
   ])
-  expect(cautionsFor(appliedOf(deployment([UP])[0]), limitsOf({ timeout: 1000 }))).toEqual([])
+  expect(
+    findDeadlineWarnings(createApplied(deployment([UP])[0]), createLimits({ timeout: 1000 })),
+  ).toEqual([])
 })

@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals'
 import type { Finding } from '../../src/health/core/health.js'
-import { blame } from '../../src/watch/blame.js'
-import { endOf, mergeEvents } from '../../src/watch/evidence.js'
-import { explain } from '../../src/watch/explain.js'
+import { lastTerminationOf, mergeEvents } from '../../src/watch/evidence.js'
+import { explainFailure } from '../../src/watch/explain.js'
+import { findResponsibleField } from '../../src/watch/responsible-field.js'
 import {
   at,
   crashed,
@@ -19,16 +19,16 @@ import {
   waiting,
   type World,
 } from '../health/cluster.js'
-import { appliedOf, play } from './simulation.js'
+import { createApplied, simulate } from './simulation.js'
 
-async function explained(world: World) {
-  const [{ verdict }] = await play([{ story: () => world }], { progressDeadline: 20_000 })
-  return explain(appliedOf(world[0]), verdict, verdict.problem!)
+async function errorFor(world: World) {
+  const [{ evaluation }] = await simulate([{ stateAt: () => world }], { progressDeadline: 20_000 })
+  return explainFailure(createApplied(world[0]), evaluation, evaluation.problem!)
 }
 
-test('the worst finding comes first, merged, with its chain', async () => {
+test('an error starts with the worst finding, merged across pods, with its chain of owners', async () => {
   expect(
-    await explained(deployment([NO_SECRET, NOT_FOUND, STARTING, NOT_FOUND, NOT_FOUND])),
+    await errorFor(deployment([NO_SECRET, NOT_FOUND, STARTING, NOT_FOUND, NOT_FOUND])),
   ).toMatchObject({
     reason: 'ImagePullFailed',
     message: 'image not found',
@@ -38,26 +38,32 @@ test('the worst finding comes first, merged, with its chain', async () => {
   })
 })
 
-test('a few other findings are shown, and the rest counted', async () => {
-  const lacking = [...'abcde'].map((name) =>
+test('an error shows three other problems, and counts the rest', async () => {
+  const missingSecrets = [...'abcde'].map((name) =>
     waiting('CreateContainerConfigError', `secret "${name}" not found`),
   )
-  const { detail = '' } = await explained(deployment([NOT_FOUND, ...lacking]))
+  const { detail = '' } = await errorFor(deployment([NOT_FOUND, ...missingSecrets]))
   expect(detail.split('\n').map((line) => line.slice(0, 14))).toEqual([
     'lab.test/app:1',
     'Also: Secret a',
     'Also: Secret b',
     'Also: Secret c',
-    'And 2 other fi',
+    'And 2 other pr',
   ])
 })
 
-test('a timeout names its cause, and how far it got', async () => {
-  expect(await explained(deployment([UP, DENIED]))).toMatchObject({
+test('a timeout names its cause and the last status', async () => {
+  expect(await errorFor(deployment([UP, DENIED]))).toMatchObject({
     reason: 'ProgressDeadlineExceeded',
     message: 'no progress for 20s: image pull was denied',
-    detail: expect.stringMatching(/\(1 of 2 new pods\)\nIt stands at: 2 of 2 updated, 1 ready$/),
+    detail: expect.stringMatching(/\(1 of 2 new pods\)\nLast status: 2 of 2 updated, 1 ready$/),
   })
+})
+
+test('a timeout with no other detail has the last status in its message', async () => {
+  const error = await errorFor([live('Service', { spec: { type: 'LoadBalancer' } })])
+  expect(error.message).toMatch(/^no progress for 20s: [^:]+ \(last status: [^:]+\)$/)
+  expect(error.detail).toBeUndefined()
 })
 
 const fromSecret = (key: string) => ({ valueFrom: { secretKeyRef: { name: 'keys', key } } })
@@ -85,22 +91,27 @@ test.each<[Partial<Finding>, string]>([
     'spec.volumes.0.projected.sources.0.configMap.name',
   ],
   [{ path: ['metadata', 'annotations'] }, 'metadata.annotations'],
-])('%j is blamed on %s', (finding, path) => {
+])('the field responsible for %j is "%s"', (finding, path) => {
   const subject = live('Pod', { spec })
   expect(
-    blame(subject, { severity: 'permanent', message: '', subject, ...finding }).join('.'),
+    findResponsibleField(subject, { severity: 'permanent', message: '', subject, ...finding }).join(
+      '.',
+    ),
   ).toBe(path)
 })
 
 test('events are merged, oldest first, and only the latest ten are kept', () => {
-  const set = live('ReplicaSet')
-  const refused = (name: string, second: number, count: number) =>
-    event(set, 'FailedCreate', `pods "${name}" is forbidden`, { lastTimestamp: at(second), count })
+  const replicaSet = live('ReplicaSet')
+  const rejected = (name: string, second: number, count: number) =>
+    event(replicaSet, 'FailedCreate', `pods "${name}" is forbidden`, {
+      lastTimestamp: at(second),
+      count,
+    })
   const others = Array.from({ length: 12 }, (_, index) =>
-    event(set, 'Other', `${index}`, { lastTimestamp: at(index) }),
+    event(replicaSet, 'Other', `${index}`, { lastTimestamp: at(index) }),
   )
 
-  const merged = mergeEvents([refused('b', 20, 3), ...others, refused('a', 1, 2)])
+  const merged = mergeEvents([rejected('b', 20, 3), ...others, rejected('a', 1, 2)])
 
   expect(merged.map(({ message }) => message).join()).toBe(
     '3,4,5,6,7,8,9,10,11,pods "b" is forbidden',
@@ -109,16 +120,16 @@ test('events are merged, oldest first, and only the latest ten are kept', () => 
 })
 
 test.each([
-  ['File', false, 'words'],
-  ['FallbackToLogsOnError', true, 'words'],
+  ['File', false, 'out of disk'],
+  ['FallbackToLogsOnError', true, 'out of disk'],
   ['FallbackToLogsOnError', false, undefined],
 ])(
-  'a termination message from %s, with pod-logs %s',
+  'a termination message is omitted only if it may be a log: policy %s, pod-logs %s',
   (terminationMessagePolicy, podLogs, terminationMessage) => {
-    const subject = pod(crashed(1, { message: 'words\n' }), {
+    const subject = pod(crashed(1, { message: 'out of disk\n' }), {
       container: { terminationMessagePolicy },
     })
     const finding: Finding = { severity: 'crash', message: '', subject, container: 'app' }
-    expect(endOf(finding, podLogs)).toEqual({ exitCode: 1, terminationMessage })
+    expect(lastTerminationOf(finding, podLogs)).toEqual({ exitCode: 1, terminationMessage })
   },
 )

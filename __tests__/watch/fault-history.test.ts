@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals'
-import { Peers } from '../../src/watch/peers.js'
-import { Tracker } from '../../src/watch/tracker.js'
+import { DeployActivity } from '../../src/watch/deploy-activity.js'
+import { RolloutEvaluator } from '../../src/watch/rollout-evaluator.js'
 import {
   at,
   backingOff,
@@ -26,14 +26,22 @@ import {
   type WorkloadParts,
   type World,
 } from '../health/cluster.js'
-import { appliedOf, endOf, limitsOf, lookAt, type Part, play, timeline } from './simulation.js'
+import {
+  createApplied,
+  resultOf,
+  createLimits,
+  createObservation,
+  type Rollout,
+  simulate,
+  timeline,
+} from './simulation.js'
 
 const BACK_OFF = `Back-off pulling image "${IMAGE}"`
 const TIMED_OUT = 'ProgressDeadlineExceeded at 600'
 const COMPLETE = job([], { status: conditions('Complete=True') })
 
-/** As the kubelet restarts it: at once, and then after 10, 20 and 40 s. */
-const LOOP = {
+/** A container that the kubelet restarts immediately, and then after 10, 20 and 40 s. */
+const CRASH_LOOP = {
   0: STARTING,
   1: crashed(1),
   2: restarted(1),
@@ -46,213 +54,245 @@ const LOOP = {
   76: backingOff(5),
 }
 
-function app(changes: Record<number, Run>, parts?: WorkloadParts): Part {
-  return { story: (second) => deployment([timeline(changes)(second)], parts) }
+function app(changes: Record<number, Run>, parts?: WorkloadParts): Rollout {
+  return { stateAt: (second) => deployment([timeline(changes)(second)], parts) }
 }
 
-function database(changes: Record<number, Run>): Part {
-  return { story: (second) => statefulSet([timeline(changes)(second)]) }
+function database(changes: Record<number, Run>): Rollout {
+  return { stateAt: (second) => statefulSet([timeline(changes)(second)]) }
 }
 
 test.each<[string, Record<number, Run>, string]>([
-  ['a missing image', { 0: STARTING, 2: NOT_FOUND }, 'ImagePullFailed at 2'],
-  ['a missing Secret', { 0: STARTING, 2: NO_SECRET }, 'ContainerConfigError at 32'],
-  ['one that comes in time', { 0: NO_SECRET, 29: STARTING, 50: UP }, 'Ready at 50'],
+  ['a missing image fails immediately', { 0: STARTING, 2: NOT_FOUND }, 'ImagePullFailed at 2'],
   [
-    'one that comes and goes',
+    'a missing Secret fails after failure-grace',
+    { 0: STARTING, 2: NO_SECRET },
+    'ContainerConfigError at 32',
+  ],
+  [
+    'a Secret that is created within failure-grace causes no failure',
+    { 0: NO_SECRET, 29: STARTING, 50: UP },
+    'Ready at 50',
+  ],
+  [
+    'a fault that clears and returns gets a new grace period',
     { 0: NO_SECRET, 20: STARTING, 25: NO_SECRET },
     'ContainerConfigError at 55',
   ],
   [
-    'a denial whose words are lost',
+    'a denied pull still fails after ImagePullBackOff replaces its message',
     { 0: DENIED, 5: waiting('ImagePullBackOff', BACK_OFF) },
     'ImagePullFailed at 30',
   ],
   [
-    'a denial after a bad day',
+    'the grace period for a denied pull excludes an earlier registry outage',
     { 0: pullError('503 Service Unavailable'), 100: DENIED },
     'ImagePullFailed at 130',
   ],
-  ['a bad day without end', { 0: pullError('503 Service Unavailable') }, TIMED_OUT],
-
-  ['a crash loop', LOOP, 'CrashLoop at 31'],
-  ['one for want of memory', { 0: backingOff(3, { reason: 'OOMKilled' }) }, 'OOMKilled at 30'],
-  ['two crashes', { 0: STARTING, 1: backingOff(2) }, TIMED_OUT],
   [
-    'three slow crashes',
+    'a registry outage that does not end leads to a timeout',
+    { 0: pullError('503 Service Unavailable') },
+    TIMED_OUT,
+  ],
+
+  ['a crash loop fails after failure-grace', CRASH_LOOP, 'CrashLoop at 31'],
+  [
+    'a crash loop from running out of memory is OOMKilled',
+    { 0: backingOff(3, { reason: 'OOMKilled' }) },
+    'OOMKilled at 30',
+  ],
+  ['two crashes are not a crash loop', { 0: STARTING, 1: backingOff(2) }, TIMED_OUT],
+  [
+    'three widely spaced crashes are a crash loop',
     { 0: STARTING, 40: restarted(1), 80: restarted(2), 120: crashed(3) },
     'CrashLoop at 120',
   ],
   [
-    'three crashes and then a slow start',
+    'a container that is running after three crashes may still become ready',
     { 0: crashed(3), 20: restarted(3), 90: restarted(3, UP) },
     'Ready at 95',
   ],
-  ['old restarts of a ready pod', { 0: restarted(50, UP) }, 'Ready at 0'],
+  ['old restarts of a ready pod do not count', { 0: restarted(50, UP) }, 'Ready at 0'],
   [
-    'one crash after restarts of long ago',
+    'one new crash after very old restarts is not a crash loop',
     { 0: restarted(50, STARTING, { finishedAt: at(-86_400) }), 5: crashed(51) },
     TIMED_OUT,
   ],
 ])('%s', async (_, changes, expected) => {
-  expect(await endOf(app(changes))).toBe(expected)
+  expect(await resultOf(app(changes))).toBe(expected)
 })
 
 test.each([
   ['succeeds', 'Ready at 90'],
-  ['is denied too', 'ImagePullFailed at 90'],
-])('a long pull after a denial is waited for, and %s', async (result, expected) => {
+  ['is denied again', 'ImagePullFailed at 90'],
+])('waits for a slow retry of a denied pull, which %s', async (result, expected) => {
   const world = deployment([DENIED])
-  const said = (words: string, second: number) =>
-    event(world[2], '', `${words} image "${IMAGE}": 401 Unauthorized`, {
+  const pullEvent = (prefix: string, second: number) =>
+    event(world[2], '', `${prefix} image "${IMAGE}": 401 Unauthorized`, {
       lastTimestamp: at(second),
     })
-  const story = timeline<World>({
-    0: [...world, said('Pulling', 0), said('Failed to pull', 0)],
-    12: [...world, said('Pulling', 12), said('Failed to pull', 0)],
+  const stateAt = timeline<World>({
+    0: [...world, pullEvent('Pulling', 0), pullEvent('Failed to pull', 0)],
+    12: [...world, pullEvent('Pulling', 12), pullEvent('Failed to pull', 0)],
     90:
       result === 'succeeds'
         ? deployment([UP])
-        : [...world, said('Pulling', 12), said('Failed to pull', 90)],
+        : [...world, pullEvent('Pulling', 12), pullEvent('Failed to pull', 90)],
   })
-  expect(await endOf({ story })).toBe(expected)
+  expect(await resultOf({ stateAt })).toBe(expected)
 })
 
 test('max-crashes and failure-grace must both be met', async () => {
-  expect(await endOf({ ...app(LOOP), directives: { 'max-crashes': '5' } })).toBe('CrashLoop at 76')
-  expect(await endOf(app(LOOP), { failureGrace: 0 })).toBe('CrashLoop at 14')
+  expect(await resultOf({ ...app(CRASH_LOOP), directives: { 'max-crashes': '5' } })).toBe(
+    'CrashLoop at 76',
+  )
+  expect(await resultOf(app(CRASH_LOOP), { failureGrace: 0 })).toBe('CrashLoop at 14')
 })
 
-test('old restarts of a ready pod are not even mentioned', async () => {
-  const [{ verdict }] = await play([app({ 0: restarted(50, UP) })])
-  expect(verdict.findings).toEqual([])
+test('old restarts of a ready pod produce no findings', async () => {
+  const [{ evaluation }] = await simulate([app({ 0: restarted(50, UP) })])
+  expect(evaluation.findings).toEqual([])
 })
 
 test('a pod with no probe that is ready between its crashes is still a crash loop', async () => {
-  const changes = { ...LOOP, 0: UP, 2: restarted(1, UP), 13: restarted(2, UP) }
-  expect(await endOf(app(changes, { container: {} }))).toBe('CrashLoop at 31')
+  const changes = { ...CRASH_LOOP, 0: UP, 2: restarted(1, UP), 13: restarted(2, UP) }
+  expect(await resultOf(app(changes, { container: {} }))).toBe('CrashLoop at 31')
 })
 
-test("a Job's crashes are for its backoffLimit to judge", async () => {
-  expect(await endOf({ story: timeline({ 0: job([backingOff(9)]), 300: COMPLETE }) })).toBe(
+test("a Job's backoffLimit decides how many crashes are allowed", async () => {
+  expect(await resultOf({ stateAt: timeline({ 0: job([backingOff(9)]), 300: COMPLETE }) })).toBe(
     'Ready at 300',
   )
 })
 
-test("one pod's fault fails a StatefulSet always, and a Deployment when no new pod is ready", async () => {
-  expect(await endOf({ story: () => statefulSet([UP, NOT_FOUND]) })).toBe('ImagePullFailed at 0')
-  expect(await endOf({ story: () => deployment([STARTING, NOT_FOUND]) })).toBe(
+test("one pod's fault always fails a StatefulSet, but a Deployment only if no new pod is ready", async () => {
+  expect(await resultOf({ stateAt: () => statefulSet([UP, NOT_FOUND]) })).toBe(
     'ImagePullFailed at 0',
   )
-  expect(await endOf({ story: () => deployment([UP, NOT_FOUND]) })).toBe(TIMED_OUT)
+  expect(await resultOf({ stateAt: () => deployment([STARTING, NOT_FOUND]) })).toBe(
+    'ImagePullFailed at 0',
+  )
+  expect(await resultOf({ stateAt: () => deployment([UP, NOT_FOUND]) })).toBe(TIMED_OUT)
 })
 
-test("ready pods excuse another pod's fault, and not the workload's own", async () => {
+test("ready pods make another pod's fault tolerable, but not the workload's own fault", async () => {
   const directives = { 'failed-when': 'spec.replicas == 1' }
-  expect(await endOf({ ...app({ 0: UP }), directives })).toBe('ResourceFailed at 0')
+  expect(await resultOf({ ...app({ 0: UP }), directives })).toBe('ResourceFailed at 0')
 
-  const [top, set, ...pods] = deployment([UP, NOT_FOUND], { replicas: 3 })
+  const [workload, replicaSet, ...pods] = deployment([UP, NOT_FOUND], { replicas: 3 })
   const status = conditions('ReplicaFailure=True/FailedCreate: pods "web-2" is forbidden: no')
-  const [{ told: ending, verdict }] = await play([
-    { story: () => [top, { ...set, status }, ...pods] },
+  const [{ summary, evaluation }] = await simulate([
+    { stateAt: () => [workload, { ...replicaSet, status }, ...pods] },
   ])
-  expect([ending, verdict.findings[0].reason]).toEqual([
+  expect([summary, evaluation.findings[0].reason]).toEqual([
     'PodCreationFailed at 30',
     'PodCreationFailed',
   ])
 })
 
-describe('while the rest of the deploy comes up', () => {
-  const slow = database({ 0: STARTING, 50: UP })
+describe('while other objects in the deploy are starting', () => {
+  const slowDatabase = database({ 0: STARTING, 50: UP })
 
   test('a crashing app gets one more start after its database is ready', async () => {
-    expect(await endOf([app(LOOP), slow])).toBe('CrashLoop at 76, Ready at 50')
-    expect(await endOf([app({ ...LOOP, 76: restarted(4, UP) }), slow])).toBe(
+    expect(await resultOf([app(CRASH_LOOP), slowDatabase])).toBe('CrashLoop at 76, Ready at 50')
+    expect(await resultOf([app({ ...CRASH_LOOP, 76: restarted(4, UP) }), slowDatabase])).toBe(
       'Ready at 81, Ready at 50',
     )
   })
 
-  test('a start in the very moment when it became ready is not that one', async () => {
-    expect(await endOf([app(LOOP), database({ 0: STARTING, 33: UP })])).toBe(
+  test('a start just after the database becomes ready does not count as the extra start', async () => {
+    expect(await resultOf([app(CRASH_LOOP), database({ 0: STARTING, 33: UP })])).toBe(
       'CrashLoop at 76, Ready at 33',
     )
   })
 
-  test('a database that recovers from a crash earns it that start too', async () => {
-    const shaky = database({ 0: crashed(1), 1: restarted(1), 20: restarted(1, UP) })
-    expect(await endOf([app(LOOP), shaky])).toBe('CrashLoop at 35, Ready at 25')
+  test('the app also gets the extra start if the database recovers from a crash', async () => {
+    const recovering = database({ 0: crashed(1), 1: restarted(1), 20: restarted(1, UP) })
+    expect(await resultOf([app(CRASH_LOOP), recovering])).toBe('CrashLoop at 35, Ready at 25')
   })
 
-  test('a workload that was ready all along is no excuse', async () => {
-    expect(await endOf([app(LOOP), database({ 0: UP })])).toBe('CrashLoop at 31, Ready at 0')
+  test('a workload that was ready all along does not postpone the failure', async () => {
+    expect(await resultOf([app(CRASH_LOOP), database({ 0: UP })])).toBe(
+      'CrashLoop at 31, Ready at 0',
+    )
   })
 
-  test('two that both crash do not excuse each other', async () => {
-    expect(await endOf([app(LOOP), database(LOOP)])).toBe('CrashLoop at 31, CrashLoop at 31')
+  test('two crashing workloads do not wait for each other', async () => {
+    expect(await resultOf([app(CRASH_LOOP), database(CRASH_LOOP)])).toBe(
+      'CrashLoop at 31, CrashLoop at 31',
+    )
   })
 
-  test('an app that stays up for a while between its crashes is forgiven only once', async () => {
-    // Down for the first half of every 20 s, and up for the second.
-    const story = (second: number) => {
+  test('only the first recovery resets the crash count of an app that stays up between crashes', async () => {
+    // The container is down for the first 10 s of every 20 s, and ready for the other 10 s.
+    const stateAt = (second: number) => {
       const crashes = Math.floor(second / 20) + 1
       return deployment([second % 20 < 10 ? crashed(crashes) : restarted(crashes, UP)])
     }
-    expect(await endOf([{ story }, database({ 0: crashed(1) })])).toBe(
+    expect(await resultOf([{ stateAt }, database({ 0: crashed(1) })])).toBe(
       `CrashLoop at 60, ${TIMED_OUT}`,
     )
   })
 
-  test('a missing image is never excused', async () => {
-    expect(await endOf([slow, app({ 0: NOT_FOUND })])).toBe('Ready at 50, ImagePullFailed at 0')
+  test('the failure for a missing image is never postponed', async () => {
+    expect(await resultOf([slowDatabase, app({ 0: NOT_FOUND })])).toBe(
+      'Ready at 50, ImagePullFailed at 0',
+    )
   })
 
-  test('the grace for a Secret waits for a Job, and for no other workload', async () => {
-    const maker = { story: timeline({ 0: job([STARTING]), 100: COMPLETE }) }
-    expect(await endOf([app({ 0: NO_SECRET }), maker])).toBe(
+  test('a running Job postpones the grace period for a missing Secret, but other workloads do not', async () => {
+    const secretCreator = { stateAt: timeline({ 0: job([STARTING]), 100: COMPLETE }) }
+    expect(await resultOf([app({ 0: NO_SECRET }), secretCreator])).toBe(
       'ContainerConfigError at 130, Ready at 100',
     )
-    expect(await endOf([app({ 0: NO_SECRET }), slow])).toBe(
+    expect(await resultOf([app({ 0: NO_SECRET }), slowDatabase])).toBe(
       'ContainerConfigError at 30, Ready at 50',
     )
   })
 
-  test('but not for a Job that lacks it too', async () => {
-    expect(await endOf([app({ 0: NO_SECRET }), { story: () => job([NO_SECRET]) }])).toBe(
+  test('a Job that is missing the same Secret does not postpone the grace period', async () => {
+    expect(await resultOf([app({ 0: NO_SECRET }), { stateAt: () => job([NO_SECRET]) }])).toBe(
       'ContainerConfigError at 30, ContainerConfigError at 30',
     )
   })
 })
 
-describe('when this deploy has changed its config', () => {
+describe('when the deploy has changed a Secret that the pod uses', () => {
   const container = { ...PROBE, envFrom: [{ secretRef: { name: 'keys' } }] }
-  const changed = (name: string) => ({ config: [live('Secret', { name })] })
+  const changedSecret = (name: string) => ({ changedConfig: [live('Secret', { name })] })
 
   test('a container that is backing off gets one more start', async () => {
     const looping = app(
       { 0: backingOff(9, { finishedAt: at(-100) }), 200: crashed(10) },
       { container },
     )
-    expect(await endOf(looping, changed('keys'))).toBe('CrashLoop at 200')
-    expect(await endOf(looping, changed('unrelated'))).toBe('CrashLoop at 30')
+    expect(await resultOf(looping, changedSecret('keys'))).toBe('CrashLoop at 200')
+    expect(await resultOf(looping, changedSecret('unrelated'))).toBe('CrashLoop at 30')
   })
 
-  test('a denied pull gets one more try', async () => {
-    const earlier = waiting('ImagePullBackOff', `${BACK_OFF}: ErrImagePull: 401 Unauthorized`)
-    const denied = app({ 0: earlier, 200: DENIED, 210: earlier }, { container })
-    expect(await endOf(denied, changed('keys'))).toBe('ImagePullFailed at 230')
-    expect(await endOf(denied)).toBe('ImagePullFailed at 30')
+  test('a denied pull gets one more attempt', async () => {
+    const earlierDenial = waiting('ImagePullBackOff', `${BACK_OFF}: ErrImagePull: 401 Unauthorized`)
+    const denied = app({ 0: earlierDenial, 200: DENIED, 210: earlierDenial }, { container })
+    expect(await resultOf(denied, changedSecret('keys'))).toBe('ImagePullFailed at 230')
+    expect(await resultOf(denied)).toBe('ImagePullFailed at 30')
   })
 })
 
-test('a Secret that has arrived fails nothing more, and the deadline still holds', () => {
+test('once a missing Secret exists, only the deadline applies', () => {
   const world = deployment([NO_SECRET])
-  const applied = appliedOf(world[0])
-  const tracker = new Tracker(applied, limitsOf({ failureGrace: 0 }), new Peers(), 0)
-  const judge = (now: number) => tracker.judge(lookAt(world, applied, now), now)
-  expect(judge(0).state).toBe('Failed')
+  const applied = createApplied(world[0])
+  const evaluator = new RolloutEvaluator(
+    applied,
+    createLimits({ failureGrace: 0 }),
+    new DeployActivity(),
+    0,
+  )
+  const evaluateAt = (now: number) =>
+    evaluator.evaluate(createObservation(world, applied, now), now)
+  expect(evaluateAt(0).state).toBe('Failed')
 
-  tracker.pardon({ kind: 'Secret', name: 'keys' })
+  evaluator.clearMissingDependency({ kind: 'Secret', name: 'keys' })
 
-  expect(told(judge(1000).findings)).toEqual(['transient: Secret keys is missing'])
-  expect(judge(600_000).state).toBe('TimedOut')
+  expect(told(evaluateAt(1000).findings)).toEqual(['transient: Secret keys is missing'])
+  expect(evaluateAt(600_000).state).toBe('TimedOut')
 })

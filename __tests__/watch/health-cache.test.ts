@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { Assessor } from '../../src/watch/assessor.js'
+import { HealthCache } from '../../src/watch/health-cache.js'
 import {
   around,
   deployment,
@@ -11,19 +11,22 @@ import {
 } from '../health/cluster.js'
 
 const world = deployment([STARTING])
-const [top, set, pod] = world
+const [workload, replicaSet, pod] = world
 
 test.each<[string, World, boolean]>([
   ['nothing', [...world], true],
-  ['what it does not own', [...world, live('Pod', { name: 'stray' })], true],
-  ['the object', [{ ...top }, set, pod], false],
-  ['a pod', [top, set, deployment([NOT_FOUND])[2]], false],
-  ["a pod's presence", [top, set], false],
-  ["a pod's events", [...world, event(pod, 'Unhealthy', '')], false],
-])('when %s has changed', (_, later, remembered) => {
-  const assessor = new Assessor({})
-  const [first, second] = [world, later].map((each) =>
-    assessor.assess({ live: each[0], around: around(each) }),
-  )
-  expect(first === second).toBe(remembered)
-})
+  ['an unrelated pod', [...world, live('Pod', { name: 'stray' })], true],
+  ['the object', [{ ...workload }, replicaSet, pod], false],
+  ['a pod', [workload, replicaSet, deployment([NOT_FOUND])[2]], false],
+  ['the set of pods', [workload, replicaSet], false],
+  ["a pod's event list", [...world, event(pod, 'Unhealthy', '')], false],
+])(
+  'reuses an assessment only if its inputs are the same: %s has changed',
+  (_, laterWorld, isReused) => {
+    const cache = new HealthCache({})
+    const [first, second] = [world, laterWorld].map((each) =>
+      cache.assess({ live: each[0], context: around(each) }),
+    )
+    expect(first === second).toBe(isReused)
+  },
+)

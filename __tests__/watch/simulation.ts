@@ -1,46 +1,53 @@
+// Simulates a deploy on a fake clock: each object's cluster state is a function of time, and it is
+// evaluated twice a second.
+
 import { rulesFor } from '../../src/health/assess.js'
 import { manifestOf } from '../../src/manifests/directives.js'
 import type { LiveObject } from '../../src/model/object.js'
 import { resolvedObject } from '../../src/model/plan.js'
-import type { Look } from '../../src/watch/look.js'
-import { Peers } from '../../src/watch/peers.js'
 import { type AppliedObject, isAfterChange } from '../../src/watch/applied-object.js'
-import { Tracker } from '../../src/watch/tracker.js'
-import type { Limits, Verdict } from '../../src/watch/verdict.js'
+import { DeployActivity } from '../../src/watch/deploy-activity.js'
+import type { Evaluation } from '../../src/watch/evaluation.js'
+import type { WatchLimits } from '../../src/watch/limits.js'
+import type { Observation } from '../../src/watch/observation.js'
+import { RolloutEvaluator } from '../../src/watch/rollout-evaluator.js'
 import { around, at, type World } from '../health/cluster.js'
 import { FakeClock } from '../support/fake-clock.js'
 
-/** How an object and its surroundings stand at each second of the deploy. */
-export type Story = (second: number) => World
-
-export interface Part {
-  story: Story
-  /** The object before the deploy. Without it, the deploy created it. */
+/** The rollout of one object in a simulated deploy. */
+export interface Rollout {
+  /** Returns the object, followed by its children and events, at a second of the deploy. */
+  stateAt: (second: number) => World
+  /** The object before the deploy. If it is missing, the deploy created the object. */
   before?: LiveObject
   /** `kube-rollout/…` annotations, without the prefix. */
   directives?: Record<string, string>
-  look?: (second: number) => Partial<Look>
+  /** Overrides fields of the observation at a second of the deploy. */
+  observationAt?: (second: number) => Partial<Observation>
 }
 
-export interface Setting extends Partial<Limits> {
+export interface SimulationOptions extends Partial<WatchLimits> {
   /** ConfigMaps and Secrets that the deploy changed. */
-  config?: LiveObject[]
+  changedConfig?: LiveObject[]
 }
 
-export interface Ending {
-  /** `Ready at 5`, `CrashLoop at 30`. */
-  told: string
-  verdict: Verdict
+export interface RolloutResult {
+  /** The state or failure reason, and the second when it was reached: `Ready at 5`, `CrashLoop at 30`. */
+  summary: string
+  evaluation: Evaluation
 }
 
-const STEP = 500
+const STEP_MS = 500
 
-/** The value of the latest second that has come. */
+/** Returns a function of time. Each value in `changes` applies from its second until the next one. */
 export function timeline<T>(changes: Record<number, T>): (second: number) => T {
   return (second) => Object.entries(changes).findLast(([from]) => Number(from) <= second)![1]
 }
 
-export function limitsOf({ timeout = 3_600_000, ...limits }: Partial<Limits> = {}): Limits {
+export function createLimits({
+  timeout = 3_600_000,
+  ...limits
+}: Partial<WatchLimits> = {}): WatchLimits {
   return {
     progressDeadline: 600_000,
     failureGrace: 30_000,
@@ -52,9 +59,10 @@ export function limitsOf({ timeout = 3_600_000, ...limits }: Partial<Limits> = {
   }
 }
 
-export function appliedOf(
+/** Returns `object` as if the deploy had applied it at second 0. */
+export function createApplied(
   object: LiveObject,
-  { before, directives = {} }: Partial<Part> = {},
+  { before, directives = {} }: Partial<Rollout> = {},
 ): AppliedObject {
   const { apiVersion, kind, metadata } = object
   const annotations = Object.fromEntries(
@@ -73,51 +81,61 @@ export function appliedOf(
   }
 }
 
-export function lookAt(world: World, applied: AppliedObject, now: number): Look {
+/** Returns a complete observation of the first object in `world`. */
+export function createObservation(
+  world: World,
+  applied: AppliedObject,
+  listedAt: number,
+): Observation {
   return {
     live: world[0],
-    around: around(world, {
+    context: around(world, {
       before: applied.before,
       isAfterChange: (time) => isAfterChange(applied, time),
     }),
-    gone: false,
-    listedAt: now,
-    complete: true,
-    seesPods: true,
+    isDeleted: false,
+    listedAt,
+    isComplete: true,
+    canListPods: true,
   }
 }
 
-/** Judges the parts of one deploy side by side, until each has failed or all are at rest. */
-export async function play(
-  parts: Part[],
-  { config = [], ...limits }: Setting = {},
-): Promise<Ending[]> {
+/** Evaluates the rollouts of one deploy concurrently, until all of them have a result. */
+export async function simulate(
+  rollouts: Rollout[],
+  { changedConfig = [], ...limits }: SimulationOptions = {},
+): Promise<RolloutResult[]> {
   const clock = new FakeClock()
-  const peers = new Peers()
-  for (const object of config) peers.noteApplied(appliedOf(object), 0)
-  const players = parts.map((part) => {
-    const applied = appliedOf(part.story(0)[0], part)
-    const tracker = new Tracker(applied, limitsOf(limits), peers, 0)
-    return { ...part, applied, tracker, ending: undefined as Ending | undefined }
+  const activity = new DeployActivity()
+  for (const object of changedConfig) activity.recordApplied(createApplied(object), 0)
+  const watched = rollouts.map((rollout) => {
+    const applied = createApplied(rollout.stateAt(0)[0], rollout)
+    const evaluator = new RolloutEvaluator(applied, createLimits(limits), activity, 0)
+    return { ...rollout, applied, evaluator, result: undefined as RolloutResult | undefined }
   })
-  for (; ; await clock.advance(STEP)) {
+  for (; ; await clock.advance(STEP_MS)) {
     const now = clock.now()
-    for (const player of players.filter(({ ending }) => !ending?.verdict.problem)) {
-      const look = {
-        ...lookAt(player.story(now / 1000), player.applied, now),
-        ...player.look?.(now / 1000),
+    const second = now / 1000
+    for (const rollout of watched.filter(({ result }) => !result?.evaluation.problem)) {
+      const observation = {
+        ...createObservation(rollout.stateAt(second), rollout.applied, now),
+        ...rollout.observationAt?.(second),
       }
-      const verdict = player.tracker.judge(look, now)
-      const told = `${verdict.problem?.reason ?? verdict.state} at ${now / 1000}`
-      if (verdict.state === 'Progressing') player.ending = undefined
-      else if (verdict.state !== player.ending?.verdict.state) player.ending = { told, verdict }
+      const evaluation = rollout.evaluator.evaluate(observation, now)
+      const { state, problem } = evaluation
+      const summary = `${problem?.reason ?? state} at ${second}`
+      if (state === 'Progressing') rollout.result = undefined
+      else if (state !== rollout.result?.evaluation.state) rollout.result = { summary, evaluation }
     }
-    const endings = players.flatMap(({ ending }) => ending ?? [])
-    if (endings.length === parts.length) return endings
+    const results = watched.flatMap(({ result }) => result ?? [])
+    if (results.length === rollouts.length) return results
   }
 }
 
-/** How each part ends. */
-export async function endOf(parts: Part | Part[], setting?: Setting): Promise<string> {
-  return (await play([parts].flat(), setting)).map(({ told }) => told).join(', ')
+/** Simulates the rollouts, and returns their summaries: `CrashLoop at 31, Ready at 0`. */
+export async function resultOf(
+  rollouts: Rollout | Rollout[],
+  options?: SimulationOptions,
+): Promise<string> {
+  return (await simulate([rollouts].flat(), options)).map(({ summary }) => summary).join(', ')
 }

@@ -90,8 +90,9 @@ export class ObjectWatcher {
     const isSlow = now - startedAt >= EVENT_WATCH_DELAY_MS
     if (isSlow || isPullDenied || live.kind === 'PersistentVolumeClaim') this.#watchEvents()
     // The pod's status keeps the old error while a pull is retried. Only this Normal event shows it.
-    if (isPullDenied)
+    if (isPullDenied) {
       this.#eventInformers.add(informers.watchEvents(ref.namespace, 'reason=Pulling'))
+    }
   }
 
   /** Waits until the events have been listed, listing them has failed, or the signal aborts. */

@@ -2,7 +2,7 @@ import type { Health } from '../health/core/health.js'
 import { digNumber } from '../model/json.js'
 import type { Manifest } from '../model/manifest.js'
 
-/** Returns the deadline that the manifest itself sets, by annotation or in its spec, in milliseconds. */
+/** Returns the deadline in milliseconds that the manifest sets, by annotation or in its spec. */
 export function declaredDeadlineOf({ object, directives }: Manifest): number | undefined {
   const seconds = digNumber(object, 'spec', 'progressDeadlineSeconds')
   return directives.progressDeadline ?? (seconds ? seconds * 1000 : undefined)

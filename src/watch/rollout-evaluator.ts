@@ -97,8 +97,9 @@ export class RolloutEvaluator {
 
     const hasFinished = this.#hasFinishedRunning(observation)
     const change = hasFinished ? undefined : this.#externalChanges.detect(observation)
-    if (change)
+    if (change) {
       return { ...base, state: 'Failed', findings: [], problem: change, needsListAfter: now }
+    }
 
     const { watchError, listedAt } = observation
     // If the operator never responded, a list must confirm that no status update was missed.
@@ -162,8 +163,9 @@ export class RolloutEvaluator {
 
   #updateDeadline({ progress, running }: Health, now: number): void {
     // Time that the object spent ready does not count against it if it becomes unready again.
-    if (this.#previous && isDone(this.#previous))
+    if (this.#previous && isDone(this.#previous)) {
       this.#deadline.excludeTimeSinceLastObservation(now)
+    }
     this.#deadline.observe(now, progress)
     // A running Job or Pod can take any amount of time, unless its annotation sets a deadline.
     if (running && !this.#applied.manifest.directives.progressDeadline) this.#deadline.restart(now)

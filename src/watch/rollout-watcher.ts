@@ -61,7 +61,10 @@ export class RolloutWatcher {
   #idleWait = new AbortController()
   #isFinished = false
 
-  /** `objects` are all the objects that may be added, so that they can share informers. */
+  /**
+   * `objects` are all the objects that may be added, so that they can share informers. A workload
+   * must have the same pod selector here as when it is added.
+   */
   constructor(objects: readonly ResolvedObject[], options: RolloutWatcherOptions) {
     const { clock, reporter } = options
     this.#options = options
@@ -102,7 +105,7 @@ export class RolloutWatcher {
     for (const { failure } of informers) if (failure) throw failure
   }
 
-  /** Starts watching an object, and starts its deadline. Adding it again replaces its earlier rollout. */
+  /** Starts watching an object, and its deadline. Adding it again replaces its earlier rollout. */
   add(applied: AppliedObject): void {
     this.#monitors.delete(applied.id)
     this.#unwatchedStatuses.delete(applied.id)
@@ -140,7 +143,7 @@ export class RolloutWatcher {
     this.#options.reporter.error(problem, { state: 'Failed', unrelatedToChange: true })
   }
 
-  /** Stops evaluating, waits for warnings and errors that are being reported, and stops the informers. */
+  /** Stops evaluating, waits for pending warnings and errors, and stops the informers. */
   async finish(): Promise<void> {
     this.#isFinished = true
     await Promise.all(this.#pendingReports)

@@ -1,0 +1,217 @@
+import { problemsOf } from '../cluster/problems.js'
+import { builtInHealth } from '../health/built-in.js'
+import {
+  type Dependency,
+  EMPTY_CONTEXT,
+  type Finding,
+  type Health,
+  toleratedFaults,
+  worstFirst,
+} from '../health/core/health.js'
+import { hasEnded, isConditionTrue } from '../health/core/status.js'
+import { formatDuration } from '../model/duration.js'
+import { isCustomResource } from '../model/kinds.js'
+import { groupKindOf } from '../model/object.js'
+import type { Problem } from '../model/problem.js'
+import { type AppliedObject, wasChanged } from './applied-object.js'
+import type { DeployActivity } from './deploy-activity.js'
+import { type Evaluation, isDone } from './evaluation.js'
+import { FaultHistory } from './fault-history.js'
+import { HealthCache } from './health-cache.js'
+import { ExternalChangeDetector } from './interference.js'
+import type { WatchLimits } from './limits.js'
+import type { Observation } from './observation.js'
+import { declaredDeadlineOf, ProgressDeadline } from './progress-deadline.js'
+import { ReadinessTracker } from './readiness-tracker.js'
+import { StaleStatusFilter } from './stale-status-filter.js'
+
+const WAIT_DISABLED: Health = {
+  state: 'Unverified',
+  message: 'not checked, because kube-rollout/wait is false',
+}
+
+/**
+ * Turns successive observations of one object into evaluations, by applying all the rules that depend
+ * on time. It does no I/O and is given the current time, so it can be tested without a cluster.
+ */
+export class RolloutEvaluator {
+  readonly #applied: AppliedObject
+  readonly #limits: WatchLimits
+  readonly #activity: DeployActivity
+  readonly #healthCache: HealthCache
+  readonly #externalChanges: ExternalChangeDetector
+  readonly #deadline: ProgressDeadline
+  readonly #faults: FaultHistory
+  readonly #readiness: ReadinessTracker
+  readonly #staleStatusFilter?: StaleStatusFilter
+  #previous?: Evaluation
+  #hasPodEndedBeforeDeletion = false
+
+  constructor(
+    applied: AppliedObject,
+    limits: WatchLimits,
+    activity: DeployActivity,
+    startedAt: number,
+  ) {
+    const { live, manifest } = applied
+    const deadlineMs = declaredDeadlineOf(manifest) ?? limits.progressDeadline
+    this.#applied = applied
+    this.#limits = limits
+    this.#activity = activity
+    this.#healthCache = new HealthCache(applied.rules)
+    this.#externalChanges = new ExternalChangeDetector(live)
+    this.#deadline = new ProgressDeadline(deadlineMs, startedAt)
+    this.#faults = new FaultHistory({ ...limits, maxCrashes: manifest.directives.maxCrashes })
+    this.#readiness = new ReadinessTracker(applied, limits)
+    if (isCustomResource(live) && wasChanged(applied)) {
+      this.#staleStatusFilter = new StaleStatusFilter(applied, startedAt)
+    }
+  }
+
+  evaluate(observation: Observation, now: number): Evaluation {
+    const previous = this.#previous
+    const current = this.#evaluateObservation(observation, now)
+    // A continuing problem keeps the time at which it was first seen. If that time advanced with each
+    // evaluation, no list would ever be recent enough to confirm the problem.
+    const isSameProblem = previous?.problem && previous.problem.reason === current.problem?.reason
+    this.#previous = isSameProblem
+      ? { ...current, needsListAfter: previous.needsListAfter }
+      : current
+    this.#activity.recordEvaluation(this.#applied, current, observation.isComplete, now)
+    return this.#previous
+  }
+
+  /** Withdraws a failure whose missing dependency now exists, although the cluster has not retried. */
+  clearMissingDependency(dependency: Dependency): void {
+    this.#faults.clearMissingDependency(dependency)
+    this.#previous = undefined
+  }
+
+  /** The first of these decides: an external change, readiness, a failed watch, a fault, a timeout. */
+  #evaluateObservation(observation: Observation, now: number): Evaluation {
+    const health = this.#assessHealth(observation, now)
+    const readiness = this.#readiness.update(health, observation, now)
+    const findings = this.#classifyFindings(health, now)
+    this.#updateDeadline(health, now)
+    const base = { ...readiness, findings, pods: health.pods ?? [] }
+
+    const hasFinished = this.#hasFinishedRunning(observation)
+    const change = hasFinished ? undefined : this.#externalChanges.detect(observation)
+    if (change) {
+      return { ...base, state: 'Failed', findings: [], problem: change, needsListAfter: now }
+    }
+
+    const { watchError, listedAt } = observation
+    // If the operator never responded, a list must confirm that no status update was missed.
+    const needsListAfter = Math.max(readiness.needsListAfter, this.#trustsStatusAt)
+    // A failed informer cannot list again, so only a result that is already confirmed is kept.
+    const canBeConfirmed = !watchError || needsListAfter <= listedAt
+    if (readiness.state !== 'Progressing' && canBeConfirmed) return { ...base, needsListAfter }
+    if (watchError) {
+      const problem = watchFailedProblem(watchError)
+      return { ...base, state: 'Unverified', findings: [], problem, needsListAfter: -Infinity }
+    }
+
+    const fault = findFatalFault(health, findings)
+    if (fault) {
+      const problem: Problem = { reason: fault.reason ?? 'ResourceFailed', message: fault.message }
+      const causeFirst = [fault, ...findings.filter((finding) => finding !== fault)]
+      return { ...base, state: 'Failed', findings: causeFirst, problem, needsListAfter: now }
+    }
+    const problem = this.#checkTimeLimits(now)
+    return problem ? { ...base, state: 'TimedOut', problem, needsListAfter: now } : base
+  }
+
+  get #trustsStatusAt(): number {
+    return this.#staleStatusFilter?.trustsStatusAt ?? -Infinity
+  }
+
+  #assessHealth(observation: Observation, now: number): Health {
+    const { live } = observation
+    const health = this.#healthCache.assess(observation)
+    if (this.#staleStatusFilter) return this.#staleStatusFilter.filter(health, observation, now)
+    if (!isCustomResource(live) || this.#activity.configChangedAt(live) === -Infinity) return health
+
+    // This run did not change the custom resource, but it changed a ConfigMap or Secret that may fix
+    // it. Even a terminal failure therefore counts only after `failure-grace`.
+    const findings = health.findings?.map((finding): Finding =>
+      finding.severity === 'permanent' ? { ...finding, severity: 'recoverable' } : finding,
+    )
+    return { ...health, findings }
+  }
+
+  #classifyFindings({ findings = [] }: Health, now: number): Finding[] {
+    const isPodAvailable = ({ subject }: Finding): boolean =>
+      this.#readiness.isPodAvailable(subject, now)
+    return worstFirst(this.#faults.classify(findings, now, this.#activity, isPodAvailable))
+  }
+
+  /**
+   * Whether the object is a Job or Pod that has run to its end. Such an object may be cleaned up
+   * immediately, so deleting it does not change its result.
+   */
+  #hasFinishedRunning({ live, isDeleted }: Observation): boolean {
+    const kind = groupKindOf(live)
+    if (kind === 'Job.batch') {
+      return isConditionTrue(live, 'Complete') || isConditionTrue(live, 'Failed')
+    }
+    // Deleting a pod also ends it, even as `Succeeded` if it shuts down cleanly. That does not count.
+    const isDeletedOrTerminating = isDeleted || live.metadata.deletionTimestamp !== undefined
+    this.#hasPodEndedBeforeDeletion ||= kind === 'Pod' && hasEnded(live) && !isDeletedOrTerminating
+    return this.#hasPodEndedBeforeDeletion
+  }
+
+  #updateDeadline({ progress, running }: Health, now: number): void {
+    // Time that the object spent ready does not count against it if it becomes unready again.
+    if (this.#previous && isDone(this.#previous)) {
+      this.#deadline.excludeTimeSinceLastObservation(now)
+    }
+    this.#deadline.observe(now, progress)
+    // A running Job or Pod can take any amount of time, unless its annotation sets a deadline.
+    if (running && !this.#applied.manifest.directives.progressDeadline) this.#deadline.restart(now)
+  }
+
+  /** Returns a problem if the progress deadline or `timeout` has passed, for whichever came first. */
+  #checkTimeLimits(now: number): Problem | undefined {
+    const { timeout, endsAt } = this.#limits
+    // A short deadline must not interrupt the first settle period, or the wait for an operator.
+    const deadlineAt = Math.max(
+      this.#deadline.expiresAt,
+      this.#readiness.firstSettleEndsAt,
+      this.#trustsStatusAt,
+    )
+    if (now < Math.min(deadlineAt, endsAt)) return undefined
+    if (endsAt < deadlineAt) return timeoutProblem(timeout)
+    return {
+      reason: 'ProgressDeadlineExceeded',
+      message: `no progress for ${formatDuration(this.#deadline.durationMs)}`,
+    }
+  }
+}
+
+/** Evaluates an object that has no rollout to wait for, or whose annotation turns waiting off. */
+export function evaluateWithoutWatching({ live, manifest }: AppliedObject): Evaluation {
+  const health = manifest.directives.wait ? builtInHealth(live, EMPTY_CONTEXT) : WAIT_DISABLED
+  const { state, message, findings = [] } = health
+  return { state, message, findings, pods: [], needsListAfter: -Infinity }
+}
+
+/** Returns the error for an object that was not ready when the whole deploy reached `timeout`. */
+export function timeoutProblem(timeoutMs: number): Problem {
+  return {
+    reason: 'Timeout',
+    message: `not ready within the timeout of ${formatDuration(timeoutMs)}`,
+  }
+}
+
+/** Finds a permanent fault, other than a pod's fault that is tolerated because other pods are ready. */
+function findFatalFault(health: Health, findings: readonly Finding[]): Finding | undefined {
+  const tolerated = toleratedFaults(health, findings)
+  return findings.find((finding) => finding.severity === 'permanent' && !tolerated.has(finding))
+}
+
+function watchFailedProblem(error: Error): Problem {
+  const [cause] = problemsOf(error)
+  const message = `the rollout can no longer be watched: ${cause?.message ?? error.message}`
+  return { reason: 'ClusterUnreachable', ...cause, message }
+}

@@ -8,7 +8,7 @@ import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
 import { styleText } from 'node:util'
 import { createNamespace, deleteNamespace } from './namespace.mjs'
-import { findObstacle } from './obstacle.mjs'
+import { findMissingPrerequisite } from './prerequisites.mjs'
 import { startAction } from './runner.mjs'
 import { useLab } from './start.mjs'
 
@@ -80,7 +80,7 @@ function printLogLine(line) {
   else if (!line.startsWith('::')) console.log(line)
 }
 
-const missingPrerequisite = !process.env.KUBE_ROLLOUT_LAB && findObstacle()
+const missingPrerequisite = !process.env.KUBE_ROLLOUT_LAB && findMissingPrerequisite()
 if (missingPrerequisite) {
   console.error(`The demo's cluster cannot run here: ${missingPrerequisite}.`)
   process.exit(1)

@@ -9,7 +9,7 @@ import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import { configureLab } from './configure.mjs'
 import { callApi, openLab } from './lab.mjs'
-import { asRoot, findObstacle } from './obstacle.mjs'
+import { asRoot, findMissingPrerequisite } from './prerequisites.mjs'
 import { serve } from './serve.mjs'
 import { fetchTools } from './tools/index.mjs'
 import { until } from './until.mjs'
@@ -25,7 +25,7 @@ export async function useLab() {
 
 /** Starts a lab. It runs until `stop` is called, or until this process exits for any reason. */
 export async function startLab() {
-  const missingPrerequisite = findObstacle()
+  const missingPrerequisite = findMissingPrerequisite()
   if (missingPrerequisite) throw new Error(`The lab cannot run here: ${missingPrerequisite}.`)
   const tools = await fetchTools()
   const port = await findFreePort()

@@ -25,8 +25,8 @@ async function setUp(body: object) {
   const connection: Connection = {
     server: new URL(`http://127.0.0.1:${port}`),
     context: 'test',
-    access: async () => ({ agent: new Agent(), headers: {} }),
-    refused: () => {},
+    getAccess: async () => ({ agent: new Agent(), headers: {} }),
+    invalidate: () => {},
     close,
   }
   const clock = new FakeClock()

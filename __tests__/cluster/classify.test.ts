@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals'
 import { ApiError, parseNetworkError, parseErrorResponse } from '../../src/cluster/api-error.js'
 import { classify } from '../../src/cluster/classify.js'
-import { apiProblem } from '../../src/cluster/problems.js'
+import { apiErrorToProblem } from '../../src/cluster/problems.js'
 
 const contacted = { contacted: true }
 const WEBHOOK_FAILURE = 'Internal error occurred: failed calling webhook "check.lab.test":'
@@ -103,7 +103,7 @@ describe('parsing errors', () => {
     const message =
       'User "ci" cannot patch resource "deployments" in API group "apps" in the namespace "shop"'
     const error = new ApiError('apply Deployment shop/web', { code: 403, message }, contacted)
-    expect(apiProblem(error)).toEqual({
+    expect(apiErrorToProblem(error)).toEqual({
       reason: 'Forbidden',
       message: 'could not apply Deployment shop/web',
       detail: message,

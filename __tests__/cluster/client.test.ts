@@ -27,8 +27,8 @@ async function setUp(maxRetries = 0) {
   const connection: Connection = {
     server: new URL(`http://127.0.0.1:${port}`),
     context: 'test',
-    access: async () => access,
-    refused: () => {},
+    getAccess: async () => access,
+    invalidate: () => {},
     close,
   }
   const clock = new FakeClock()
@@ -141,5 +141,5 @@ test("cluster timestamps are converted to local time using the server's Date hea
   const { api, clock, makeContact } = await setUp()
   await clock.advance(5000)
   await makeContact({ date: 'Mon, 01 Jan 2001 12:00:00 GMT' })
-  expect(api.client.localTime('2001-01-01T12:00:10Z')).toBe(14_500)
+  expect(api.client.toLocalTime('2001-01-01T12:00:10Z')).toBe(14_500)
 })

@@ -61,7 +61,7 @@ scenario('a status from before the change is ignored, whether it is ready or fai
   await operator.setStatus('Database', readyCondition('True'))
 
   const second = t.start(operator.manifest('Database', { size: 2 }), { rollback: 'never' })
-  await waitForLog(t, second, 'waiting for its operator to see the change')
+  await waitForLog(t, second, 'waiting for the operator to observe the change')
   await operator.setStatus('Database', {
     ...readyCondition('False'),
     failureMessage: 'no such size',

@@ -39,7 +39,7 @@ scenario(
       'readiness probe of container app is failing',
     )
     expect(warningsOf(again)).toContain(
-      'it was already past its progress deadline, and gets a whole new one of 3s',
+      'the Deployment had already exceeded its progress deadline, so it gets a new deadline of 3s',
     )
     expect(errorsByName(again).web.position?.line).toBe(lineOf(deployment(stuck), /readinessProbe/))
 
@@ -142,7 +142,9 @@ scenario(
     expect(run.outputs).toMatchObject({ phase: 'TimedOut', 'failure-reason': 'Timeout' })
     expect(run.outputs['failure-message']).toContain('pod cannot be scheduled')
     expect(statesOf(run)).toEqual({ web: 'TimedOut', db: 'Ready' })
-    expect(warningsOf(run)).toContain('its deadline of 10m is longer than the timeout of 7s')
+    expect(warningsOf(run)).toContain(
+      'the progress deadline of 10m is longer than the timeout of 7s',
+    )
   },
 )
 

@@ -70,7 +70,7 @@ function reportedVersions(
   }
   for (const { object, message } of run.entries) {
     const name = `${object?.kind}/${object?.name}`
-    if (message === 'it was deleted, and not made anew' && versions[name] === next) {
+    if (message === 'it was deleted, but not created again' && versions[name] === next) {
       delete versions[name]
     }
   }

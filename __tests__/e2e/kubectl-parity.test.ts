@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
 import { dump } from 'js-yaml'
-import { deployment, head, workspace } from '../manifests/workspace.js'
+import { deployment, objectHeader, workspace } from '../manifests/workspace.js'
 import { runTool } from './support/external-tools.js'
 
 const hostEnvironment = { env: process.env }
@@ -23,7 +23,7 @@ async function expectParity(content: string | Buffer) {
 }
 
 const documents = (values: string[]) =>
-  values.map((value, index) => `${head(`n${index}`)}value: ${value}\n`).join('---\n')
+  values.map((value, index) => `${objectHeader(`n${index}`)}value: ${value}\n`).join('---\n')
 
 test('reads scalars, keys, tags and merges as kubectl does', async () => {
   const scalars =
@@ -61,13 +61,15 @@ test('reads random documents in every style as kubectl does', async () => {
   ]
   const texts = fc
     .sample(values, { seed: 1, numRuns: 300 })
-    .map((value, index) => head(`n${index}`) + dump({ value }, styles[index % styles.length]))
+    .map(
+      (value, index) => objectHeader(`n${index}`) + dump({ value }, styles[index % styles.length]),
+    )
   await expectParity(texts.join('---\n'))
 })
 
 const podJson = (name: string) =>
   JSON.stringify({ apiVersion: 'v1', kind: 'Pod', metadata: { name } })
-const multiDocumentYaml = `---\n# none\n---\n${head('a')}text: |\n  é\n  b\n...\n--- # next\n${head('b')}`
+const multiDocumentYaml = `---\n# none\n---\n${objectHeader('a')}text: |\n  é\n  b\n...\n--- # next\n${objectHeader('b')}`
 
 test.each([
   ['CRLF after a byte order mark', `\uFEFF${multiDocumentYaml.replaceAll('\n', '\r\n')}`],
@@ -79,7 +81,9 @@ test.each([
 
 test('reads the files of a folder in the same order as kubectl', async () => {
   const names = ['b.yaml', 'a/z.yml', 'a.yaml', 'B.yaml', '10.yaml', '9.yaml', 'c.txt']
-  const project = workspace(Object.fromEntries(names.map((name, n) => [name, head(`n${n}`)])))
+  const project = workspace(
+    Object.fromEntries(names.map((name, n) => [name, objectHeader(`n${n}`)])),
+  )
   expect(await project.objects({ manifests: ['.'] })).toEqual(
     await parseWithKubectl(project.cwd, '-Rf.'),
   )
@@ -123,7 +127,7 @@ test('builds a kustomization, and traces each field to its file', async () => {
   ])
 })
 
-const secret = `${head('a', 'Secret', 'v1')}stringData:\n  a: hunter2\n`
+const secret = `${objectHeader('a', 'Secret', 'v1')}stringData:\n  a: hunter2\n`
 
 test.each([
   ['resources: [gone.yaml]', '', /gone\.yaml: no such file/],

@@ -277,7 +277,7 @@ for (const missingVerb of ['get', 'create', 'patch', 'list']) {
 
       expect(run.outputs).toMatchObject({ 'failure-reason': 'Forbidden', changed: 'false' })
       expect(errorsOf(run)[0].next).toBe(
-        `grant the deployer the right to ${missingVerb} deployments.apps in ${t.namespace}.`,
+        `grant the deployer permission to ${missingVerb} deployments.apps in ${t.namespace}.`,
       )
     },
   )

@@ -112,8 +112,8 @@ scenario('a missing permission for events or logs causes a warning that names it
   expect(run.outputs).toMatchObject({ 'failure-reason': 'JobFailed', 'error-count': '1' })
   expect(warningsOf(run)).toEqual(
     expect.arrayContaining([
-      `failures are harder to explain: cannot list events in ${t.namespace}`,
-      `pod logs cannot be shown without the right to get pods/log in ${t.namespace}`,
+      `cannot list events in ${t.namespace}, so failures will be reported in less detail`,
+      `pod logs cannot be shown without permission to get pods/log in ${t.namespace}`,
     ]),
   )
 })
@@ -130,7 +130,7 @@ scenario(
 
     expect(run.log).toContain('log-42')
     expect(warningsOf(run)).toContain(
-      `Secrets that a pod refers to cannot be hidden in its log without the right to get secrets in ${t.namespace}`,
+      `a pod's Secrets cannot be redacted from its log without permission to get secrets in ${t.namespace}`,
     )
   },
 )

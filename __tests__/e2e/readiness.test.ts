@@ -178,7 +178,11 @@ scenario(
 
     expect(JSON.parse((await run.done).outputs.resources)).toEqual(
       expect.arrayContaining([
-        expect.objectContaining({ name: 'outer', state: 'Ready', message: 'at lb.lab.test' }),
+        expect.objectContaining({
+          name: 'outer',
+          state: 'Ready',
+          message: 'has the address lb.lab.test',
+        }),
         expect.objectContaining({ name: 'data', state: 'Ready', message: 'bound' }),
       ]),
     )

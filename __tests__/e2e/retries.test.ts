@@ -81,7 +81,7 @@ scenario('the timeout ends a hanging request and names it', async (t) => {
   const run = await t.deploy(configMap({ a: '1' }), { timeout: '3s' }, proxy)
 
   expect(run.outputs).toMatchObject({ phase: 'TimedOut', 'failure-reason': 'Timeout' })
-  expect(run.log).toMatch(/still trying to get ConfigMap \S+: no answer yet/)
+  expect(run.log).toMatch(/still trying to get ConfigMap \S+: no response yet/)
 })
 
 for (const fault of ['reset', 'expired-watch', 'cut-body', 'silent-watch'] as const) {

@@ -40,7 +40,7 @@ scenario('a newer change to one object prevents the rollback of every object', a
 
   expect(run.outputs.rollback).toBe('None')
   expect(warningsOf(run)).toEqual([
-    'nothing is rolled back, as it has since been changed by kubectl-patch',
+    'nothing is rolled back, as the object was changed during this run by kubectl-patch',
   ])
   expect([await liveData(t), await liveImage(t)]).toEqual([{ v: 'hotfix' }, 'lab.test/app:2'])
 })

@@ -2,20 +2,20 @@ import { expect, test } from '@jest/globals'
 import { assessPod } from '../../src/health/kinds/pod.js'
 import type { Pod } from '../../src/model/kinds.js'
 import {
-  around,
+  healthContextOf,
   backingOff,
   conditions,
   crashed,
-  NOT_FOUND,
+  IMAGE_NOT_FOUND,
   pod,
-  PROBE,
+  READINESS_PROBE,
   pullError,
   restarted,
-  type Run,
-  STARTING,
-  told,
-  UP,
-} from './cluster.js'
+  type PartialContainerStatus,
+  RUNNING_UNREADY,
+  formatFindings,
+  RUNNING_READY,
+} from './fixtures.js'
 
 const RUN_ONCE = { spec: { restartPolicy: 'Never' } }
 const RUN_ONCE_WITHOUT_PROBE = { ...RUN_ONCE, container: {} }
@@ -24,9 +24,14 @@ const SUCCEEDED = { phase: 'Succeeded' }
 const POD_FAILED = ['permanent: the pod failed']
 
 test.each<[string, Pod, string, string[]]>([
-  ['that is ready', pod(UP), 'Ready', []],
-  ['that runs once, with a probe', pod(UP, RUN_ONCE), 'Ready', []],
-  ['that runs once, without a probe', pod(UP, RUN_ONCE_WITHOUT_PROBE), 'Progressing', []],
+  ['that is ready', pod(RUNNING_READY), 'Ready', []],
+  ['that runs once, with a probe', pod(RUNNING_READY, RUN_ONCE), 'Ready', []],
+  [
+    'that runs once, without a probe',
+    pod(RUNNING_READY, RUN_ONCE_WITHOUT_PROBE),
+    'Progressing',
+    [],
+  ],
   [
     'that has completed',
     pod(COMPLETED, { ...RUN_ONCE_WITHOUT_PROBE, status: SUCCEEDED }),
@@ -47,7 +52,7 @@ test.each<[string, Pod, string, string[]]>([
   ],
   [
     'that was evicted',
-    pod(UP, { status: { phase: 'Failed', reason: 'Evicted' } }),
+    pod(RUNNING_READY, { status: { phase: 'Failed', reason: 'Evicted' } }),
     'Progressing',
     POD_FAILED,
   ],
@@ -67,8 +72,8 @@ test.each<[string, Pod, string, string[]]>([
     POD_FAILED,
   ],
 ])('a Pod %s', (_, subject, state, findings) => {
-  const health = assessPod(subject, around([]))
-  expect([health.state, told(health.findings)]).toEqual([state, findings])
+  const health = assessPod(subject, healthContextOf([]))
+  expect([health.state, formatFindings(health.findings)]).toEqual([state, findings])
 })
 
 const image = 'lab.test/app:2'
@@ -77,29 +82,35 @@ const BAD_COMMAND = backingOff(4, {
   message: 'exec: "a": no such file or directory',
 })
 
-test.each<[string, Run, Run, string, string[]]>([
-  ['still ready with the old image', UP, UP, 'Progressing', []],
-  ['restarted', UP, restarted(1, UP), 'Ready', []],
-  ["still reporting the old image's pull error", NOT_FOUND, NOT_FOUND, 'Progressing', []],
+test.each<[string, PartialContainerStatus, PartialContainerStatus, string, string[]]>([
+  ['still ready with the old image', RUNNING_READY, RUNNING_READY, 'Progressing', []],
+  ['restarted', RUNNING_READY, restarted(1, RUNNING_READY), 'Ready', []],
+  [
+    "still reporting the old image's pull error",
+    IMAGE_NOT_FOUND,
+    IMAGE_NOT_FOUND,
+    'Progressing',
+    [],
+  ],
   ["still reporting the old image's bad command", BAD_COMMAND, BAD_COMMAND, 'Progressing', []],
   [
     'which is not found',
-    UP,
-    { ...UP, ...pullError(`${image}: not found`, image) },
+    RUNNING_READY,
+    { ...RUNNING_READY, ...pullError(`${image}: not found`, image) },
     'Progressing',
     ['permanent: image not found'],
   ],
-  ['crashing', STARTING, crashed(2), 'Progressing', ['crash: container app crashes']],
+  ['crashing', RUNNING_UNREADY, crashed(2), 'Progressing', ['crash: container app crashes']],
 ])('a Pod with a new image, %s', (_, oldStatus, newStatus, state, findings) => {
   const health = assessPod(
-    pod(newStatus, { container: { ...PROBE, image } }),
-    around([], { before: pod(oldStatus) }),
+    pod(newStatus, { container: { ...READINESS_PROBE, image } }),
+    healthContextOf([], { before: pod(oldStatus) }),
   )
-  expect([health.state, told(health.findings)]).toEqual([state, findings])
+  expect([health.state, formatFindings(health.findings)]).toEqual([state, findings])
 })
 
 test('a completed Pod is suspended when its image changes, because it never runs that image', () => {
   const before = pod(COMPLETED, { ...RUN_ONCE_WITHOUT_PROBE, status: SUCCEEDED })
   const changed = pod(COMPLETED, { ...RUN_ONCE, container: { image }, status: SUCCEEDED })
-  expect(assessPod(changed, around([], { before })).state).toBe('Suspended')
+  expect(assessPod(changed, healthContextOf([], { before })).state).toBe('Suspended')
 })

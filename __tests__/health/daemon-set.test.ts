@@ -1,14 +1,14 @@
 import { describe, expect, test } from '@jest/globals'
-import { builtInHealth } from '../../src/health/built-in.js'
-import { around, live, pod, UP, type World } from './cluster.js'
+import { assessBuiltIn } from '../../src/health/built-in.js'
+import { healthContextOf, liveObject, pod, RUNNING_READY, type ObjectTree } from './fixtures.js'
 
-function assessFirst(objects: World) {
-  return builtInHealth(objects[0], around(objects))
+function assessFirst(objects: ObjectTree) {
+  return assessBuiltIn(objects[0], healthContextOf(objects))
 }
 
 describe('a DaemonSet', () => {
   const daemonSet = (desired: number, updated: number, available: number, spec = {}) =>
-    live('DaemonSet', {
+    liveObject('DaemonSet', {
       metadata: { annotations: { 'deprecated.daemonset.template.generation': '3' } },
       spec,
       status: {
@@ -40,7 +40,7 @@ describe('a DaemonSet', () => {
     const owner = daemonSet(3, 2, 2)
     const pods = ['a', 'b', 'a'].map((hash, index) => {
       const labels = { 'controller-revision-hash': hash, 'pod-template-generation': `${index + 1}` }
-      return pod(UP, { name: `web-${index}`, owner, metadata: { labels } })
+      return pod(RUNNING_READY, { name: `web-${index}`, owner, metadata: { labels } })
     })
     expect(assessFirst([owner, ...pods]).pods).toEqual([pods[0], pods[2]])
   })

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals'
 import { classifyPullError } from '../../src/health/findings/image-pull.js'
-import { IMAGE, pullError } from './cluster.js'
+import { IMAGE, pullError } from './fixtures.js'
 
 const URL = 'https://lab.test/v2/app/manifests/1'
 

@@ -1,15 +1,23 @@
 import { describe, expect, test } from '@jest/globals'
-import { builtInHealth } from '../../src/health/built-in.js'
-import { around, conditions, crashed, job, NOT_FOUND, told, type World } from './cluster.js'
+import { assessBuiltIn } from '../../src/health/built-in.js'
+import {
+  healthContextOf,
+  conditions,
+  crashed,
+  job,
+  IMAGE_NOT_FOUND,
+  formatFindings,
+  type ObjectTree,
+} from './fixtures.js'
 
-function assessFirst(objects: World) {
-  return builtInHealth(objects[0], around(objects))
+function assessFirst(objects: ObjectTree) {
+  return assessBuiltIn(objects[0], healthContextOf(objects))
 }
 
 describe('a Job', () => {
   const failed = conditions('Failed=True/BackoffLimitExceeded: limit reached')
 
-  test.each<[string, World, string, string[]]>([
+  test.each<[string, ObjectTree, string, string[]]>([
     [
       'complete after failures',
       job([crashed(1)], { status: conditions('Complete=True') }),
@@ -20,11 +28,16 @@ describe('a Job', () => {
     ['with a failed pod', job([crashed(1)]), 'Progressing', ['transient: container app crashes']],
     ['about to fail', job([], { status: conditions('FailureTarget=True') }), 'Progressing', []],
     ['failed', job([], { status: failed }), 'Progressing', ['permanent: the Job failed']],
-    ['whose image does not exist', job([NOT_FOUND]), 'Progressing', ['permanent: image not found']],
+    [
+      'whose image does not exist',
+      job([IMAGE_NOT_FOUND]),
+      'Progressing',
+      ['permanent: image not found'],
+    ],
     ['suspended', job([], { spec: { suspend: true } }), 'Suspended', []],
   ])('%s', (_, objects, state, findings) => {
     const health = assessFirst(objects)
-    expect([health.state, told(health.findings)]).toEqual([state, findings])
+    expect([health.state, formatFindings(health.findings)]).toEqual([state, findings])
   })
 
   test('that failed reports the crash of its latest pod', () => {

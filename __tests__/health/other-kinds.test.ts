@@ -1,38 +1,38 @@
 import { expect, test } from '@jest/globals'
 import { needsWatching } from '../../src/health/assess.js'
-import { builtInHealth } from '../../src/health/built-in.js'
-import { assessSaved } from '../../src/health/saved.js'
+import { assessBuiltIn } from '../../src/health/built-in.js'
+import { assessOffline } from '../../src/health/assess-offline.js'
 import type { LiveObject } from '../../src/model/object.js'
 import {
-  around,
+  healthContextOf,
   backingOff,
   conditions,
   deployment,
   event,
-  live,
-  NO_SECRET,
+  liveObject,
+  SECRET_MISSING,
   pod,
   restarted,
-  STARTING,
-  UP,
-} from './cluster.js'
+  RUNNING_UNREADY,
+  RUNNING_READY,
+} from './fixtures.js'
 
 const PVC = 'PersistentVolumeClaim'
 const CRD = 'CustomResourceDefinition'
 const HPA = 'HorizontalPodAutoscaler'
 const loadBalancer = (...ingress: object[]) =>
-  live('Service', { spec: { type: 'LoadBalancer' }, status: { loadBalancer: { ingress } } })
+  liveObject('Service', { spec: { type: 'LoadBalancer' }, status: { loadBalancer: { ingress } } })
 const withConditions = (kind: string, ...items: string[]) =>
-  live(kind, { status: conditions(...items) })
+  liveObject(kind, { status: conditions(...items) })
 
 test.each<[string, LiveObject, string, string?]>([
-  ['a ConfigMap', live('ConfigMap'), 'Ready', undefined],
-  ['a Service', live('Service'), 'Ready', undefined],
+  ['a ConfigMap', liveObject('ConfigMap'), 'Ready', undefined],
+  ['a Service', liveObject('Service'), 'Ready', undefined],
   ['a load balancer with an address', loadBalancer({ ip: '192.0.2.1' }), 'Ready', undefined],
   ['a load balancer without an address', loadBalancer(), 'Progressing', 'waiting'],
-  ['a bound PVC', live(PVC, { status: { phase: 'Bound' } }), 'Ready', undefined],
-  ['a pending PVC', live(PVC, { status: { phase: 'Pending' } }), 'Progressing', 'waiting'],
-  ['a lost PVC', live(PVC, { status: { phase: 'Lost' } }), 'Progressing', 'permanent'],
+  ['a bound PVC', liveObject(PVC, { status: { phase: 'Bound' } }), 'Ready', undefined],
+  ['a pending PVC', liveObject(PVC, { status: { phase: 'Pending' } }), 'Progressing', 'waiting'],
+  ['a lost PVC', liveObject(PVC, { status: { phase: 'Lost' } }), 'Progressing', 'permanent'],
   ['an established CRD', withConditions(CRD, 'Established=True'), 'Ready', undefined],
   ['a new CRD', withConditions(CRD), 'Progressing', undefined],
   [
@@ -61,14 +61,17 @@ test.each<[string, LiveObject, string, string?]>([
     undefined,
   ],
 ])('%s', (_, object, state, severity) => {
-  const health = builtInHealth(object, around([]))
+  const health = assessBuiltIn(object, healthContextOf([]))
   expect([health.state, health.findings?.[0]?.severity]).toEqual([state, severity])
 })
 
-test.each([loadBalancer(), live(PVC)])(
+test.each([loadBalancer(), liveObject(PVC)])(
   "a controller's Warning event on a $kind is reported",
   (object) => {
-    const { findings } = builtInHealth(object, around([event(object, 'Failed', 'no quota left')]))
+    const { findings } = assessBuiltIn(
+      object,
+      healthContextOf([event(object, 'Failed', 'no quota left')]),
+    )
     expect(findings).toMatchObject([{ severity: 'transient', detail: 'no quota left' }])
   },
 )
@@ -82,31 +85,33 @@ test.each([
   ],
   ['names its volume', { spec: { volumeName: 'a' } }, 'Progressing'],
 ])('a PVC that uses WaitForFirstConsumer and %s', (_, options, state) => {
-  const pvc = live(PVC, options)
+  const pvc = liveObject(PVC, options)
   const waitingEvent = event(pvc, 'WaitForFirstConsumer', '', { type: 'Normal' })
-  expect(builtInHealth(pvc, around([], { waitsForFirstConsumer: true })).state).toBe(state)
-  expect(builtInHealth(pvc, around([waitingEvent])).state).toBe(state)
+  expect(assessBuiltIn(pvc, healthContextOf([], { waitsForFirstConsumer: true })).state).toBe(state)
+  expect(assessBuiltIn(pvc, healthContextOf([waitingEvent])).state).toBe(state)
 })
 
 test('an object is watched only if it can be unready or has a rule', () => {
-  const readyAtOnce = [live('ConfigMap'), live('Service'), live(HPA)]
-  const watched = [loadBalancer(), live(PVC), live('Job'), live('Database')]
+  const readyAtOnce = [liveObject('ConfigMap'), liveObject('Service'), liveObject(HPA)]
+  const watched = [loadBalancer(), liveObject(PVC), liveObject('Job'), liveObject('Database')]
   expect([...readyAtOnce, ...watched].filter((object) => needsWatching(object, {}))).toEqual(
     watched,
   )
-  expect(needsWatching(live('Service'), { readyWhen: 'true' })).toBe(true)
+  expect(needsWatching(liveObject('Service'), { readyWhen: 'true' })).toBe(true)
 })
 
 test.each<[string, LiveObject]>([
-  ['Ready', pod(restarted(9, UP))],
+  ['Ready', pod(restarted(9, RUNNING_READY))],
   ['Progressing', pod(backingOff(2))],
   ['Failed', pod(backingOff(3))],
-  ['Failed', pod(NO_SECRET)],
+  ['Failed', pod(SECRET_MISSING)],
   [
     'TimedOut',
-    deployment([STARTING], { status: conditions('Progressing=False/ProgressDeadlineExceeded') })[0],
+    deployment([RUNNING_UNREADY], {
+      status: conditions('Progressing=False/ProgressDeadlineExceeded'),
+    })[0],
   ],
-  ['Unverified', live('Pod', { spec: { nodeName: 'a', containers: 7 } })],
+  ['Unverified', liveObject('Pod', { spec: { nodeName: 'a', containers: 7 } })],
 ])('a saved object is %s without a grace period (%#)', (state, object) => {
-  expect(assessSaved([object])).toMatchObject([{ state }])
+  expect(assessOffline([object])).toMatchObject([{ state }])
 })

@@ -2,23 +2,23 @@ import { expect, test } from '@jest/globals'
 import { diagnosePod } from '../../src/health/findings/pod.js'
 import type { Pod } from '../../src/model/kinds.js'
 import {
-  around,
+  healthContextOf,
   backingOff,
   conditions,
   crashed,
   event,
   IMAGE,
-  NO_SECRET,
-  NOT_FOUND,
+  SECRET_MISSING,
+  IMAGE_NOT_FOUND,
   pod,
   restarted,
-  type Run,
-  STARTING,
+  type PartialContainerStatus,
+  RUNNING_UNREADY,
   containerStatus,
-  told,
-  UP,
+  formatFindings,
+  RUNNING_READY,
   waiting,
-} from './cluster.js'
+} from './fixtures.js'
 
 const CREATING = waiting('ContainerCreating')
 const BAD_COMMAND_ERROR =
@@ -28,18 +28,18 @@ const configError = (error: string) => waiting('CreateContainerConfigError', err
 function diagnoseWithEvents(subject: Pod, ...events: [reason: string, message: string][]) {
   return diagnosePod(
     subject,
-    around(events.map(([reason, message]) => event(subject, reason, message))),
+    healthContextOf(events.map(([reason, message]) => event(subject, reason, message))),
   )
 }
 
-test.each<[string, Run]>([
+test.each<[string, PartialContainerStatus]>([
   [
     'waiting: pod is waiting for its node to mount volumes, set up the network or pull an image',
     CREATING,
   ],
-  ['waiting: readiness probe of container app has not passed', STARTING],
-  ['permanent: image not found', NOT_FOUND],
-  ['recoverable: Secret keys is missing', NO_SECRET],
+  ['waiting: readiness probe of container app has not passed', RUNNING_UNREADY],
+  ['permanent: image not found', IMAGE_NOT_FOUND],
+  ['recoverable: Secret keys is missing', SECRET_MISSING],
   ['recoverable: ConfigMap settings is missing', configError('configmap "settings" not found')],
   [
     'recoverable: Secret keys has no key URL',
@@ -71,14 +71,14 @@ test.each<[string, Run]>([
   ['crash: container app exits but should keep running', crashed(1, { exitCode: 0 })],
   ['crash: container app ran out of memory', backingOff(1, { reason: 'OOMKilled' })],
 ])('%s (%#)', (expected, appStatus) => {
-  expect(told(diagnoseWithEvents(pod(appStatus)))).toEqual([expected])
+  expect(formatFindings(diagnoseWithEvents(pod(appStatus)))).toEqual([expected])
 })
 
 test('a ready pod has no findings', () => {
-  expect(diagnoseWithEvents(pod(UP))).toEqual([])
+  expect(diagnoseWithEvents(pod(RUNNING_READY))).toEqual([])
 })
 
-test.each<[string, Run, number, boolean]>([
+test.each<[string, PartialContainerStatus, number, boolean]>([
   ['terminated', crashed(3), 3, true],
   ['backing off', backingOff(3), 3, true],
   ['running again', restarted(3), 3, false],
@@ -114,7 +114,7 @@ test('an event supplies the pull error that ImagePullBackOff omits', () => {
   const subject = pod(waiting('ImagePullBackOff', `Back-off pulling image "${IMAGE}"`))
   const error = `Failed to pull image "${IMAGE}": ${IMAGE}: not found`
   expect(diagnoseWithEvents(subject)).toMatchObject([{ severity: 'transient', lacksDetail: true }])
-  expect(told(diagnoseWithEvents(subject, ['Failed', error]))).toEqual([
+  expect(formatFindings(diagnoseWithEvents(subject, ['Failed', error]))).toEqual([
     'permanent: image not found',
   ])
 })
@@ -149,11 +149,13 @@ test.each([
 )
 
 test('a failing readiness probe is transient', () => {
-  const findings = diagnoseWithEvents(pod(STARTING), [
+  const findings = diagnoseWithEvents(pod(RUNNING_UNREADY), [
     'Unhealthy',
     'Readiness probe failed: refused',
   ])
-  expect(told(findings)).toEqual(['transient: readiness probe of container app is failing'])
+  expect(formatFindings(findings)).toEqual([
+    'transient: readiness probe of container app is failing',
+  ])
 })
 
 const MOUNT_ERROR_PREFIX = 'MountVolume.SetUp failed for volume "tls" :'
@@ -170,14 +172,14 @@ test.each([
   ],
 ])('a volume error is read from its event: %s', (error, expected) => {
   const spec = { volumes: [{ name: 'tls', secret: { secretName: 'certs' } }] }
-  expect(told(diagnoseWithEvents(pod(CREATING, { spec }), ['FailedMount', error]))).toEqual([
-    expected,
-  ])
+  expect(
+    formatFindings(diagnoseWithEvents(pod(CREATING, { spec }), ['FailedMount', error])),
+  ).toEqual([expected])
 })
 
 test('a FailedMount event is ignored once the volumes are mounted', () => {
   const mounted = pod(CREATING, { status: conditions('PodReadyToStartContainers=True') })
-  for (const subject of [mounted, pod(STARTING)]) {
+  for (const subject of [mounted, pod(RUNNING_UNREADY)]) {
     const findings = diagnoseWithEvents(subject, [
       'FailedMount',
       `${MOUNT_ERROR_PREFIX} secret "certs" not found`,
@@ -199,7 +201,7 @@ test.each([
   ['OutOfcpu', { phase: 'Failed', reason: 'OutOfcpu' }],
   ['PreemptionByScheduler', conditions('DisruptionTarget=True/PreemptionByScheduler')],
 ])('%s is not a crash', (reason, status) => {
-  expect(told(diagnoseWithEvents(pod(crashed(5), { status })))).toEqual([
+  expect(formatFindings(diagnoseWithEvents(pod(crashed(5), { status })))).toEqual([
     `transient: pod was stopped by the cluster (${reason})`,
   ])
 })
@@ -207,7 +209,7 @@ test.each([
 const COMPLETED = crashed(1, { exitCode: 0 })
 const SIDECAR = { restartPolicy: 'Always' }
 
-test.each<[string, object, Run, Run, string | undefined]>([
+test.each<[string, object, PartialContainerStatus, PartialContainerStatus, string | undefined]>([
   [
     'an init container that fails',
     {},
@@ -218,7 +220,7 @@ test.each<[string, object, Run, Run, string | undefined]>([
   [
     'an init container that is still running',
     {},
-    STARTING,
+    RUNNING_UNREADY,
     waiting('PodInitializing'),
     'waiting: container init is still running',
   ],
@@ -226,14 +228,14 @@ test.each<[string, object, Run, Run, string | undefined]>([
     'an init container that succeeded after several crashes',
     {},
     { ...restarted(4), state: COMPLETED.state },
-    UP,
+    RUNNING_READY,
     undefined,
   ],
   [
     'a sidecar that exits',
     SIDECAR,
     COMPLETED,
-    UP,
+    RUNNING_READY,
     'crash: container init exits but should keep running',
   ],
   [
@@ -248,5 +250,7 @@ test.each<[string, object, Run, Run, string | undefined]>([
     spec: { restartPolicy: 'OnFailure', initContainers: [{ name: 'init', ...container }] },
     status: { initContainerStatuses: [containerStatus('init', init)] },
   })
-  expect(told(diagnoseWithEvents(subject).filter((finding) => finding.container))[0]).toBe(expected)
+  expect(
+    formatFindings(diagnoseWithEvents(subject).filter((finding) => finding.container))[0],
+  ).toBe(expected)
 })

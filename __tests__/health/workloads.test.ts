@@ -1,31 +1,31 @@
 import { describe, expect, test } from '@jest/globals'
-import { builtInHealth } from '../../src/health/built-in.js'
+import { assessBuiltIn } from '../../src/health/built-in.js'
 import { diagnosePodCreationError } from '../../src/health/findings/pod-creation.js'
 import type { HealthContext } from '../../src/health/core/health.js'
 import {
-  around,
-  at,
+  healthContextOf,
+  timestampAt,
   conditions,
   crashed,
   deployment,
   event,
-  live,
-  NOT_FOUND,
+  liveObject,
+  IMAGE_NOT_FOUND,
   pod,
   podSpec,
-  type Run,
-  STARTING,
+  type PartialContainerStatus,
+  RUNNING_UNREADY,
   statefulSet,
-  told,
-  UP,
-  type World,
-} from './cluster.js'
+  formatFindings,
+  RUNNING_READY,
+  type ObjectTree,
+} from './fixtures.js'
 
 const FORBIDDEN = 'pods "web-x2k9" is forbidden:'
 const POD_SECURITY_ERROR = `${FORBIDDEN} violates PodSecurity "baseline:latest": host namespaces (hostPID=true)`
 
-function assessFirst(objects: World, overrides?: Partial<HealthContext>) {
-  return builtInHealth(objects[0], around(objects, overrides))
+function assessFirst(objects: ObjectTree, overrides?: Partial<HealthContext>) {
+  return assessBuiltIn(objects[0], healthContextOf(objects, overrides))
 }
 
 describe('a Deployment', () => {
@@ -33,24 +33,32 @@ describe('a Deployment', () => {
   const exceeded = conditions('Progressing=False/ProgressDeadlineExceeded')
   const allowOneUnavailable = { strategy: { rollingUpdate: { maxUnavailable: 1 } } }
 
-  test.each<[string, World, string]>([
-    ['with every pod ready', deployment([UP, UP]), 'Ready'],
+  test.each<[string, ObjectTree, string]>([
+    ['with every pod ready', deployment([RUNNING_READY, RUNNING_READY]), 'Ready'],
     ['with no replicas', deployment([]), 'Ready'],
     [
       'whose status is from an older generation',
-      deployment([UP], { metadata: { generation: 2 } }),
+      deployment([RUNNING_READY], { metadata: { generation: 2 } }),
       'Progressing',
     ],
     [
       'with an unready pod that maxUnavailable allows',
-      deployment([UP, STARTING], { spec: allowOneUnavailable }),
+      deployment([RUNNING_READY, RUNNING_UNREADY], { spec: allowOneUnavailable }),
       'Progressing',
     ],
-    ['with an old pod left', deployment([UP], { status: { replicas: 2 } }), 'Progressing'],
-    ['being scaled down', deployment([UP, UP], { replicas: 1 }), 'Progressing'],
+    [
+      'with an old pod left',
+      deployment([RUNNING_READY], { status: { replicas: 2 } }),
+      'Progressing',
+    ],
+    [
+      'being scaled down',
+      deployment([RUNNING_READY, RUNNING_READY], { replicas: 1 }),
+      'Progressing',
+    ],
     [
       'whose pod has not been ready for minReadySeconds',
-      deployment([UP], { status: { availableReplicas: 0 } }),
+      deployment([RUNNING_READY], { status: { availableReplicas: 0 } }),
       'Progressing',
     ],
     [
@@ -60,23 +68,27 @@ describe('a Deployment', () => {
     ],
     [
       'whose conditions still report an exceeded deadline',
-      deployment([UP], { status: exceeded }),
+      deployment([RUNNING_READY], { status: exceeded }),
       'Ready',
     ],
     [
       'paused with a pending change',
-      deployment([UP], { spec: { paused: true }, status: { updatedReplicas: 0 } }),
+      deployment([RUNNING_READY], { spec: { paused: true }, status: { updatedReplicas: 0 } }),
       'Suspended',
     ],
-    ['paused with no pending change', deployment([UP], { spec: { paused: true } }), 'Ready'],
+    [
+      'paused with no pending change',
+      deployment([RUNNING_READY], { spec: { paused: true } }),
+      'Ready',
+    ],
   ])('%s', (_, objects, state) => {
     expect(assessFirst(objects).state).toBe(state)
   })
 
   test('counts only its own active pods of the current revision', () => {
-    const objects = deployment([STARTING])
+    const objects = deployment([RUNNING_UNREADY])
     const template = { spec: podSpec({ image: 'lab.test/app:0' }) }
-    const old = live('ReplicaSet', {
+    const old = liveObject('ReplicaSet', {
       name: 'old',
       owner: objects[0],
       spec: { replicas: 9, template },
@@ -87,7 +99,7 @@ describe('a Deployment', () => {
       pod(crashed(9), {
         name: 'terminating',
         owner: objects[1],
-        metadata: { deletionTimestamp: at(1) },
+        metadata: { deletionTimestamp: timestampAt(1) },
       }),
       pod(crashed(9), { name: 'shut-down', owner: objects[1], status: { phase: 'Succeeded' } }),
     ]
@@ -96,17 +108,17 @@ describe('a Deployment', () => {
     expect(findings).toMatchObject([{ subject: objects[2], via: [objects[1]] }])
   })
 
-  test.each<[Run, string[]]>([
-    [UP, []],
+  test.each<[PartialContainerStatus, string[]]>([
+    [RUNNING_READY, []],
     [
-      NOT_FOUND,
+      IMAGE_NOT_FOUND,
       ['permanent: image not found', 'transient: pod was stopped by the cluster (Evicted)'],
     ],
   ])('reports an evicted pod only while too few pods are ready (%#)', (appStatus, expected) => {
     const objects = deployment([appStatus])
     const status = { phase: 'Failed', reason: 'Evicted' }
     const evicted = pod(crashed(1), { name: 'evicted', owner: objects[1], status })
-    expect(told(assessFirst([...objects, evicted]).findings)).toEqual(expected)
+    expect(formatFindings(assessFirst([...objects, evicted]).findings)).toEqual(expected)
   })
 
   test('with no pods reports the pod creation error from its ReplicaSet', () => {
@@ -122,8 +134,11 @@ describe('a Deployment', () => {
 
   test('reports an old pod that is still terminating', () => {
     const objects = deployment([], { replicas: 1 })
-    const terminating = pod(UP, { owner: objects[1], metadata: { deletionTimestamp: at(1) } })
-    expect(told(assessFirst([...objects, terminating]).findings)).toEqual([
+    const terminating = pod(RUNNING_READY, {
+      owner: objects[1],
+      metadata: { deletionTimestamp: timestampAt(1) },
+    })
+    expect(formatFindings(assessFirst([...objects, terminating]).findings)).toEqual([
       'waiting: an old pod is still terminating',
     ])
   })
@@ -136,40 +151,56 @@ describe('a StatefulSet', () => {
   const onDelete = { updateStrategy: { type: 'OnDelete' } }
   const halfUpdated = { updatedReplicas: 1 }
 
-  test.each<[string, World, string]>([
-    ['with every pod ready', statefulSet([UP, UP]), 'Ready'],
+  test.each<[string, ObjectTree, string]>([
+    ['with every pod ready', statefulSet([RUNNING_READY, RUNNING_READY]), 'Ready'],
     ['with no replicas', statefulSet([]), 'Ready'],
     [
       'whose status is stale',
-      statefulSet([UP], { status: { observedGeneration: 0 } }),
+      statefulSet([RUNNING_READY], { status: { observedGeneration: 0 } }),
       'Progressing',
     ],
-    ['half updated', statefulSet([UP, UP], { status: halfUpdated }), 'Progressing'],
-    ['being scaled down', statefulSet([UP, UP], { replicas: 1 }), 'Progressing'],
+    [
+      'half updated',
+      statefulSet([RUNNING_READY, RUNNING_READY], { status: halfUpdated }),
+      'Progressing',
+    ],
+    [
+      'being scaled down',
+      statefulSet([RUNNING_READY, RUNNING_READY], { replicas: 1 }),
+      'Progressing',
+    ],
     [
       'updated down to its partition',
-      statefulSet([UP, UP], { spec: partition(1), status: halfUpdated }),
+      statefulSet([RUNNING_READY, RUNNING_READY], { spec: partition(1), status: halfUpdated }),
       'Suspended',
     ],
     [
       'whose canary is not ready',
-      statefulSet([UP, STARTING], { spec: partition(1), status: halfUpdated }),
+      statefulSet([RUNNING_READY, RUNNING_UNREADY], { spec: partition(1), status: halfUpdated }),
       'Progressing',
     ],
-    ['newly created with a partition', statefulSet([UP, UP], { spec: partition(5) }), 'Ready'],
+    [
+      'newly created with a partition',
+      statefulSet([RUNNING_READY, RUNNING_READY], { spec: partition(5) }),
+      'Ready',
+    ],
     [
       'with OnDelete and old pods',
-      statefulSet([UP, UP], { spec: onDelete, status: halfUpdated }),
+      statefulSet([RUNNING_READY, RUNNING_READY], { spec: onDelete, status: halfUpdated }),
       'Suspended',
     ],
-    ['newly created with OnDelete', statefulSet([STARTING], { spec: onDelete }), 'Progressing'],
+    [
+      'newly created with OnDelete',
+      statefulSet([RUNNING_UNREADY], { spec: onDelete }),
+      'Progressing',
+    ],
   ])('%s', (_, objects, state) => {
     expect(assessFirst(objects).state).toBe(state)
   })
 
-  test.each<[Run, string]>([
-    [NOT_FOUND, 'transient'],
-    [STARTING, 'waiting'],
+  test.each<[PartialContainerStatus, string]>([
+    [IMAGE_NOT_FOUND, 'transient'],
+    [RUNNING_UNREADY, 'waiting'],
   ])('is blocked, but not failed, by an unready old pod (%#)', (appStatus, severity) => {
     const { findings } = assessFirst(
       statefulSet([appStatus], { status: { updateRevision: 'newer', updatedReplicas: 0 } }),
@@ -184,9 +215,9 @@ describe('a StatefulSet', () => {
     ['in the same second as its last pod was created', 0, true, 0],
     ['from before this deploy', 1, false, 0],
   ])('with a FailedCreate event %s', (_, second, isAfterChange, count) => {
-    const objects = statefulSet([UP], { replicas: 2 })
+    const objects = statefulSet([RUNNING_READY], { replicas: 2 })
     const failedCreate = event(objects[0], 'FailedCreate', POD_SECURITY_ERROR, {
-      lastTimestamp: at(second),
+      lastTimestamp: timestampAt(second),
     })
     expect(
       assessFirst([...objects, failedCreate], { isAfterChange: () => isAfterChange }).findings,
@@ -195,21 +226,22 @@ describe('a StatefulSet', () => {
 })
 
 test('a ReplicaSet whose template has changed is suspended, because it keeps its old pods', () => {
-  const set = deployment([UP])[1]
-  const before = deployment([UP], { container: { image: 'lab.test/app:0' } })[1]
+  const set = deployment([RUNNING_READY])[1]
+  const before = deployment([RUNNING_READY], { container: { image: 'lab.test/app:0' } })[1]
   expect(assessFirst([set]).state).toBe('Ready')
   expect(assessFirst([set], { before: set }).state).toBe('Ready')
   expect(assessFirst([set], { before }).state).toBe('Suspended')
-  expect(assessFirst([deployment([STARTING])[1]]).state).toBe('Progressing')
+  expect(assessFirst([deployment([RUNNING_UNREADY])[1]]).state).toBe('Progressing')
 })
 
 test.each([
   ['lab.test/app:12', 'Suspended'],
   ['mirror.test/lab.test/app:1@sha256:ab12', 'Ready'],
 ])('an unchanged ReplicaSet whose pod runs %s is %s', (image, state) => {
-  const owner = deployment([UP])[1]
+  const owner = deployment([RUNNING_READY])[1]
   expect(
-    assessFirst([owner, pod(UP, { owner, container: { image } })], { before: owner }).state,
+    assessFirst([owner, pod(RUNNING_READY, { owner, container: { image } })], { before: owner })
+      .state,
   ).toBe(state)
 })
 
@@ -231,6 +263,6 @@ test.each([
   ],
   ['etcdserver: request timed out', 'transient', undefined],
 ])('the pod creation error %s is %s', (error, severity, field) => {
-  const finding = diagnosePodCreationError(live('ReplicaSet'), error)
+  const finding = diagnosePodCreationError(liveObject('ReplicaSet'), error)
   expect([finding.severity, finding.fields?.[0].at(-1)]).toEqual([severity, field])
 })

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals'
 import { manifestOf } from '../../src/manifests/directives.js'
-import { head, workspace } from './workspace.js'
+import { objectHeader, workspace } from './workspace.js'
 
 const DEFAULTS = { wait: true, maxCrashes: 3, rollback: true, restartOnConfig: false }
 
@@ -70,7 +70,7 @@ test.each([
 })
 
 test.each(['test', 'test-success', 'pre-delete,post-rollback'])('skips a %s hook', async (hook) => {
-  const project = workspace(`${job(`helm.sh/hook: ${hook}`)}---\n${head('kept')}`)
+  const project = workspace(`${job(`helm.sh/hook: ${hook}`)}---\n${objectHeader('kept')}`)
   expect(await project.names('app.yaml')).toEqual(['kept'])
   expect(project.notices).toMatchObject([{ detail: 'Job a' }])
 })

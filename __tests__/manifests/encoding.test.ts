@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals'
-import { head, workspace } from './workspace.js'
+import { objectHeader, workspace } from './workspace.js'
 
-const withValue = (value: string) => `${head()}value: ${value}\n`
+const withValue = (value: string) => `${objectHeader()}value: ${value}\n`
 const utf16le = (text: string) => Buffer.from(text, 'utf16le')
 const utf16be = (text: string) => utf16le(text).swap16()
 
@@ -22,7 +22,7 @@ test.each([
   ['UTF-16 with an unpaired surrogate', utf16be(`\uFEFF${withValue('\uD83D')}`)],
   [
     'an invalid byte after a real U+FFFD',
-    Buffer.concat([Buffer.from(`${head()}value: \uFFFD`), Buffer.of(0xe9)]),
+    Buffer.concat([Buffer.from(`${objectHeader()}value: \uFFFD`), Buffer.of(0xe9)]),
   ],
 ])('rejects %s and reports the line', async (_, bytes) => {
   expect(await workspace({ 'app.yaml': bytes }).problems()).toMatchObject([
@@ -34,7 +34,7 @@ test.each([
   ['UTF-16LE', utf16le(withValue('a'))],
   ['UTF-16BE', utf16be(withValue('é'))],
 ])('rejects %s without a byte order mark, and does not skip it in a folder', async (_, bytes) => {
-  const project = workspace({ 'k8s/a.yaml': head('other'), 'k8s/b.yaml': bytes })
+  const project = workspace({ 'k8s/a.yaml': objectHeader('other'), 'k8s/b.yaml': bytes })
   expect(await project.problems({ manifests: ['k8s'] })).toMatchObject([
     {
       reason: 'InvalidManifest',

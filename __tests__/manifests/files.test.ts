@@ -2,17 +2,17 @@ import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from '@jest/globals'
 import { positionOf } from '../../src/manifests/position.js'
-import { head, workspace } from './workspace.js'
+import { objectHeader, workspace } from './workspace.js'
 
 const files = {
-  'k8s/b.yml': head('b'),
-  'k8s/a/app.yaml': head('a'),
-  'k8s/c/app.yaml': head('c'),
-  'k8s/README.md': head('readme'),
-  'k8s/.git/x.yaml': head('hidden'),
+  'k8s/b.yml': objectHeader('b'),
+  'k8s/a/app.yaml': objectHeader('a'),
+  'k8s/c/app.yaml': objectHeader('c'),
+  'k8s/README.md': objectHeader('readme'),
+  'k8s/.git/x.yaml': objectHeader('hidden'),
   'k8s/values.yaml': 'replicas: 1',
   'k8s/tsconfig.json': '{ /* not JSON: [ */',
-  'odd [1].txt': head('odd'),
+  'odd [1].txt': objectHeader('odd'),
 }
 
 test.each([
@@ -55,7 +55,7 @@ test.each([
 })
 
 test('follows symbolic links without looping, and rejects a broken link', async () => {
-  const project = workspace({ 'k8s/a.yaml': head('a'), 'common/b.yaml': head('b') })
+  const project = workspace({ 'k8s/a.yaml': objectHeader('a'), 'common/b.yaml': objectHeader('b') })
   symlinkSync('../common', join(project.cwd, 'k8s/common'))
   symlinkSync('.', join(project.cwd, 'k8s/self'))
   expect(await project.names('k8s')).toEqual(['a', 'b'])
@@ -98,7 +98,7 @@ test('suggests actions/checkout when the workspace is empty', async () => {
 })
 
 test('reads standard input, and stops waiting for it when aborted', async () => {
-  const piped = workspace({}, { stdin: async () => Buffer.from(`\n${head()}`) })
+  const piped = workspace({}, { stdin: async () => Buffer.from(`\n${objectHeader()}`) })
   const [manifest] = await piped.load({ manifests: ['-'] })
   expect(positionOf(manifest)).toEqual({ file: '-', line: 2 })
 

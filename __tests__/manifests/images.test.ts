@@ -1,12 +1,12 @@
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
 import { validateImageReference, parseImageReference } from '../../src/manifests/image-reference.js'
-import { containerImages } from '../../src/manifests/images.js'
+import { findContainerImages } from '../../src/manifests/containers.js'
 import { setImages } from '../../src/manifests/overrides.js'
-import { deployment, head, workspace } from './workspace.js'
+import { deployment, objectHeader, workspace } from './workspace.js'
 
 const DIGEST = `sha256:${'a'.repeat(64)}`
-const imagesOf = (objects) => objects.flatMap(containerImages).map(({ image }) => image)
+const imagesOf = (objects) => objects.flatMap(findContainerImages).map(({ image }) => image)
 
 test.each([
   ['web', 'web:2', 'web:2'],
@@ -52,7 +52,7 @@ test.each([
   ['serving.knative.dev/v1', 'Service', `{template: {spec: ${POD_SPEC}}}`],
   ['ray.io/v1', 'RayCluster', `{workerGroupSpecs: [template: {spec: ${POD_SPEC}}]}`],
 ])('sets images and pull secrets in a %s %s', async (apiVersion, kind, spec) => {
-  const project = workspace(`${head('a', kind, apiVersion)}spec: ${spec}`)
+  const project = workspace(`${objectHeader('a', kind, apiVersion)}spec: ${spec}`)
   const objects = await project.objects({ images: ['web:2'], imagePullSecrets: ['b', 'a', 'b'] })
   expect(imagesOf(objects)).toEqual(['web:2', 'web:2'])
   expect(JSON.stringify(objects)).toContain('"imagePullSecrets":[{"name":"a"},{"name":"b"}]')
@@ -60,14 +60,14 @@ test.each([
 
 test('does not change the pod patterns in an admission policy', async () => {
   const project = workspace(
-    `${head('a', 'Policy', 'kyverno.io/v1')}spec: {pattern: {spec: ${POD_SPEC}}}`,
+    `${objectHeader('a', 'Policy', 'kyverno.io/v1')}spec: {pattern: {spec: ${POD_SPEC}}}`,
   )
   expect(await project.objects({ imagePullSecrets: ['b'] })).toEqual(await project.objects())
 })
 
 test('does not change a value that shares a YAML anchor with a container', async () => {
   const project = workspace(
-    `${head('a', 'Pod', 'v1')}note: &c {image: web}\nspec: {containers: [*c]}`,
+    `${objectHeader('a', 'Pod', 'v1')}note: &c {image: web}\nspec: {containers: [*c]}`,
   )
   expect(await project.objects({ images: ['web:2'] })).toMatchObject([{ note: { image: 'web' } }])
 })

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { expect, test } from '@jest/globals'
 import { positionOf } from '../../src/manifests/position.js'
-import { copiesOf, deployment, head, workspace } from './workspace.js'
+import { copiesOf, deployment, objectHeader, workspace } from './workspace.js'
 
 /**
  * Creates a kustomization, and a PATH with only these shell scripts on it. The real programs are
@@ -22,7 +22,7 @@ function withPrograms(programs: Record<string, string>, files: Record<string, st
 }
 
 test('uses kubectl when kustomize is not installed', async () => {
-  const project = withPrograms({ kubectl: `echo "${head('$1')}"` })
+  const project = withPrograms({ kubectl: `echo "${objectHeader('$1')}"` })
   expect(await project.names('app')).toEqual(['kustomize'])
 })
 
@@ -40,7 +40,7 @@ test('traces fields to the base or the patch, also in a copy of the manifest', a
   const project = withPrograms(
     { kustomize: 'exec /bin/cat built.yaml' },
     {
-      'built.yaml': `${head('settings', 'ConfigMap', 'v1')}---\n${built}`,
+      'built.yaml': `${objectHeader('settings', 'ConfigMap', 'v1')}---\n${built}`,
       'app/kustomization.yaml': 'resources: [web.yaml]\npatches: [path: patch.yaml]',
       'app/web.yaml': deployment('image: web:1\nenv:\n- {name: A, value: a}'),
       'app/patch.yaml': deployment('env:\n- {name: B, value: b}'),

@@ -3,7 +3,7 @@ import fc from 'fast-check'
 import { dump } from 'js-yaml'
 import { manifestOf } from '../../src/manifests/directives.js'
 import { positionOf } from '../../src/manifests/position.js'
-import { copiesOf, head, workspace } from './workspace.js'
+import { copiesOf, objectHeader, workspace } from './workspace.js'
 
 const LIST = `# comment
 ---
@@ -51,7 +51,7 @@ test.each([
 })
 
 test('does not confuse a key with a built-in property of objects', async () => {
-  const [manifest] = await workspace(`${head()}value:\n  __proto__:\n    a: 1`).load()
+  const [manifest] = await workspace(`${objectHeader()}value:\n  __proto__:\n    a: 1`).load()
   for (const each of [manifest, ...copiesOf(manifest)]) {
     expect(positionOf(each, ['value', '__proto__', 'a']).line).toBe(6)
     expect(positionOf(each, ['value', 'constructor']).line).toBe(4)
@@ -60,7 +60,7 @@ test('does not confuse a key with a built-in property of objects', async () => {
 
 test("points at the template of Helm's output, also in a copy of the manifest", async () => {
   const project = workspace({
-    'app.yaml': `---\n# Source: shop/templates/a.yaml\n${head()}`,
+    'app.yaml': `---\n# Source: shop/templates/a.yaml\n${objectHeader()}`,
     'charts/main/Chart.yaml': 'name: shop',
   })
   const [manifest] = await project.load()
@@ -92,7 +92,7 @@ const styles = [
   (value) => dump(value, { noArrayIndent: true, indent: 4 }),
   (value) => dump(value, { flowLevel: 2 }),
   (value) => dump(value).replaceAll('\n', '\n\n# note\n'),
-  (value) => `${head('first')}---\n${dump(value, { forceQuotes: true })}`,
+  (value) => `${objectHeader('first')}---\n${dump(value, { forceQuotes: true })}`,
   (value) => JSON.stringify(value, null, '\t'),
   (value) => `${JSON.stringify({ kind: 'List' }, null, 1)}\n${JSON.stringify(value, null, 2)}`,
   (value) => dump({ kind: 'List', items: [value] }),

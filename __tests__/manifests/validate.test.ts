@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals'
-import { refuseDuplicates } from '../../src/manifests/duplicates.js'
-import { deployment, head, workspace } from './workspace.js'
+import { assertNoDuplicates } from '../../src/manifests/duplicates.js'
+import { deployment, objectHeader, workspace } from './workspace.js'
 
 const pod = 'apiVersion: v1\nkind: Pod\nmetadata:\n'
-const secret = head('a', 'Secret', 'v1')
+const secret = objectHeader('a', 'Secret', 'v1')
 
 test.each([
   [`${pod}  name: a\n  labels:\n    sha: 553640e6`, 6, 'metadata.labels.sha is parsed as a number'],
@@ -17,7 +17,7 @@ test.each([
   [deployment('env:\n- name: A\n  value: 80'), 11, 'env[0].value is parsed as a number'],
   [deployment('args: [--port, 80]'), 9, 'args[1] is parsed as a number'],
   [deployment('image: web:${{ github.sha }}'), 9, 'template was not rendered'],
-  [`${head('a', 'ConfigMap', 'v1')}data:\n  a: {b: c}`, 5, 'data.a is parsed as a map'],
+  [`${objectHeader('a', 'ConfigMap', 'v1')}data:\n  a: {b: c}`, 5, 'data.a is parsed as a map'],
   [`${secret}stringData:\n  pin: 1234`, 5, 'a value in stringData is parsed as a number'],
   [`${secret}data:\n  a: hunter2`, 5, 'a value in data is not base64'],
 ])('rejects %j', async (text, line, message) => {
@@ -41,7 +41,7 @@ test('leaves the name empty for a generateName, and does not treat repeats as du
 })
 
 test("rejects a Secret's invalid key without quoting it", async () => {
-  const text = `${head('a', 'Secret', 'v1')}stringData:\n  PASSWORD=open-sesame:\n`
+  const text = `${objectHeader('a', 'Secret', 'v1')}stringData:\n  PASSWORD=open-sesame:\n`
   const problems = await workspace(text).problems()
   expect(problems).toMatchObject([{ at: 'app.yaml:5' }])
   expect(JSON.stringify(problems)).not.toContain('sesame')
@@ -75,8 +75,8 @@ status: {}`).objects()
 
 test('rejects a duplicate object even in another API version, and reports both positions', async () => {
   const project = workspace({
-    'a.yaml': head(),
-    'b.yaml': `\n${head('a', 'Widget', 'example.com/v2')}`,
+    'a.yaml': objectHeader(),
+    'b.yaml': `\n${objectHeader('a', 'Widget', 'example.com/v2')}`,
   })
   expect(await project.problems({ manifests: ['.'] })).toMatchObject([
     {
@@ -88,7 +88,9 @@ test('rejects a duplicate object even in another API version, and reports both p
 })
 
 test('finds a duplicate that appears only after namespaces are resolved', async () => {
-  const manifests = await workspace(`${head()}---\n${head('a, namespace: shop')}`).load()
+  const manifests = await workspace(
+    `${objectHeader()}---\n${objectHeader('a, namespace: shop')}`,
+  ).load()
   manifests[0].object.metadata.namespace = 'shop'
-  expect(() => refuseDuplicates(manifests, '/')).toThrow('defined twice')
+  expect(() => assertNoDuplicates(manifests, '/')).toThrow('defined twice')
 })

@@ -74,12 +74,12 @@ export const copiesOf = <T>(value: T): T[] => [
 ]
 
 /** The first three lines of an object. A test can append more fields. */
-export const head = (name = 'a', kind = 'Widget', apiVersion = 'example.com/v1') =>
+export const objectHeader = (name = 'a', kind = 'Widget', apiVersion = 'example.com/v1') =>
   `apiVersion: ${apiVersion}\nkind: ${kind}\nmetadata: {name: ${name}}\n`
 
 /** A Deployment with one container. The given container fields start on line 9. */
 export const deployment = (container = 'image: web:1', name = 'web') =>
-  `${head(name, 'Deployment', 'apps/v1')}spec:
+  `${objectHeader(name, 'Deployment', 'apps/v1')}spec:
   template:
     spec:
       containers:

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
 import { readObjects } from '../../src/manifests/load.js'
-import { deployment, head, workspace } from './workspace.js'
+import { deployment, objectHeader, workspace } from './workspace.js'
 
 test.each([
   ['0644', 420],
@@ -28,20 +28,23 @@ test.each([
   ['"{{ $labels.pod }} is down"', '{{ $labels.pod }} is down'],
   ['|\n  {{ .Value }}\n  ---', '{{ .Value }}\n---\n'],
 ])('reads %j', async (text, value) => {
-  const [object] = await workspace(`${head()}value: ${text}`).objects()
+  const [object] = await workspace(`${objectHeader()}value: ${text}`).objects()
   expect(object.value).toEqual(value)
 })
 
 test('keeps a key named __proto__ as data', async () => {
-  const [object] = await workspace(`${head()}value: {__proto__: {a: 1}}`).objects()
+  const [object] = await workspace(`${objectHeader()}value: {__proto__: {a: 1}}`).objects()
   expect(JSON.stringify(object.value)).toBe('{"__proto__":{"a":1}}')
 })
 
 const json = (name: string) => JSON.stringify({ apiVersion: 'v1', kind: 'Pod', metadata: { name } })
-const twoObjects = `${head('a')}---\n${head('b')}`
+const twoObjects = `${objectHeader('a')}---\n${objectHeader('b')}`
 
 test.each([
-  ['empty documents', `---\n# none\n---\n${head('a')}--- # next\n${head('b')}...\n---\n`],
+  [
+    'empty documents',
+    `---\n# none\n---\n${objectHeader('a')}--- # next\n${objectHeader('b')}...\n---\n`,
+  ],
   ['a JSON stream', `${json('a')}\n${json('b')}`],
   ['JSON between separators', `${json('a')}\n---\n${json('b')}`],
   ['a List', `kind: List\nitems: [${json('a')}, {kind: List, items: [${json('b')}]}]`],
@@ -50,8 +53,11 @@ test.each([
     'apiVersion: v1\nkind: PodList\nitems: [metadata: {name: a}, metadata: {name: b}]',
   ],
   ['an empty List', `kind: List\nitems:\n---\n${twoObjects}`],
-  ['a custom kind that ends in List', `${head('a', 'AllowList')}---\n${head('b')}`],
-  ['concatenated files with byte order marks', `\uFEFF${head('a')}---\n\uFEFF${head('b')}`],
+  ['a custom kind that ends in List', `${objectHeader('a', 'AllowList')}---\n${objectHeader('b')}`],
+  [
+    'concatenated files with byte order marks',
+    `\uFEFF${objectHeader('a')}---\n\uFEFF${objectHeader('b')}`,
+  ],
   ['UTF-16LE', Buffer.from(`\uFEFF${twoObjects}`, 'utf16le')],
   ['UTF-16BE', Buffer.from(`\uFEFF${twoObjects}`, 'utf16le').swap16()],
 ])('reads %s', async (_, content) => {
@@ -59,7 +65,7 @@ test.each([
 })
 
 test('warns about a tag and about a duplicate key, whose last value is used', async () => {
-  const project = workspace(`${head()}value: 1\nvalue: 2\nword: !hunter2`)
+  const project = workspace(`${objectHeader()}value: 1\nvalue: 2\nword: !hunter2`)
   expect(await project.objects()).toMatchObject([{ value: 2, word: '' }])
   expect(project.warnings.map(({ position, message }) => [project.at(position), message])).toEqual([
     ['app.yaml:6', 'a word that starts with ! is a YAML tag, and is dropped'],
@@ -95,19 +101,19 @@ test.each([
   [`a: [&a0 x, ${deepAliasChain.join(', ')}]`, 4, /nesting/],
   [`a: {a0: &a0 x, ${aliasBomb.join(', ')}}`, 4, /aliases make/],
 ])('rejects invalid document %# and reports the line', async (text, line, message) => {
-  expect(await workspace(head() + text).problems()).toMatchObject([
+  expect(await workspace(objectHeader() + text).problems()).toMatchObject([
     { reason: 'InvalidManifest', at: `app.yaml:${line}`, message: expect.stringMatching(message) },
   ])
 })
 
 test('accepts the int64 bound of a generated CRD', async () => {
-  const text = `${head()}openAPIV3Schema: {maximum: 9223372036854775807}`
+  const text = `${objectHeader()}openAPIV3Schema: {maximum: 9223372036854775807}`
   expect(await workspace(text).objects()).toMatchObject([{ openAPIV3Schema: { maximum: 2 ** 63 } }])
 })
 
 test('reports the errors in every document and file at once', async () => {
   const project = workspace({
-    'k8s/a.yaml': `${head()}a: [\n---\n${deployment('env: [{name: A, value: 1}]')}`,
+    'k8s/a.yaml': `${objectHeader()}a: [\n---\n${deployment('env: [{name: A, value: 1}]')}`,
     'k8s/b.yaml': 'kind: Pod',
   })
   const problems = await project.problems({ manifests: ['k8s'] })
@@ -133,7 +139,7 @@ test('no message about a malformed Secret contains its value', async () => {
   })
   const property = fc.asyncProperty(noise, noise, async (before, after) => {
     const value = `${before.join('')}hunter2${after.join('')}`
-    const project = workspace(`${head('a', 'Secret', 'v1')}data:\n  password: ${value}\n`)
+    const project = workspace(`${objectHeader('a', 'Secret', 'v1')}data:\n  password: ${value}\n`)
     const problems = await project.load().then(
       () => [],
       (error) => error.problems,
@@ -145,7 +151,7 @@ test('no message about a malformed Secret contains its value', async () => {
 })
 
 test('readObjects keeps status and duplicates, and does not require a name', async () => {
-  const saved = `${head()}status: {size: 9007199254740993}\n`
+  const saved = `${objectHeader()}status: {size: 9007199254740993}\n`
   const { context } = workspace(`${saved}---\n${saved}---\n- kind: Pod`)
   expect(await readObjects(['app.yaml'], context)).toMatchObject([
     { status: { size: 2 ** 53 } },

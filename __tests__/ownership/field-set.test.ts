@@ -2,10 +2,10 @@ import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
 import {
   fieldsPresentIn,
-  extract,
+  extractFields,
   type FieldSet,
-  removedPaths,
-  subtract,
+  findRemovedPaths,
+  subtractFields,
   union,
   withChangedFields,
   withoutField,
@@ -38,7 +38,7 @@ test.each<[string, FieldSet, unknown]>([
   ['the members of a set', { 'f:finalizers': { 'v:"b"': {} } }, { finalizers: ['b'] }],
   ['nothing for a missing field', { 'f:missing': {} }, {}],
 ])('extractFields returns %s', (_, fields, part) => {
-  expect(extract(SPEC, fields)).toEqual(part)
+  expect(extractFields(SPEC, fields)).toEqual(part)
 })
 
 test('subtractFields removes fields that the manifest set, but not defaults or fields to keep', () => {
@@ -49,9 +49,9 @@ test('subtractFields removes fields that the manifest set, but not defaults or f
   }
   const manifest = { selector: { app: 'web' }, ports: [{ port: 80, name: 'http' }] }
 
-  const rest = subtract(SPEC, toRemove, { 'f:ports': { [PORT]: {} } }, manifest)
+  const rest = subtractFields(SPEC, toRemove, { 'f:ports': { [PORT]: {} } }, manifest)
 
-  expect(removedPaths(SPEC, rest)).toEqual([['selector'], ['ports', 0, 'name']])
+  expect(findRemovedPaths(SPEC, rest)).toEqual([['selector'], ['ports', 0, 'name']])
 })
 
 test('fieldsPresentIn omits defaults, and matches a list item that omits a defaulted key', () => {
@@ -75,7 +75,7 @@ test('withChangedFields adds the fields that changed, including those inside a l
 })
 
 test('findRemovedPaths returns the path of a list that has lost an item', () => {
-  expect(removedPaths(SPEC, { ...SPEC, ports: SPEC.ports.slice(1) })).toEqual([['ports']])
+  expect(findRemovedPaths(SPEC, { ...SPEC, ports: SPEC.ports.slice(1) })).toEqual([['ports']])
 })
 
 test.each<[FieldSet, FieldSet]>([

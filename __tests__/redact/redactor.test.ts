@@ -15,7 +15,7 @@ function createRedactor(...values: string[]) {
 
 function redactContainerLog(redactor: Redactor, text: string) {
   const logs = [{ pod: 'web', container: 'app', previous: false, text }]
-  return redactor.note({ message: '', evidence: { events: [], logs } }).evidence?.logs[0].text
+  return redactor.redactNote({ message: '', evidence: { events: [], logs } }).evidence?.logs[0].text
 }
 
 const secrets = fc
@@ -34,7 +34,7 @@ test.each<[string, (value: string) => string]>([
   const around = fc.stringMatching(/^[α-ω ]{0,5}$/)
   fc.assert(
     fc.property(secrets, around, around, (value, before, after) => {
-      expect(createRedactor(value).text(`<${before}${encode(value)}${after}>`)).toMatch(
+      expect(createRedactor(value).redactText(`<${before}${encode(value)}${after}>`)).toMatch(
         /^<[α-ω ]*\*\*\*[α-ω ]*>$/,
       )
     }),
@@ -45,7 +45,7 @@ test.each<[string, (value: string) => string]>([
 test('a value is redacted at any alignment inside longer base64', () => {
   fc.assert(
     fc.property(secrets, fc.string(), fc.string(), (value, before, after) => {
-      const redacted = createRedactor(value).text(base64(before + value + after))
+      const redacted = createRedactor(value).redactText(base64(before + value + after))
       expect(redacted.length).toBeLessThanOrEqual(base64(before + after).length + '***'.length + 6)
     }),
     seeded,
@@ -87,11 +87,11 @@ test.each([
   ['a value split by a colour code', 'correct-horse', 'correct\x1b[31m-horse', '***'],
   ['a value split by an invisible character', 'correct-horse', 'correct\u200b-horse', '***'],
 ])('redacts %s', (_, value, text, expected) => {
-  expect(createRedactor(value).text(text)).toBe(expected)
+  expect(createRedactor(value).redactText(text)).toBe(expected)
 })
 
 test('overlapping values are both redacted completely', () => {
-  expect(createRedactor('abcdefgh12', 'gh12345678').text('abcdefgh12345678!')).toBe('***!')
+  expect(createRedactor('abcdefgh12', 'gh12345678').redactText('abcdefgh12345678!')).toBe('***!')
 })
 
 test.each([
@@ -105,7 +105,7 @@ test.each([
 ])(
   'the short value %j in %j: a message shows %j, and a container log shows %j',
   (value, text, message, log) => {
-    expect(createRedactor(value).text(text)).toBe(message)
+    expect(createRedactor(value).redactText(text)).toBe(message)
     expect(redactContainerLog(createRedactor(value), text)).toBe(log)
   },
 )
@@ -125,21 +125,23 @@ test('all free text is redacted, and names, codes, positions and chains are not'
     position: { file: 'CrashLoop' },
     chain: ['CrashLoop'],
   })
-  expect(createRedactor('CrashLoop').note(noteWith('CrashLoop'))).toEqual(noteWith('***'))
+  expect(createRedactor('CrashLoop').redactNote(noteWith('CrashLoop'))).toEqual(noteWith('***'))
 })
 
 test("an object's namespace stays in a message even if a Secret has the same value", () => {
-  expect(createRedactor('shop').note({ object: web, message: 'in shop' }).message).toBe('in shop')
+  expect(createRedactor('shop').redactNote({ object: web, message: 'in shop' }).message).toBe(
+    'in shop',
+  )
 })
 
 test('redacts one value among thousands, and a truncated copy of a long value', () => {
   const values = Array.from({ length: 3000 }, (_, index) => `same-opening-${index}-end`)
   const large = values.join('/').replaceAll('same', 'large')
   const redactor = createRedactor(...values, large)
-  expect(redactor.text('a same-opening-2999-end b same-opening-3000-end')).toBe(
+  expect(redactor.redactText('a same-opening-2999-end b same-opening-3000-end')).toBe(
     'a *** b same-opening-3000-end',
   )
-  expect(redactor.text(`${large.slice(0, 640)} (cut)`)).toBe('*** (cut)')
+  expect(redactor.redactText(`${large.slice(0, 640)} (cut)`)).toBe('*** (cut)')
 })
 
 test('listeners are notified once per credential, and never for a Secret value', () => {
@@ -151,5 +153,5 @@ test('listeners are notified once per credential, and never for a Secret value',
   redactor.addCredential('a-bearer-token')
   redactor.addCredential('a-bearer-token')
   expect(notified).toEqual(['a-bearer-token'])
-  expect(redactor.text('Bearer a-bearer-token')).toBe('Bearer ***')
+  expect(redactor.redactText('Bearer a-bearer-token')).toBe('Bearer ***')
 })

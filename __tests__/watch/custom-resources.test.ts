@@ -1,20 +1,20 @@
 import { describe, expect, test } from '@jest/globals'
 import type { LiveObject } from '../../src/model/object.js'
 import {
-  at,
+  timestampAt,
   backingOff,
   conditions,
   deployment,
   job,
-  live,
-  NOT_FOUND,
+  liveObject,
+  IMAGE_NOT_FOUND,
   restarted,
-  STARTING,
+  RUNNING_UNREADY,
   statefulSet,
-  told,
-  UP,
-  type World,
-} from '../health/cluster.js'
+  formatFindings,
+  RUNNING_READY,
+  type ObjectTree,
+} from '../health/fixtures.js'
 import { resultOf, type Rollout, simulate, timeline } from './simulation.js'
 
 type Status = object | undefined
@@ -27,7 +27,7 @@ const TIMED_OUT = 'ProgressDeadlineExceeded at 600'
 const observed = (status: object, observedGeneration = 2) => ({ ...status, observedGeneration })
 
 function database(status: Status, spec = {}, generation = 2): LiveObject {
-  return live('Database', { metadata: { generation }, spec, status })
+  return liveObject('Database', { metadata: { generation }, spec, status })
 }
 
 /** A custom resource whose spec this deploy changed. */
@@ -102,9 +102,9 @@ test('an unchanged object is evaluated immediately, but changed configuration po
   })
   expect(await resultOf(unchanged(READY))).toBe('Ready at 0')
   expect(await resultOf(unchanged(TERMINAL_FAILURE))).toBe('ResourceFailed at 0')
-  expect(await resultOf(unchanged(TERMINAL_FAILURE), { changedConfig: [live('Secret')] })).toBe(
-    'ResourceFailed at 30',
-  )
+  expect(
+    await resultOf(unchanged(TERMINAL_FAILURE), { changedConfig: [liveObject('Secret')] }),
+  ).toBe('ResourceFailed at 30')
 })
 
 test('a suspended object is Suspended, even if its operator never reconciles it', async () => {
@@ -133,18 +133,25 @@ test('a rule that cannot be evaluated is a warning, not a failure', async () => 
   }
   const [{ evaluation }] = await simulate([rollout])
   expect(evaluation.state).toBe('TimedOut')
-  expect(told(evaluation.findings)).toEqual(['transient: its failed-when rule cannot be evaluated'])
+  expect(formatFindings(evaluation.findings)).toEqual([
+    'transient: its failed-when rule cannot be evaluated',
+  ])
 })
 
 describe('child objects', () => {
   const owner = database(PROVISIONING)
   const machine = (status: Status, second: number, parent = owner, name = 'a') =>
-    live('Machine', { name, owner: parent, status, metadata: { creationTimestamp: at(second) } })
+    liveObject('Machine', {
+      name,
+      owner: parent,
+      status,
+      metadata: { creationTimestamp: timestampAt(second) },
+    })
   const failedJob = job([], { owner, status: conditions('Failed=True') })
 
   /** An owner that reports `status` until it is ready at second 100. Its children appear at second 1. */
   const ownerOf = (children: LiveObject[], status: Status = PROVISIONING): Rollout => ({
-    stateAt: timeline<World>({
+    stateAt: timeline<ObjectTree>({
       0: [database(status)],
       1: [database(status), ...children],
       100: [database(READY)],
@@ -169,7 +176,7 @@ describe('child objects', () => {
     ],
     [
       "a missing image in a child's pod fails the owner",
-      statefulSet([NOT_FOUND], { owner }),
+      statefulSet([IMAGE_NOT_FOUND], { owner }),
       'ImagePullFailed at 1',
     ],
     [
@@ -188,7 +195,7 @@ describe('child objects', () => {
     ],
     [
       'one crashing pod among ready pods is tolerated',
-      deployment([UP, backingOff(3)], { owner }),
+      deployment([RUNNING_READY, backingOff(3)], { owner }),
       'Ready at 100',
     ],
     [
@@ -201,7 +208,7 @@ describe('child objects', () => {
   })
 
   test('a failure from before this deploy does not count', async () => {
-    const stateAt = timeline<World>({
+    const stateAt = timeline<ObjectTree>({
       0: [owner, machine(TERMINAL_FAILURE, -60)],
       100: [database(READY)],
     })
@@ -209,23 +216,31 @@ describe('child objects', () => {
   })
 
   test('old restarts of a ready pod do not count', async () => {
-    const stateAt = (): World => [owner, ...statefulSet([restarted(9, UP), STARTING], { owner })]
+    const stateAt = (): ObjectTree => [
+      owner,
+      ...statefulSet([restarted(9, RUNNING_READY), RUNNING_UNREADY], { owner }),
+    ]
     const [{ evaluation }] = await simulate([{ stateAt }])
-    expect(told(evaluation.findings)).toEqual([
+    expect(formatFindings(evaluation.findings)).toEqual([
       'waiting: readiness probe of container app has not passed',
     ])
   })
 
   test('an owner with an empty status fails if a new child fails', async () => {
-    expect(await resultOf(ownerOf(statefulSet([NOT_FOUND], { owner }), {}))).toBe(
+    expect(await resultOf(ownerOf(statefulSet([IMAGE_NOT_FOUND], { owner }), {}))).toBe(
       'ImagePullFailed at 1',
     )
-    expect(await resultOf(ownerOf(statefulSet([STARTING], { owner }), {}))).toBe('Unverified at 10')
+    expect(await resultOf(ownerOf(statefulSet([RUNNING_UNREADY], { owner }), {}))).toBe(
+      'Unverified at 10',
+    )
   })
 
   test('owner references that form a loop are followed only once', async () => {
     const child = machine(TERMINAL_FAILURE, 1)
-    const stateAt = (): World => [live('Database', { owner: child, status: PROVISIONING }), child]
+    const stateAt = (): ObjectTree => [
+      liveObject('Database', { owner: child, status: PROVISIONING }),
+      child,
+    ]
     expect(await resultOf({ stateAt })).toBe('ResourceFailed at 0')
   })
 })

@@ -4,12 +4,12 @@ import {
   conditions,
   deployment,
   job,
-  type Run,
-  STARTING,
+  type PartialContainerStatus,
+  RUNNING_UNREADY,
   statefulSet,
-  UP,
+  RUNNING_READY,
   waiting,
-} from '../health/cluster.js'
+} from '../health/fixtures.js'
 import {
   createApplied,
   resultOf,
@@ -22,7 +22,7 @@ import {
 const EXCEEDED = conditions('Progressing=False/ProgressDeadlineExceeded')
 const ONE_MINUTE_DEADLINE = { progressDeadline: 60_000 }
 
-function deploymentRollout(changes: Record<number, Run[]>): Rollout {
+function deploymentRollout(changes: Record<number, PartialContainerStatus[]>): Rollout {
   return { stateAt: (second) => deployment(timeline(changes)(second)) }
 }
 
@@ -36,13 +36,13 @@ test.each([
     20,
   ],
 ])('the deadline is %s', async (_, spec, directives, second) => {
-  const rollout = { stateAt: () => deployment([STARTING], { spec }), directives }
+  const rollout = { stateAt: () => deployment([RUNNING_UNREADY], { spec }), directives }
   expect(await resultOf(rollout, ONE_MINUTE_DEADLINE)).toBe(`ProgressDeadlineExceeded at ${second}`)
 })
 
 test('a missed deadline is a timeout that reports what the pods were waiting for', async () => {
   const [{ evaluation }] = await simulate(
-    [{ stateAt: () => statefulSet([STARTING]) }],
+    [{ stateAt: () => statefulSet([RUNNING_UNREADY]) }],
     ONE_MINUTE_DEADLINE,
   )
   expect(evaluation).toMatchObject({
@@ -59,19 +59,22 @@ test.each([
   'a Deployment that is already past its deadline gets a full new one: ready at %i s',
   async (readyAt, expected) => {
     const stateAt = (second: number) =>
-      deployment([second < readyAt ? STARTING : UP], { status: EXCEEDED })
+      deployment([second < readyAt ? RUNNING_UNREADY : RUNNING_READY], { status: EXCEEDED })
     expect(await resultOf({ stateAt, before: stateAt(0)[0] }, ONE_MINUTE_DEADLINE)).toBe(expected)
   },
 )
 
 test('the deadline restarts whenever the rollout makes progress', async () => {
   const slow = {
-    0: [STARTING, STARTING, STARTING],
-    50: [UP, STARTING, STARTING],
-    100: [UP, UP, STARTING],
+    0: [RUNNING_UNREADY, RUNNING_UNREADY, RUNNING_UNREADY],
+    50: [RUNNING_READY, RUNNING_UNREADY, RUNNING_UNREADY],
+    100: [RUNNING_READY, RUNNING_READY, RUNNING_UNREADY],
   }
   expect(
-    await resultOf(deploymentRollout({ ...slow, 150: [UP, UP, UP] }), ONE_MINUTE_DEADLINE),
+    await resultOf(
+      deploymentRollout({ ...slow, 150: [RUNNING_READY, RUNNING_READY, RUNNING_READY] }),
+      ONE_MINUTE_DEADLINE,
+    ),
   ).toBe('Ready at 150')
   expect(await resultOf(deploymentRollout(slow), ONE_MINUTE_DEADLINE)).toBe(
     'ProgressDeadlineExceeded at 160',
@@ -79,14 +82,19 @@ test('the deadline restarts whenever the rollout makes progress', async () => {
 })
 
 test('a flapping pod counts as progress only the first time that it is ready', async () => {
-  const stateAt = (second: number) => deployment([second % 20 < 10 ? STARTING : UP, STARTING])
+  const stateAt = (second: number) =>
+    deployment([second % 20 < 10 ? RUNNING_UNREADY : RUNNING_READY, RUNNING_UNREADY])
   expect(await resultOf({ stateAt }, ONE_MINUTE_DEADLINE)).toBe('ProgressDeadlineExceeded at 70')
 })
 
 test('the time that an object spends ready does not count against its deadline', async () => {
-  const unreadyAgain = deploymentRollout({ 0: [UP], 100: [STARTING], 130: [UP] })
+  const unreadyAgain = deploymentRollout({
+    0: [RUNNING_READY],
+    100: [RUNNING_UNREADY],
+    130: [RUNNING_READY],
+  })
   const slow = {
-    stateAt: (second: number) => statefulSet([second < 140 ? STARTING : UP]),
+    stateAt: (second: number) => statefulSet([second < 140 ? RUNNING_UNREADY : RUNNING_READY]),
     directives: { 'progress-deadline': '5m' },
   }
   expect(await resultOf([unreadyAgain, slow], ONE_MINUTE_DEADLINE)).toBe(
@@ -95,12 +103,15 @@ test('the time that an object spends ready does not count against its deadline',
 })
 
 test('the timeout ends even a rollout that is making progress', async () => {
-  const rollout = deploymentRollout({ 0: [STARTING, STARTING], 50: [UP, STARTING] })
+  const rollout = deploymentRollout({
+    0: [RUNNING_UNREADY, RUNNING_UNREADY],
+    50: [RUNNING_READY, RUNNING_UNREADY],
+  })
   expect(await resultOf(rollout, { ...ONE_MINUTE_DEADLINE, timeout: 80_000 })).toBe('Timeout at 80')
 })
 
-test.each<[string, Run, Record<string, string>, string]>([
-  ['is running has no deadline', STARTING, {}, 'Ready at 200'],
+test.each<[string, PartialContainerStatus, Record<string, string>, string]>([
+  ['is running has no deadline', RUNNING_UNREADY, {}, 'Ready at 200'],
   [
     'cannot start misses its deadline',
     waiting('ContainerCreating'),
@@ -109,7 +120,7 @@ test.each<[string, Run, Record<string, string>, string]>([
   ],
   [
     'is running misses a deadline that its annotation sets',
-    STARTING,
+    RUNNING_UNREADY,
     { 'progress-deadline': '90s' },
     'ProgressDeadlineExceeded at 90',
   ],
@@ -119,7 +130,7 @@ test.each<[string, Run, Record<string, string>, string]>([
 })
 
 test('warns about a deadline that was already exceeded, and one longer than the timeout', () => {
-  const [object] = deployment([STARTING], {
+  const [object] = deployment([RUNNING_UNREADY], {
     spec: { progressDeadlineSeconds: 7200 },
     status: EXCEEDED,
   })
@@ -133,6 +144,9 @@ test('warns about a deadline that was already exceeded, and one longer than the 
     { message: 'the progress deadline of 2h is longer than the timeout of 1h' },
   ])
   expect(
-    findDeadlineWarnings(createApplied(deployment([UP])[0]), createLimits({ timeout: 1000 })),
+    findDeadlineWarnings(
+      createApplied(deployment([RUNNING_READY])[0]),
+      createLimits({ timeout: 1000 }),
+    ),
   ).toEqual([])
 })

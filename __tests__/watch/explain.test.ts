@@ -4,31 +4,39 @@ import { lastTerminationOf, mergeEvents } from '../../src/watch/evidence.js'
 import { explainFailure } from '../../src/watch/explain.js'
 import { findResponsibleField } from '../../src/watch/responsible-field.js'
 import {
-  at,
+  timestampAt,
   crashed,
-  DENIED,
+  PULL_DENIED,
   deployment,
   event,
   IMAGE,
-  live,
-  NO_SECRET,
-  NOT_FOUND,
+  liveObject,
+  SECRET_MISSING,
+  IMAGE_NOT_FOUND,
   pod,
-  STARTING,
-  UP,
+  RUNNING_UNREADY,
+  RUNNING_READY,
   waiting,
-  type World,
-} from '../health/cluster.js'
+  type ObjectTree,
+} from '../health/fixtures.js'
 import { createApplied, simulate } from './simulation.js'
 
-async function errorFor(world: World) {
+async function errorFor(world: ObjectTree) {
   const [{ evaluation }] = await simulate([{ stateAt: () => world }], { progressDeadline: 20_000 })
   return explainFailure(createApplied(world[0]), evaluation, evaluation.problem!)
 }
 
 test('an error starts with the worst finding, merged across pods, with its chain of owners', async () => {
   expect(
-    await errorFor(deployment([NO_SECRET, NOT_FOUND, STARTING, NOT_FOUND, NOT_FOUND])),
+    await errorFor(
+      deployment([
+        SECRET_MISSING,
+        IMAGE_NOT_FOUND,
+        RUNNING_UNREADY,
+        IMAGE_NOT_FOUND,
+        IMAGE_NOT_FOUND,
+      ]),
+    ),
   ).toMatchObject({
     reason: 'ImagePullFailed',
     message: 'image not found',
@@ -42,7 +50,7 @@ test('an error shows three other problems, and counts the rest', async () => {
   const missingSecrets = [...'abcde'].map((name) =>
     waiting('CreateContainerConfigError', `secret "${name}" not found`),
   )
-  const { detail = '' } = await errorFor(deployment([NOT_FOUND, ...missingSecrets]))
+  const { detail = '' } = await errorFor(deployment([IMAGE_NOT_FOUND, ...missingSecrets]))
   expect(detail.split('\n').map((line) => line.slice(0, 14))).toEqual([
     'lab.test/app:1',
     'Also: Secret a',
@@ -53,7 +61,7 @@ test('an error shows three other problems, and counts the rest', async () => {
 })
 
 test('a timeout names its cause and the last status', async () => {
-  expect(await errorFor(deployment([UP, DENIED]))).toMatchObject({
+  expect(await errorFor(deployment([RUNNING_READY, PULL_DENIED]))).toMatchObject({
     reason: 'ProgressDeadlineExceeded',
     message: 'no progress for 20s: image pull was denied',
     detail: expect.stringMatching(/\(1 of 2 new pods\)\nLast status: 2 of 2 updated, 1 ready$/),
@@ -61,7 +69,7 @@ test('a timeout names its cause and the last status', async () => {
 })
 
 test('a timeout with no other detail has the last status in its message', async () => {
-  const error = await errorFor([live('Service', { spec: { type: 'LoadBalancer' } })])
+  const error = await errorFor([liveObject('Service', { spec: { type: 'LoadBalancer' } })])
   expect(error.message).toMatch(/^no progress for 20s: [^:]+ \(last status: [^:]+\)$/)
   expect(error.detail).toBeUndefined()
 })
@@ -92,7 +100,7 @@ test.each<[Partial<Finding>, string]>([
   ],
   [{ path: ['metadata', 'annotations'] }, 'metadata.annotations'],
 ])('the field responsible for %j is "%s"', (finding, path) => {
-  const subject = live('Pod', { spec })
+  const subject = liveObject('Pod', { spec })
   expect(
     findResponsibleField(subject, { severity: 'permanent', message: '', subject, ...finding }).join(
       '.',
@@ -101,14 +109,14 @@ test.each<[Partial<Finding>, string]>([
 })
 
 test('events are merged, oldest first, and only the latest ten are kept', () => {
-  const replicaSet = live('ReplicaSet')
+  const replicaSet = liveObject('ReplicaSet')
   const rejected = (name: string, second: number, count: number) =>
     event(replicaSet, 'FailedCreate', `pods "${name}" is forbidden`, {
-      lastTimestamp: at(second),
+      lastTimestamp: timestampAt(second),
       count,
     })
   const others = Array.from({ length: 12 }, (_, index) =>
-    event(replicaSet, 'Other', `${index}`, { lastTimestamp: at(index) }),
+    event(replicaSet, 'Other', `${index}`, { lastTimestamp: timestampAt(index) }),
   )
 
   const merged = mergeEvents([rejected('b', 20, 3), ...others, rejected('a', 1, 2)])

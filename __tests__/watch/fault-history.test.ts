@@ -2,30 +2,30 @@ import { describe, expect, test } from '@jest/globals'
 import { DeployActivity } from '../../src/watch/deploy-activity.js'
 import { RolloutEvaluator } from '../../src/watch/rollout-evaluator.js'
 import {
-  at,
+  timestampAt,
   backingOff,
   conditions,
   crashed,
-  DENIED,
+  PULL_DENIED,
   deployment,
   event,
   IMAGE,
   job,
-  live,
-  NO_SECRET,
-  NOT_FOUND,
-  PROBE,
+  liveObject,
+  SECRET_MISSING,
+  IMAGE_NOT_FOUND,
+  READINESS_PROBE,
   pullError,
   restarted,
-  type Run,
-  STARTING,
+  type PartialContainerStatus,
+  RUNNING_UNREADY,
   statefulSet,
-  told,
-  UP,
+  formatFindings,
+  RUNNING_READY,
   waiting,
-  type WorkloadParts,
-  type World,
-} from '../health/cluster.js'
+  type WorkloadOptions,
+  type ObjectTree,
+} from '../health/fixtures.js'
 import {
   createApplied,
   resultOf,
@@ -42,7 +42,7 @@ const COMPLETE = job([], { status: conditions('Complete=True') })
 
 /** A container that the kubelet restarts immediately, and then after 10, 20 and 40 s. */
 const CRASH_LOOP = {
-  0: STARTING,
+  0: RUNNING_UNREADY,
   1: crashed(1),
   2: restarted(1),
   3: backingOff(2),
@@ -54,39 +54,43 @@ const CRASH_LOOP = {
   76: backingOff(5),
 }
 
-function app(changes: Record<number, Run>, parts?: WorkloadParts): Rollout {
+function app(changes: Record<number, PartialContainerStatus>, parts?: WorkloadOptions): Rollout {
   return { stateAt: (second) => deployment([timeline(changes)(second)], parts) }
 }
 
-function database(changes: Record<number, Run>): Rollout {
+function database(changes: Record<number, PartialContainerStatus>): Rollout {
   return { stateAt: (second) => statefulSet([timeline(changes)(second)]) }
 }
 
-test.each<[string, Record<number, Run>, string]>([
-  ['a missing image fails immediately', { 0: STARTING, 2: NOT_FOUND }, 'ImagePullFailed at 2'],
+test.each<[string, Record<number, PartialContainerStatus>, string]>([
+  [
+    'a missing image fails immediately',
+    { 0: RUNNING_UNREADY, 2: IMAGE_NOT_FOUND },
+    'ImagePullFailed at 2',
+  ],
   [
     'a missing Secret fails after failure-grace',
-    { 0: STARTING, 2: NO_SECRET },
+    { 0: RUNNING_UNREADY, 2: SECRET_MISSING },
     'ContainerConfigError at 32',
   ],
   [
     'a Secret that is created within failure-grace causes no failure',
-    { 0: NO_SECRET, 29: STARTING, 50: UP },
+    { 0: SECRET_MISSING, 29: RUNNING_UNREADY, 50: RUNNING_READY },
     'Ready at 50',
   ],
   [
     'a fault that clears and returns gets a new grace period',
-    { 0: NO_SECRET, 20: STARTING, 25: NO_SECRET },
+    { 0: SECRET_MISSING, 20: RUNNING_UNREADY, 25: SECRET_MISSING },
     'ContainerConfigError at 55',
   ],
   [
     'a denied pull still fails after ImagePullBackOff replaces its message',
-    { 0: DENIED, 5: waiting('ImagePullBackOff', BACK_OFF) },
+    { 0: PULL_DENIED, 5: waiting('ImagePullBackOff', BACK_OFF) },
     'ImagePullFailed at 30',
   ],
   [
     'the grace period for a denied pull excludes an earlier registry outage',
-    { 0: pullError('503 Service Unavailable'), 100: DENIED },
+    { 0: pullError('503 Service Unavailable'), 100: PULL_DENIED },
     'ImagePullFailed at 130',
   ],
   [
@@ -101,21 +105,21 @@ test.each<[string, Record<number, Run>, string]>([
     { 0: backingOff(3, { reason: 'OOMKilled' }) },
     'OOMKilled at 30',
   ],
-  ['two crashes are not a crash loop', { 0: STARTING, 1: backingOff(2) }, TIMED_OUT],
+  ['two crashes are not a crash loop', { 0: RUNNING_UNREADY, 1: backingOff(2) }, TIMED_OUT],
   [
     'three widely spaced crashes are a crash loop',
-    { 0: STARTING, 40: restarted(1), 80: restarted(2), 120: crashed(3) },
+    { 0: RUNNING_UNREADY, 40: restarted(1), 80: restarted(2), 120: crashed(3) },
     'CrashLoop at 120',
   ],
   [
     'a container that is running after three crashes may still become ready',
-    { 0: crashed(3), 20: restarted(3), 90: restarted(3, UP) },
+    { 0: crashed(3), 20: restarted(3), 90: restarted(3, RUNNING_READY) },
     'Ready at 95',
   ],
-  ['old restarts of a ready pod do not count', { 0: restarted(50, UP) }, 'Ready at 0'],
+  ['old restarts of a ready pod do not count', { 0: restarted(50, RUNNING_READY) }, 'Ready at 0'],
   [
     'one new crash after very old restarts is not a crash loop',
-    { 0: restarted(50, STARTING, { finishedAt: at(-86_400) }), 5: crashed(51) },
+    { 0: restarted(50, RUNNING_UNREADY, { finishedAt: timestampAt(-86_400) }), 5: crashed(51) },
     TIMED_OUT,
   ],
 ])('%s', async (_, changes, expected) => {
@@ -126,17 +130,17 @@ test.each([
   ['succeeds', 'Ready at 90'],
   ['is denied again', 'ImagePullFailed at 90'],
 ])('waits for a slow retry of a denied pull, which %s', async (result, expected) => {
-  const world = deployment([DENIED])
+  const world = deployment([PULL_DENIED])
   const pullEvent = (prefix: string, second: number) =>
     event(world[2], '', `${prefix} image "${IMAGE}": 401 Unauthorized`, {
-      lastTimestamp: at(second),
+      lastTimestamp: timestampAt(second),
     })
-  const stateAt = timeline<World>({
+  const stateAt = timeline<ObjectTree>({
     0: [...world, pullEvent('Pulling', 0), pullEvent('Failed to pull', 0)],
     12: [...world, pullEvent('Pulling', 12), pullEvent('Failed to pull', 0)],
     90:
       result === 'succeeds'
-        ? deployment([UP])
+        ? deployment([RUNNING_READY])
         : [...world, pullEvent('Pulling', 12), pullEvent('Failed to pull', 90)],
   })
   expect(await resultOf({ stateAt })).toBe(expected)
@@ -150,12 +154,17 @@ test('max-crashes and failure-grace must both be met', async () => {
 })
 
 test('old restarts of a ready pod produce no findings', async () => {
-  const [{ evaluation }] = await simulate([app({ 0: restarted(50, UP) })])
+  const [{ evaluation }] = await simulate([app({ 0: restarted(50, RUNNING_READY) })])
   expect(evaluation.findings).toEqual([])
 })
 
 test('a pod with no probe that is ready between its crashes is still a crash loop', async () => {
-  const changes = { ...CRASH_LOOP, 0: UP, 2: restarted(1, UP), 13: restarted(2, UP) }
+  const changes = {
+    ...CRASH_LOOP,
+    0: RUNNING_READY,
+    2: restarted(1, RUNNING_READY),
+    13: restarted(2, RUNNING_READY),
+  }
   expect(await resultOf(app(changes, { container: {} }))).toBe('CrashLoop at 31')
 })
 
@@ -166,20 +175,24 @@ test("a Job's backoffLimit decides how many crashes are allowed", async () => {
 })
 
 test("one pod's fault always fails a StatefulSet, but a Deployment only if no new pod is ready", async () => {
-  expect(await resultOf({ stateAt: () => statefulSet([UP, NOT_FOUND]) })).toBe(
+  expect(await resultOf({ stateAt: () => statefulSet([RUNNING_READY, IMAGE_NOT_FOUND]) })).toBe(
     'ImagePullFailed at 0',
   )
-  expect(await resultOf({ stateAt: () => deployment([STARTING, NOT_FOUND]) })).toBe(
+  expect(await resultOf({ stateAt: () => deployment([RUNNING_UNREADY, IMAGE_NOT_FOUND]) })).toBe(
     'ImagePullFailed at 0',
   )
-  expect(await resultOf({ stateAt: () => deployment([UP, NOT_FOUND]) })).toBe(TIMED_OUT)
+  expect(await resultOf({ stateAt: () => deployment([RUNNING_READY, IMAGE_NOT_FOUND]) })).toBe(
+    TIMED_OUT,
+  )
 })
 
 test("ready pods make another pod's fault tolerable, but not the workload's own fault", async () => {
   const directives = { 'failed-when': 'spec.replicas == 1' }
-  expect(await resultOf({ ...app({ 0: UP }), directives })).toBe('ResourceFailed at 0')
+  expect(await resultOf({ ...app({ 0: RUNNING_READY }), directives })).toBe('ResourceFailed at 0')
 
-  const [workload, replicaSet, ...pods] = deployment([UP, NOT_FOUND], { replicas: 3 })
+  const [workload, replicaSet, ...pods] = deployment([RUNNING_READY, IMAGE_NOT_FOUND], {
+    replicas: 3,
+  })
   const status = conditions('ReplicaFailure=True/FailedCreate: pods "web-2" is forbidden: no')
   const [{ summary, evaluation }] = await simulate([
     { stateAt: () => [workload, { ...replicaSet, status }, ...pods] },
@@ -191,28 +204,28 @@ test("ready pods make another pod's fault tolerable, but not the workload's own 
 })
 
 describe('while other objects in the deploy are starting', () => {
-  const slowDatabase = database({ 0: STARTING, 50: UP })
+  const slowDatabase = database({ 0: RUNNING_UNREADY, 50: RUNNING_READY })
 
   test('a crashing app gets one more start after its database is ready', async () => {
     expect(await resultOf([app(CRASH_LOOP), slowDatabase])).toBe('CrashLoop at 76, Ready at 50')
-    expect(await resultOf([app({ ...CRASH_LOOP, 76: restarted(4, UP) }), slowDatabase])).toBe(
-      'Ready at 81, Ready at 50',
-    )
+    expect(
+      await resultOf([app({ ...CRASH_LOOP, 76: restarted(4, RUNNING_READY) }), slowDatabase]),
+    ).toBe('Ready at 81, Ready at 50')
   })
 
   test('a start just after the database becomes ready does not count as the extra start', async () => {
-    expect(await resultOf([app(CRASH_LOOP), database({ 0: STARTING, 33: UP })])).toBe(
-      'CrashLoop at 76, Ready at 33',
-    )
+    expect(
+      await resultOf([app(CRASH_LOOP), database({ 0: RUNNING_UNREADY, 33: RUNNING_READY })]),
+    ).toBe('CrashLoop at 76, Ready at 33')
   })
 
   test('the app also gets the extra start if the database recovers from a crash', async () => {
-    const recovering = database({ 0: crashed(1), 1: restarted(1), 20: restarted(1, UP) })
+    const recovering = database({ 0: crashed(1), 1: restarted(1), 20: restarted(1, RUNNING_READY) })
     expect(await resultOf([app(CRASH_LOOP), recovering])).toBe('CrashLoop at 35, Ready at 25')
   })
 
   test('a workload that was ready all along does not postpone the failure', async () => {
-    expect(await resultOf([app(CRASH_LOOP), database({ 0: UP })])).toBe(
+    expect(await resultOf([app(CRASH_LOOP), database({ 0: RUNNING_READY })])).toBe(
       'CrashLoop at 31, Ready at 0',
     )
   })
@@ -227,7 +240,7 @@ describe('while other objects in the deploy are starting', () => {
     // The container is down for the first 10 s of every 20 s, and ready for the other 10 s.
     const stateAt = (second: number) => {
       const crashes = Math.floor(second / 20) + 1
-      return deployment([second % 20 < 10 ? crashed(crashes) : restarted(crashes, UP)])
+      return deployment([second % 20 < 10 ? crashed(crashes) : restarted(crashes, RUNNING_READY)])
     }
     expect(await resultOf([{ stateAt }, database({ 0: crashed(1) })])).toBe(
       `CrashLoop at 60, ${TIMED_OUT}`,
@@ -235,35 +248,35 @@ describe('while other objects in the deploy are starting', () => {
   })
 
   test('the failure for a missing image is never postponed', async () => {
-    expect(await resultOf([slowDatabase, app({ 0: NOT_FOUND })])).toBe(
+    expect(await resultOf([slowDatabase, app({ 0: IMAGE_NOT_FOUND })])).toBe(
       'Ready at 50, ImagePullFailed at 0',
     )
   })
 
   test('a running Job postpones the grace period for a missing Secret, but other workloads do not', async () => {
-    const secretCreator = { stateAt: timeline({ 0: job([STARTING]), 100: COMPLETE }) }
-    expect(await resultOf([app({ 0: NO_SECRET }), secretCreator])).toBe(
+    const secretCreator = { stateAt: timeline({ 0: job([RUNNING_UNREADY]), 100: COMPLETE }) }
+    expect(await resultOf([app({ 0: SECRET_MISSING }), secretCreator])).toBe(
       'ContainerConfigError at 130, Ready at 100',
     )
-    expect(await resultOf([app({ 0: NO_SECRET }), slowDatabase])).toBe(
+    expect(await resultOf([app({ 0: SECRET_MISSING }), slowDatabase])).toBe(
       'ContainerConfigError at 30, Ready at 50',
     )
   })
 
   test('a Job that is missing the same Secret does not postpone the grace period', async () => {
-    expect(await resultOf([app({ 0: NO_SECRET }), { stateAt: () => job([NO_SECRET]) }])).toBe(
-      'ContainerConfigError at 30, ContainerConfigError at 30',
-    )
+    expect(
+      await resultOf([app({ 0: SECRET_MISSING }), { stateAt: () => job([SECRET_MISSING]) }]),
+    ).toBe('ContainerConfigError at 30, ContainerConfigError at 30')
   })
 })
 
 describe('when the deploy has changed a Secret that the pod uses', () => {
-  const container = { ...PROBE, envFrom: [{ secretRef: { name: 'keys' } }] }
-  const changedSecret = (name: string) => ({ changedConfig: [live('Secret', { name })] })
+  const container = { ...READINESS_PROBE, envFrom: [{ secretRef: { name: 'keys' } }] }
+  const changedSecret = (name: string) => ({ changedConfig: [liveObject('Secret', { name })] })
 
   test('a container that is backing off gets one more start', async () => {
     const looping = app(
-      { 0: backingOff(9, { finishedAt: at(-100) }), 200: crashed(10) },
+      { 0: backingOff(9, { finishedAt: timestampAt(-100) }), 200: crashed(10) },
       { container },
     )
     expect(await resultOf(looping, changedSecret('keys'))).toBe('CrashLoop at 200')
@@ -272,14 +285,14 @@ describe('when the deploy has changed a Secret that the pod uses', () => {
 
   test('a denied pull gets one more attempt', async () => {
     const earlierDenial = waiting('ImagePullBackOff', `${BACK_OFF}: ErrImagePull: 401 Unauthorized`)
-    const denied = app({ 0: earlierDenial, 200: DENIED, 210: earlierDenial }, { container })
+    const denied = app({ 0: earlierDenial, 200: PULL_DENIED, 210: earlierDenial }, { container })
     expect(await resultOf(denied, changedSecret('keys'))).toBe('ImagePullFailed at 230')
     expect(await resultOf(denied)).toBe('ImagePullFailed at 30')
   })
 })
 
 test('once a missing Secret exists, only the deadline applies', () => {
-  const world = deployment([NO_SECRET])
+  const world = deployment([SECRET_MISSING])
   const applied = createApplied(world[0])
   const evaluator = new RolloutEvaluator(
     applied,
@@ -293,6 +306,6 @@ test('once a missing Secret exists, only the deadline applies', () => {
 
   evaluator.clearMissingDependency({ kind: 'Secret', name: 'keys' })
 
-  expect(told(evaluateAt(1000).findings)).toEqual(['transient: Secret keys is missing'])
+  expect(formatFindings(evaluateAt(1000).findings)).toEqual(['transient: Secret keys is missing'])
   expect(evaluateAt(600_000).state).toBe('TimedOut')
 })

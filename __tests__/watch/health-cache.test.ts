@@ -1,23 +1,23 @@
 import { expect, test } from '@jest/globals'
 import { HealthCache } from '../../src/watch/health-cache.js'
 import {
-  around,
+  healthContextOf,
   deployment,
   event,
-  live,
-  NOT_FOUND,
-  STARTING,
-  type World,
-} from '../health/cluster.js'
+  liveObject,
+  IMAGE_NOT_FOUND,
+  RUNNING_UNREADY,
+  type ObjectTree,
+} from '../health/fixtures.js'
 
-const world = deployment([STARTING])
+const world = deployment([RUNNING_UNREADY])
 const [workload, replicaSet, pod] = world
 
-test.each<[string, World, boolean]>([
+test.each<[string, ObjectTree, boolean]>([
   ['nothing', [...world], true],
-  ['an unrelated pod', [...world, live('Pod', { name: 'stray' })], true],
+  ['an unrelated pod', [...world, liveObject('Pod', { name: 'stray' })], true],
   ['the object', [{ ...workload }, replicaSet, pod], false],
-  ['a pod', [workload, replicaSet, deployment([NOT_FOUND])[2]], false],
+  ['a pod', [workload, replicaSet, deployment([IMAGE_NOT_FOUND])[2]], false],
   ['the set of pods', [workload, replicaSet], false],
   ["a pod's event list", [...world, event(pod, 'Unhealthy', '')], false],
 ])(
@@ -25,7 +25,7 @@ test.each<[string, World, boolean]>([
   (_, laterWorld, isReused) => {
     const cache = new HealthCache({})
     const [first, second] = [world, laterWorld].map((each) =>
-      cache.assess({ live: each[0], context: around(each) }),
+      cache.assess({ live: each[0], context: healthContextOf(each) }),
     )
     expect(first === second).toBe(isReused)
   },

@@ -1,7 +1,7 @@
 // Simulates a deploy on a fake clock: each object's cluster state is a function of time, and it is
 // evaluated twice a second.
 
-import { rulesFor } from '../../src/health/assess.js'
+import { readHealthRules } from '../../src/health/assess.js'
 import { manifestOf } from '../../src/manifests/directives.js'
 import type { LiveObject } from '../../src/model/object.js'
 import { resolvedObject } from '../../src/model/plan.js'
@@ -11,13 +11,13 @@ import type { Evaluation } from '../../src/watch/evaluation.js'
 import type { WatchLimits } from '../../src/watch/limits.js'
 import type { Observation } from '../../src/watch/observation.js'
 import { RolloutEvaluator } from '../../src/watch/rollout-evaluator.js'
-import { around, at, type World } from '../health/cluster.js'
+import { healthContextOf, timestampAt, type ObjectTree } from '../health/fixtures.js'
 import { FakeClock } from '../support/fake-clock.js'
 
 /** The rollout of one object in a simulated deploy. */
 export interface Rollout {
   /** Returns the object, followed by its children and events, at a second of the deploy. */
-  stateAt: (second: number) => World
+  stateAt: (second: number) => ObjectTree
   /** The object before the deploy. If it is missing, the deploy created the object. */
   before?: LiveObject
   /** `kube-rollout/…` annotations, without the prefix. */
@@ -54,7 +54,7 @@ export function createLimits({
     settle: 'auto',
     timeout,
     endsAt: timeout,
-    localTime: (timestamp) => Date.parse(timestamp) - Date.parse(at(0)),
+    localTime: (timestamp) => Date.parse(timestamp) - Date.parse(timestampAt(0)),
     ...limits,
   }
 }
@@ -70,12 +70,12 @@ export function createApplied(
   )
   const manifest = manifestOf({ ...object, metadata: { ...metadata, annotations } })
   const managedFields = [
-    { manager: 'kube-rollout', operation: 'Apply' as const, apiVersion, time: at(0) },
+    { manager: 'kube-rollout', operation: 'Apply' as const, apiVersion, time: timestampAt(0) },
   ]
   const resource = { apiVersion, kind, plural: '', namespaced: true, hasStatus: true }
   return {
     ...resolvedObject({ resource, namespace: 'shop', name: metadata.name }, manifest),
-    rules: rulesFor(manifest.object),
+    rules: readHealthRules(manifest.object),
     live: { ...object, metadata: { ...metadata, managedFields } },
     before,
   }
@@ -83,13 +83,13 @@ export function createApplied(
 
 /** Returns a complete observation of the first object in `world`. */
 export function createObservation(
-  world: World,
+  world: ObjectTree,
   applied: AppliedObject,
   listedAt: number,
 ): Observation {
   return {
     live: world[0],
-    context: around(world, {
+    context: healthContextOf(world, {
       before: applied.before,
       isAfterChange: (time) => isAfterChange(applied, time),
     }),

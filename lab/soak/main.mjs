@@ -1,7 +1,7 @@
 // `npm run soak` runs the soak test and prints its results. See docs/performance.md.
 import { parseArgs } from 'node:util'
 import { restartApiServer, useLab } from '../start.mjs'
-import { soak } from './soak.mjs'
+import { runSoak } from './soak.mjs'
 
 const { values: flags } = parseArgs({
   options: {
@@ -25,9 +25,11 @@ const lab = await useLab()
 let finishedDeploys = 0
 let restarting = Promise.resolve()
 
-function onResult({ index, kind, run, injectedFaults, mistakes, before, after }) {
+function onResult({ index, variant, run, injectedFaults, mistakes, before, after }) {
   const faults = [...new Set(injectedFaults)].join(', ')
-  console.log(`${index} ${kind}: ${run.outputs.status} in ${run.seconds.toFixed(1)} s [${faults}]`)
+  console.log(
+    `${index} ${variant}: ${run.outputs.status} in ${run.seconds.toFixed(1)} s [${faults}]`,
+  )
   if (mistakes.length > 0) {
     console.log(`WRONG: ${mistakes.join('; ')}\n${JSON.stringify({ before, after })}`)
     console.log(run.log.replace(/^/gm, '│ '))
@@ -40,11 +42,11 @@ function onResult({ index, kind, run, injectedFaults, mistakes, before, after })
 }
 
 try {
-  const results = await soak(lab, { seed: flags.seed, deploys, lanes, onResult })
+  const results = await runSoak(lab, { seed: flags.seed, deploys, lanes, onResult })
   await restarting
   const outcomes = results.map(
-    ({ kind, run: { outputs } }) =>
-      `${kind}: ${outputs.phase} ${outputs['failure-reason']}, rollback ${outputs.rollback}`,
+    ({ variant, run: { outputs } }) =>
+      `${variant}: ${outputs.phase} ${outputs['failure-reason']}, rollback ${outputs.rollback}`,
   )
   const wrongResults = results.filter(({ mistakes }) => mistakes.length > 0)
   console.log(`\nFaults:\n${formatCounts(results.flatMap(({ injectedFaults }) => injectedFaults))}`)

@@ -16,7 +16,7 @@ const BROKEN_VARIANTS = Object.keys(VARIANTS).filter((name) => VARIANTS[name].ex
  * Runs `deploys` deploys and returns a result for each. They are split between `lanes` concurrent
  * lanes. A lane is a sequence of deploys of one app, in a namespace of its own.
  */
-export async function soak(lab, options) {
+export async function runSoak(lab, options) {
   const lanes = Array.from({ length: options.lanes }, (_, lane) => runLane(lab, lane, options))
   return (await Promise.all(lanes)).flat()
 }
@@ -37,7 +37,7 @@ async function runLane(lab, lane, { seed, deploys, lanes, quick, onResult }) {
     const after = await readAppState(lab, namespace)
     const mistakes = findMistakes({ version, run, before, after })
     const { injectedFaults } = faultPlan
-    results.push({ index, kind: variant, run, injectedFaults, mistakes, before, after })
+    results.push({ index, variant, run, injectedFaults, mistakes, before, after })
     onResult?.(results.at(-1))
     before = after
   }

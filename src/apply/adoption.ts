@@ -11,11 +11,11 @@ import type { KubeObject, LiveObject, ManagedFieldsEntry } from '../model/object
 import {
   fieldsPresentIn,
   type FieldSet,
-  subtract,
+  subtractFields,
   union,
   withoutField,
 } from '../ownership/field-set.js'
-import { isOurApply, managedFieldsOf } from '../ownership/managers.js'
+import { isOurApply, managedFieldsOf } from '../ownership/field-managers.js'
 import type { Settings } from '../settings/settings.js'
 
 export type ConflictPolicy = Pick<Settings, 'forceConflicts'>
@@ -166,7 +166,7 @@ export function simulateAdoption(
     fieldsOwnedBy((manager) => !previous.includes(manager)),
     { 'f:metadata': { 'f:name': {} } },
   )
-  return subtract(
+  return subtractFields(
     dryRunResult,
     removed,
     kept,

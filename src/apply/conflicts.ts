@@ -6,7 +6,7 @@ import type { KubeObject, LiveObject } from '../model/object.js'
 import { locationOf, type ObjectSnapshot } from '../model/plan.js'
 import { type Note, type Problem, ProblemError } from '../model/problem.js'
 import { formatList } from '../model/text.js'
-import { isOurApply, managedFieldsOf } from '../ownership/managers.js'
+import { isOurApply, managedFieldsOf } from '../ownership/field-managers.js'
 import { type ConflictPolicy, isClientSideApply } from './adoption.js'
 
 /** A field that an apply would change, and that another manager owns. */

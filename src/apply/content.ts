@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { isGeneratedAnnotation } from '../model/annotations.js'
 import type { JsonMap } from '../model/json.js'
 import type { KubeObject } from '../model/object.js'
-import { payloadOf } from '../ownership/managers.js'
+import { payloadOf } from '../ownership/field-managers.js'
 
 /** Returns the object without its status and the metadata that the server and deploy tools generate. */
 export function contentOf(object: KubeObject): JsonMap {

@@ -1,6 +1,6 @@
 // Turns the API server's rejection of an object into a problem on the manifest line that caused it.
 import { ApiError, type StatusCause } from '../cluster/api-error.js'
-import { apiProblem, problemsOf } from '../cluster/problems.js'
+import { apiErrorToProblem, toProblems } from '../cluster/problems.js'
 import { formatFieldPath, parseFieldPath } from '../manifests/field-path.js'
 import { dig, digMap, type FieldPath, isMap } from '../model/json.js'
 import { isKind, locationOf, type ObjectSnapshot, type ResolvedObject } from '../model/plan.js'
@@ -25,7 +25,7 @@ export function explainRejection(
   defaultNamespace: string,
 ): Problem {
   if (!(error instanceof ApiError)) {
-    const [problem] = problemsOf(error)
+    const [problem] = toProblems(error)
     return {
       ...locationOf(object),
       reason: 'InternalError',
@@ -51,13 +51,13 @@ export function explainRejection(
   if (reason === 'AdmissionDenied') {
     return {
       ...location,
-      ...apiProblem(error),
+      ...apiErrorToProblem(error),
       message: 'an admission policy of the cluster rejects it',
     }
   }
   if (reason === 'InvalidManifest' && first)
     return { ...location, ...invalidFieldProblem(causes, object) }
-  return { ...locationOf(object), ...apiProblem(error) }
+  return { ...locationOf(object), ...apiErrorToProblem(error) }
 }
 
 function missingNamespaceProblem(object: ResolvedObject, defaultNamespace: string): Problem {

@@ -1,7 +1,7 @@
 // Decides which replica count to send, so that a deploy never resets an autoscaled workload.
 import { dig, digMap, digNumber } from '../model/json.js'
 import type { KubeObject, ManagedFieldsEntry } from '../model/object.js'
-import { isOurApply, managedFieldsOf } from '../ownership/managers.js'
+import { isOurApply, managedFieldsOf } from '../ownership/field-managers.js'
 
 export function replicasOf(object?: KubeObject): number | undefined {
   return digNumber(object, 'spec', 'replicas')

@@ -1,7 +1,7 @@
 import { dig, digMap, digString } from '../model/json.js'
 import { podSpecPath } from '../model/kinds.js'
 import type { KubeObject } from '../model/object.js'
-import { isOurApply, managedFieldsOf } from '../ownership/managers.js'
+import { isOurApply, managedFieldsOf } from '../ownership/field-managers.js'
 import { type ConflictPolicy, previousManagersOf } from './adoption.js'
 
 const SERVICE_ACCOUNT_FIELDS = ['serviceAccountName', 'serviceAccount']

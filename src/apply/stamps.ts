@@ -5,7 +5,7 @@ import { dig } from '../model/json.js'
 import { isWorkload } from '../model/kinds.js'
 import type { KubeObject } from '../model/object.js'
 import type { Provenance } from '../model/provenance.js'
-import { managedFieldsOf, ourFields } from '../ownership/managers.js'
+import { managedFieldsOf, ourFields } from '../ownership/field-managers.js'
 
 const CHANGE_CAUSE = 'kubernetes.io/change-cause'
 const CHANGE_CAUSE_PREFIX = 'kube-rollout'

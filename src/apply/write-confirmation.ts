@@ -7,8 +7,8 @@ import { withTimeLimit } from '../model/abort.js'
 import type { Clock } from '../model/clock.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
 import { type Change, isKind } from '../model/plan.js'
-import { extract } from '../ownership/field-set.js'
-import { ourFields } from '../ownership/managers.js'
+import { extractFields } from '../ownership/field-set.js'
+import { ourFields } from '../ownership/field-managers.js'
 import { hasSameContent } from './content.js'
 import { restartedAt } from './restart.js'
 import { createReplacement, type WriteContext } from './write.js'
@@ -31,7 +31,7 @@ interface RequestContext {
 export function wasRejected(error: unknown): boolean {
   if (!(error instanceof ApiError)) return false
   // After a 401, the request is sent once more with new credentials.
-  return error.code === 401 ? error.attempts <= 2 : error.attempts === 1 && !error.transient
+  return error.code === 401 ? error.attempts <= 2 : error.attempts === 1 && !error.isTransient
 }
 
 /** Reads an object even if the run was cancelled or timed out. Returns undefined if the read fails. */
@@ -68,7 +68,7 @@ export function hasTakenEffect({ before, preview, action }: Change, live?: LiveO
   if (action === 'Recreated' || hasSameContent(live, before)) return false
   const expected = preview ?? live
   const ourValues = (object: KubeObject): unknown =>
-    extract({ ...object, metadata: {} }, { '.': {}, ...ourFields(expected) })
+    extractFields({ ...object, metadata: {} }, { '.': {}, ...ourFields(expected) })
   return isDeepStrictEqual(ourValues(live), ourValues(expected))
 }
 

@@ -45,7 +45,7 @@ export class ApiError extends Error {
     this.retryAfterMs = failure.retryAfterMs ?? 0
   }
 
-  get transient(): boolean {
+  get isTransient(): boolean {
     return this.budget !== undefined
   }
 }
@@ -58,7 +58,7 @@ export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
 /**
  * Returns a `catch` handler that yields undefined for these HTTP statuses and rethrows the rest.
  */
-export function ignoring(...codes: number[]): (error: unknown) => undefined {
+export function ignoreCodes(...codes: number[]): (error: unknown) => undefined {
   return (error) => {
     if (!hasCode(error, ...codes)) throw error
     return undefined

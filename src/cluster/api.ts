@@ -4,7 +4,7 @@ import {
   type LiveObject,
   type ObjectRef,
 } from '../model/object.js'
-import { ignoring } from './api-error.js'
+import { ignoreCodes } from './api-error.js'
 import type { ApiRequest, Client } from './client.js'
 import { pathOf, PODS, qualifiedName, type ApiResource } from './resource.js'
 
@@ -89,7 +89,7 @@ export class Api {
         // A 404 here means that the object does not exist, so it must not be retried.
         definedInDeploy: false,
       })
-      .catch(ignoring(404))
+      .catch(ignoreCodes(404))
   }
 
   /** Runs a server-side apply. A UID or resourceVersion in `object` acts as a precondition. */
@@ -132,7 +132,7 @@ export class Api {
         hasPrecondition: true,
         definedInDeploy: false,
       })
-      .catch(ignoring(404, 409))
+      .catch(ignoreCodes(404, 409))
   }
 
   /** Lists every page. Each page is filtered with `keep` as it arrives, to limit memory use. */
@@ -145,7 +145,7 @@ export class Api {
     for (;;) {
       // A 410 means that the continue token has expired, so the list must start again.
       const page = await this.listPage(query, MAX_PAGE_SIZE, continueToken).catch(
-        continueToken ? ignoring(410) : undefined,
+        continueToken ? ignoreCodes(410) : undefined,
       )
       if (!page) return this.list(query, keep)
       items.push(...page.items.filter(keep))
@@ -179,7 +179,7 @@ export class Api {
   }
 
   /** Reads a pod's log. `query` holds the log options, such as `container` and `tailLines`. */
-  logTail(namespace: string, pod: string, query: ApiRequest['query']): Promise<string> {
+  getPodLog(namespace: string, pod: string, query: ApiRequest['query']): Promise<string> {
     return this.client.requestText({
       operation: `get the log of pod ${namespace}/${pod}`,
       method: 'GET',

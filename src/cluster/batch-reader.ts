@@ -1,7 +1,7 @@
 import memoize from 'memoize'
 import type { LiveObject } from '../model/object.js'
 import type { ResourceRef, Api, Query } from './api.js'
-import { ignoring } from './api-error.js'
+import { ignoreCodes } from './api-error.js'
 import { collectionKey, isFetchedByName } from './resource.js'
 
 /** With fewer objects of one kind in one namespace than this, each is fetched by name. */
@@ -44,7 +44,7 @@ async function listFirstPage(
 ): Promise<FirstPage> {
   // The kind's CRD may not have been applied yet, so a 404 must not be retried.
   const query = { resource: { ...resource, definedInDeploy: false }, namespace }
-  const page = await api.listPage(query, limit).catch(ignoring(403, 404, 405))
+  const page = await api.listPage(query, limit).catch(ignoreCodes(403, 404, 405))
   return {
     objectsByName: new Map(page?.items.map((item) => [item.metadata.name, item])),
     isComplete: page !== undefined && !page.continueToken,

@@ -62,7 +62,7 @@ export class Client {
   }
 
   /** Converts a timestamp from the cluster to local monotonic time, accurate to about a second. */
-  localTime(timestamp: string): number {
+  toLocalTime(timestamp: string): number {
     const { clock } = this.#options
     return Date.parse(timestamp) + (this.#clockOffsetMs ?? clock.now() - clock.date().getTime())
   }
@@ -209,7 +209,7 @@ export class Client {
 
   /** Sends the request once. Returns a successful response with its body unread, or throws. */
   async #send(request: ApiRequest, signal: AbortSignal): Promise<IncomingMessage> {
-    const access = await this.#connection.access(signal)
+    const access = await this.#connection.getAccess(signal)
     const response = await sendRequest(this.#connection.server, access, request, signal)
     const { statusCode: code = 0, headers } = response
     this.#contacted = true
@@ -218,7 +218,7 @@ export class Client {
     if (serverTime) this.#clockOffsetMs ??= this.#options.clock.now() - serverTime
     for (const text of parseWarnings(response)) request.onWarning?.(text)
 
-    if (code === 401) this.#connection.refused(access)
+    if (code === 401) this.#connection.invalidate(access)
     if (code === 429) this.#throttle.slowDown()
     if (code < 300) {
       this.#throttle.speedUp()

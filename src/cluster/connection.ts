@@ -17,9 +17,9 @@ export interface Connection {
   /** The context's namespace, if it has one. */
   namespace?: string
   /** Returns cached credentials while they are valid. Concurrent callers share one renewal. */
-  access(signal: AbortSignal): Promise<Access>
+  getAccess(signal: AbortSignal): Promise<Access>
   /** Call this after a 401, so that the next request renews the credentials if that is possible. */
-  refused(access: Access): void
+  invalidate(access: Access): void
   /** Closes every open socket and stops any running credential plugin. */
   close(): void
 }

@@ -2,7 +2,7 @@ import memoize from 'memoize'
 import { dig, digList, digString } from '../model/json.js'
 import { groupOf, type KubeObject } from '../model/object.js'
 import type { Api } from './api.js'
-import { ignoring } from './api-error.js'
+import { ignoreCodes } from './api-error.js'
 import { groupVersionPath, type ApiResource, WELL_KNOWN } from './resource.js'
 
 interface ApiResourceList {
@@ -25,7 +25,7 @@ export class Discovery {
     this.#fetch = memoize(<T>(path: string) =>
       client
         .requestJson<T>({ operation: `discover ${path}`, method: 'GET', path, signal })
-        .catch(ignoring(404)),
+        .catch(ignoreCodes(404)),
     )
   }
 
@@ -39,7 +39,7 @@ export class Discovery {
   async findInAnyVersion(apiVersion: string, kind: string): Promise<ApiResource | undefined> {
     const exact = await this.find(apiVersion, kind)
     if (exact || !groupOf(apiVersion)) return exact
-    return (await this.groupResources(apiVersion)).find((resource) => resource.kind === kind)
+    return (await this.listGroupResources(apiVersion)).find((resource) => resource.kind === kind)
   }
 
   /**
@@ -47,7 +47,7 @@ export class Discovery {
    * group. A kind that `apiVersion` does not serve is listed in the most preferred version that
    * serves it.
    */
-  async groupResources(apiVersion: string): Promise<ApiResource[]> {
+  async listGroupResources(apiVersion: string): Promise<ApiResource[]> {
     const group = await this.#fetch<ApiGroup>(`/apis/${encodeURIComponent(groupOf(apiVersion))}`)
     const versions = [apiVersion, ...(group?.versions ?? []).map((each) => each.groupVersion)]
     const all = (await Promise.all(versions.map((each) => this.#listVersionResources(each)))).flat()
@@ -71,7 +71,7 @@ export class Discovery {
 }
 
 /** Returns the resources that a CRD will serve, for use before the CRD has been applied. */
-export function resourcesDefinedBy(crd: KubeObject): ApiResource[] {
+export function getCrdResources(crd: KubeObject): ApiResource[] {
   return digList(crd, 'spec', 'versions')
     .filter((version) => dig(version, 'served') === true)
     .map((version) => ({

@@ -151,7 +151,7 @@ export class Informer {
       const stayedOpen = clock.now() - openedAt > MIN_HEALTHY_WATCH_MS
       if (stayedOpen) attempts = 1
       const delayMs = getReconnectDelayMs(attempts)
-      if (streamError?.transient) {
+      if (streamError?.isTransient) {
         streamError.attempts = attempts
         api.client.reportRetry(streamError, streamError, delayMs)
       }

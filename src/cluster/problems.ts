@@ -15,16 +15,16 @@ const NEXT_STEPS: Partial<Record<FailureReason, string>> = {
 /**
  * Converts an error that the user can fix into problems. Any other error is a bug, and is rethrown.
  */
-export function problemsOf(error: unknown): Problem[] {
+export function toProblems(error: unknown): Problem[] {
   if (error instanceof ProblemError) return error.problems
-  if (error instanceof ApiError) return [apiProblem(error)]
+  if (error instanceof ApiError) return [apiErrorToProblem(error)]
   throw error
 }
 
 /** Describes a failed request for the user, with a suggested next step where there is one. */
-export function apiProblem(error: ApiError): Problem {
+export function apiErrorToProblem(error: ApiError): Problem {
   const { reason, operation, attempts, message } = error
-  const permission = missingPermission(error)
+  const permission = parseMissingPermission(error)
   const afterAttempts = attempts > 1 ? ` after ${pluralize(attempts, 'attempt')}` : ''
   return {
     reason,
@@ -35,7 +35,7 @@ export function apiProblem(error: ApiError): Problem {
 }
 
 /** Extracts the missing permission, such as `list pods in shop`, from an authorization error. */
-export function missingPermission({ message }: Error): string | undefined {
+export function parseMissingPermission({ message }: Error): string | undefined {
   const pattern =
     /cannot (\w+) resource "([^"]+)" in API group "([^"]*)"(?: in the namespace "([^"]+)")?/
   const [, verb, resource, group, namespace] = pattern.exec(message) ?? []

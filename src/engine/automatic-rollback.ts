@@ -109,7 +109,6 @@ async function watchRecovery(
     ...journal.restores.map((restore) => toRecoveringObject(settings, restore)),
     ...unchangedWorkloads(deployStatuses, writes),
   ]
-  const options = { reporter: logOnly(reporter), freshStart: true, afterTimeout: undefined }
   const { statuses } = await withWatcher(
     context,
     objects,
@@ -118,7 +117,7 @@ async function watchRecovery(
       await waitDeletingStuckPods({ ...context, watcher }, idsOf(objects))
       return watcher
     },
-    options,
+    { reporter: logOnly(reporter), configRestored: true, timeoutAdvice: undefined },
   )
 
   // An object that failed in the deploy stays failed in the report. The others get their new state.

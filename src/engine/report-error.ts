@@ -1,5 +1,5 @@
 import { ApiError } from '../cluster/api-error.js'
-import { problemsOf } from '../cluster/problems.js'
+import { toProblems } from '../cluster/problems.js'
 import { reportErrors } from '../events/report-errors.js'
 import type { Reporter } from '../events/reporter.js'
 import { type Problem, ProblemError } from '../model/problem.js'
@@ -16,7 +16,7 @@ export function reportException(reporter: Reporter, error: unknown): void {
   if (error instanceof ProblemError || error instanceof ApiError) {
     reportErrors(
       reporter,
-      problemsOf(error).map((problem) => ({ problem })),
+      toProblems(error).map((problem) => ({ problem })),
     )
     return
   }

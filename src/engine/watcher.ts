@@ -15,9 +15,9 @@ export async function withWatcher<T>(
   const watcher = new RolloutWatcher(objects, {
     // Its requests outlast the timeout, so that it can check once more and explain what was not ready.
     api: api.withSignal(signal),
-    limits: { ...settings, endsAt, localTime: (timestamp) => client.localTime(timestamp) },
+    limits: { ...settings, endsAt, localTime: (timestamp) => client.toLocalTime(timestamp) },
     podLogs: settings.podLogs,
-    afterTimeout: continuesAfterTimeout
+    timeoutAdvice: continuesAfterTimeout
       ? 'The rollout continues: `mode: watch` waits for it again, with a new deadline.'
       : undefined,
     clock,

@@ -47,10 +47,10 @@ export class EventStream {
     const { redactor } = this.reporter
     const copy = { ...event }
     if ('object' in copy) redactor.addPublicName(copy.object)
-    if ('note' in copy) copy.note = redactor.note(copy.note)
-    if (copy.type === 'planned') copy.diff &&= redactor.text(copy.diff)
+    if ('note' in copy) copy.note = redactor.redactNote(copy.note)
+    if (copy.type === 'planned') copy.diff &&= redactor.redactText(copy.diff)
     if (copy.type === 'connected') {
-      copy.target = { ...copy.target, server: redactor.text(copy.target.server) }
+      copy.target = { ...copy.target, server: redactor.redactText(copy.target.server) }
     }
     return copy
   }

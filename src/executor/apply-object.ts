@@ -14,7 +14,7 @@ import type { LiveObject } from '../model/object.js'
 import type { Action } from '../model/outcome.js'
 import { type Change, locationOf } from '../model/plan.js'
 import type { Problem } from '../model/problem.js'
-import { samePayload } from '../ownership/managers.js'
+import { hasSamePayload } from '../ownership/field-managers.js'
 import { registerSecret } from '../redact/register-secret.js'
 import type { ExecutorContext } from './context.js'
 
@@ -87,7 +87,7 @@ function recordWrite(
 function actualAction({ action, before }: Change, live: LiveObject): Action {
   if (!before || before === live) return action
   if (action === 'Configured' && hasSameContent(before, live)) return 'Unchanged'
-  return action === 'Unchanged' && !samePayload(before, live) ? 'Configured' : action
+  return action === 'Unchanged' && !hasSamePayload(before, live) ? 'Configured' : action
 }
 
 /** A write that failed may still have changed the object, in which case a rollback has to know. */

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit'
-import { problemsOf } from '../cluster/problems.js'
+import { toProblems } from '../cluster/problems.js'
 import { reportErrors } from '../events/report-errors.js'
 import type { RunError } from '../events/result.js'
 import type { ObjectId } from '../model/object.js'
@@ -38,7 +38,7 @@ export async function runApplyStep(
     // The timeout may have kept some objects from being applied, without failing any request.
     if (errors.length === 0) api.signal.throwIfAborted()
   } catch (error) {
-    errors.push(...problemsOf(error).map((problem) => toRunError(problem, error)))
+    errors.push(...toProblems(error).map((problem) => toRunError(problem, error)))
   }
   // A cancel is reported once for the whole run, when its exception gets there.
   reportErrors(

@@ -1,5 +1,5 @@
 import { PODS } from '../cluster/resource.js'
-import { problemsOf } from '../cluster/problems.js'
+import { toProblems } from '../cluster/problems.js'
 import { isFault } from '../health/core/health.js'
 import { describeObject, type LiveObject, type ObjectId, objectRefOf } from '../model/object.js'
 import { findStuckPods } from '../rollback/stuck-pods.js'
@@ -90,7 +90,7 @@ async function deleteStuckPod(
   } catch (error) {
     // After a timeout or a cancel, the watcher reports that instead.
     if (api.signal.aborted) return
-    for (const { reason, message, detail } of problemsOf(error)) {
+    for (const { reason, message, detail } of toProblems(error)) {
       watcher.fail(statefulSetId, {
         reason,
         message: 'its stuck pod could not be deleted',

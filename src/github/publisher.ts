@@ -72,7 +72,7 @@ export class Publisher {
 
   /** Prints a warning, once for each message. The next `publish` includes it in the result. */
   warn(note: Note): void {
-    this.#ownReporter.warnOnce(this.#ownReporter.redactor.note(note), note.message)
+    this.#ownReporter.warnOnce(this.#ownReporter.redactor.redactNote(note), note.message)
   }
 
   /** Prints the annotations and the result. Call this last. */

@@ -3,17 +3,17 @@
 
 import { CRD, isCustomResource } from '../model/kinds.js'
 import { groupKindOf, type KubeObject, type LiveObject } from '../model/object.js'
-import { builtInHealth, hasReadinessToWaitFor } from './built-in.js'
+import { assessBuiltIn, hasReadinessToWaitFor } from './built-in.js'
 import type { Finding, Health, HealthContext } from './core/health.js'
 import { assessByRules, assessCustomResource, type HealthRules } from './custom/assess.js'
 import type { CustomResourceStatus } from './custom/status.js'
-import { descendantsOf } from './descendants.js'
+import { assessDescendants } from './descendants.js'
 
 /**
  * Reads an object's `ready-when` and `failed-when` annotations, falling back to those on its CRD.
  * The rules on a CRD are meant for its instances, so they never apply to the CRD itself.
  */
-export function rulesFor(object: KubeObject, crd?: KubeObject): HealthRules {
+export function readHealthRules(object: KubeObject, crd?: KubeObject): HealthRules {
   if (groupKindOf(object) === CRD) return {}
   const annotations = { ...crd?.metadata.annotations, ...object.metadata.annotations }
   return {
@@ -33,14 +33,14 @@ export function assess(object: LiveObject, rules: HealthRules, context: HealthCo
   if (isCustomResource(object)) {
     const ownHealth = toHealth(object, assessCustomResource(object, rules))
     if (ownHealth.state !== 'Progressing') return ownHealth
-    const { findings, newReadyCount } = descendantsOf(object, context)
+    const { findings, newReadyCount } = assessDescendants(object, context)
     return {
       ...ownHealth,
       findings: [...findings, ...(ownHealth.findings ?? [])],
       progress: [...(ownHealth.progress ?? []), newReadyCount],
     }
   }
-  const health = builtInHealth(object, context)
+  const health = assessBuiltIn(object, context)
   const statusByRules = assessByRules(object, rules)
   if (!statusByRules) return health
   // The user's rules decide the state. The built-in check still supplies findings and progress.

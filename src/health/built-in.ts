@@ -32,7 +32,7 @@ const ASSESS_BY_KIND: Record<string, AssessFunction> = {
 }
 
 /** Assesses an object of a built-in kind. A kind that is not listed is ready once it exists. */
-export function builtInHealth(object: LiveObject, context: HealthContext): Health {
+export function assessBuiltIn(object: LiveObject, context: HealthContext): Health {
   return ASSESS_BY_KIND[groupKindOf(object)]?.(object, context) ?? EXISTS
 }
 

@@ -1,12 +1,12 @@
 import { isCustomResource } from '../model/kinds.js'
 import type { LiveObject } from '../model/object.js'
-import { builtInHealth } from './built-in.js'
+import { assessBuiltIn } from './built-in.js'
 import {
   addOwnerToChain,
   type Finding,
   type HealthContext,
   isFault,
-  toleratedFaults,
+  findToleratedFaults,
 } from './core/health.js'
 import { countReady, isConditionTrue } from './core/status.js'
 import { assessCustomResource } from './custom/assess.js'
@@ -23,7 +23,7 @@ export interface Descendants {
  * Follows owner references from `root` down to the built-in workloads, and assesses each
  * object.
  */
-export function descendantsOf(root: LiveObject, context: HealthContext): Descendants {
+export function assessDescendants(root: LiveObject, context: HealthContext): Descendants {
   // The API server does not check owner references, so they can form a cycle.
   const visited = new Set([root.metadata.uid])
   const objects: LiveObject[] = []
@@ -60,9 +60,9 @@ export function descendantsOf(root: LiveObject, context: HealthContext): Descend
   }
 
   function visitBuiltIn(child: LiveObject): Finding[] {
-    const health = builtInHealth(child, { ...context, before: undefined })
+    const health = assessBuiltIn(child, { ...context, before: undefined })
     const { pods = [], findings = [] } = health
-    const tolerated = toleratedFaults(health, findings)
+    const tolerated = findToleratedFaults(health, findings)
     newReadyCount += countReady(pods.filter(isNew))
     objects.push(...pods.filter((pod) => pod !== child))
     const adjusted = findings.map((finding): Finding => {

@@ -1,4 +1,4 @@
-import { celSyntaxError } from '../health/custom/cel.js'
+import { findCelSyntaxError } from '../health/custom/cel.js'
 import { durationHint, parseDuration } from '../model/duration.js'
 import { digMap } from '../model/json.js'
 import { DEFAULT_MAX_CRASHES, type Directives, type Manifest } from '../model/manifest.js'
@@ -91,7 +91,7 @@ function booleanParser(key: 'wait' | 'rollback' | 'restartOnConfig' | 'prune'): 
 
 function celParser(key: 'readyWhen' | 'failedWhen'): AnnotationParser {
   return (text) => {
-    const error = celSyntaxError(text)
+    const error = findCelSyntaxError(text)
     return error === undefined ? { [key]: text } : `fix the CEL expression: ${error}`
   }
 }

@@ -5,7 +5,7 @@ import { ProblemError, type Problem } from '../model/problem.js'
 import { positionOf } from './position.js'
 
 /** Throws if two manifests define the same object, because one would overwrite the other. */
-export function refuseDuplicates(manifests: Manifest[], cwd: string): void {
+export function assertNoDuplicates(manifests: Manifest[], cwd: string): void {
   const problems = findDuplicates(manifests, cwd)
   if (problems.length > 0) throw new ProblemError(problems)
 }

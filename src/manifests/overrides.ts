@@ -7,7 +7,7 @@ import {
   validateImageReference,
   parseImageReference,
 } from './image-reference.js'
-import { containerImages, podSpecPaths } from './images.js'
+import { findContainerImages, findPodSpecPaths } from './containers.js'
 
 /** One parsed entry of the `images` input. */
 interface ImageOverride {
@@ -26,7 +26,7 @@ export function setImages(objects: KubeObject[], entries: string[]): Problem[] {
 
   // Repositories are read before any change, so that one entry never rewrites another's result.
   const containers = objects.flatMap((object) =>
-    containerImages(object).map(({ path, image }) => ({
+    findContainerImages(object).map(({ path, image }) => ({
       container: digMap(object, ...path.slice(0, -1)),
       repository: parseImageReference(image).repository,
     })),
@@ -84,7 +84,7 @@ function suggestRepository(
 /** Applies the `image-pull-secrets` input by adding the missing names to every pod spec. */
 export function addPullSecrets(objects: KubeObject[], names: string[]): void {
   for (const object of objects) {
-    for (const path of podSpecPaths(object)) {
+    for (const path of findPodSpecPaths(object)) {
       const podSpec = digMap(object, ...path)
       const existing = digList(podSpec, 'imagePullSecrets')
       const added = [...new Set(names)]

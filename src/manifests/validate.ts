@@ -2,7 +2,7 @@ import { dig, digList, digMap, digString, isMap, type FieldPath } from '../model
 import { isCustomResource, podSpecPath } from '../model/kinds.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
 import { formatFieldPath } from './field-path.js'
-import { containerImages, findContainerPaths } from './images.js'
+import { findContainerImages, findContainerPaths } from './containers.js'
 import { UNRENDERED_TEMPLATE_MESSAGE } from './parse/errors.js'
 
 /** An error or a warning about one field. It never quotes a value that could be secret. */
@@ -80,7 +80,7 @@ function validateStringFields(object: KubeObject): FieldIssue[] {
 /** `{{` is valid in most strings, such as an alert rule, but never in a label or an image. */
 function validateNoTemplates(object: KubeObject): FieldIssue[] {
   const labels = Object.keys(digMap(object, 'metadata', 'labels'))
-  const images = isCustomResource(object) ? [] : containerImages(object)
+  const images = isCustomResource(object) ? [] : findContainerImages(object)
   return [
     ...labels.map((key) => ['metadata', 'labels', key]),
     ...images.map(({ path }) => path),

@@ -60,7 +60,7 @@ export function withChangedFields(fields: FieldSet, before: unknown, after: unkn
 }
 
 /** Returns the part of `value` that `fields` covers. List items always keep their key fields. */
-export function extract(value: unknown, fields: FieldSet): unknown {
+export function extractFields(value: unknown, fields: FieldSet): unknown {
   if (Object.keys(fields).length === 0) return value
   if (Array.isArray(value)) {
     return value.flatMap((item: unknown) => {
@@ -68,7 +68,7 @@ export function extract(value: unknown, fields: FieldSet): unknown {
       if (!key) return []
       // The `.` keeps the set from being empty, which would select the whole item.
       const itemFields = { '.': {}, ...getChildFields(fields, key) }
-      const part = isMap(item) && key.startsWith('k:') && extract(item, itemFields)
+      const part = isMap(item) && key.startsWith('k:') && extractFields(item, itemFields)
       return [part ? { ...parseKeyFields(key), ...part } : item]
     })
   }
@@ -76,7 +76,7 @@ export function extract(value: unknown, fields: FieldSet): unknown {
   return Object.fromEntries(
     Object.entries(value)
       .filter(([name]) => `f:${name}` in fields)
-      .map(([name, child]) => [name, extract(child, getChildFields(fields, `f:${name}`))]),
+      .map(([name, child]) => [name, extractFields(child, getChildFields(fields, `f:${name}`))]),
   )
 }
 
@@ -84,7 +84,7 @@ export function extract(value: unknown, fields: FieldSet): unknown {
  * Returns `value` without the fields that are in `toRemove` and not in `toKeep`. Only fields that
  * appear in `manifest` are removed: the others are defaults, which the server would set again.
  */
-export function subtract(
+export function subtractFields(
   value: unknown,
   toRemove: FieldSet,
   toKeep: FieldSet,
@@ -94,7 +94,9 @@ export function subtract(
   const subtractChild = (key: string | undefined, child: unknown, declared: unknown): unknown[] => {
     if (!key || !(key in toRemove) || declared === undefined) return [child]
     if (!(key in toKeep)) return []
-    return [subtract(child, getChildFields(toRemove, key), getChildFields(toKeep, key), declared)]
+    return [
+      subtractFields(child, getChildFields(toRemove, key), getChildFields(toKeep, key), declared),
+    ]
   }
   if (Array.isArray(value)) {
     const declaredItems: unknown[] = Array.isArray(manifest) ? manifest : []
@@ -116,14 +118,14 @@ export function subtract(
  * Returns the paths that were removed from `original` to produce `reduced`. For a list that lost an
  * item, the path is that of the list.
  */
-export function removedPaths(original: unknown, reduced: unknown): FieldPath[] {
+export function findRemovedPaths(original: unknown, reduced: unknown): FieldPath[] {
   const lostItems =
     Array.isArray(original) && Array.isArray(reduced) && reduced.length < original.length
   if (reduced === undefined || lostItems) return [[]]
   if (typeof original !== 'object' || original === null) return []
   return Object.entries(original).flatMap(([name, child]) => {
     const key = Array.isArray(original) ? Number(name) : name
-    return removedPaths(child, dig(reduced, key)).map((path) => [key, ...path])
+    return findRemovedPaths(child, dig(reduced, key)).map((path) => [key, ...path])
   })
 }
 

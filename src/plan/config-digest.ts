@@ -4,8 +4,11 @@
 // Digests are stored on live objects. Any change to how they are computed would restart workloads.
 import { createHmac } from 'node:crypto'
 import { withAnnotations } from '../apply/stamps.js'
-import { type ConfigUse, configUses } from '../health/core/config-references.js'
-import { podSpecPaths } from '../manifests/images.js'
+import {
+  type LocatedConfigReference,
+  findConfigReferences,
+} from '../health/core/config-references.js'
+import { findPodSpecPaths } from '../manifests/containers.js'
 import { STAMP_PREFIX } from '../model/annotations.js'
 import { groupBy } from '../model/group-by.js'
 import { dig, digList, digMap, digString, type FieldPath } from '../model/json.js'
@@ -24,7 +27,7 @@ export function valuesRead(
 ): [string, unknown][] | undefined {
   if (config.metadata.namespace !== workload.metadata.namespace) return undefined
   const keys = podSpecsOf(workload).flatMap((podSpec) =>
-    configUses(podSpec)
+    findConfigReferences(podSpec)
       .filter((use) => referencedName(use) === configName(config))
       .flatMap((use) => keysRead(podSpec, use)),
   )
@@ -103,28 +106,28 @@ function configDigest(workload: KubeObject, config: KubeObject): string {
 }
 
 function configNamesOf(workload: KubeObject): string[] {
-  return [...new Set(podSpecsOf(workload).flatMap(configUses).map(referencedName))].sort()
+  return [...new Set(podSpecsOf(workload).flatMap(findConfigReferences).map(referencedName))].sort()
 }
 
 function podSpecsOf(object: KubeObject): unknown[] {
-  return podSpecPaths(object).map((path) => dig(object, ...path))
+  return findPodSpecPaths(object).map((path) => dig(object, ...path))
 }
 
 /** Skips pod specs that are not in a template, as in some custom resources: they have no metadata. */
 function podTemplatePaths(object: KubeObject): FieldPath[] {
-  return podSpecPaths(object)
+  return findPodSpecPaths(object)
     .filter((path) => path.length > 1 && path.at(-1) === 'spec')
     .map((path) => path.slice(0, -1))
 }
 
 /** In the result, undefined means all keys. */
-function keysRead(podSpec: unknown, { key, path }: ConfigUse): (string | undefined)[] {
+function keysRead(podSpec: unknown, { key, path }: LocatedConfigReference): (string | undefined)[] {
   const items = digList(podSpec, ...path.slice(0, -1), 'items')
   return items.length > 0 ? items.map((item) => digString(item, 'key')) : [key]
 }
 
 /** For example, `ConfigMap/settings`. It equals the `configName` of the object that is referred to. */
-function referencedName({ kind, name }: ConfigUse): string {
+function referencedName({ kind, name }: LocatedConfigReference): string {
   return `${kind}/${name}`
 }
 

@@ -2,7 +2,7 @@
 // this, because a dry run needs permission to write.
 import { findDifference } from '../apply/compare.js'
 import { formatFieldPath } from '../manifests/field-path.js'
-import { containerImages } from '../manifests/images.js'
+import { findContainerImages } from '../manifests/containers.js'
 import { dig, type FieldPath } from '../model/json.js'
 import { isRollingWorkload } from '../model/kinds.js'
 import { groupKindOf, type KubeObject, type LiveObject } from '../model/object.js'
@@ -19,8 +19,8 @@ export function notDeployedProblem(object: ResolvedObject): Problem {
 }
 
 export function imageDriftProblem(object: ResolvedObject, live: LiveObject): Problem | undefined {
-  const liveContainers = containerImages(live)
-  for (const { container, image, path } of containerImages(object.manifest.object)) {
+  const liveContainers = findContainerImages(live)
+  for (const { container, image, path } of findContainerImages(object.manifest.object)) {
     const liveImages = liveContainers
       .filter((other) => other.container === container)
       .map((other) => other.image)

@@ -13,7 +13,7 @@ import { UNKNOWN_FIELD } from '../apply/rejection.js'
 import { withLiveReplicas } from '../apply/replicas.js'
 import { withExplicitServiceAccount } from '../apply/service-account.js'
 import type { Api, WriteOptions } from '../cluster/api.js'
-import { ApiError, hasCode, ignoring } from '../cluster/api-error.js'
+import { ApiError, hasCode, ignoreCodes } from '../cluster/api-error.js'
 import { formatFieldPath } from '../manifests/field-path.js'
 import { digMap } from '../model/json.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
@@ -21,8 +21,8 @@ import type { Action } from '../model/outcome.js'
 import { type Change, type DesiredObject, locationOf } from '../model/plan.js'
 import { type Note, ProblemError } from '../model/problem.js'
 import { formatList } from '../model/text.js'
-import { removedPaths } from '../ownership/field-set.js'
-import { isOurApply, managedFieldsOf, ourFields } from '../ownership/managers.js'
+import { findRemovedPaths } from '../ownership/field-set.js'
+import { isOurApply, managedFieldsOf, ourFields } from '../ownership/field-managers.js'
 
 export interface DryRunContext {
   api: Api
@@ -114,7 +114,7 @@ async function dryRunApply(
   const [result] = await Promise.all([
     send(withSpecField(body, strategyField, before)),
     // The server reports conflicts on the strategy before it rejects the switch as invalid.
-    strategyField && send(body).catch(ignoring(422)),
+    strategyField && send(body).catch(ignoreCodes(422)),
   ])
   if (!before) return { ...object, action: 'Created', needsWrite: true, preview: result, takeovers }
 
@@ -156,7 +156,7 @@ function withSpecField(
 /** A `kubectl apply` after our first deploy is a manual edit, so removing its fields needs a warning. */
 function removalWarnings(object: DesiredObject, result: KubeObject, adopted: KubeObject): Note[] {
   const wasEdited = result !== adopted && managedFieldsOf(object.before).some(isOurApply)
-  const removed = wasEdited ? removedPaths(result, adopted).map(formatFieldPath) : []
+  const removed = wasEdited ? findRemovedPaths(result, adopted).map(formatFieldPath) : []
   if (removed.length === 0) return []
   return [
     { ...locationOf(object), message: `removes ${formatList(removed, 3)}, added by kubectl apply` },

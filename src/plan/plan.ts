@@ -4,7 +4,7 @@ import pRetry from 'p-retry'
 import { explainRejection } from '../apply/rejection.js'
 import { serverWarningHandler } from '../apply/server-warnings.js'
 import { ApiError } from '../cluster/api-error.js'
-import { problemsOf } from '../cluster/problems.js'
+import { toProblems } from '../cluster/problems.js'
 import type { Reporter } from '../events/reporter.js'
 import type { Clock } from '../model/clock.js'
 import { CRD } from '../model/kinds.js'
@@ -73,7 +73,7 @@ export async function dryRunDeferred(
     // p-retry's own delay cannot use the injected clock.
     minTimeout: 0,
     async shouldRetry({ error }) {
-      if (!problemsOf(error).every(mayBeOldSchema) || clock.now() >= deadline) return false
+      if (!toProblems(error).every(mayBeOldSchema) || clock.now() >= deadline) return false
       await clock.sleep(SCHEMA_POLL_MS, api.signal)
       return true
     },

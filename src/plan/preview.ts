@@ -15,8 +15,8 @@ import {
   type ResolvedObject,
 } from '../model/plan.js'
 import { formatList } from '../model/text.js'
-import { extract } from '../ownership/field-set.js'
-import { ourFields } from '../ownership/managers.js'
+import { extractFields } from '../ownership/field-set.js'
+import { ourFields } from '../ownership/field-managers.js'
 import { configUserFinder, valuesRead } from './config-digest.js'
 import { diffOf } from './diff.js'
 
@@ -73,7 +73,7 @@ function beforeAndAfter({
 function appliedFieldsOf(live: KubeObject): KubeObject {
   const fields = ourFields(live)
   if (Object.keys(fields).length === 0) return live
-  const { metadata, ...applied } = extract(live, fields) as Partial<KubeObject>
+  const { metadata, ...applied } = extractFields(live, fields) as Partial<KubeObject>
   const { name, namespace } = live.metadata
   const { apiVersion, kind } = live
   return { ...applied, apiVersion, kind, metadata: { ...metadata, name, namespace } }

@@ -1,12 +1,12 @@
 // The first step of planning: gives each manifest its final name and namespace, and finds the API
 // resource that serves its kind.
 import type { Api } from '../cluster/api.js'
-import { ignoring } from '../cluster/api-error.js'
-import { type Discovery, resourcesDefinedBy } from '../cluster/discovery.js'
+import { ignoreCodes } from '../cluster/api-error.js'
+import { type Discovery, getCrdResources } from '../cluster/discovery.js'
 import { type ApiResource, NAMESPACES } from '../cluster/resource.js'
 import type { Reporter } from '../events/reporter.js'
 import { manifestOf } from '../manifests/directives.js'
-import { refuseDuplicates } from '../manifests/duplicates.js'
+import { assertNoDuplicates } from '../manifests/duplicates.js'
 import { positionOf } from '../manifests/position.js'
 import type { Host } from '../model/host.js'
 import { digMap } from '../model/json.js'
@@ -49,7 +49,7 @@ export async function resolveObjects(
 
   const definedResources = normalized
     .filter(({ object }) => groupKindOf(object) === CRD)
-    .flatMap(({ object }) => resourcesDefinedBy(object))
+    .flatMap(({ object }) => getCrdResources(object))
   const [namespace, ...results] = await Promise.all([
     namespaceToCreate(context, manifests),
     ...normalized.map((manifest) => resolveObject(context, manifest, definedResources)),
@@ -61,7 +61,7 @@ export async function resolveObjects(
     ...(namespace ? [namespace] : []),
     ...results.filter((result) => 'ref' in result),
   ]
-  refuseDuplicates(
+  assertNoDuplicates(
     objects.map(({ manifest }) => manifest),
     host.cwd,
   )
@@ -142,7 +142,7 @@ async function namespaceToCreate(
   // the dry run reports that.
   const isMissing = await api
     .get(ref)
-    .then((live) => !live || live.metadata.deletionTimestamp !== undefined, ignoring(403))
+    .then((live) => !live || live.metadata.deletionTimestamp !== undefined, ignoreCodes(403))
   const manifest = manifestOf({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } })
   return isMissing ? { ...resolvedObject(ref, manifest), implied: true } : undefined
 }

@@ -2,12 +2,12 @@
 import memoize from 'memoize'
 import { explainRejection } from '../apply/rejection.js'
 import type { Api } from '../cluster/api.js'
-import { ignoring } from '../cluster/api-error.js'
+import { ignoreCodes } from '../cluster/api-error.js'
 import { createBatchReader } from '../cluster/batch-reader.js'
 import { AUTOSCALERS, CRDS, qualifiedName } from '../cluster/resource.js'
 import type { Reporter } from '../events/reporter.js'
-import { rulesFor } from '../health/assess.js'
-import { celSyntaxError } from '../health/custom/cel.js'
+import { readHealthRules } from '../health/assess.js'
+import { findCelSyntaxError } from '../health/custom/cel.js'
 import { digString } from '../model/json.js'
 import { CRD, isCustomResource } from '../model/kinds.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
@@ -54,7 +54,7 @@ export async function takeSnapshot(
     if (!newNamespaces.includes(object.ref.namespace)) {
       problems.push(explainRejection(result?.reason, object, context.namespace))
     }
-    return { ...object, rules: rulesFor(object.manifest.object) }
+    return { ...object, rules: readHealthRules(object.manifest.object) }
   })
   problems.push(...snapshots.flatMap((snapshot) => invalidRuleProblem(snapshot) ?? []))
   if (problems.length > 0) throw new ProblemError(problems)
@@ -89,13 +89,13 @@ function snapshotReader(
     const targetsObject = (autoscaler: KubeObject): boolean => hasScaleTarget(autoscaler, object)
     const autoscaled =
       plannedAutoscalers.some(targetsObject) || liveAutoscalers?.some(targetsObject)
-    return { ...object, before, autoscaled, rules: rulesFor(manifest.object, crd) }
+    return { ...object, before, autoscaled, rules: readHealthRules(manifest.object, crd) }
   }
 }
 
 /** Returns undefined if autoscalers cannot be listed. */
 async function listAutoscalers(api: Api, namespace: string): Promise<KubeObject[] | undefined> {
-  const page = await api.list({ resource: AUTOSCALERS, namespace }).catch(ignoring(403, 404))
+  const page = await api.list({ resource: AUTOSCALERS, namespace }).catch(ignoreCodes(403, 404))
   return page?.items
 }
 
@@ -122,14 +122,16 @@ async function findCrd(
   const planned = objects.find((object) => isKind(object, CRD) && object.ref.name === name)
   return (
     planned?.manifest.object ??
-    api.get({ resource: CRDS, namespace: '', name }).catch(ignoring(403))
+    api.get({ resource: CRDS, namespace: '', name }).catch(ignoreCodes(403))
   )
 }
 
 /** Rules in the manifests were checked when the files were read. Rules on a live CRD were not. */
 function invalidRuleProblem(snapshot: ObjectSnapshot): Problem | undefined {
   const { readyWhen, failedWhen } = snapshot.rules
-  const error = [readyWhen, failedWhen].map((rule) => rule && celSyntaxError(rule)).find(Boolean)
+  const error = [readyWhen, failedWhen]
+    .map((rule) => rule && findCelSyntaxError(rule))
+    .find(Boolean)
   if (!error) return undefined
   return {
     ...locationOf(snapshot),

@@ -56,7 +56,7 @@ export class Redactor {
   }
 
   /** Redacts a message. A match of 4 to 7 characters counts only if it is a whole word. */
-  text(text: string): string {
+  redactText(text: string): string {
     return this.#redact(text, (match, isWholeWord) => {
       if (match.length < 4 || COMMON_WORD.test(match) || this.#objectNames.has(match)) return false
       return match.length >= 8 || isWholeWord
@@ -69,14 +69,14 @@ export class Redactor {
   }
 
   /** Redacts the free text. Names, reason codes, source positions and owner chains are unchanged. */
-  note<T extends Note>(note: T): T {
+  redactNote<T extends Note>(note: T): T {
     const { object, message, detail, next, evidence } = note
     if (object) this.addPublicName(object)
     return {
       ...note,
-      message: this.text(message),
-      ...(detail && { detail: this.text(detail) }),
-      ...(next && { next: this.text(next) }),
+      message: this.redactText(message),
+      ...(detail && { detail: this.redactText(detail) }),
+      ...(next && { next: this.redactText(next) }),
       ...(evidence && { evidence: this.#redactEvidence(evidence) }),
     }
   }

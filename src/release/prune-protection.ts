@@ -2,8 +2,8 @@
 import { isExcludedFromRollback } from '../apply/protection.js'
 import type { ResourceRef } from '../cluster/api.js'
 import { qualifiedName } from '../cluster/resource.js'
-import { configUses } from '../health/core/config-references.js'
-import { podSpecPaths } from '../manifests/images.js'
+import { findConfigReferences } from '../health/core/config-references.js'
+import { findPodSpecPaths } from '../manifests/containers.js'
 import { dig, digList, digString } from '../model/json.js'
 import { CRD, KINDS_HOLDING_DATA } from '../model/kinds.js'
 import { type KubeObject, objectIdOf } from '../model/object.js'
@@ -60,10 +60,10 @@ function deletionCascadesTo(object: ResolvedObject, { namespace, resource }: Res
  * without them, so the deploy would complete, and only the next pod would fail.
  */
 function podDependenciesOf(workload: KubeObject): { kind: string; name?: string }[] {
-  return podSpecPaths(workload).flatMap((path) => {
+  return findPodSpecPaths(workload).flatMap((path) => {
     const podSpec = dig(workload, ...path)
     return [
-      ...configUses(podSpec).filter(
+      ...findConfigReferences(podSpec).filter(
         (use) => dig(podSpec, ...use.path.slice(0, -1), 'optional') !== true,
       ),
       { kind: 'ServiceAccount', name: digString(podSpec, 'serviceAccountName') },

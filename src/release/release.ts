@@ -1,6 +1,6 @@
 import { releaseIdOf } from '../apply/stamps.js'
 import { type Api, toObjectRef } from '../cluster/api.js'
-import { problemsOf } from '../cluster/problems.js'
+import { toProblems } from '../cluster/problems.js'
 import type { Reporter } from '../events/reporter.js'
 import { hasLeftChanges, hasSucceeded, type RunResult } from '../events/result.js'
 import type { Clock } from '../model/clock.js'
@@ -148,7 +148,7 @@ export class Release {
       else if (!hasLeftChanges(result)) await this.#undoBegin(api)
     } catch (error) {
       signal.throwIfAborted()
-      const problems = problemsOf(error).map(({ message, detail, ...problem }) => ({
+      const problems = toProblems(error).map(({ message, detail, ...problem }) => ({
         ...problem,
         message: succeeded
           ? 'the deploy is live, but is not recorded'
@@ -265,7 +265,7 @@ export class Release {
   }
 
   #warnOf(error: unknown): void {
-    for (const problem of problemsOf(error)) this.#context.reporter.warning(problem)
+    for (const problem of toProblems(error)) this.#context.reporter.warning(problem)
   }
 }
 

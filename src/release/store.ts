@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import pRetry from 'p-retry'
 import type { Api, ResourceRef } from '../cluster/api.js'
-import { hasCode, ignoring } from '../cluster/api-error.js'
+import { hasCode, ignoreCodes } from '../cluster/api-error.js'
 import { SECRETS } from '../cluster/resource.js'
 import { digString } from '../model/json.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
@@ -94,7 +94,7 @@ export class ReleaseStore {
             data: { part: bytes.toString('base64', index * PART_BYTES, (index + 1) * PART_BYTES) },
           })
           // The id is random, so a conflict means that an earlier attempt created the part.
-          .catch(ignoring(409)),
+          .catch(ignoreCodes(409)),
       ),
     )
     return parts
@@ -130,7 +130,7 @@ export class ReleaseStore {
     const { resource, namespace } = this.ref
     const page = await api
       .list({ resource, namespace, labelSelector }, isOrphan)
-      .catch(ignoring(403))
+      .catch(ignoreCodes(403))
     return (page?.items ?? []).map(({ metadata: { name } }) => ({ resource, namespace, name }))
   }
 
@@ -150,7 +150,7 @@ export class ReleaseStore {
     }
     const metadata = { name: ref.name, labels: { [RELEASE]: this.#release } }
     const secret = { apiVersion: 'v1', kind: 'Secret', metadata, type: RELEASE, data }
-    const created = await api.create(ref, secret).catch(ignoring(404))
+    const created = await api.create(ref, secret).catch(ignoreCodes(404))
     if (created) return created
     throw new ProblemError({
       reason: 'InvalidInput',

@@ -10,14 +10,14 @@ import { deletesPvcs } from '../apply/protection.js'
 import { isAutoscaled, replicasOf, withReplicas } from '../apply/replicas.js'
 import { FIELD_MANAGER } from '../cluster/api.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
-import { extract, type FieldSet, union, withChangedFields } from '../ownership/field-set.js'
+import { extractFields, type FieldSet, union, withChangedFields } from '../ownership/field-set.js'
 import {
   managedFieldsOf,
   ourFields,
   stablePayloadOf,
   withLiveVolatileFields,
-  writersSince,
-} from '../ownership/managers.js'
+  findWritersSince,
+} from '../ownership/field-managers.js'
 
 /** Returns what to apply over `live` to undo `write`. Applying it also removes the fields that the write added. */
 export function previousBodyOf(
@@ -47,7 +47,7 @@ export function extractWrittenFields(
   live?: LiveObject,
 ): KubeObject {
   const { apiVersion, kind, metadata } = write.change.desired
-  const fields = extract(object, writtenFieldsOf(policy, write, live)) as Partial<KubeObject>
+  const fields = extractFields(object, writtenFieldsOf(policy, write, live)) as Partial<KubeObject>
   return { ...fields, apiVersion, kind, metadata: { ...fields.metadata, name: metadata.name } }
 }
 
@@ -69,7 +69,9 @@ function writtenFieldsOf(
 
   // A write can also change fields that nobody owns. For example, changing a Service's type removes
   // its node ports. If nobody else wrote in between, every difference is the result of our write.
-  const wasOnlyWriter = writersSince(before, applied).every((manager) => manager === FIELD_MANAGER)
+  const wasOnlyWriter = findWritersSince(before, applied).every(
+    (manager) => manager === FIELD_MANAGER,
+  )
   return wasOnlyWriter
     ? withChangedFields(owned, stablePayloadOf(before), stablePayloadOf(applied))
     : owned

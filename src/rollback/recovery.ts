@@ -1,7 +1,7 @@
 // Chooses the objects to watch after a rollback's writes, and the rules that they are assessed by.
 import type { ConflictPolicy } from '../apply/adoption.js'
 import type { Restore, Write } from '../apply/journal.js'
-import { assess, rulesFor } from '../health/assess.js'
+import { assess, readHealthRules } from '../health/assess.js'
 import { EMPTY_CONTEXT } from '../health/core/health.js'
 import type { HealthRules } from '../health/custom/assess.js'
 import { manifestOf } from '../manifests/directives.js'
@@ -65,7 +65,7 @@ export function unchangedWorkloads(
 
 /** Uses the previous version's own rules, or else its CRD's. The new manifest's rules may be what failed. */
 function previousRulesOf({ before, rules, manifest }: ObjectSnapshot): HealthRules {
-  const ownRules = before ? rulesFor(before) : {}
+  const ownRules = before ? readHealthRules(before) : {}
   const previousRule = (name: 'readyWhen' | 'failedWhen'): string | undefined => {
     const crdRule = manifest.directives[name] === undefined ? rules[name] : undefined
     return ownRules[name] ?? crdRule

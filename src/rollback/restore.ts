@@ -12,8 +12,8 @@ import { ApiError, hasCode } from '../cluster/api-error.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
 import { locationOf } from '../model/plan.js'
 import { type Problem, ProblemError } from '../model/problem.js'
-import { supersededBy } from '../ownership/managers.js'
-import { superseded } from '../watch/interference.js'
+import { findSupersedingWriter } from '../ownership/field-managers.js'
+import { supersededProblem } from '../watch/external-change.js'
 import { extractWrittenFields, previousBodyOf } from './previous.js'
 
 export interface RestoreContext extends DeleteContext {
@@ -33,18 +33,18 @@ const UNKNOWN_DELETER = 'someone who deleted it'
 /** Returns a `Superseded` problem if someone else has changed the object since this run wrote it. */
 export function findNewerChange({ write, live }: PlannedRestore): Problem | undefined {
   const author = authorOfNewerChange(write, live)
-  return author ? { ...locationOf(write.change), ...superseded(author) } : undefined
+  return author ? { ...locationOf(write.change), ...supersededProblem(author) } : undefined
 }
 
 export function authorOfNewerChange(
   { change, applied }: Write,
   live?: LiveObject,
 ): string | undefined {
-  if (applied) return live ? supersededBy(applied, live) : UNKNOWN_DELETER
+  if (applied) return live ? findSupersedingWriter(applied, live) : UNKNOWN_DELETER
   // The write got no response, so the object may be in its old state or its new one.
   if (hasTakenEffect(change, live)) return undefined
   if (!live) return change.action === 'Recreated' ? undefined : UNKNOWN_DELETER
-  return change.before && supersededBy(change.before, live)
+  return change.before && findSupersedingWriter(change.before, live)
 }
 
 /**

@@ -1,5 +1,5 @@
 import { hasUnobservedGeneration, isConditionTrue } from '../health/core/status.js'
-import { revisionOf } from '../health/kinds/stateful-set.js'
+import { controllerRevisionOf } from '../health/kinds/stateful-set.js'
 import { digString } from '../model/json.js'
 import type { LiveObject } from '../model/object.js'
 import type { RolloutStatus } from '../watch/rollout-status.js'
@@ -19,7 +19,7 @@ export function findStuckPods({ applied, live, findings }: RolloutStatus): LiveO
     .filter(
       (pod) =>
         pod.kind === 'Pod' &&
-        replacedRevisions.includes(revisionOf(pod) ?? '') &&
+        replacedRevisions.includes(controllerRevisionOf(pod) ?? '') &&
         !isConditionTrue(pod, 'Ready'),
     )
 }

@@ -1,5 +1,5 @@
 import type { Runtime } from '../engine/runtime.js'
-import { assessSaved } from '../health/saved.js'
+import { assessOffline } from '../health/assess-offline.js'
 import { loadManifests, readObjects } from '../manifests/load.js'
 import { objectRefOf } from '../model/object.js'
 import type { State } from '../model/outcome.js'
@@ -37,7 +37,7 @@ export async function renderStatus(
 ): Promise<string> {
   const objects = await readObjects(settings.manifests, runtime)
   const refs = objects.map(objectRefOf)
-  const lines = assessSaved(objects).map(({ state, message }, index) => {
+  const lines = assessOffline(objects).map(({ state, message }, index) => {
     const object = refs[index]
     if (json) return JSON.stringify({ ...object, state, message })
     const label = state.padEnd('Progressing'.length)

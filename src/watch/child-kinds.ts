@@ -25,7 +25,7 @@ export async function findChildKinds(
   const ownerWords = owner.kind.split(/(?=[A-Z])/)
   const countSharedWords = ({ kind }: ApiResource): number =>
     ownerWords.filter((word) => kind.includes(word)).length
-  const groupKinds = (await discovery.groupResources(owner.apiVersion))
+  const groupKinds = (await discovery.listGroupResources(owner.apiVersion))
     // A namespaced object cannot own a cluster-scoped one.
     .filter(({ namespaced }) => namespaced || !owner.namespaced)
     .sort((a, b) => countSharedWords(b) - countSharedWords(a))

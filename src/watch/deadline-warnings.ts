@@ -1,4 +1,4 @@
-import { isPastDeadline } from '../health/kinds/deployment.js'
+import { hasExceededProgressDeadline } from '../health/kinds/deployment.js'
 import { formatDuration } from '../model/duration.js'
 import { groupKindOf } from '../model/object.js'
 import { locationOf } from '../model/plan.js'
@@ -13,7 +13,7 @@ export function findDeadlineWarnings(applied: AppliedObject, limits: WatchLimits
   const declaredMs = declaredDeadlineOf(manifest)
   const deadline = formatDuration(declaredMs ?? limits.progressDeadline)
   const warnings: Note[] = []
-  if (before && groupKindOf(before) === 'Deployment.apps' && isPastDeadline(before)) {
+  if (before && groupKindOf(before) === 'Deployment.apps' && hasExceededProgressDeadline(before)) {
     warnings.push({
       ...locationOf(applied),
       message: `the Deployment had already exceeded its progress deadline, so it gets a new deadline of ${deadline}`,

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util'
-import { configUses } from '../health/core/config-references.js'
+import { findConfigReferences } from '../health/core/config-references.js'
 import { isFault } from '../health/core/health.js'
 import { isCustomResource, isWorkload, type Pod } from '../model/kinds.js'
 import { groupKindOf, type LiveObject, type ObjectId } from '../model/object.js'
-import { payloadOf } from '../ownership/managers.js'
+import { payloadOf } from '../ownership/field-managers.js'
 import type { AppliedObject } from './applied-object.js'
 import type { Evaluation } from './evaluation.js'
 
@@ -87,7 +87,7 @@ function configKeysUsedBy(object: LiveObject): string[] {
   if (object.kind !== 'Pod') return []
   const { spec } = object as Pod
   return [
-    ...configUses(spec).map(({ kind, name }) => configKey(object, kind, name)),
+    ...findConfigReferences(spec).map(({ kind, name }) => configKey(object, kind, name)),
     ...(spec?.imagePullSecrets ?? []).map(({ name = '' }) => configKey(object, 'Secret', name)),
   ]
 }

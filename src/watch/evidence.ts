@@ -73,7 +73,7 @@ export async function fetchLogs(
   const logs = await Promise.all(
     instances.map(async ({ previous }) => {
       const query = { container, previous, ...limits }
-      const text = await api.logTail(namespace, pod, query).catch((error: unknown) => {
+      const text = await api.getPodLog(namespace, pod, query).catch((error: unknown) => {
         // The container instance or the pod has been removed since its status was read.
         if (hasCode(error, 400, 404)) return ''
         throw error
@@ -92,5 +92,5 @@ function redactAndTruncate(log: string, redactor: Redactor): string {
   if (log.startsWith(LOG_UNAVAILABLE_PREFIX)) return ''
   const wasCutByServer = Buffer.byteLength(log) >= MAX_FETCHED_LOG_BYTES
   const completeLines = wasCutByServer ? log.slice(0, log.lastIndexOf('\n') + 1) : log
-  return redactor.text(completeLines).trimEnd().slice(-MAX_LOG_CHARACTERS)
+  return redactor.redactText(completeLines).trimEnd().slice(-MAX_LOG_CHARACTERS)
 }

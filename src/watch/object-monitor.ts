@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Dependency } from '../health/core/health.js'
 import type { Problem } from '../model/problem.js'
-import { payloadOf } from '../ownership/managers.js'
+import { payloadOf } from '../ownership/field-managers.js'
 import type { AppliedObject } from './applied-object.js'
 import { dependencyExists } from './dependency-exists.js'
 import type { DeployActivity } from './deploy-activity.js'

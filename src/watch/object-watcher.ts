@@ -3,7 +3,7 @@ import type { Discovery } from '../cluster/discovery.js'
 import type { Informer } from '../cluster/informer.js'
 import { STORAGE_CLASSES } from '../cluster/resource.js'
 import type { Finding, HealthContext } from '../health/core/health.js'
-import { descendantsOf } from '../health/descendants.js'
+import { assessDescendants } from '../health/descendants.js'
 import { unlessAborted } from '../model/abort.js'
 import { dig, digList, digString } from '../model/json.js'
 import { isCustomResource, type KubeEvent, podSpecPath } from '../model/kinds.js'
@@ -131,7 +131,7 @@ export class ObjectWatcher {
   }
 
   #watchPodsOfChildren(live: LiveObject, context: HealthContext): void {
-    const { objects: children } = descendantsOf(live, context)
+    const { objects: children } = assessDescendants(live, context)
     for (const informer of children.flatMap((child) => this.#options.informers.watchPods(child))) {
       this.#childInformers.add(informer)
     }

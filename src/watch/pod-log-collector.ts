@@ -1,5 +1,5 @@
 import type { Api } from '../cluster/api.js'
-import { missingPermission } from '../cluster/problems.js'
+import { parseMissingPermission } from '../cluster/problems.js'
 import type { Reporter } from '../events/reporter.js'
 import type { Finding } from '../health/core/health.js'
 import { containerStatusOf } from '../health/core/status.js'
@@ -65,7 +65,7 @@ export class PodLogCollector {
   #warnOnce(message: string, error: Error): void {
     const { api, reporter } = this.#options
     if (api.signal.aborted) return
-    const permission = missingPermission(error)
+    const permission = parseMissingPermission(error)
     const fullMessage = permission ? `${message} without permission to ${permission}` : message
     reporter.warnOnce({ message: fullMessage, detail: error.message }, message)
   }

@@ -1,7 +1,7 @@
 import type { Api, ResourceRef } from '../cluster/api.js'
 import { hasCode } from '../cluster/api-error.js'
 import { SECRETS } from '../cluster/resource.js'
-import { configUses } from '../health/core/config-references.js'
+import { findConfigReferences } from '../health/core/config-references.js'
 import type { Pod } from '../model/kinds.js'
 import type { Redactor } from '../redact/redactor.js'
 import { registerSecret } from '../redact/register-secret.js'
@@ -55,7 +55,7 @@ export class PodSecrets {
 }
 
 function secretsOf({ metadata: { namespace = '' }, spec }: Pod): ResourceRef[] {
-  return configUses(spec)
+  return findConfigReferences(spec)
     .filter(({ kind }) => kind === 'Secret')
     .map(({ name }) => ({ resource: SECRETS, namespace, name }))
 }

@@ -22,7 +22,7 @@ export interface ProgressReporterOptions {
   /** Whether container logs may be read and shown. */
   podLogs: boolean
   /** Added to the suggested next step of each timeout, to say what happens to the rollout next. */
-  afterTimeout?: string
+  timeoutAdvice?: string
 }
 
 /** A rollout that has ended with an error, which has not been reported yet. */
@@ -104,7 +104,7 @@ export class ProgressReporter {
       ...(evidence ? { evidence } : { detail: OUTPUT_WITHHELD }),
     }
     if (evaluation.state === 'TimedOut') {
-      error.next = [error.next, this.#options.afterTimeout].filter(Boolean).join(' ') || undefined
+      error.next = [error.next, this.#options.timeoutAdvice].filter(Boolean).join(' ') || undefined
     }
     this.#options.reporter.error(error, { state: evaluation.state, unrelatedToChange })
     return error
@@ -163,7 +163,7 @@ export class ProgressReporter {
     const isFromThisRun = (timestamp: string): boolean =>
       wasChanged(applied)
         ? isAfterChange(applied, timestamp)
-        : client.localTime(timestamp) >= this.#startedAt - EVENT_TIME_TOLERANCE_MS
+        : client.toLocalTime(timestamp) >= this.#startedAt - EVENT_TIME_TOLERANCE_MS
     const { context, live } = watcher.observe()
     return uniqueByUid([live, ...(cause?.via ?? []), ...(cause ? [cause.subject] : [])])
       .flatMap((object) => context.eventsOf(object))

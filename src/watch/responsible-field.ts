@@ -1,4 +1,4 @@
-import { configUses } from '../health/core/config-references.js'
+import { findConfigReferences } from '../health/core/config-references.js'
 import type { Dependency, Finding } from '../health/core/health.js'
 import { dig, digList, digString, type FieldPath } from '../model/json.js'
 import { podSpecPath } from '../model/kinds.js'
@@ -28,7 +28,7 @@ export function findResponsibleField(object: KubeObject, finding: Finding): Fiel
 /** Finds the fields of a pod spec that refer to a missing object, those with the same key first. */
 function findReferences(podSpec: unknown, missing?: Dependency): FieldPath[] {
   if (!missing) return []
-  return configUses(podSpec)
+  return findConfigReferences(podSpec)
     .filter(({ kind, name }) => kind === missing.kind && name === missing.name)
     .sort((a, b) => Number(b.key === missing.key) - Number(a.key === missing.key))
     .map(({ path, key }) => (key && missing.key ? path.with(-1, 'key') : path))

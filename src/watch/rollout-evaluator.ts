@@ -1,14 +1,14 @@
-import { problemsOf } from '../cluster/problems.js'
-import { builtInHealth } from '../health/built-in.js'
+import { toProblems } from '../cluster/problems.js'
+import { assessBuiltIn } from '../health/built-in.js'
 import {
   type Dependency,
   EMPTY_CONTEXT,
   type Finding,
   type Health,
-  toleratedFaults,
-  worstFirst,
+  findToleratedFaults,
+  sortBySeverity,
 } from '../health/core/health.js'
-import { hasEnded, isConditionTrue } from '../health/core/status.js'
+import { isPodFinished, isConditionTrue } from '../health/core/status.js'
 import { formatDuration } from '../model/duration.js'
 import { isCustomResource } from '../model/kinds.js'
 import { groupKindOf } from '../model/object.js'
@@ -18,7 +18,7 @@ import type { DeployActivity } from './deploy-activity.js'
 import { type Evaluation, isDone } from './evaluation.js'
 import { FaultHistory } from './fault-history.js'
 import { HealthCache } from './health-cache.js'
-import { ExternalChangeDetector } from './interference.js'
+import { ExternalChangeDetector } from './external-change.js'
 import type { WatchLimits } from './limits.js'
 import type { Observation } from './observation.js'
 import { declaredDeadlineOf, ProgressDeadline } from './progress-deadline.js'
@@ -143,7 +143,7 @@ export class RolloutEvaluator {
   #classifyFindings({ findings = [] }: Health, now: number): Finding[] {
     const isPodAvailable = ({ subject }: Finding): boolean =>
       this.#readiness.isPodAvailable(subject, now)
-    return worstFirst(this.#faults.classify(findings, now, this.#activity, isPodAvailable))
+    return sortBySeverity(this.#faults.classify(findings, now, this.#activity, isPodAvailable))
   }
 
   /**
@@ -157,7 +157,8 @@ export class RolloutEvaluator {
     }
     // Deleting a pod also ends it, even as `Succeeded` if it shuts down cleanly. That does not count.
     const isDeletedOrTerminating = isDeleted || live.metadata.deletionTimestamp !== undefined
-    this.#hasPodEndedBeforeDeletion ||= kind === 'Pod' && hasEnded(live) && !isDeletedOrTerminating
+    this.#hasPodEndedBeforeDeletion ||=
+      kind === 'Pod' && isPodFinished(live) && !isDeletedOrTerminating
     return this.#hasPodEndedBeforeDeletion
   }
 
@@ -191,7 +192,7 @@ export class RolloutEvaluator {
 
 /** Evaluates an object that has no rollout to wait for, or whose annotation turns waiting off. */
 export function evaluateWithoutWatching({ live, manifest }: AppliedObject): Evaluation {
-  const health = manifest.directives.wait ? builtInHealth(live, EMPTY_CONTEXT) : WAIT_DISABLED
+  const health = manifest.directives.wait ? assessBuiltIn(live, EMPTY_CONTEXT) : WAIT_DISABLED
   const { state, message, findings = [] } = health
   return { state, message, findings, pods: [], needsListAfter: -Infinity }
 }
@@ -206,12 +207,12 @@ export function timeoutProblem(timeoutMs: number): Problem {
 
 /** Finds a permanent fault, other than a pod's fault that is tolerated because other pods are ready. */
 function findFatalFault(health: Health, findings: readonly Finding[]): Finding | undefined {
-  const tolerated = toleratedFaults(health, findings)
+  const tolerated = findToleratedFaults(health, findings)
   return findings.find((finding) => finding.severity === 'permanent' && !tolerated.has(finding))
 }
 
 function watchFailedProblem(error: Error): Problem {
-  const [cause] = problemsOf(error)
+  const [cause] = toProblems(error)
   const message = `the rollout can no longer be watched: ${cause?.message ?? error.message}`
   return { reason: 'ClusterUnreachable', ...cause, message }
 }

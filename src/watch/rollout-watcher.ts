@@ -32,7 +32,7 @@ export interface RolloutWatcherOptions extends ProgressReporterOptions {
   discovery: Discovery
   limits: WatchLimits
   /** A rollback has just restored the configuration, so a crashing container gets one more start. */
-  freshStart?: boolean
+  configRestored?: boolean
 }
 
 // Deadlines and grace periods expire without any event, so a pass also runs after this much idle time.
@@ -69,7 +69,7 @@ export class RolloutWatcher {
     const { clock, reporter } = options
     this.#options = options
     this.#startedAt = clock.now()
-    this.#activity = new DeployActivity(options.freshStart ? this.#startedAt : undefined)
+    this.#activity = new DeployActivity(options.configRestored ? this.#startedAt : undefined)
     this.#scope = createAbortScope(options.api.signal)
     this.#api = options.api.withSignal(this.#scope.signal)
     this.#progress = new ProgressReporter({ ...options, api: this.#api })

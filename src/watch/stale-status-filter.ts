@@ -4,7 +4,7 @@ import { isConditionTrue } from '../health/core/status.js'
 import { assessCustomResource } from '../health/custom/assess.js'
 import { generationLag } from '../health/custom/generation.js'
 import type { CustomResourceStatus } from '../health/custom/status.js'
-import { descendantsOf } from '../health/descendants.js'
+import { assessDescendants } from '../health/descendants.js'
 import type { LiveObject } from '../model/object.js'
 import type { AppliedObject } from './applied-object.js'
 import { faultKey } from './fault-history.js'
@@ -42,9 +42,9 @@ export class StaleStatusFilter {
     const { live, context } = observation
     const status = assessCustomResource(live, this.#applied.rules)
     this.#hasOperatorUpdatedStatus ||= this.#isNewStatus(status, live)
-    if (status.current || this.#hasOperatorUpdatedStatus) this.trustsStatusAt = -Infinity
+    if (status.generationObserved || this.#hasOperatorUpdatedStatus) this.trustsStatusAt = -Infinity
     if (observation.isComplete && !this.#initialChildFaults) {
-      const { findings } = descendantsOf(live, context)
+      const { findings } = assessDescendants(live, context)
       this.#initialChildFaults = new Set(findings.filter(isFault).map(faultKey))
     }
 
@@ -61,7 +61,7 @@ export class StaleStatusFilter {
       if (!isFault(finding) || !this.#isStaleFault(finding, observation)) return finding
       // An operator may update `observedGeneration` just before it clears its old failure. An old
       // failure with the new generation therefore counts only after `failure-grace`.
-      const isReportedAgain = isSameObject(finding.subject, live) && status.current
+      const isReportedAgain = isSameObject(finding.subject, live) && status.generationObserved
       return { ...finding, severity: isReportedAgain ? 'recoverable' : 'waiting', crash: undefined }
     })
     return { ...health, findings }
@@ -106,7 +106,7 @@ export class StaleStatusFilter {
  * created after the change has a fault. Returns the fields of its health to override in that case.
  */
 function assessNewChildren({ live, context }: Observation): Partial<Health> {
-  const findings = descendantsOf(live, context).findings.filter(
+  const findings = assessDescendants(live, context).findings.filter(
     (finding) =>
       isFault(finding) &&
       !isConditionTrue(finding.subject, 'Ready') &&

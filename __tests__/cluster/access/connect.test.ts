@@ -70,7 +70,7 @@ describe('credentials', () => {
     await clock.advance(60_000)
     expect(await authorization()).toBe('Bearer second')
     writeFile('token', 'third')
-    connection.refused(await connection.access(neverAborted))
+    connection.invalidate(await connection.getAccess(neverAborted))
     expect(await authorization()).toBe('Bearer third')
     rmSync(tokenFile)
     await clock.advance(60_000)

@@ -65,9 +65,11 @@ test('a plugin runs once for all concurrent requests, and once more for all thei
   const { connection, runs, redactedSecrets, authorization } = await connectWithPlugin(
     printCredential({ token: 'token-$RUN' }),
   )
-  const all = await Promise.all(Array.from({ length: 64 }, () => connection.access(neverAborted)))
+  const all = await Promise.all(
+    Array.from({ length: 64 }, () => connection.getAccess(neverAborted)),
+  )
   for (const access of all) {
-    connection.refused(access)
+    connection.invalidate(access)
     expect(await authorization()).toBe('Bearer token-2')
   }
   expect(runs()).toHaveLength(2)
@@ -131,7 +133,7 @@ test('a plugin can rotate the client certificate', async () => {
     `if [ $RUN = 1 ]; then\n${first}\nelse\n${second}\nfi`,
   )
   expect((await get()).client).toBe('first')
-  connection.refused(await connection.access(neverAborted))
+  connection.invalidate(await connection.getAccess(neverAborted))
   expect((await get()).client).toBe('second')
 })
 
@@ -190,7 +192,10 @@ test('a plugin is killed when it times out', async () => {
 test('a plugin keeps running when one caller aborts, and is killed when the connection closes', async () => {
   const { connection, runs } = await connectWithPlugin('exec sleep 600')
   const firstCaller = new AbortController()
-  const [first, second] = [connection.access(firstCaller.signal), connection.access(neverAborted)]
+  const [first, second] = [
+    connection.getAccess(firstCaller.signal),
+    connection.getAccess(neverAborted),
+  ]
   await waitUntil(() => runs().length)
   firstCaller.abort(new Error('enough'))
   await expect(first).rejects.toThrow('enough')

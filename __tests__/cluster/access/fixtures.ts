@@ -115,7 +115,7 @@ export async function openConnection(options: ConnectOptions | string, host: Par
     clock,
     redactedSecrets,
     get: () => get(connection),
-    authorization: async () => (await connection.access(neverAborted)).headers.Authorization,
+    authorization: async () => (await connection.getAccess(neverAborted)).headers.Authorization,
   }
 }
 
@@ -123,7 +123,7 @@ async function get(connection: Connection) {
   const { server } = connection
   const client = server.protocol === 'https:' ? https : http
   const [response] = await once(
-    client.get(server, await connection.access(neverAborted)),
+    client.get(server, await connection.getAccess(neverAborted)),
     'response',
   )
   return (await json(response)) as {

@@ -116,7 +116,7 @@ describe('the oidc auth-provider', () => {
     expect(await authorization()).toBe(`Bearer ${stored}`)
     await clock.advance(300_000)
     expect(await authorization()).toBe('Bearer id-1')
-    connection.refused(await connection.access(neverAborted))
+    connection.invalidate(await connection.getAccess(neverAborted))
     expect(await authorization()).toBe('Bearer id-2')
     expect(redactedSecrets).toEqual(expect.arrayContaining(['app-secret', 'refresh-2', 'id-2']))
   })

@@ -1,13 +1,13 @@
 // Jest calls this only when a cluster test has been selected. Workers inherit `process.env`.
 import { labEnvironment } from '../../../lab/lab.mjs'
-import { findObstacle } from '../../../lab/obstacle.mjs'
+import { findMissingPrerequisite } from '../../../lab/prerequisites.mjs'
 import { useLab } from '../../../lab/start.mjs'
 
 export default async function setUp() {
   const maySkip = !process.env.CI && !process.env.KUBE_ROLLOUT_LAB
-  const obstacle = maySkip && findObstacle()
-  if (obstacle) {
-    process.env.KUBE_ROLLOUT_NO_LAB = obstacle
+  const missingPrerequisite = maySkip && findMissingPrerequisite()
+  if (missingPrerequisite) {
+    process.env.KUBE_ROLLOUT_NO_LAB = missingPrerequisite
     return
   }
   globalThis.lab = await useLab()

@@ -3,7 +3,7 @@ import { connect, createServer } from 'node:net'
 import { join } from 'node:path'
 import { pipeline } from 'node:stream'
 import { fileURLToPath } from 'node:url'
-import { asRoot } from '../../../lab/obstacle.mjs'
+import { asRoot } from '../../../lab/prerequisites.mjs'
 import { runTool } from './external-tools.js'
 import type { TestContext } from './test-context.js'
 

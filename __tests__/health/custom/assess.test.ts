@@ -71,7 +71,7 @@ test.each([
   [conditions('Ready=True', atGeneration('Synced=True', 1)), 'Progressing', false],
 ])('generation 2 with %j', (status, state, isObserved) => {
   const result = assessCustomResource(customResource(status))
-  expect([result.state, result.current]).toEqual([state, isObserved])
+  expect([result.state, result.generationObserved]).toEqual([state, isObserved])
 })
 
 test('an object that is being deleted is not ready', () => {

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { celSyntaxError, evaluateCel } from '../../../src/health/custom/cel.js'
+import { findCelSyntaxError, evaluateCel } from '../../../src/health/custom/cel.js'
 import { conditions, customResource } from './fixtures.js'
 
 const object = customResource(
@@ -20,7 +20,7 @@ test.each([
   '!has(status.gone)',
   'status.?absent.orValue(true)',
 ])('%s is valid and true', (expression) => {
-  expect(celSyntaxError(expression)).toBeUndefined()
+  expect(findCelSyntaxError(expression)).toBeUndefined()
   expect(evaluateCel(expression, object)).toEqual({ isTrue: true })
 })
 
@@ -52,6 +52,6 @@ test.each([
   ['status.phase.shout()', /shout/],
   ['('.repeat(1000), /maxDepth/],
 ])('invalid expression %# is rejected with a one-line error', (expression, error) => {
-  expect(celSyntaxError(expression)).toMatch(error)
-  expect(celSyntaxError(expression)).not.toContain('\n')
+  expect(findCelSyntaxError(expression)).toMatch(error)
+  expect(findCelSyntaxError(expression)).not.toContain('\n')
 })

@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals'
-import { celSyntaxError } from '../../../src/health/custom/cel.js'
+import { findCelSyntaxError } from '../../../src/health/custom/cel.js'
 import { assessCustomResource } from '../../../src/health/custom/assess.js'
 import { KNOWN_KINDS } from '../../../src/health/custom/known-kinds.js'
 import { conditions, stateOrTerminal, customResource } from './fixtures.js'
@@ -161,5 +161,5 @@ test('a Rollout waits until it has observed the workload that it refers to', () 
 
 test('every expression in the table is valid', () => {
   const expressions = KNOWN_KINDS.flatMap(({ waitFor = {} }) => Object.values(waitFor))
-  expect(expressions.flatMap((expression) => celSyntaxError(expression) ?? [])).toEqual([])
+  expect(expressions.flatMap((expression) => findCelSyntaxError(expression) ?? [])).toEqual([])
 })

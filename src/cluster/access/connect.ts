@@ -65,8 +65,8 @@ export async function connect(
     server: endpoint.server,
     context: context.name,
     namespace: context.namespace,
-    access: (signal) => cache.get(signal),
-    refused: (access) => cache.invalidate(access),
+    getAccess: (signal) => cache.get(signal),
+    invalidate: (access) => cache.invalidate(access),
     close: () => lifetime.abort(),
   }
 }

@@ -2,7 +2,7 @@ import { digList, digString, type FieldPath } from '../../model/json.js'
 import type { ConfigReference } from './health.js'
 
 /** A reference to a Secret or ConfigMap, with its location in a pod spec. */
-export interface ConfigUse extends ConfigReference {
+export interface LocatedConfigReference extends ConfigReference {
   /** The path of the field that holds the name, relative to the pod spec. */
   path: FieldPath
 }
@@ -31,7 +31,7 @@ const POD_SPEC_PATTERNS: ReferencePattern[] = [
 ]
 
 /** Finds every Secret and ConfigMap that a pod's containers can read. */
-export function configUses(podSpec: unknown): ConfigUse[] {
+export function findConfigReferences(podSpec: unknown): LocatedConfigReference[] {
   return POD_SPEC_PATTERNS.flatMap(([kind, pattern]) =>
     expandWildcards(podSpec, pattern).flatMap((path) => {
       const name = digString(podSpec, ...path)

@@ -137,7 +137,7 @@ export function podsOf(owner: LiveObject, context: HealthContext): Pod[] {
 }
 
 /** Returns a sorted copy, with the most severe finding first. */
-export function worstFirst(findings: readonly Finding[]): Finding[] {
+export function sortBySeverity(findings: readonly Finding[]): Finding[] {
   const rank = ({ severity }: Finding): number => SEVERITIES.indexOf(severity)
   return findings.toSorted((a, b) => rank(b) - rank(a))
 }
@@ -151,7 +151,7 @@ export function isFault({ severity }: Finding): boolean {
  * Returns the pod faults that must not fail the object because another of its new pods is healthy.
  * This keeps one bad node from failing a whole rollout.
  */
-export function toleratedFaults(
+export function findToleratedFaults(
   { toleratesPodFaults, pods = [] }: Health,
   findings: readonly Finding[],
 ): Set<Finding> {

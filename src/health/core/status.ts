@@ -53,7 +53,7 @@ export function containerStatusOf(pod?: Pod, container?: string): ContainerStatu
 }
 
 /** Whether a pod is in a terminal phase. */
-export function hasEnded({ status }: Pod): boolean {
+export function isPodFinished({ status }: Pod): boolean {
   return status?.phase === 'Succeeded' || status?.phase === 'Failed'
 }
 

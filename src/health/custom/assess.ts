@@ -114,12 +114,12 @@ function addGenerationAndProgress(
   if (lag) {
     // Many operators skip a suspended object entirely, and never update its `observedGeneration`.
     const [pause] = readPauseSignals(object)
-    if (pause) return { ...toReportedState(pause), current: false, progress }
+    if (pause) return { ...toReportedState(pause), generationObserved: false, progress }
     const message = `waiting for its operator to see generation ${String(object.metadata.generation)}`
-    return { state: 'Progressing', message, current: false, progress }
+    return { state: 'Progressing', message, generationObserved: false, progress }
   }
   const message = collapseWhitespace(reported.message)
-  return { ...reported, message, current: lag === 0, progress }
+  return { ...reported, message, generationObserved: lag === 0, progress }
 }
 
 function readProgressCounters(object: KubeObject): number[] {

@@ -27,7 +27,7 @@ const ARITHMETIC_OPERATORS: Record<string, (left: number, right: number) => numb
 }
 
 /** Returns the syntax or type error that makes `expression` invalid for every object, if any. */
-export function celSyntaxError(expression: string): string | undefined {
+export function findCelSyntaxError(expression: string): string | undefined {
   const { error, type = 'dyn' } = createCelEnvironment().check(expression)
   if (error?.code === 'unknown_variable') {
     return `${formatCelError(error)} (fields start with metadata, spec or status; text needs quotes)`

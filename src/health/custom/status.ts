@@ -11,7 +11,7 @@ export interface CustomResourceStatus {
   /** The user's rule that cannot be evaluated on this object. */
   brokenRule?: 'ready-when' | 'failed-when'
   /** The status shows that the operator has observed the current generation. */
-  current: boolean
+  generationObserved: boolean
   /** Counters that increase as the rollout advances, always in the same order. */
   progress: number[]
 }

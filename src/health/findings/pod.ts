@@ -2,7 +2,7 @@
 
 import type { KubeEvent, Pod } from '../../model/kinds.js'
 import type { LiveObject } from '../../model/object.js'
-import { configUses } from '../core/config-references.js'
+import { findConfigReferences } from '../core/config-references.js'
 import type { Finding, HealthContext, Symptom } from '../core/health.js'
 import {
   conditionOf,
@@ -11,7 +11,7 @@ import {
   containerStatusOf,
   countReady,
   findLatestEvent,
-  hasEnded,
+  isPodFinished,
   isConditionTrue,
 } from '../core/status.js'
 import { diagnoseContainer } from './container.js'
@@ -46,8 +46,9 @@ export function diagnoseReplicas(
   desired: number,
   context: HealthContext,
 ): ReplicaDiagnosis {
-  const pods = allPods.filter((pod) => !hasEnded(pod))
-  const disrupted = countReady(pods) < desired ? allPods.filter(hasEnded).filter(wasDisrupted) : []
+  const pods = allPods.filter((pod) => !isPodFinished(pod))
+  const disrupted =
+    countReady(pods) < desired ? allPods.filter(isPodFinished).filter(wasDisrupted) : []
   return { pods, findings: [...pods, ...disrupted].flatMap((pod) => diagnosePod(pod, context)) }
 }
 
@@ -74,7 +75,7 @@ export function diagnosePod(pod: Pod, context: HealthContext): Finding[] {
   if (podSymptom) return [{ ...podSymptom, subject: pod }]
 
   const findings = diagnoseContainers(pod, events)
-  if (findings.length > 0 || isConditionTrue(pod, 'Ready') || hasEnded(pod)) return findings
+  if (findings.length > 0 || isConditionTrue(pod, 'Ready') || isPodFinished(pod)) return findings
   const setupSymptom = diagnoseSetup(pod, events)
   if (setupSymptom) return [{ ...setupSymptom, subject: pod }]
   const detail = conditionOf(pod, 'Ready')?.message
@@ -149,7 +150,7 @@ function diagnoseSetup(pod: Pod, events: readonly KubeEvent[]): Symptom | undefi
 /** Returns the name of the Secret or ConfigMap that a volume mounts. */
 function findVolumeSourceName({ spec }: Pod, volume: string, kind: string): string | undefined {
   const volumes = spec?.volumes?.filter(({ name }) => name === volume)
-  return configUses({ volumes }).find((reference) => reference.kind === kind)?.name
+  return findConfigReferences({ volumes }).find((reference) => reference.kind === kind)?.name
 }
 
 function diagnoseContainers(pod: Pod, podEvents: readonly KubeEvent[]): Finding[] {
@@ -163,7 +164,7 @@ function diagnoseContainers(pod: Pod, podEvents: readonly KubeEvent[]): Finding[
     const isInit = initContainers.includes(container)
     const isSidecar = isInit && container.restartPolicy === 'Always'
     // The kubelet kills a sidecar when the main containers have finished. That is not a crash.
-    if (!status || (isSidecar && (mainContainersFinished || hasEnded(pod)))) return []
+    if (!status || (isSidecar && (mainContainersFinished || isPodFinished(pod)))) return []
     const events = podEvents.filter(({ involvedObject }) =>
       involvedObject.fieldPath?.endsWith(`{${container.name}}`),
     )

@@ -3,7 +3,7 @@ import { type Health, type HealthContext, podsOf } from '../core/health.js'
 import { countReady, hasUnobservedGeneration, WAITING_FOR_CONTROLLER } from '../core/status.js'
 import { diagnoseFailedCreateEvents } from '../findings/pod-creation.js'
 import { diagnoseReplicas, diagnoseTerminatingPods } from '../findings/pod.js'
-import { revisionOf, suspendedByOnDelete } from './stateful-set.js'
+import { controllerRevisionOf, suspendedByOnDelete } from './stateful-set.js'
 
 /** A DaemonSet is ready once every node that it selects has an updated, available pod. */
 export function assessDaemonSet(daemonSet: DaemonSet, context: HealthContext): Health {
@@ -50,5 +50,7 @@ function findCurrentPods(daemonSet: DaemonSet, pods: readonly Pod[]): Pod[] {
   const newPod = pods.find(
     ({ metadata }) => metadata.labels?.['pod-template-generation'] === generation,
   )
-  return newPod ? pods.filter((pod) => revisionOf(pod) === revisionOf(newPod)) : []
+  return newPod
+    ? pods.filter((pod) => controllerRevisionOf(pod) === controllerRevisionOf(newPod))
+    : []
 }

@@ -51,7 +51,7 @@ export function assessDeployment(deployment: Deployment, context: HealthContext)
 }
 
 /** Whether the Deployment controller reports that `progressDeadlineSeconds` was exceeded. */
-export function isPastDeadline(deployment: KubeObject): boolean {
+export function hasExceededProgressDeadline(deployment: KubeObject): boolean {
   return conditionOf(deployment, 'Progressing')?.reason === 'ProgressDeadlineExceeded'
 }
 

@@ -1,6 +1,6 @@
 import type { Pod } from '../../model/kinds.js'
-import { type Finding, type Health, type HealthContext, worstFirst } from '../core/health.js'
-import { containerStatusesOf, hasEnded, isConditionTrue } from '../core/status.js'
+import { type Finding, type Health, type HealthContext, sortBySeverity } from '../core/health.js'
+import { containerStatusesOf, isPodFinished, isConditionTrue } from '../core/status.js'
 import { diagnosePod, wasDisrupted } from '../findings/pod.js'
 import { findOutdatedContainers, isAboutOldImage } from './pod-image-update.js'
 
@@ -16,7 +16,7 @@ export function assessPod(pod: Pod, context: HealthContext): Health {
   }
 
   const allFindings = diagnosePod(pod, context)
-  if (hasEnded(pod) || allFindings.some((finding) => isCrashWithoutRestart(pod, finding))) {
+  if (isPodFinished(pod) || allFindings.some((finding) => isCrashWithoutRestart(pod, finding))) {
     const findings = [diagnoseFailedPod(pod, allFindings)]
     return { state: 'Progressing', message: 'failed', findings }
   }
@@ -72,7 +72,7 @@ function isCrashWithoutRestart({ spec }: Pod, { crash, container }: Finding): bo
 }
 
 function diagnoseFailedPod(pod: Pod, findings: readonly Finding[]): Finding {
-  const cause = worstFirst(findings)[0]
+  const cause = sortBySeverity(findings)[0]
   if (cause?.severity === 'permanent') return cause
   return {
     subject: pod,

@@ -10,7 +10,7 @@ import { diagnoseFailedCreateEvents } from '../findings/pod-creation.js'
 import { diagnosePod, diagnoseReplicas, diagnoseTerminatingPods } from '../findings/pod.js'
 
 /** Returns the revision of the StatefulSet or DaemonSet that a pod was created from. */
-export function revisionOf(pod: Pod): string | undefined {
+export function controllerRevisionOf(pod: Pod): string | undefined {
   return pod.metadata.labels?.['controller-revision-hash']
 }
 
@@ -34,7 +34,7 @@ export function assessStatefulSet(statefulSet: StatefulSet, context: HealthConte
   const partition = Math.min(rollingUpdate?.partition ?? 0, desired)
   const toUpdate = desired - partition
   const allPods = podsOf(statefulSet, context)
-  const isUpdated = (pod: Pod): boolean => revisionOf(pod) === updateRevision
+  const isUpdated = (pod: Pod): boolean => controllerRevisionOf(pod) === updateRevision
   const { pods, findings: podFindings } = diagnoseReplicas(
     allPods.filter(isUpdated),
     toUpdate,

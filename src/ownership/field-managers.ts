@@ -3,7 +3,7 @@ import { dig, digList, digString, isMap, type JsonMap } from '../model/json.js'
 import { podSpecPath } from '../model/kinds.js'
 import type { KubeObject, LiveObject, ManagedFieldsEntry } from '../model/object.js'
 import { FIELD_MANAGER } from '../cluster/api.js'
-import { extract, type FieldSet, union } from './field-set.js'
+import { extractFields, type FieldSet, union } from './field-set.js'
 
 /** Fields that autoscalers, job queues and certificate injectors change in normal operation. */
 const VOLATILE_FIELDS = ['replicas', 'suspend', 'caBundle']
@@ -34,7 +34,7 @@ export function stablePayloadOf(object: KubeObject): unknown {
 }
 
 /** Whether two objects have equal payloads, ignoring the volatile fields. */
-export function samePayload(a: KubeObject, b: KubeObject): boolean {
+export function hasSamePayload(a: KubeObject, b: KubeObject): boolean {
   return isDeepStrictEqual(stablePayloadOf(a), stablePayloadOf(b))
 }
 
@@ -43,9 +43,9 @@ export function samePayload(a: KubeObject, b: KubeObject): boolean {
  * Scaling, fields that a controller adds, and values that the object's operator normalizes do not
  * count as changes.
  */
-export function supersededBy(applied: LiveObject, live: LiveObject): string | undefined {
+export function findSupersedingWriter(applied: LiveObject, live: LiveObject): string | undefined {
   if (applied.metadata.uid !== live.metadata.uid) return 'someone who deleted and recreated it'
-  const writers = writersSince(applied, live)
+  const writers = findWritersSince(applied, live)
   const isDeployTool = (manager: string): boolean => DEPLOY_TOOL_MANAGER.test(manager)
   const nonOperators = writers.filter((name) => isDeployTool(name) || !isOperator(name, live))
   // A write that only removes a field adds no managedFields entry, so `writers` can be empty.
@@ -53,12 +53,12 @@ export function supersededBy(applied: LiveObject, live: LiveObject): string | un
   // The `.` keeps the set from being empty, which would select the whole object.
   const ownedFields = { '.': {}, ...ourFields(applied) }
   const [appliedValues, liveValues] = [applied, live].map((object) =>
-    withoutVolatileFields(extract(object, ownedFields)),
+    withoutVolatileFields(extractFields(object, ownedFields)),
   )
   const isSuperseded =
     (!onlyOperatorsWrote && !matchesAppliedValue(appliedValues, liveValues)) ||
     !isDeepStrictEqual(getImages(applied), getImages(live)) ||
-    (writers.some(isDeployTool) && !samePayload(applied, live))
+    (writers.some(isDeployTool) && !hasSamePayload(applied, live))
   if (!isSuperseded) return undefined
   const writer = nonOperators[0] ?? writers[0] ?? 'someone else'
   return writer === FIELD_MANAGER ? 'another deploy' : writer
@@ -85,7 +85,7 @@ export function withLiveVolatileFields(value: unknown, applied: unknown, live: u
  * Returns the field managers that have written to the object since `applied`, most recent first. A
  * manager whose entry has only lost fields to another manager has not written.
  */
-export function writersSince(applied: LiveObject, live: LiveObject): string[] {
+export function findWritersSince(applied: LiveObject, live: LiveObject): string[] {
   const predatesApply = ({ fieldsV1 = {}, ...entry }: ManagedFieldsEntry): boolean =>
     managedFieldsOf(applied).some(
       ({ fieldsV1: oldFields = {}, ...oldEntry }) =>

@@ -5,10 +5,10 @@ import { CRD } from '../model/kinds.js'
 import { DEFAULT_MAX_CRASHES } from '../model/manifest.js'
 import { groupKindOf, type KubeObject, type LiveObject } from '../model/object.js'
 import type { State } from '../model/outcome.js'
-import { assess, rulesFor } from './assess.js'
-import { EMPTY_CONTEXT, type Finding, worstFirst } from './core/health.js'
+import { assess, readHealthRules } from './assess.js'
+import { EMPTY_CONTEXT, type Finding, sortBySeverity } from './core/health.js'
 import { hasUnobservedGeneration } from './core/status.js'
-import { isPastDeadline } from './kinds/deployment.js'
+import { hasExceededProgressDeadline } from './kinds/deployment.js'
 
 /** The state that a deploy would report for a saved object. */
 export interface OfflineAssessment {
@@ -17,7 +17,7 @@ export interface OfflineAssessment {
 }
 
 /** Assesses each object separately. The rules on a CRD in the list apply to its instances. */
-export function assessSaved(objects: readonly KubeObject[]): OfflineAssessment[] {
+export function assessOffline(objects: readonly KubeObject[]): OfflineAssessment[] {
   const crds = objects.filter((object) => groupKindOf(object) === CRD)
   const crdByKind = new Map(crds.map((crd) => [groupKindDefinedBy(crd), crd]))
   return objects.map((object) => {
@@ -36,16 +36,20 @@ function groupKindDefinedBy(crd: KubeObject): string {
 }
 
 function assessSavedObject(object: LiveObject, crd?: KubeObject): OfflineAssessment {
-  const { state, message, findings = [] } = assess(object, rulesFor(object, crd), EMPTY_CONTEXT)
+  const {
+    state,
+    message,
+    findings = [],
+  } = assess(object, readHealthRules(object, crd), EMPTY_CONTEXT)
   if (state !== 'Progressing') return { state, message }
-  const fault = worstFirst(findings).find(wouldFail)
+  const fault = sortBySeverity(findings).find(wouldFail)
   if (fault) {
     return { state: 'Failed', message: [fault.message, fault.detail].filter(Boolean).join(': ') }
   }
   const timedOut =
     groupKindOf(object) === 'Deployment.apps' &&
     !hasUnobservedGeneration(object) &&
-    isPastDeadline(object)
+    hasExceededProgressDeadline(object)
   return timedOut
     ? { state: 'TimedOut', message: `it exceeded its progress deadline: ${message}` }
     : { state, message }

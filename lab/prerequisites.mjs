@@ -14,7 +14,7 @@ export function asRoot(command) {
  * Returns the reason why the lab cannot run on this machine, or `undefined` if it can. The reason
  * completes the sentence "The lab cannot run here: …".
  */
-export function findObstacle() {
+export function findMissingPrerequisite() {
   if (process.platform !== 'linux') return `it needs Linux, but the platform is ${process.platform}`
   if (!isOnPath('apt-get')) return 'it needs Debian or Ubuntu packages, but apt-get is not on PATH'
   if (!succeedsAsRoot(['true'])) return 'it needs root, or sudo without a password'

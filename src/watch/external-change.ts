@@ -1,11 +1,11 @@
 import memoize from 'memoize'
 import type { LiveObject } from '../model/object.js'
 import type { Problem } from '../model/problem.js'
-import { supersededBy } from '../ownership/managers.js'
+import { findSupersedingWriter } from '../ownership/field-managers.js'
 import type { Observation } from './observation.js'
 
 /** Returns the error for an object that someone else changed while this run was deploying it. */
-export function superseded(changedBy: string): Problem {
+export function supersededProblem(changedBy: string): Problem {
   return {
     reason: 'Superseded',
     message: `the object was changed during this run by ${changedBy}`,
@@ -23,14 +23,16 @@ export class ExternalChangeDetector {
 
   constructor(applied: LiveObject) {
     const compare = (live: LiveObject): string | undefined =>
-      specVersionOf(live) === specVersionOf(applied) ? undefined : supersededBy(applied, live)
+      specVersionOf(live) === specVersionOf(applied)
+        ? undefined
+        : findSupersedingWriter(applied, live)
     // This comparison is the most expensive part of an evaluation, so it runs once per version.
     this.#findChangeAuthor = memoize(compare, { cacheKey: ([live]) => specVersionOf(live) })
   }
 
   detect({ live, isDeleted, replacement }: Observation): Problem | undefined {
     const changedBy = this.#findChangeAuthor(replacement ?? live)
-    if (changedBy) return superseded(changedBy)
+    if (changedBy) return supersededProblem(changedBy)
     if (!isDeleted && !live.metadata.deletionTimestamp) return undefined
     return {
       reason: 'Deleted',

@@ -6,7 +6,7 @@ import type { ContainerStatus, KubeEvent, Pod } from '../../src/model/kinds.js'
 import type { LiveObject } from '../../src/model/object.js'
 
 export const IMAGE = 'lab.test/app:1'
-export const PROBE = { readinessProbe: { httpGet: { port: 80 } } }
+export const READINESS_PROBE = { readinessProbe: { httpGet: { port: 80 } } }
 
 const API_VERSIONS: Record<string, string> = {
   Deployment: 'apps/v1',
@@ -22,7 +22,7 @@ const API_VERSIONS: Record<string, string> = {
 }
 
 /** Returns the cluster timestamp that is `seconds` after the start of the deploy. */
-export function at(seconds: number): string {
+export function timestampAt(seconds: number): string {
   return new Date(Date.UTC(2030, 0, 1, 0, 0, seconds)).toISOString().replace('.000', '')
 }
 
@@ -35,7 +35,7 @@ export interface ObjectOptions {
 }
 
 /** Builds an object in the namespace `shop`, at generation 1. */
-export function live(
+export function liveObject(
   kind: string,
   { name = 'web', owner, metadata, ...rest }: ObjectOptions = {},
 ): LiveObject {
@@ -51,7 +51,7 @@ export function live(
       uid: `${kind}/${name}`,
       resourceVersion: '1',
       generation: 1,
-      creationTimestamp: at(0),
+      creationTimestamp: timestampAt(0),
       ownerReferences,
       ...metadata,
     },
@@ -72,30 +72,41 @@ export function conditions(...items: string[]) {
 // Containers
 
 /** The fields of a container's status that differ from the defaults. */
-export type Run = Partial<ContainerStatus>
+export type PartialContainerStatus = Partial<ContainerStatus>
 
-export const STARTING: Run = { state: { running: {} }, containerID: 'run-0' }
-export const UP: Run = { ...STARTING, ready: true, started: true }
+export const RUNNING_UNREADY: PartialContainerStatus = {
+  state: { running: {} },
+  containerID: 'run-0',
+}
+export const RUNNING_READY: PartialContainerStatus = {
+  ...RUNNING_UNREADY,
+  ready: true,
+  started: true,
+}
 
-export function waiting(reason: string, message?: string): Run {
+export function waiting(reason: string, message?: string): PartialContainerStatus {
   return { state: { waiting: { reason, message } } }
 }
 
 /** A container that has crashed `times` times, and is still terminated. */
-export function crashed(times: number, termination: object = {}): Run {
+export function crashed(times: number, termination: object = {}): PartialContainerStatus {
   const containerID = `run-${times - 1}`
   const terminated = { exitCode: 1, reason: 'Error', containerID, ...termination }
   return { restartCount: times - 1, containerID, state: { terminated } }
 }
 
 /** A container that has crashed `times` times, and is in CrashLoopBackOff. */
-export function backingOff(times: number, termination?: object): Run {
+export function backingOff(times: number, termination?: object): PartialContainerStatus {
   const last = crashed(times, termination)
   return { ...last, lastState: last.state, ...waiting('CrashLoopBackOff') }
 }
 
 /** A container that is running again after `times` crashes. */
-export function restarted(times: number, appStatus = STARTING, termination?: object): Run {
+export function restarted(
+  times: number,
+  appStatus = RUNNING_UNREADY,
+  termination?: object,
+): PartialContainerStatus {
   return {
     ...appStatus,
     restartCount: times,
@@ -105,16 +116,16 @@ export function restarted(times: number, appStatus = STARTING, termination?: obj
 }
 
 /** A container whose image pull failed with `error`, wrapped the way containerd wraps it. */
-export function pullError(error: string, image = IMAGE): Run {
+export function pullError(error: string, image = IMAGE): PartialContainerStatus {
   const prefix = `failed to pull and unpack image "${image}": failed to resolve reference "${image}"`
   return waiting('ErrImagePull', `${prefix}: ${error}`)
 }
 
-export const NOT_FOUND = pullError(`${IMAGE}: not found`)
-export const DENIED = pullError(
+export const IMAGE_NOT_FOUND = pullError(`${IMAGE}: not found`)
+export const PULL_DENIED = pullError(
   'pull access denied, repository does not exist or may require authorization',
 )
-export const NO_SECRET = waiting('CreateContainerConfigError', 'secret "keys" not found')
+export const SECRET_MISSING = waiting('CreateContainerConfigError', 'secret "keys" not found')
 
 // Pods
 
@@ -123,16 +134,19 @@ export interface PodOptions extends ObjectOptions {
   container?: object
 }
 
-export function podSpec(container: object = PROBE) {
+export function podSpec(container: object = READINESS_PROBE) {
   return { containers: [{ name: 'app', image: IMAGE, ...container }] }
 }
 
-export function containerStatus(name: string, overrides: Run): ContainerStatus {
+export function containerStatus(name: string, overrides: PartialContainerStatus): ContainerStatus {
   return { name, image: IMAGE, imageID: '', ready: false, restartCount: 0, ...overrides }
 }
 
-export function pod(appStatus: Run, { container, spec, status, ...options }: PodOptions = {}): Pod {
-  return live('Pod', {
+export function pod(
+  appStatus: PartialContainerStatus,
+  { container, spec, status, ...options }: PodOptions = {},
+): Pod {
+  return liveObject('Pod', {
     ...options,
     spec: { nodeName: 'node', ...podSpec(container), ...spec },
     status: {
@@ -154,12 +168,12 @@ export function event(
   const { kind, metadata } = subject
   const involvedObject = { kind, ...metadata, fieldPath: 'spec.containers{app}' }
   return {
-    ...live('Event'),
+    ...liveObject('Event'),
     type: 'Warning',
     reason,
     message,
     involvedObject,
-    lastTimestamp: at(1),
+    lastTimestamp: timestampAt(1),
     ...overrides,
   }
 }
@@ -167,20 +181,23 @@ export function event(
 // Workloads
 
 /** The object under test, followed by its descendants and their events. */
-export type World = [LiveObject, ...LiveObject[]]
+export type ObjectTree = [LiveObject, ...LiveObject[]]
 
-export interface WorkloadParts extends PodOptions {
+export interface WorkloadOptions extends PodOptions {
   /** The default is the number of pods. */
   replicas?: number
 }
 
 /** Builds a Deployment, its ReplicaSet, and one pod for each container status. */
-export function deployment(appStatuses: Run[], options: WorkloadParts = {}): World {
+export function deployment(
+  appStatuses: PartialContainerStatus[],
+  options: WorkloadOptions = {},
+): ObjectTree {
   const { name = 'web', replicas = appStatuses.length, container } = options
   const ready = appStatuses.filter((appStatus) => appStatus.ready).length
   const counts = { replicas: appStatuses.length, readyReplicas: ready, availableReplicas: ready }
   const spec = { replicas, template: { spec: podSpec(container) } }
-  const root = live('Deployment', {
+  const root = liveObject('Deployment', {
     name,
     owner: options.owner,
     metadata: options.metadata,
@@ -192,7 +209,7 @@ export function deployment(appStatuses: Run[], options: WorkloadParts = {}): Wor
       ...options.status,
     },
   })
-  const set = live('ReplicaSet', {
+  const set = liveObject('ReplicaSet', {
     name,
     owner: root,
     spec,
@@ -208,9 +225,12 @@ export function deployment(appStatuses: Run[], options: WorkloadParts = {}): Wor
 }
 
 /** Builds a StatefulSet, and one pod of the revision `new` for each container status. */
-export function statefulSet(appStatuses: Run[], options: WorkloadParts = {}): World {
+export function statefulSet(
+  appStatuses: PartialContainerStatus[],
+  options: WorkloadOptions = {},
+): ObjectTree {
   const { name = 'db', replicas = appStatuses.length, container } = options
-  const set = live('StatefulSet', {
+  const set = liveObject('StatefulSet', {
     name,
     owner: options.owner,
     spec: { replicas, template: { spec: podSpec(container) }, ...options.spec },
@@ -233,15 +253,18 @@ export function statefulSet(appStatuses: Run[], options: WorkloadParts = {}): Wo
 }
 
 /** Builds a Job, and one pod for each container status, from the oldest to the newest. */
-export function job(appStatuses: Run[], { status, ...options }: ObjectOptions = {}): World {
+export function job(
+  appStatuses: PartialContainerStatus[],
+  { status, ...options }: ObjectOptions = {},
+): ObjectTree {
   const active = appStatuses.filter(({ state }) => !state?.terminated).length
-  const owner = live('Job', { name: 'migrate', ...options, status: { active, ...status } })
+  const owner = liveObject('Job', { name: 'migrate', ...options, status: { active, ...status } })
   const pods = appStatuses.map((appStatus, index) =>
     pod(appStatus, {
       name: `migrate-${index}`,
       owner,
       container: {},
-      metadata: { creationTimestamp: at(index) },
+      metadata: { creationTimestamp: timestampAt(index) },
       spec: { restartPolicy: 'Never' },
       status: appStatus.state?.terminated && { phase: 'Failed' },
     }),
@@ -250,7 +273,7 @@ export function job(appStatuses: Run[], { status, ...options }: ObjectOptions = 
 }
 
 /** Builds a context that finds children and events among `objects`. */
-export function around(
+export function healthContextOf(
   objects: readonly LiveObject[],
   overrides?: Partial<HealthContext>,
 ): HealthContext {
@@ -267,6 +290,6 @@ export function around(
 }
 
 /** Formats each finding like `permanent: image not found`. */
-export function told(findings: readonly Finding[] = []): string[] {
+export function formatFindings(findings: readonly Finding[] = []): string[] {
   return findings.map(({ severity, message }) => `${severity}: ${message}`)
 }

@@ -1,5 +1,9 @@
 import { expect, test } from '@jest/globals'
-import { ourFields, supersededBy, withLiveVolatileFields } from '../../src/ownership/managers.js'
+import {
+  ourFields,
+  findSupersedingWriter,
+  withLiveVolatileFields,
+} from '../../src/ownership/field-managers.js'
 import type { ManagedFieldsEntry } from '../../src/model/object.js'
 import { live, owned, owner } from '../deploy/changes.js'
 
@@ -109,7 +113,7 @@ test.each<[string, object, ManagedFieldsEntry[], string | undefined]>([
   'decides whether %s supersedes our apply, and names the writer',
   (_, spec, managers, expectedWriter) => {
     const current = owned(live('Deployment', { spec: { ...SPEC, ...spec } }), ...managers)
-    expect(supersededBy(APPLIED, current)).toBe(expectedWriter)
+    expect(findSupersedingWriter(APPLIED, current)).toBe(expectedWriter)
   },
 )
 
@@ -117,7 +121,7 @@ test("a ConfigMap's data keys are never treated as volatile fields", () => {
   const [applied, current] = ['1', '2'].map((replicas) =>
     owned(live('ConfigMap', { data: { replicas } }), owner('kube-rollout', ['data.replicas'])),
   )
-  expect(supersededBy(applied, current)).toBeDefined()
+  expect(findSupersedingWriter(applied, current)).toBeDefined()
   expect(withLiveVolatileFields(applied, applied, current)).toEqual(applied)
 })
 

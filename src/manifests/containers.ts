@@ -19,7 +19,7 @@ const POLICY_API_GROUP = /(^|\.)(kyverno\.io|gatekeeper\.sh)$/
  * Returns the paths of an object's pod specs. In a custom resource, a pod spec is any map under
  * `spec` that has a container with an image.
  */
-export function podSpecPaths(object: KubeObject): FieldPath[] {
+export function findPodSpecPaths(object: KubeObject): FieldPath[] {
   if (POLICY_API_GROUP.test(groupOf(object.apiVersion))) return []
   if (isCustomResource(object)) return searchForPodSpecs(object.spec, ['spec'])
   const path = podSpecPath(object)
@@ -45,11 +45,11 @@ function listContainerPaths(root: unknown, podSpec: FieldPath): FieldPath[] {
 
 /** Returns the path of every container in an object, including init and ephemeral containers. */
 export function findContainerPaths(object: KubeObject): FieldPath[] {
-  return podSpecPaths(object).flatMap((podSpec) => listContainerPaths(object, podSpec))
+  return findPodSpecPaths(object).flatMap((podSpec) => listContainerPaths(object, podSpec))
 }
 
 /** Returns the image of every container in every pod spec of an object. */
-export function containerImages(object: KubeObject): ContainerImage[] {
+export function findContainerImages(object: KubeObject): ContainerImage[] {
   return findContainerPaths(object).flatMap((path) => {
     const image = digString(object, ...path, 'image')
     const container = digString(object, ...path, 'name') ?? ''

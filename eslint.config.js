@@ -12,25 +12,32 @@ const layers = {
   health: [],
   redact: [],
   events: ['redact'],
-  report: ['events'],
-  manifests: ['events', 'health'],
+  manifests: ['health'],
   cluster: ['events', 'redact'],
   ownership: ['cluster'],
-  watch: ['cluster', 'events', 'health', 'manifests', 'ownership', 'redact'],
-  apply: ['cluster', 'events', 'health', 'manifests', 'ownership', 'settings'],
-  plan: ['apply', 'cluster', 'events', 'health', 'manifests', 'ownership', 'redact', 'settings'],
-  release: ['apply', 'cluster', 'events', 'health', 'manifests', 'redact', 'settings'],
-  rollback: ['apply', 'cluster', 'events', 'health', 'manifests', 'ownership', 'settings', 'watch'],
-  // No `cluster`: a strategy makes no requests.
+  plan: ['cluster', 'health', 'manifests'],
+  watch: ['cluster', 'events', 'health', 'ownership', 'plan', 'redact'],
+  apply: ['cluster', 'events', 'health', 'manifests', 'ownership', 'plan', 'settings'],
+  planner: [
+    ...['apply', 'cluster', 'events', 'health', 'manifests'],
+    ...['ownership', 'plan', 'redact', 'settings'],
+  ],
+  release: ['apply', 'cluster', 'events', 'health', 'manifests', 'plan', 'redact', 'settings'],
+  rollback: [
+    ...['apply', 'cluster', 'events', 'health', 'manifests'],
+    ...['ownership', 'plan', 'settings', 'watch'],
+  ],
+  // Not `cluster`, because a strategy makes no requests.
   strategy: ['plan', 'rollback'],
   executor: [
-    ...['apply', 'cluster', 'events', 'health', 'ownership', 'plan', 'redact', 'release'],
-    ...['rollback', 'settings', 'strategy', 'watch'],
-  ],
-  engine: [
-    ...['apply', 'cluster', 'events', 'executor', 'health', 'manifests', 'plan', 'redact'],
+    ...['apply', 'cluster', 'events', 'health', 'ownership', 'plan', 'planner', 'redact'],
     ...['release', 'rollback', 'settings', 'strategy', 'watch'],
   ],
+  engine: [
+    ...['apply', 'cluster', 'events', 'executor', 'manifests', 'plan', 'planner', 'redact'],
+    ...['health', 'release', 'rollback', 'settings', 'strategy', 'watch'],
+  ],
+  report: ['events'],
   github: ['engine', 'events', 'report', 'settings'],
   terminal: ['engine', 'events', 'health', 'manifests', 'report', 'settings'],
 }
@@ -40,10 +47,13 @@ function importsOf(folder, allowed) {
     (other) => other !== 'model' && other !== folder && !allowed.includes(other),
   )
   const patterns = [
-    { regex: `^(\\.\\./)+(${forbidden.join('|')})/`, message: 'Imports run one way.' },
+    {
+      regex: `^(\\.\\./)+(${forbidden.join('|')})/`,
+      message: 'This folder may not import that one: see docs/architecture.md.',
+    },
   ]
   if (folder !== 'github') {
-    patterns.push({ regex: '^@actions/', message: 'Only src/github knows the runner.' })
+    patterns.push({ regex: '^@actions/', message: 'Only src/github may import @actions/*.' })
   }
   return {
     files: [`src/${folder}/**`],
@@ -74,7 +84,7 @@ export default defineConfig(
     rules: {
       'no-restricted-globals': [
         'error',
-        { name: 'process', message: 'Only the entry points touch the process.' },
+        { name: 'process', message: 'Only the entry points may use `process`.' },
       ],
       'no-restricted-syntax': [
         'error',

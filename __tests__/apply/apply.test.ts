@@ -7,7 +7,7 @@ import {
 import { mayForce } from '../../src/apply/conflicts.js'
 import { hasTakenEffect } from '../../src/apply/write-confirmation.js'
 import { replicasOf, withInheritedReplicas, withLiveReplicas } from '../../src/apply/replicas.js'
-import type { Change } from '../../src/model/plan.js'
+import type { Change } from '../../src/plan/plan.js'
 import type { LiveObject, ManagedFieldsEntry } from '../../src/model/object.js'
 import { changeOf, liveObject, managerEntry, withManagers } from '../support/objects.js'
 

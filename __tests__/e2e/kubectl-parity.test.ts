@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
 import { dump } from 'js-yaml'
+import { positionOf } from '../../src/manifests/position.js'
 import { deployment, objectHeader, workspace } from '../manifests/workspace.js'
 import { runTool } from './support/external-tools.js'
 
@@ -110,12 +111,12 @@ test('builds a kustomization, and traces each field to its file', async () => {
   const [settings, web, api] = manifests
   const container = ['spec', 'template', 'spec', 'containers', 0]
   const positions = [
-    settings.locate(['data', 'a']),
-    web.locate(),
-    web.locate([...container, 'image']),
-    web.locate([...container, 'env', 0, 'value']),
-    web.locate([...container, 'env', 1, 'value']),
-    api.locate([...container, 'image']),
+    positionOf(settings, ['data', 'a']),
+    positionOf(web),
+    positionOf(web, [...container, 'image']),
+    positionOf(web, [...container, 'env', 0, 'value']),
+    positionOf(web, [...container, 'env', 1, 'value']),
+    positionOf(api, [...container, 'image']),
   ]
   expect(positions.map(project.at)).toEqual([
     'prod/kustomization.yaml',
@@ -155,7 +156,7 @@ test('reads the output of helm template, and traces each object to its template'
   const all = await parseWithKubectl(project.cwd, '-f', 'app.yaml')
   expect(manifests.map(({ object }) => object)).toEqual(all.filter(({ kind }) => kind !== 'Pod'))
   expect(project.notices).toMatchObject([{ detail: 'Pod r-shop-test-connection' }])
-  expect(project.at(manifests.at(-1).locate(['spec']))).toBe(
+  expect(project.at(positionOf(manifests.at(-1), ['spec']))).toBe(
     'charts/shop/templates/deployment.yaml',
   )
 })

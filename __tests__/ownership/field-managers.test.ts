@@ -5,7 +5,7 @@ import {
   withLiveVolatileFields,
 } from '../../src/ownership/field-managers.js'
 import type { ManagedFieldsEntry } from '../../src/model/object.js'
-import { live, owned, owner } from '../deploy/changes.js'
+import { liveObject, managerEntry, withManagers } from '../support/objects.js'
 
 const podTemplate = (image: string) => ({ spec: { containers: [{ image }] } })
 const SPEC = {
@@ -17,15 +17,15 @@ const SPEC = {
   template: podTemplate('web:1'),
 }
 const OUR_PATHS = ['replicas', 'every', 'tuning', 'certificate', 'args'].map((key) => `spec.${key}`)
-const OUR_ENTRY = owner('kube-rollout', OUR_PATHS)
-const APPLIED = owned(live('Deployment', { spec: SPEC }), OUR_ENTRY)
+const OUR_ENTRY = managerEntry('kube-rollout', OUR_PATHS)
+const APPLIED = withManagers(liveObject('Deployment', { spec: SPEC }), OUR_ENTRY)
 
 /** A managedFields entry for a write that happened after our apply. */
 const laterWrite = (manager: string, path: string, rest?: Partial<ManagedFieldsEntry>) =>
-  owner(manager, [path], { time: '2030-01-01T00:00:09Z', ...rest })
+  managerEntry(manager, [path], { time: '2030-01-01T00:00:09Z', ...rest })
 /** Our managedFields entry after it has lost ownership of `path`. */
 const ourEntryWithout = (path: string) =>
-  owner(
+  managerEntry(
     'kube-rollout',
     OUR_PATHS.filter((each) => each !== path),
   )
@@ -112,14 +112,20 @@ test.each<[string, object, ManagedFieldsEntry[], string | undefined]>([
 ])(
   'decides whether %s supersedes our apply, and names the writer',
   (_, spec, managers, expectedWriter) => {
-    const current = owned(live('Deployment', { spec: { ...SPEC, ...spec } }), ...managers)
+    const current = withManagers(
+      liveObject('Deployment', { spec: { ...SPEC, ...spec } }),
+      ...managers,
+    )
     expect(findSupersedingWriter(APPLIED, current)).toBe(expectedWriter)
   },
 )
 
 test("a ConfigMap's data keys are never treated as volatile fields", () => {
   const [applied, current] = ['1', '2'].map((replicas) =>
-    owned(live('ConfigMap', { data: { replicas } }), owner('kube-rollout', ['data.replicas'])),
+    withManagers(
+      liveObject('ConfigMap', { data: { replicas } }),
+      managerEntry('kube-rollout', ['data.replicas']),
+    ),
   )
   expect(findSupersedingWriter(applied, current)).toBeDefined()
   expect(withLiveVolatileFields(applied, applied, current)).toEqual(applied)
@@ -136,6 +142,6 @@ test('volatile fields that have changed keep their live values, at any depth', (
 })
 
 test('ourFields returns the fields of our apply, and not those of our patch', () => {
-  const patch = owner('kube-rollout', ['spec.restartedAt'], { operation: 'Update' })
-  expect(ourFields(owned(APPLIED, patch, OUR_ENTRY))).toBe(OUR_ENTRY.fieldsV1)
+  const patch = managerEntry('kube-rollout', ['spec.restartedAt'], { operation: 'Update' })
+  expect(ourFields(withManagers(APPLIED, patch, OUR_ENTRY))).toBe(OUR_ENTRY.fieldsV1)
 })

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals'
 import { toObjectRef } from '../../src/cluster/api.js'
 import { manifestOf } from '../../src/manifests/directives.js'
 import { objectIdOf } from '../../src/model/object.js'
-import { type ExistingObject, resolvedObject } from '../../src/model/plan.js'
+import { type ExistingObject, resolvedObject } from '../../src/plan/plan.js'
 import { decidePruning, type PruneInput } from '../../src/release/prune-plan.js'
 
 const VERSIONS: Record<string, string> = {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals'
 import type { RunError } from '../../src/events/result.js'
-import type { Change } from '../../src/model/plan.js'
+import type { Change } from '../../src/plan/plan.js'
 import { isRestorable, needsRollback } from '../../src/rollback/decision.js'
 import { previousBodyOf } from '../../src/rollback/previous.js'
 import { authorOfNewerChange } from '../../src/rollback/restore.js'

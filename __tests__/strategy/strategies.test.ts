@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals'
 import type { LiveObject } from '../../src/model/object.js'
-import { type Change, planOf } from '../../src/model/plan.js'
+import { type Change, planOf } from '../../src/plan/plan.js'
 import { earlierRevisionStrategy } from '../../src/strategy/earlier-revision.js'
 import { pruneStrategy } from '../../src/strategy/prune.js'
 import { restartStrategy } from '../../src/strategy/restart.js'

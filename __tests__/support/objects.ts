@@ -2,7 +2,7 @@
 import type { FieldSet } from '../../src/ownership/field-set.js'
 import { manifestOf } from '../../src/manifests/directives.js'
 import type { LiveObject, ManagedFieldsEntry } from '../../src/model/object.js'
-import { type Change, resolvedObject } from '../../src/model/plan.js'
+import { type Change, resolvedObject } from '../../src/plan/plan.js'
 
 const GROUPS: [RegExp, string][] = [
   [/^(Deployment|StatefulSet)$/, 'apps'],

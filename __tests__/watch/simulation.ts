@@ -4,7 +4,7 @@
 import { readHealthRules } from '../../src/health/assess.js'
 import { manifestOf } from '../../src/manifests/directives.js'
 import type { LiveObject } from '../../src/model/object.js'
-import { resolvedObject } from '../../src/model/plan.js'
+import { resolvedObject } from '../../src/plan/plan.js'
 import { type AppliedObject, isAfterChange } from '../../src/watch/applied-object.js'
 import { DeployActivity } from '../../src/watch/deploy-activity.js'
 import type { Evaluation } from '../../src/watch/evaluation.js'

@@ -1,6 +1,6 @@
 import type { LiveObject, ObjectId } from '../model/object.js'
 import type { Action } from '../model/outcome.js'
-import type { Change } from '../model/plan.js'
+import type { Change } from '../plan/plan.js'
 import type { Problem } from '../model/problem.js'
 
 /** A write that changed an object, or may have. */

@@ -3,7 +3,7 @@ import { runsToCompletion } from '../health/kinds/pod.js'
 import { digString } from '../model/json.js'
 import { CRD, KINDS_HOLDING_DATA, type Pod } from '../model/kinds.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
-import { isKind, type ResolvedObject } from '../model/plan.js'
+import { isKind, type ResolvedObject } from '../plan/plan.js'
 
 /** Whether deleting the object would also delete data. */
 export function holdsData(object: KubeObject): boolean {

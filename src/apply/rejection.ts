@@ -3,7 +3,7 @@ import { ApiError, type StatusCause } from '../cluster/api-error.js'
 import { apiErrorToProblem, toProblems } from '../cluster/problems.js'
 import { formatFieldPath, parseFieldPath } from '../manifests/field-path.js'
 import { dig, digMap, type FieldPath, isMap } from '../model/json.js'
-import { isKind, locationOf, type ObjectSnapshot, type ResolvedObject } from '../model/plan.js'
+import { isKind, locationOf, type ObjectSnapshot, type ResolvedObject } from '../plan/plan.js'
 import type { Problem } from '../model/problem.js'
 import { isQuantity } from '../model/quantity.js'
 import { formatList } from '../model/text.js'
@@ -55,8 +55,9 @@ export function explainRejection(
       message: 'an admission policy of the cluster rejects it',
     }
   }
-  if (reason === 'InvalidManifest' && first)
+  if (reason === 'InvalidManifest' && first) {
     return { ...location, ...invalidFieldProblem(causes, object) }
+  }
   return { ...locationOf(object), ...apiErrorToProblem(error) }
 }
 
@@ -152,8 +153,9 @@ function causesOf({ causes, message }: ApiError, { manifest }: ResolvedObject): 
     }))
   }
   const unknownFields = [...message.matchAll(/unknown field "([^"]+)"/g)]
-  if (unknownFields.length > 0)
+  if (unknownFields.length > 0) {
     return unknownFields.map(([, field = '']) => ({ field, message: UNKNOWN_FIELD }))
+  }
 
   // Server-side apply reports each type error as `.spec.paused: expected boolean, got &{no}`.
   return [...message.matchAll(/(?:^ +|\): )(\.\S.*?): (.*)$/gm)].map(
@@ -167,8 +169,9 @@ function causesOf({ causes, message }: ApiError, { manifest }: ResolvedObject): 
 }
 
 function findInvalidQuantities(value: unknown, path: FieldPath): FieldPath[] {
-  if (Array.isArray(value))
+  if (Array.isArray(value)) {
     return value.flatMap((item, index) => findInvalidQuantities(item, [...path, index]))
+  }
   if (isMap(value)) {
     return Object.entries(value).flatMap(([key, child]) =>
       findInvalidQuantities(child, [...path, key]),

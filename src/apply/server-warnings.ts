@@ -1,7 +1,7 @@
 import type { Reporter } from '../events/reporter.js'
 import { parseFieldPath } from '../manifests/field-path.js'
 import type { FieldPath } from '../model/json.js'
-import { locationOf, type ResolvedObject } from '../model/plan.js'
+import { locationOf, type ResolvedObject } from '../plan/plan.js'
 
 /**
  * Returns a callback that reports the API server's warnings about an object on their manifest

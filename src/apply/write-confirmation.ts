@@ -6,7 +6,7 @@ import { ApiError } from '../cluster/api-error.js'
 import { withTimeLimit } from '../model/abort.js'
 import type { Clock } from '../model/clock.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
-import { type Change, isKind } from '../model/plan.js'
+import { type Change, isKind } from '../plan/plan.js'
 import { extractFields } from '../ownership/field-set.js'
 import { ourFields } from '../ownership/field-managers.js'
 import { hasSameContent } from './content.js'
@@ -52,8 +52,9 @@ export async function readOrFinishRecreation(
 ): Promise<ReadResult | undefined> {
   const read = await readAfterFailure(context, change.ref)
   const isHalfRecreated = change.action === 'Recreated' && read !== undefined && !read.live
-  if (!isHalfRecreated || !context.api.signal.aborted || isKind(change, 'Job.batch', 'Pod'))
+  if (!isHalfRecreated || !context.api.signal.aborted || isKind(change, 'Job.batch', 'Pod')) {
     return read
+  }
   return tryBriefly(context, WRITE_TIME_LIMIT_MS, async (api) => ({
     live: await createReplacement({ ...context, api }, change),
   }))

@@ -1,7 +1,7 @@
 import { ApiError } from '../cluster/api-error.js'
 import type { Reporter } from '../events/reporter.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
-import type { Change } from '../model/plan.js'
+import type { Change } from '../plan/plan.js'
 import type { Note } from '../model/problem.js'
 import type { Provenance } from '../model/provenance.js'
 import { adoptFields, type ConflictPolicy } from './adoption.js'

@@ -8,7 +8,7 @@ import { Reporter } from '../events/reporter.js'
 import type { ExecutorContext } from '../executor/context.js'
 import { execute } from '../executor/executor.js'
 import { waitDeletingStuckPods } from '../executor/wait.js'
-import { idsOf, locationOf } from '../model/plan.js'
+import { idsOf, locationOf } from '../plan/plan.js'
 import type { Problem } from '../model/problem.js'
 import { isRestorable } from '../rollback/decision.js'
 import { warnOfLeftovers } from '../rollback/leftovers.js'
@@ -50,7 +50,10 @@ async function undoWrites(context: RollbackContext, writes: readonly Write[]): P
 
   const restores = await readLiveObjects(context, writes)
   const newerChange = restores.map(findNewerChange).find(Boolean)
-  if (newerChange) return skip(newerChange)
+  if (newerChange) {
+    skip(newerChange)
+    return
+  }
 
   // If some objects could not be read, restoring the others could leave old code with new config.
   if (journal.failedRestores.length === 0) {
@@ -60,7 +63,10 @@ async function undoWrites(context: RollbackContext, writes: readonly Write[]): P
     )
   }
   const superseded = journal.failedRestores.find(({ problem }) => problem.reason === 'Superseded')
-  if (superseded && journal.restores.length === 0) return skip(superseded.problem)
+  if (superseded && journal.restores.length === 0) {
+    skip(superseded.problem)
+    return
+  }
 
   const recovery = await watchRecovery(context, writes)
   if (journal.restores.length === writes.length && recovery.every(({ problem }) => !problem)) {

@@ -5,10 +5,10 @@ import { hasSucceeded } from '../events/result.js'
 import type { ExecutorContext } from '../executor/context.js'
 import { execute } from '../executor/executor.js'
 import type { Manifest } from '../model/manifest.js'
-import { isKind, isNewNamespace, type Plan, type ResolvedObject } from '../model/plan.js'
-import { prepareDesiredObjects } from '../plan/desired.js'
-import { createPlan } from '../plan/plan.js'
-import { resolveObjects } from '../plan/resolve.js'
+import { isKind, isNewNamespace, type Plan, type ResolvedObject } from '../plan/plan.js'
+import { prepareDesiredObjects } from '../planner/desired.js'
+import { createPlan } from '../planner/create-plan.js'
+import { resolveObjects } from '../planner/resolve.js'
 import { planPruning } from '../release/prune-plan.js'
 import { Release } from '../release/release.js'
 import { needsRollback } from '../rollback/decision.js'
@@ -56,8 +56,9 @@ export function deploy(
 
     if (!release) return
     await recordResult(context, release, members)
-    if (context.settings.prune && hasSucceeded(context.result))
+    if (context.settings.prune && hasSucceeded(context.result)) {
       await prune(context, release, members)
+    }
   })
 }
 

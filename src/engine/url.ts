@@ -3,7 +3,7 @@ import type { Reporter } from '../events/reporter.js'
 import { loadBalancerAddress } from '../health/kinds/service.js'
 import { digList, digNumber, digString } from '../model/json.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
-import type { ResolvedObject } from '../model/plan.js'
+import type { ResolvedObject } from '../plan/plan.js'
 import type { RolloutStatus } from '../watch/rollout-status.js'
 
 /** `objects` give the order in which candidates are considered: that of the manifests. */

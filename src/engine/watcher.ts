@@ -1,4 +1,4 @@
-import type { ResolvedObject } from '../model/plan.js'
+import type { ResolvedObject } from '../plan/plan.js'
 import { RolloutWatcher, type RolloutWatcherOptions } from '../watch/rollout-watcher.js'
 import type { RunContext } from './context.js'
 

@@ -66,7 +66,10 @@ type DiagnosticEvent =
   | { type: 'notice'; note: Note }
 
 /** These appear only in the log. The result ignores them, so adding or removing one changes no output. */
-type LogOnlyEvent = { type: 'section' | 'info' | 'debug'; note: Note }
+interface LogOnlyEvent {
+  type: 'section' | 'info' | 'debug'
+  note: Note
+}
 
 /** Something that happened during a run. The result and the log are both derived from these. */
 export type RunEvent = RunScopedEvent | ObjectEvent | RollbackEvent | DiagnosticEvent | LogOnlyEvent

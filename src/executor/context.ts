@@ -1,7 +1,7 @@
 import type { Journal } from '../apply/journal.js'
 import type { WriteContext } from '../apply/write.js'
 import type { RunResult } from '../events/result.js'
-import type { PlanContext } from '../plan/plan.js'
+import type { PlanContext } from '../planner/create-plan.js'
 import type { Release } from '../release/release.js'
 import { isRestorable, needsRollback } from '../rollback/decision.js'
 import type { Settings } from '../settings/settings.js'

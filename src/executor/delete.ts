@@ -2,7 +2,7 @@ import { explainRejection } from '../apply/rejection.js'
 import { readAfterFailure, stillExists, wasRejected } from '../apply/write-confirmation.js'
 import { reportErrors } from '../events/report-errors.js'
 import type { RunError } from '../events/result.js'
-import { type ExistingObject, locationOf } from '../model/plan.js'
+import { type ExistingObject, locationOf } from '../plan/plan.js'
 import type { DeleteStep } from '../strategy/step.js'
 import type { ExecutorContext } from './context.js'
 

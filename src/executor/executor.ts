@@ -1,5 +1,5 @@
 import type { ObjectId } from '../model/object.js'
-import { type Change, locationOf } from '../model/plan.js'
+import { type Change, locationOf } from '../plan/plan.js'
 import type { Step } from '../strategy/step.js'
 import { type PendingChanges, runApplyStep } from './apply.js'
 import type { ExecutorContext } from './context.js'

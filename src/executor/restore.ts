@@ -1,5 +1,5 @@
 import { explainRejection } from '../apply/rejection.js'
-import { locationOf } from '../model/plan.js'
+import { locationOf } from '../plan/plan.js'
 import { wasHealthyBefore } from '../rollback/recovery.js'
 import { type PlannedRestore, restoreObject } from '../rollback/restore.js'
 import type { RestoreStep } from '../strategy/step.js'

@@ -1,6 +1,6 @@
 import { dig, digList, digMap, digString } from '../model/json.js'
 import { isRollingWorkload } from '../model/kinds.js'
-import { isKind, type ResolvedObject } from '../model/plan.js'
+import { isKind, type ResolvedObject } from './plan.js'
 
 /** Whether the object makes the API server call a Service: a webhook configuration or an APIService. */
 export function isWebhookConfiguration(object: ResolvedObject): boolean {

@@ -7,7 +7,7 @@ import type { Reporter } from '../events/reporter.js'
 import { manifestOf } from '../manifests/directives.js'
 import { type ObjectId, objectIdOf, type ObjectRef } from '../model/object.js'
 import type { Mode } from '../model/outcome.js'
-import { type ExistingObject, idsOf, resolvedObject, type ResolvedObject } from '../model/plan.js'
+import { type ExistingObject, idsOf, resolvedObject, type ResolvedObject } from '../plan/plan.js'
 import { ProblemError } from '../model/problem.js'
 import { registerSecret } from '../redact/register-secret.js'
 import type { Settings } from '../settings/settings.js'
@@ -154,8 +154,9 @@ async function readMemberIds(api: Api, releaseId: string): Promise<Set<ObjectId>
     const { members } = await new ReleaseStore(namespace, name).read(api)
     return new Set(members.map(objectIdOf))
   } catch (error) {
-    if (api.signal.aborted || !(error instanceof ApiError || error instanceof ProblemError))
+    if (api.signal.aborted || !(error instanceof ApiError || error instanceof ProblemError)) {
       throw error
+    }
     return undefined
   }
 }

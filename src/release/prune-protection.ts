@@ -8,7 +8,7 @@ import { dig, digList, digString } from '../model/json.js'
 import { CRD, KINDS_HOLDING_DATA } from '../model/kinds.js'
 import { type KubeObject, objectIdOf } from '../model/object.js'
 import type { Mode } from '../model/outcome.js'
-import { displayName, type ExistingObject, isKind, type ResolvedObject } from '../model/plan.js'
+import { displayName, type ExistingObject, isKind, type ResolvedObject } from '../plan/plan.js'
 
 /** Returns why the object's own kind, annotations or owner protect it from pruning, if they do. */
 export function findOwnProtection(object: ExistingObject, mode: Mode): string | undefined {

@@ -11,7 +11,7 @@ import {
   type ObjectRef,
   objectRefOf,
 } from '../model/object.js'
-import { type Change, idsOf, type ResolvedObject } from '../model/plan.js'
+import { type Change, idsOf, type ResolvedObject } from '../plan/plan.js'
 import { ProblemError } from '../model/problem.js'
 import { type Random, randomHex } from '../model/random.js'
 import type { Settings } from '../settings/settings.js'

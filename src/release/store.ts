@@ -5,7 +5,7 @@ import { hasCode, ignoreCodes } from '../cluster/api-error.js'
 import { SECRETS } from '../cluster/resource.js'
 import { digString } from '../model/json.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
-import { displayName } from '../model/plan.js'
+import { displayName } from '../plan/plan.js'
 import { ProblemError } from '../model/problem.js'
 import { nextRevisionNumber } from './history.js'
 import {
@@ -60,8 +60,9 @@ export class ReleaseStore {
         if (attempt > 1) await this.read(api)
         // The round trip drops undefined fields, which the stored record does not have either.
         const updated = JSON.parse(JSON.stringify(await change(this.record))) as ReleaseRecord
-        if (!isDeepStrictEqual(updated, this.record))
+        if (!isDeepStrictEqual(updated, this.record)) {
           this.#setSecret(await this.#write(api, updated))
+        }
       },
       {
         retries: MAX_UPDATE_ATTEMPTS - 1,

@@ -1,6 +1,6 @@
 import type { Write } from '../apply/journal.js'
 import type { Reporter } from '../events/reporter.js'
-import { displayName, isKind, locationOf } from '../model/plan.js'
+import { displayName, isKind, locationOf } from '../plan/plan.js'
 import { formatList } from '../model/text.js'
 import { isRestorable } from './decision.js'
 

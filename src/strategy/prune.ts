@@ -1,4 +1,4 @@
-import type { ExistingObject } from '../model/plan.js'
+import type { ExistingObject } from '../plan/plan.js'
 import { batchesInApplyOrder } from './order.js'
 import type { Step } from './step.js'
 

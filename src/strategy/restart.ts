@@ -1,4 +1,4 @@
-import type { Change, ObjectSnapshot } from '../model/plan.js'
+import type { Change, ObjectSnapshot } from '../plan/plan.js'
 import { finalWaitStep, stagedApplySteps } from './stages.js'
 import type { Step } from './step.js'
 

@@ -1,4 +1,4 @@
-import { isNewNamespace, type Plan } from '../model/plan.js'
+import { isNewNamespace, type Plan } from '../plan/plan.js'
 import { finalWaitStep, stagedApplySteps } from './stages.js'
 import type { Step } from './step.js'
 

@@ -1,5 +1,5 @@
 import { CRD } from '../model/kinds.js'
-import { type Change, idsOf, isKind } from '../model/plan.js'
+import { type Change, idsOf, isKind } from '../plan/plan.js'
 import { webhookBackendsOf } from '../plan/webhooks.js'
 import { type Batch, batchesInApplyOrder, precedesStages } from './order.js'
 import type { Step } from './step.js'

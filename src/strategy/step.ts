@@ -1,5 +1,5 @@
 import type { ObjectId } from '../model/object.js'
-import type { Change, ExistingObject } from '../model/plan.js'
+import type { Change, ExistingObject } from '../plan/plan.js'
 import type { PlannedRestore } from '../rollback/restore.js'
 
 /**

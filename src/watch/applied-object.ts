@@ -1,7 +1,7 @@
 import { FIELD_MANAGER } from '../cluster/api.js'
 import type { HealthRules } from '../health/custom/assess.js'
 import type { LiveObject } from '../model/object.js'
-import type { ResolvedObject } from '../model/plan.js'
+import type { ResolvedObject } from '../plan/plan.js'
 import { managedFieldsOf } from '../ownership/field-managers.js'
 
 /** An object that has been applied, or that needed no write, and whose rollout can be watched. */

@@ -1,7 +1,7 @@
 import { hasExceededProgressDeadline } from '../health/kinds/deployment.js'
 import { formatDuration } from '../model/duration.js'
 import { groupKindOf } from '../model/object.js'
-import { locationOf } from '../model/plan.js'
+import { locationOf } from '../plan/plan.js'
 import type { Note } from '../model/problem.js'
 import type { AppliedObject } from './applied-object.js'
 import type { WatchLimits } from './limits.js'

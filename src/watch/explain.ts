@@ -1,7 +1,7 @@
 // Turns an object's findings into the text of its warnings and of its error.
 
 import type { Finding } from '../health/core/health.js'
-import { locationOf } from '../model/plan.js'
+import { locationOf } from '../plan/plan.js'
 import type { Note, Problem } from '../model/problem.js'
 import { pluralize } from '../model/text.js'
 import type { AppliedObject } from './applied-object.js'

@@ -6,7 +6,7 @@ import type { Reporter } from '../events/reporter.js'
 import type { Clock } from '../model/clock.js'
 import { isWorkload } from '../model/kinds.js'
 import { groupOf, type KubeObject, type LiveObject, type ObjectId } from '../model/object.js'
-import type { ResolvedObject } from '../model/plan.js'
+import type { ResolvedObject } from '../plan/plan.js'
 import { podSelectorOf, sharedPodSelectors } from './pod-selectors.js'
 
 export interface InformerPoolOptions {

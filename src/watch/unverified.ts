@@ -2,7 +2,7 @@
 import type { Reporter } from '../events/reporter.js'
 import { groupBy } from '../model/group-by.js'
 import { groupKindOf } from '../model/object.js'
-import { locationOf } from '../model/plan.js'
+import { locationOf } from '../plan/plan.js'
 import { formatList, pluralize } from '../model/text.js'
 import type { RolloutStatus } from './rollout-status.js'
 

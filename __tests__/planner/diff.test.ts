@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
-import { diffOf } from '../../src/plan/diff.js'
+import { diffOf } from '../../src/planner/diff.js'
 import type { KubeObject } from '../../src/model/object.js'
 
 function object(kind: string, fields: object, metadata: object = {}): KubeObject {

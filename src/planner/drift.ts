@@ -6,7 +6,7 @@ import { findContainerImages } from '../manifests/containers.js'
 import { dig, type FieldPath } from '../model/json.js'
 import { isRollingWorkload } from '../model/kinds.js'
 import { groupKindOf, type KubeObject, type LiveObject } from '../model/object.js'
-import { locationOf, type ResolvedObject } from '../model/plan.js'
+import { locationOf, type ResolvedObject } from '../plan/plan.js'
 import type { Problem } from '../model/problem.js'
 
 export function notDeployedProblem(object: ResolvedObject): Problem {
@@ -25,8 +25,9 @@ export function imageDriftProblem(object: ResolvedObject, live: LiveObject): Pro
       .filter((other) => other.container === container)
       .map((other) => other.image)
     // An admission webhook may have pinned the tag to its digest.
-    if (liveImages.some((liveImage) => liveImage === image || liveImage.startsWith(`${image}@`)))
+    if (liveImages.some((liveImage) => liveImage === image || liveImage.startsWith(`${image}@`))) {
       continue
+    }
     return {
       ...locationOf(object, path),
       reason: 'NotVerified',

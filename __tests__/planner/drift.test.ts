@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { findDriftedField } from '../../src/plan/drift.js'
+import { findDriftedField } from '../../src/planner/drift.js'
 
 const metadata = { name: 'web' }
 const deploymentWith = (container: object) => ({

@@ -13,7 +13,7 @@ import { STAMP_PREFIX } from '../model/annotations.js'
 import { groupBy } from '../model/group-by.js'
 import { dig, digList, digMap, digString, type FieldPath } from '../model/json.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
-import type { DesiredObject } from '../model/plan.js'
+import type { DesiredObject } from '../plan/plan.js'
 import { type Random, randomHex } from '../model/random.js'
 
 const DIGEST = `${STAMP_PREFIX}config-digest`

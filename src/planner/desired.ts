@@ -9,7 +9,7 @@ import {
   locationOf,
   type ObjectSnapshot,
   type ResolvedObject,
-} from '../model/plan.js'
+} from '../plan/plan.js'
 import { type Problem, ProblemError } from '../model/problem.js'
 import type { Random } from '../model/random.js'
 import type { Settings } from '../settings/settings.js'
@@ -60,8 +60,9 @@ async function waitForDeletions(
         message: 'waiting for its deletion to finish',
       })
       const uid = object.before?.metadata.uid ?? ''
-      if (await waitUntilGone(context, object.ref, uid, context.settings.failureGrace))
+      if (await waitUntilGone(context, object.ref, uid, context.settings.failureGrace)) {
         return undefined
+      }
       return {
         ...locationOf(object),
         reason: isKind(object, 'Namespace') ? 'Forbidden' : 'Deleted',

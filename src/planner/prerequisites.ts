@@ -3,8 +3,8 @@
 import type { ApiError } from '../cluster/api-error.js'
 import { qualifiedName } from '../cluster/resource.js'
 import { CRD } from '../model/kinds.js'
-import { isKind, type ResolvedObject } from '../model/plan.js'
-import { webhookBackendsOf, webhookNamesOf } from './webhooks.js'
+import { isKind, type ResolvedObject } from '../plan/plan.js'
+import { webhookBackendsOf, webhookNamesOf } from '../plan/webhooks.js'
 
 /** Admission rejects an object that refers to one of these if it does not exist. */
 const KINDS_CHECKED_BY_ADMISSION = [

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { withConfigDigests } from '../../src/plan/config-digest.js'
+import { withConfigDigests } from '../../src/planner/config-digest.js'
 import { digString } from '../../src/model/json.js'
 import type { KubeObject, LiveObject } from '../../src/model/object.js'
 import { changeOf } from '../support/objects.js'

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals'
 import { ApiError } from '../../src/cluster/api-error.js'
-import { prerequisiteFinder } from '../../src/plan/prerequisites.js'
+import { prerequisiteFinder } from '../../src/planner/prerequisites.js'
 import { changeOf, liveObject } from '../support/objects.js'
 
 function apiError(code: number, message: string): ApiError {

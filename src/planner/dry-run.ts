@@ -18,7 +18,7 @@ import { formatFieldPath } from '../manifests/field-path.js'
 import { digMap } from '../model/json.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
 import type { Action } from '../model/outcome.js'
-import { type Change, type DesiredObject, locationOf } from '../model/plan.js'
+import { type Change, type DesiredObject, locationOf } from '../plan/plan.js'
 import { type Note, ProblemError } from '../model/problem.js'
 import { formatList } from '../model/text.js'
 import { findRemovedPaths } from '../ownership/field-set.js'
@@ -66,8 +66,9 @@ export async function dryRun(
     if (before && error.code === 422 && error.reason === 'InvalidManifest') {
       // Fields that were removed from the manifest stay until the object is adopted, which a dry
       // run cannot do. They may be incompatible with new fields, so validate the manifest alone.
-      if (previousManagersOf(before, context.settings).length > 0)
+      if (previousManagersOf(before, context.settings).length > 0) {
         return withoutPreview('Configured')
+      }
       const mergeConflict = findMergeConflict(error, object)
       if (!mergeConflict) throw error
       // If the manifest is invalid on its own too, that is the error to report.

@@ -13,7 +13,7 @@ import {
   locationOf,
   type Plan,
   type ResolvedObject,
-} from '../model/plan.js'
+} from '../plan/plan.js'
 import { formatList } from '../model/text.js'
 import { extractFields } from '../ownership/field-set.js'
 import { ourFields } from '../ownership/field-managers.js'

@@ -17,7 +17,7 @@ import {
   locationOf,
   type ObjectSnapshot,
   type ResolvedObject,
-} from '../model/plan.js'
+} from '../plan/plan.js'
 import { type Problem, ProblemError } from '../model/problem.js'
 import { registerSecret } from '../redact/register-secret.js'
 

@@ -12,7 +12,7 @@ function journalOf(...actions: Action[]): Journal {
     const before = action === 'Created' ? undefined : version(index)
     journal.record({
       change: changeOf(version(index + 1), { action, before }),
-      applied: version(index + 1),
+      response: version(index + 1),
     })
   })
   return journal
@@ -30,15 +30,15 @@ test.each<[Action[], Action]>([
   [['Configured', 'Restarted'], 'Configured'],
 ])('the writes %j amount to one %s, from the first state to the last', (actions, expected) => {
   const { netWrites } = journalOf(...actions)
-  expect(netWrites.map(({ change, applied }) => [change.action, change.before, applied])).toEqual([
-    [expected, expected === 'Created' ? undefined : version(0), version(actions.length)],
-  ])
+  expect(netWrites.map(({ change, response }) => [change.action, change.before, response])).toEqual(
+    [[expected, expected === 'Created' ? undefined : version(0), version(actions.length)]],
+  )
 })
 
 test('if the last write got no response, the state of the object is unknown', () => {
   const journal = journalOf('Configured')
   journal.record({ change: changeOf(version(2), { before: version(1) }) })
-  expect(journal.netWrites.map(({ change, applied }) => [change.before, applied])).toEqual([
+  expect(journal.netWrites.map(({ change, response }) => [change.before, response])).toEqual([
     [version(0), undefined],
   ])
 })
@@ -54,14 +54,16 @@ test('each object has its own net write', () => {
   expect(journal.netWriteOf(secret.id)?.change.action).toBe('Created')
 })
 
-test.each<[Action, Action]>([
-  ['Created', 'Configured'],
-  ['Unchanged', 'Configured'],
-  ['Recreated', 'Recreated'],
-])('a change planned as %s becomes %s once the run has written the object', (planned, action) => {
+test.each<[Action, Action, Action]>([
+  ['Created', 'Created', 'Configured'],
+  ['Unchanged', 'Configured', 'Configured'],
+  ['Recreated', 'Configured', 'Recreated'],
+  ['Recreated', 'Recreated', 'Configured'],
+  ['Restarted', 'Created', 'Restarted'],
+])('a change planned as %s, after a write that was %s, becomes %s', (planned, earlier, action) => {
   const change = changeOf(version(2), { action: planned, needsWrite: false })
   expect(new Journal().rebase(change)).toBe(change)
-  expect(journalOf('Created').rebase(change)).toMatchObject({
+  expect(journalOf(earlier).rebase(change)).toMatchObject({
     action,
     before: version(1),
     needsWrite: true,

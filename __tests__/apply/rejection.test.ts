@@ -105,7 +105,7 @@ describe('a rejection', () => {
         spec: { resources: { requests: { storage } }, storageClassName },
       })
     const error = invalid(['spec', 'Forbidden: spec is immutable after creation'])
-    expect(problemOf(error, pvc('1024Mi', 'fast'), pvc('1Gi', 'slow')).message).toBe(
+    expect(problemOf(error, pvc('1024Mi', ''), pvc('1Gi', 'slow')).message).toBe(
       'spec.storageClassName cannot be changed once it is set',
     )
   })

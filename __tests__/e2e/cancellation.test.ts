@@ -52,7 +52,7 @@ scenario('a cancelled run reports a write whose outcome is unknown', async (t) =
 
   const run = await running.done
   expect(run.outputs).toMatchObject({ ...CANCELLED, changed: 'true' })
-  expect(run.log).toContain('its write got no answer, and may have landed')
+  expect(run.log).toContain('its write got no response, and may have taken effect')
 })
 
 scenario('cancelling between the delete and the create still recreates the object', async (t) => {

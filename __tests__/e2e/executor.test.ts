@@ -17,6 +17,7 @@ import {
   app,
   configMap,
   deployment,
+  jsonDocument,
   MISSING_IMAGE,
   scenario,
   type TestContext,
@@ -114,4 +115,33 @@ scenario('a plan still deploys after a round trip through JSON', async (t) => {
   })
 
   expect([phaseOf(result), ...actionsOf(result)]).toEqual(['Completed', 'Configured', 'Configured'])
+})
+
+scenario('each write of an object whose dry run was deferred sends its own body', async (t) => {
+  const namespace = `${t.namespace}-new`
+  t.defer(() => t.kubectl(`delete namespace ${namespace} --wait=false`))
+  const manifest =
+    jsonDocument({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }) +
+    jsonDocument({
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { name: 'settings', namespace },
+      data: { v: '1' },
+    })
+
+  // The first write makes the ConfigMap immutable, so the second fails only if the first was sent.
+  const result = await deployWith(t, manifest, (plan) => {
+    const [namespaceChange, config] = Object.values(plan.changes)
+    const immutable = {
+      ...config,
+      desired: { ...config.desired, immutable: true, data: { v: 'first' } },
+    }
+    return [namespaceChange, immutable, config].map((change) => ({
+      type: 'apply',
+      changes: [change],
+    }))
+  })
+
+  expect(result.errors.map(({ problem }) => problem.reason)).toEqual(['ImmutableField'])
+  expect((await t.get(`configmap/settings -n ${namespace}`)).data).toEqual({ v: 'first' })
 })

@@ -15,6 +15,7 @@ import {
   ON_VIRTUAL_NODE,
   type PolicyRule,
   type ProxiedRequest,
+  readyWhen,
   resultsOf,
   scenario,
   shell,
@@ -176,6 +177,29 @@ scenario(
     expect(errorsOf(run).map(({ next }) => next)).toEqual([
       `kubectl delete pod web-0 -n ${t.namespace}`,
     ])
+  },
+)
+
+scenario(
+  'mode: rollback of a healthy StatefulSet needs no permission to delete pods',
+  async (t) => {
+    const release = { release: 'shop' }
+    // The container ignores SIGTERM, so its pod stays terminating and unready for a few seconds.
+    const version = (v: number) =>
+      statefulSet({
+        container: `${shell(`trap 'rm /tmp/up' TERM; touch /tmp/up; while :; do sleep 0.${v}; done`)}\n${readyWhen('test -e /tmp/up')}`,
+      }).replace(/terminationGracePeriodSeconds: \d+/, 'terminationGracePeriodSeconds: 6')
+    for (const v of [1, 2]) await t.given(version(v), release)
+    const [statefulSetRule] = documentedRules('StatefulSets')
+    const { asDeployer } = await createDeployer(t, [
+      statefulSetRule,
+      ...documentedRules('Diagnosis', 'Release'),
+    ])
+
+    const run = await t.deploy(undefined, { ...release, mode: 'rollback' }, asDeployer)
+
+    expect(run.outputs).toMatchObject({ phase: 'Completed', revision: '1' })
+    expect(run.log).not.toContain('stuck pod')
   },
 )
 

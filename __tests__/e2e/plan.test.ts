@@ -145,7 +145,7 @@ scenario(
       [`Namespace/${namespace}`]: 'Created',
       'Service/web': 'Created',
     })
-    expect(run.log).toContain('Not checked by the server')
+    expect(run.log).toContain('Not validated by the server')
     expect(await t.get(`namespace/${namespace}`)).toBeUndefined()
   },
 )

@@ -101,7 +101,7 @@ scenario('an object in two releases is pruned only when both have dropped it', a
   await t.given(configMaps('b', 'moved'), other)
 
   const run = await t.given(configMaps('a'), RELEASE_WITH_PRUNE)
-  expect(run.log).toContain(`not pruned: release ${t.namespace}/other holds it`)
+  expect(run.log).toContain(`not pruned: it belongs to release ${t.namespace}/other`)
   expect(await liveNames(t, 'configmaps')).toEqual(['a', 'b', 'moved'])
 
   await t.given(configMaps('b'), other)

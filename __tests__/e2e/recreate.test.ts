@@ -45,7 +45,7 @@ scenario('an object that holds data is recreated only if it may also be pruned',
     pvc(RECREATE_ON_IMMUTABLE, 'ReadWriteMany') + database(RECREATE_ALWAYS),
   )
   expect(errorsOf(run)).toMatchObject(
-    Array(2).fill({ message: 'making it anew would delete its data' }),
+    Array(2).fill({ message: 'recreating it would delete its data' }),
   )
   expect(await liveUid(t, 'pvc/data')).toBe(uid)
 

@@ -48,7 +48,7 @@ scenario('each deploy with changes creates a revision, and the last five are kep
 })
 
 scenario('a release stored in format 1 can be rolled back', async (t) => {
-  const file = new URL('../deploy/samples/release-v1.json', import.meta.url)
+  const file = new URL('../release/samples/release-v1.json', import.meta.url)
   t.defer(() => t.kubectl('delete -n default configmap/sample secret/sample --ignore-not-found'))
   await t.apply(readFileSync(file, 'utf8'))
 
@@ -190,7 +190,9 @@ scenario(
     const withoutCreate = await t.kubeconfigFor([config, { ...secrets, verbs: ['get', 'patch'] }])
     const { outputs } = await t.deploy(version(2), RELEASE, { kubeconfig: withoutCreate })
     expect(outputs).toMatchObject({ 'failure-reason': 'Forbidden', rollback: 'None', revision: '' })
-    expect(outputs['failure-message']).toContain('the deploy is live, but is not recorded')
+    expect(outputs['failure-message']).toContain(
+      'the deploy is live, but the release record could not be updated',
+    )
   },
 )
 
@@ -201,7 +203,9 @@ scenario("the record's namespace must exist, or be created by the same deploy", 
   const manifest = jsonDocument({ apiVersion: 'v1', kind: 'ConfigMap', metadata })
 
   const { outputs } = await t.deploy(manifest, { ...RELEASE_WITH_PRUNE, namespace })
-  expect(outputs['failure-message']).toContain("is to hold the release's record, does not exist")
+  expect(outputs['failure-message']).toContain(
+    'where the release record is to be stored, does not exist',
+  )
   expect(await liveNames(t, 'configmaps')).toEqual([])
 
   const run = await t.given(manifest, {

@@ -27,7 +27,7 @@ scenario('a newer deploy supersedes a running deploy', async (t) => {
 
   const { outputs } = await older.done
   expect(outputs).toMatchObject({ 'failure-reason': 'Superseded', rollback: 'None' })
-  expect(outputs['failure-message']).toContain('changed by another deploy')
+  expect(outputs['failure-message']).toContain('changed during this run by another deploy')
   expect([await liveData(t), await liveImage(t)]).toEqual([{ v: '2' }, 'lab.test/app:3'])
 })
 
@@ -40,7 +40,7 @@ scenario('a newer change to one object prevents the rollback of every object', a
 
   expect(run.outputs.rollback).toBe('None')
   expect(warningsOf(run)).toEqual([
-    'nothing is rolled back, as the object was changed during this run by kubectl-patch',
+    'nothing is rolled back, because the object was changed during this run by kubectl-patch',
   ])
   expect([await liveData(t), await liveImage(t)]).toEqual([{ v: 'hotfix' }, 'lab.test/app:2'])
 })

@@ -43,7 +43,7 @@ scenario('by default, a rollback skips revisions that were rolled back from', as
     revision: '1',
   })
   expect(noEarlierRevision.log).toContain(
-    'It keeps 1 (live), 2 (rolled back from), 3 (rolled back from)',
+    'Stored revisions: 1 (live), 2 (rolled back from), 3 (rolled back from)',
   )
 
   await t.given(undefined, { ...ROLLBACK_MODE, revision: '3' })

@@ -55,7 +55,7 @@ scenario(
 
     const notRolledBack = await t.deploy(stuck)
     expect(notRolledBack.outputs).toMatchObject({ phase: 'TimedOut', rollback: 'None' })
-    expect(notRolledBack.log).toContain('`mode: watch` looks again')
+    expect(notRolledBack.log).toContain('`mode: watch` waits for it again')
     expect(await liveImage(t)).toBe('lab.test/app:2')
   },
 )

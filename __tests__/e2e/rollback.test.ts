@@ -161,7 +161,7 @@ scenario(
       'failure-reason': 'Forbidden',
       rollback: 'Failed',
     })
-    expect(warningsOf(run)).toContain('the version that was put back was not healthy either')
+    expect(warningsOf(run)).toContain('the restored version was not healthy either')
     expect(errorsOf(run)[1].detail).toMatch(
       /restored, but not ready \(no progress for 10s[^]*kubectl describe/,
     )
@@ -199,5 +199,5 @@ scenario('the restored version is assessed by its own annotations', async (t) =>
   const run = await t.deploy(app(2, { annotations }), { rollback: 'on-failure-or-timeout' })
 
   expect(run.outputs).toMatchObject({ phase: 'TimedOut', rollback: 'Succeeded' })
-  expect(warningsOf(run)).not.toContain('the version that was put back was not healthy either')
+  expect(warningsOf(run)).not.toContain('the restored version was not healthy either')
 })

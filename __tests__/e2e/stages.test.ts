@@ -64,7 +64,7 @@ scenario('a failed migration skips the later stages, and its config is rolled ba
     'Deployment/web': 'None Skipped',
     'Job/migrate': 'Created Failed',
   })
-  expect(warningsOf(run)).toContain('what it has done cannot be undone')
+  expect(warningsOf(run)).toContain('what this Job has done cannot be undone')
   expect([await liveData(t), await liveImage(t)]).toEqual([{ v: '1' }, 'lab.test/app:1'])
 })
 
@@ -95,7 +95,7 @@ scenario('a skipped stage fails the run, even if the blocking Job later succeeds
   const suspendedJob = job({ annotations: EARLY_STAGE, spec: 'suspend: true' })
 
   const running = t.start(slow + suspendedJob + app(1), { strict: 'true' })
-  await t.until(() => running.log().includes('not applied, as an earlier step'))
+  await t.until(() => running.log().includes('not applied, because an earlier step'))
   await t.kubectl('patch job/migrate -p {"spec":{"suspend":false}}')
   await t.until(async () => (await t.get('job/migrate')).status.succeeded)
   await t.kubectl('label configmap/slow done=yes')

@@ -48,7 +48,7 @@ scenario('reports every invalid object on its line, and writes nothing', async (
     [lineOf(manifest, /replica:/), 'unknown field spec.replica'],
     [lineOf(manifest, /replicas:/), expect.stringContaining('spec.replicas: Invalid value: -1')],
     [lineOf(manifest, /soon/), expect.stringContaining('spec.minReadySeconds: expected numeric')],
-    [lineOf(manifest, /value: a/), `${container}[name="app"].env[name="A"]: is there twice`],
+    [lineOf(manifest, /value: a/), `${container}[name="app"].env[name="A"]: appears twice`],
     [lineOf(manifest, /1 GB/), expect.stringContaining('limits.memory: not a quantity')],
   ])
   expect(writesOf(requests)).toEqual([])
@@ -123,7 +123,7 @@ scenario('rejects a kind that the cluster does not serve', async (t) => {
   const run = await t.deploy(configMap({}) + old + widgetCrd(t).widget({}))
 
   expect(errorsOf(run).map(({ next }) => next)).toEqual([
-    'move it to batch/v1, which the cluster serves.',
+    'change its apiVersion to batch/v1, which the cluster serves.',
     expect.stringContaining('install its CRD first'),
   ])
   expect(await t.get('configmap/settings')).toBeUndefined()

@@ -31,6 +31,7 @@ test('notes, diffs and the server address are redacted for subscribers', () => {
   stream.reporter.emit({ type: 'planned', note, action: 'Created', diff: '+correct-horse' })
   stream.reporter.emit({
     type: 'connected',
+    note: { message: 'connected' },
     target: { server: 'https://a/correct-horse', context: 'a', namespace: 'b' },
   })
 

@@ -180,6 +180,15 @@ test('an incomplete write and a skipped rollback count as warnings, and the last
   expect(result.warnings).toHaveLength(2)
 })
 
+test('a rollback that never ends has failed, and lists what it had restored', () => {
+  const started: RunEvent = { type: 'rollback-progress', restored: [], seconds: 0 }
+  expect(fold(applied('Configured'), started, restored).rollback).toMatchObject({
+    result: 'Failed',
+    start: 1,
+    restored: [web],
+  })
+})
+
 test('log lines never change the result', () => {
   const outcomes = [
     resolved(),

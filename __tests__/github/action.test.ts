@@ -147,7 +147,7 @@ test('the resources output has a size limit, and keeps the failed objects', asyn
   await runner.run(async (_, { reporter }) => {
     for (let index = 0; index < 1000; index++) {
       const note = { object: ref('Service', `web-${index}`), message: 'applied' }
-      reporter.emit({ type: 'state', note, state: 'Ready', implied: true })
+      reporter.emit({ type: 'state', note, state: 'Ready', quiet: true })
     }
     reporter.error(problem, failed)
   })

@@ -38,6 +38,7 @@ function startDeploy({
     if (server) {
       reporter.emit({
         type: 'connected',
+        note: { message: 'connected' },
         target: { server, context: 'ci', namespace: 'shop' },
       })
     }

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals'
 import {
   ourFields,
-  findSupersedingWriter,
+  findExternalWriter,
   withLiveVolatileFields,
 } from '../../src/ownership/field-managers.js'
 import type { ManagedFieldsEntry } from '../../src/model/object.js'
@@ -116,7 +116,7 @@ test.each<[string, object, ManagedFieldsEntry[], string | undefined]>([
       liveObject('Deployment', { spec: { ...SPEC, ...spec } }),
       ...managers,
     )
-    expect(findSupersedingWriter(APPLIED, current)).toBe(expectedWriter)
+    expect(findExternalWriter(APPLIED, current)).toBe(expectedWriter)
   },
 )
 
@@ -127,7 +127,7 @@ test("a ConfigMap's data keys are never treated as volatile fields", () => {
       managerEntry('kube-rollout', ['data.replicas']),
     ),
   )
-  expect(findSupersedingWriter(applied, current)).toBeDefined()
+  expect(findExternalWriter(applied, current)).toBeDefined()
   expect(withLiveVolatileFields(applied, applied, current)).toEqual(applied)
 })
 

@@ -18,6 +18,12 @@ test.each<[string, object, object, string | undefined]>([
   ['a list item that someone else added', env('A'), env('B', 'A'), undefined],
   ['a binary quantity in another notation', limit('0.5Gi'), limit('512Mi'), undefined],
   ['a decimal quantity in another notation', limit(0.07), limit('70m'), undefined],
+  [
+    'an empty string that the server filled in',
+    { imagePullPolicy: '' },
+    { imagePullPolicy: 'Always' },
+    undefined,
+  ],
   ['a different quantity', limit('512M'), limit('512Mi'), 'resources.limits.memory'],
   ['a missing item', env('A', 'B'), env('A'), 'env.1'],
   ['a different value', env('A'), { env: [{ name: 'A', value: '2' }] }, 'env.0.value'],

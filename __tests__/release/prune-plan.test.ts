@@ -16,7 +16,7 @@ const DEFAULTS = {
   releaseId: 'shop/ours',
   mode: 'deploy',
   remaining: [],
-  isUnsettled: false,
+  hasUnfinishedRun: false,
 } as const
 const ALLOWED = { 'kube-rollout/prune': 'true' }
 
@@ -50,7 +50,11 @@ function decisionFor(object: ExistingObject, options: Options = {}): string {
   const { other, alsoRemoved = [] } = options
   const member = { ...toObjectRef(object.ref), uid: 'uid' in options ? options.uid : 'uid' }
   const otherMembers = new Set(other === 'holds' ? [objectIdOf(member)] : [])
-  const { toDelete, toKeep, toForget } = decidePruning({
+  const {
+    toDelete,
+    toKeep,
+    toRemoveFromRecord: toForget,
+  } = decidePruning({
     ...DEFAULTS,
     removed: [object, ...alsoRemoved].map((each) => ({ member, object: each })),
     otherReleases: new Map([['shop/other', other === 'unreadable' ? undefined : otherMembers]]),
@@ -111,12 +115,17 @@ test.each<[string, ExistingObject, Options, string]>([
     'kept: Vault v controls it',
   ],
   ['a Job', existing('Job'), {}, 'pruned'],
-  ['a Job in a rollback', existing('Job'), { mode: 'rollback' }, 'kept: a rollback never'],
+  [
+    'a Job in a rollback',
+    existing('Job'),
+    { mode: 'rollback' },
+    'kept: it is excluded from rollbacks',
+  ],
   [
     'a prunable PVC in a rollback',
     existing('PersistentVolumeClaim', ALLOWED),
     { mode: 'rollback' },
-    'kept: a rollback never',
+    'kept: it is excluded from rollbacks',
   ],
 ])('pruning %s', (_, object, options, decision) => {
   expect(decisionFor(object, options)).toContain(decision)
@@ -169,14 +178,14 @@ test.each([
   [undefined, false, 1],
   [undefined, true, 0],
 ])(
-  'a member that is not in the cluster, with UID %s, when unsettled is %s',
-  (uid, isUnsettled, forgotten) => {
+  'a member that is not in the cluster, with UID %s, when an unfinished run is %s',
+  (uid, hasUnfinishedRun, forgotten) => {
     const member = { ...toObjectRef(existing('ConfigMap').ref), uid }
-    const { toForget } = decidePruning({
+    const { toRemoveFromRecord: toForget } = decidePruning({
       ...DEFAULTS,
       removed: [{ member }],
       otherReleases: new Map(),
-      isUnsettled,
+      hasUnfinishedRun: hasUnfinishedRun,
     })
     expect(toForget).toHaveLength(forgotten)
   },

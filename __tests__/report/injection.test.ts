@@ -79,6 +79,7 @@ async function createRunContaining(text: string, mode: 'deploy' | 'plan') {
   run.reporter.section(text)
   run.reporter.emit({
     type: 'connected',
+    note: { message: 'connected' },
     target: { server: text, context: text, namespace: text },
   })
   run.reporter.warning({ ...note, object: undefined })
@@ -87,7 +88,7 @@ async function createRunContaining(text: string, mode: 'deploy' | 'plan') {
   await run.clock.advance(2000)
   if (mode === 'plan') {
     run.reporter.info(text)
-    run.reporter.emit({ type: 'url', url: `x${text}` })
+    run.reporter.emit({ type: 'url', note: { message: 'url' }, url: `x${text}` })
     return run
   }
   const events = [{ object: text, reason: text, message: text, count: 2 }]

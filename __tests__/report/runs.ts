@@ -32,7 +32,7 @@ export class Run {
   constructor(mode: Mode = 'deploy') {
     this.reporter.emit({ type: 'started', mode })
     const target = { server: 'https://cluster.test', context: 'production', namespace: 'shop' }
-    this.reporter.emit({ type: 'connected', target })
+    this.reporter.emit({ type: 'connected', note: { message: 'connected' }, target })
   }
 
   setAction(object: ObjectRef, action: Action, plan?: { diff?: string; rolls?: boolean }) {

@@ -19,7 +19,7 @@ test('the summary of a plan matches the sample', () => {
 
 test('the summary of a successful run shows the URL and collapses the objects', () => {
   const run = new Run().setAction(web, 'Created').setState(web, 'Ready', '1 of 1 ready')
-  run.reporter.emit({ type: 'url', url: 'https://shop.test' })
+  run.reporter.emit({ type: 'url', note: { message: 'url' }, url: 'https://shop.test' })
   expect(renderJobSummary(run.report, shortenPath).split('\n\n').slice(0, 4)).toEqual([
     '## ✅ Completed in 0ms',
     '1 object: 1 created.',

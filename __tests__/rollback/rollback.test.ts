@@ -3,7 +3,7 @@ import type { RunError } from '../../src/events/result.js'
 import type { Change } from '../../src/plan/plan.js'
 import { isRestorable, needsRollback } from '../../src/rollback/decision.js'
 import { previousBodyOf } from '../../src/rollback/previous.js'
-import { authorOfNewerChange } from '../../src/rollback/restore.js'
+import { authorOfExternalChange } from '../../src/rollback/restore.js'
 import { rollbackFailure } from '../../src/rollback/summary.js'
 import type { LiveObject } from '../../src/model/object.js'
 import type { FailureReason } from '../../src/model/problem.js'
@@ -18,7 +18,6 @@ const unrelated = (reason: FailureReason): RunError => ({
 test.each<[RunError[], boolean, boolean]>([
   [[], false, false],
   [[error('CrashLoop')], true, true],
-  [[error('NotVerified')], false, false],
   [[error('RetriesExhausted')], true, true],
   [[error('AdmissionDenied')], true, true],
   [[error('ProgressDeadlineExceeded')], false, true],
@@ -93,7 +92,10 @@ describe('the body that undoes a write', () => {
     now = applied,
     rest: Partial<Change> = {},
   ): unknown {
-    const write = { change: changeOf(applied, { before, autoscaled: false, ...rest }), applied }
+    const write = {
+      change: changeOf(applied, { before, autoscaled: false, ...rest }),
+      response: applied,
+    }
     return previousBodyOf({ forceConflicts: 'kubectl' }, write, now).spec
   }
 
@@ -135,7 +137,7 @@ test('after an incomplete recreation, only a replacement that someone else creat
     replacement,
   ]
 
-  expect(found.map((each) => authorOfNewerChange(write, each))).toEqual([
+  expect(found.map((each) => authorOfExternalChange(write, each))).toEqual([
     undefined,
     undefined,
     'someone who deleted and recreated it',

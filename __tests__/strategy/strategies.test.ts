@@ -29,7 +29,7 @@ function describeSteps(steps: Step[]): string[] {
       case 'begin-revision':
         return [namesOf(step.changes)]
       case 'apply':
-        return [namesOf(step.changes), step.guarded && '(guarded)']
+        return [namesOf(step.changes), step.checkResourceVersion && '(check version)']
       case 'wait':
         return [
           names(step.ids),
@@ -82,16 +82,16 @@ describe('the rolling strategy', () => {
       ],
     ],
     [
-      'waits for a stage before it starts the next, and guards the writes that follow',
+      'waits for a stage before it starts the next, and then checks the version of each object',
       [updated('Deployment/web'), updated('Service/front'), created(staged('Job/migrate', -1))],
       undefined,
       [
         'apply migrate',
         'wait migrate',
         'section Applying stage 0',
-        'apply front (guarded)',
+        'apply front (check version)',
         'wait migrate',
-        'apply web (guarded)',
+        'apply web (check version)',
         'wait web front migrate (always)',
       ],
     ],
@@ -99,7 +99,12 @@ describe('the rolling strategy', () => {
       'does not make a stage wait for a PVC, which may bind only later',
       [created('PersistentVolumeClaim/data'), created(staged('Deployment/web', 1))],
       undefined,
-      ['apply data', 'section Applying stage 1', 'apply web (guarded)', 'wait data web (always)'],
+      [
+        'apply data',
+        'section Applying stage 1',
+        'apply web (check version)',
+        'wait data web (always)',
+      ],
     ],
     [
       'waits for a CRD before it applies anything else',
@@ -155,7 +160,7 @@ test('deploying an earlier revision deletes stuck pods during every wait', () =>
     'apply db',
     'wait db (delete stuck pods)',
     'section Applying stage 0',
-    'apply web (guarded)',
+    'apply web (check version)',
     'wait db web (delete stuck pods) (always)',
   ])
 })
@@ -167,7 +172,7 @@ test('a restart goes stage by stage, and writes no release record', () => {
     'apply db',
     'wait db',
     'section Applying stage 0',
-    'apply web (guarded)',
+    'apply web (check version)',
     'wait web db (always)',
   ])
   const actions = steps

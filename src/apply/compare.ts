@@ -9,7 +9,7 @@ export interface CompareOptions {
    * matched by name instead of by position.
    */
   allowExtraItems?: boolean
-  ignore?: (path: FieldPath) => boolean
+  ignore?: (path: FieldPath, written: unknown) => boolean
 }
 
 /**
@@ -22,7 +22,7 @@ export function findDifference(
   options: CompareOptions,
 ): FieldPath | undefined {
   const { path, ignore } = options
-  if (ignore?.(path)) return undefined
+  if (ignore?.(path, written)) return undefined
   if (Array.isArray(written)) {
     return findListDifference(written, Array.isArray(live) ? live : [], options)
   }
@@ -57,8 +57,8 @@ function findListDifference(
 }
 
 function isSameScalar(written: unknown, live: unknown, path: FieldPath): boolean {
-  // The API server drops an empty value or replaces it with a default.
-  if (written === live || written === null || written === '' || (!written && !live)) return true
+  // The API server drops empty values, and a null asks for no value in particular.
+  if (written === live || written === null || (!written && !live)) return true
   // It also normalizes quantities.
   const isQuantityField =
     path.includes('resources') || /^(sizeLimit|divisor)$/.test(String(path.at(-1)))

@@ -91,7 +91,7 @@ export function mayForce(
   { forceConflicts }: ConflictPolicy,
 ): boolean {
   if (forceConflicts !== 'kubectl') return forceConflicts === 'always'
-  // The count of an autoscaled workload is never sent, so this conflict is with a deleted autoscaler.
+  // The count is omitted while an autoscaler owns it, so this conflict is with a deleted autoscaler.
   const isDeletedAutoscaler = manager === 'kube-controller-manager' && field === '.spec.replicas'
   return /^kubectl($|-)|^before-first-apply$/.test(manager) || isDeletedAutoscaler
 }

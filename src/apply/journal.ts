@@ -8,7 +8,7 @@ export interface Write {
   /** Its `before` is what the write replaced, and its `action` is what the write really did. */
   change: Change
   /** The server's response. Missing if none arrived, or if a recreation stopped after the delete. */
-  applied?: LiveObject
+  response?: LiveObject
 }
 
 /** A write that a rollback has undone. */
@@ -38,10 +38,18 @@ export class Journal {
 
   /** If the run has already written the object, makes the change an update of what that write left. */
   rebase(change: Change): Change {
-    const before = this.#writes.get(change.id)?.at(-1)?.applied
-    if (!before) return change
-    const isApply = change.action === 'Created' || change.action === 'Unchanged'
-    return { ...change, before, action: isApply ? 'Configured' : change.action, needsWrite: true }
+    const net = this.netWriteOf(change.id)
+    if (!net?.response) return change
+    // An object that this run has created or recreated does not need to be recreated again.
+    const isNewObject = net.change.action === 'Created' || net.change.action === 'Recreated'
+    const keepsAction =
+      change.action === 'Restarted' || (change.action === 'Recreated' && !isNewObject)
+    return {
+      ...change,
+      before: net.response,
+      action: keepsAction ? change.action : 'Configured',
+      needsWrite: true,
+    }
   }
 
   /** One write for each object that the run changed, which has the effect of all writes to it. */
@@ -56,9 +64,9 @@ export class Journal {
 }
 
 function combineWrites([first, ...later]: [Write, ...Write[]]): Write {
-  return later.reduce((net, { change, applied }) => {
+  return later.reduce((net, { change, response }) => {
     const action = combineActions(net.change.action, change.action)
-    return { change: { ...change, before: net.change.before, action }, applied }
+    return { change: { ...change, before: net.change.before, action }, response }
   }, first)
 }
 

@@ -40,12 +40,12 @@ export function explainRejection(
   const { reason } = error
   const causes =
     reason === 'ImmutableField' ? immutableCausesOf(error, object) : causesOf(error, object)
-  const pathOf = ({ field }: StatusCause): FieldPath =>
+  const fieldPathOf = ({ field }: StatusCause): FieldPath =>
     parseFieldPath(field, object.manifest.object)
   const lineOf = (cause: StatusCause): number =>
-    locationOf(object, pathOf(cause)).position?.line ?? 0
+    locationOf(object, fieldPathOf(cause)).position?.line ?? 0
   const [first] = causes.sort((a, b) => lineOf(a) - lineOf(b))
-  const location = locationOf(object, first && pathOf(first))
+  const location = locationOf(object, first && fieldPathOf(first))
 
   if (reason === 'ImmutableField') return { ...location, ...immutableFieldProblem(causes, object) }
   if (reason === 'AdmissionDenied') {

@@ -13,7 +13,7 @@ import { hasSameContent } from './content.js'
 import { restartedAt } from './restart.js'
 import { createReplacement, type WriteContext } from './write.js'
 
-// A cancelled run must end within five seconds, and each write that is cut off takes one of them.
+// A cancelled run must end within 5 s, and an interrupted write has already used up to 1 s of that.
 const READ_TIME_LIMIT_MS = 1500
 const WRITE_TIME_LIMIT_MS = 300
 
@@ -22,7 +22,7 @@ export interface ReadResult {
   live?: LiveObject
 }
 
-interface RequestContext {
+interface ConfirmationContext {
   api: Api
   clock: Clock
 }
@@ -36,7 +36,7 @@ export function wasRejected(error: unknown): boolean {
 
 /** Reads an object even if the run was cancelled or timed out. Returns undefined if the read fails. */
 export function readAfterFailure(
-  context: RequestContext,
+  context: ConfirmationContext,
   ref: ResourceRef,
 ): Promise<ReadResult | undefined> {
   return tryBriefly(context, READ_TIME_LIMIT_MS, async (api) => ({ live: await api.get(ref) }))
@@ -80,7 +80,7 @@ export function stillExists(uid: string | undefined, live?: LiveObject): boolean
 
 /** Runs requests under a time limit of their own, instead of the run's abort signal. */
 function tryBriefly<T>(
-  { api, clock }: RequestContext,
+  { api, clock }: ConfirmationContext,
   milliseconds: number,
   request: (api: Api) => Promise<T>,
 ): Promise<T | undefined> {

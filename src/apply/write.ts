@@ -20,13 +20,13 @@ export interface WriteContext extends DeleteContext {
 }
 
 /**
- * Makes one change, and returns the object as the server stored it. A `guarded` update fails with
- * `isStaleVersion` if the object has changed since `change.before`.
+ * Makes one change, and returns the object as the server stored it. With `checkResourceVersion`,
+ * an update fails (see `isStaleVersion`) if the object has changed since `change.before`.
  */
 export async function writeChange(
   context: WriteContext,
   change: Change,
-  guarded: boolean,
+  checkResourceVersion: boolean,
 ): Promise<LiveObject> {
   const { api, clock, settings } = context
   const { ref, before, desired, action } = change
@@ -38,7 +38,7 @@ export async function writeChange(
     return createReplacement(context, change)
   }
   const live = before && (await adoptFields(api, ref, { desired, live: before }, settings))
-  return applyChange(context, change, live, guarded)
+  return applyChange(context, change, live, checkResourceVersion)
 }
 
 export function isStaleVersion(error: unknown): error is ApiError {
@@ -61,7 +61,7 @@ async function applyChange(
   context: WriteContext,
   change: Change,
   lastSeen: LiveObject | undefined,
-  guarded: boolean,
+  checkResourceVersion: boolean,
 ): Promise<LiveObject> {
   const { api, reporter, settings, provenance } = context
   const { ref, desired, action, autoscaled, manifest } = change
@@ -80,7 +80,9 @@ async function applyChange(
 
   const body = bodyFor(lastSeen)
   const applied = await api
-    .apply(ref, guarded && lastSeen ? withPreconditions(body, lastSeen) : body, { onWarning })
+    .apply(ref, checkResourceVersion && lastSeen ? withPreconditions(body, lastSeen) : body, {
+      onWarning,
+    })
     .catch(async (error: unknown) => {
       if (!isConflict(error)) throw error
       // Read the object again, because an autoscaler may have scaled it since the snapshot.

@@ -1,6 +1,6 @@
 import { groupOf } from '../model/object.js'
 
-/** A kind as the server serves it. */
+/** A kind, with what is needed to build its URLs in the API. */
 export interface ApiResource {
   apiVersion: string
   kind: string
@@ -8,7 +8,7 @@ export interface ApiResource {
   namespaced: boolean
   /** It has a status subresource, so a controller is expected to report on it. */
   hasStatus?: boolean
-  /** It comes from a CRD of this deploy. */
+  /** It is defined by a CRD in this deploy's manifests. */
   definedInDeploy?: boolean
 }
 
@@ -40,7 +40,7 @@ export const CRDS = builtIn(
   false,
 )
 
-/** Served like this by every supported cluster, so that a usual deploy needs no discovery. */
+/** Every supported cluster serves these resources, so a typical deploy needs no discovery request. */
 export const WELL_KNOWN = [
   ...[PODS, SECRETS, CONFIG_MAPS, NAMESPACES, REPLICA_SETS, DEPLOYMENTS, STATEFUL_SETS],
   ...[DAEMON_SETS, JOBS, AUTOSCALERS, STORAGE_CLASSES, CRDS, SERVICE_ACCOUNTS],
@@ -50,16 +50,16 @@ export const WELL_KNOWN = [
   builtIn('networking.k8s.io/v1', 'Ingress', 'ingresses'),
 ]
 
-/** There can be very many of these, or very large ones, so each is asked for by name. */
+/** Whether to fetch objects of this kind one by one, because a list of them can be very large. */
 export function isFetchedByName({ apiVersion, kind }: ApiResource): boolean {
   return [PODS, SECRETS, CONFIG_MAPS, CRDS].some(
-    (bulky) => bulky.apiVersion === apiVersion && bulky.kind === kind,
+    (other) => other.apiVersion === apiVersion && other.kind === kind,
   )
 }
 
-/** The same for all objects of one kind in one namespace. */
-export function collectionKey(place: { resource: ApiResource; namespace: string }): string {
-  return `${place.resource.apiVersion}/${place.resource.plural}/${place.namespace}`
+/** Returns a key that identifies one kind in one namespace. */
+export function collectionKey(collection: { resource: ApiResource; namespace: string }): string {
+  return `${collection.resource.apiVersion}/${collection.resource.plural}/${collection.namespace}`
 }
 
 export function groupVersionPath(apiVersion: string): string {
@@ -73,7 +73,7 @@ export function pathOf(resource: ApiResource, namespace: string, name?: string):
   return `${groupVersionPath(resource.apiVersion)}/${segments.map(encodeURIComponent).join('/')}`
 }
 
-/** `deployments.apps`: as RBAC rules and `kubectl auth can-i` name it. */
+/** Returns the name that RBAC and `kubectl auth can-i` use, such as `deployments.apps`. */
 export function qualifiedName({ apiVersion, plural }: ApiResource): string {
   return groupOf(apiVersion) ? `${plural}.${groupOf(apiVersion)}` : plural
 }

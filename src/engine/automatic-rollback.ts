@@ -7,13 +7,13 @@ import type { RollbackProgress } from '../events/event.js'
 import { Reporter } from '../events/reporter.js'
 import type { ExecutorContext } from '../executor/context.js'
 import { execute } from '../executor/executor.js'
-import { waitDeletingStuckPods } from '../executor/wait.js'
+import { waitDeletingStuckPods } from '../executor/stuck-pods.js'
 import { idsOf, locationOf } from '../plan/plan.js'
 import type { Problem } from '../model/problem.js'
 import { isRestorable } from '../rollback/decision.js'
-import { warnOfLeftovers } from '../rollback/leftovers.js'
+import { warnAboutUnrestoredWrites } from '../rollback/unrestored.js'
 import { toRecoveringObject, unchangedWorkloads } from '../rollback/recovery.js'
-import { findNewerChange, type PlannedRestore } from '../rollback/restore.js'
+import { findExternalChange, type PlannedRestore } from '../rollback/restore.js'
 import { rollbackFailure, rollbackSuccessMessage } from '../rollback/summary.js'
 import { rollbackStrategy } from '../strategy/rollback.js'
 import type { RolloutStatus } from '../watch/rollout-status.js'
@@ -31,7 +31,7 @@ export async function rollBack(deploy: RollbackContext): Promise<void> {
       undoWrites({ ...deploy, ...context }, writes),
     )
   }
-  if (result.rollback?.result !== 'None') warnOfLeftovers(reporter, journal.netWrites)
+  if (result.rollback?.result !== 'None') warnAboutUnrestoredWrites(reporter, journal.netWrites)
 }
 
 async function undoWrites(context: RollbackContext, writes: readonly Write[]): Promise<void> {
@@ -49,7 +49,7 @@ async function undoWrites(context: RollbackContext, writes: readonly Write[]): P
   reporter.emit({ type: 'rollback-progress', ...progress() })
 
   const restores = await readLiveObjects(context, writes)
-  const newerChange = restores.map(findNewerChange).find(Boolean)
+  const newerChange = restores.map(findExternalChange).find(Boolean)
   if (newerChange) {
     skip(newerChange)
     return
@@ -57,7 +57,7 @@ async function undoWrites(context: RollbackContext, writes: readonly Write[]): P
 
   // If some objects could not be read, restoring the others could leave old code with new config.
   if (journal.failedRestores.length === 0) {
-    // Progress is reported even after a cancel, so that the report lists what was restored.
+    // Progress is reported even after a cancel, so that the report says how long the rollback ran.
     await execute(context, rollbackStrategy(restores)).finally(() =>
       reporter.emit({ type: 'rollback-progress', ...progress() }),
     )
@@ -120,7 +120,9 @@ async function watchRecovery(
     objects,
     async (watcher) => {
       for (const object of objects) watcher.add(object)
-      await waitDeletingStuckPods({ ...context, watcher }, idsOf(objects))
+      await waitDeletingStuckPods({ ...context, watcher }, idsOf(objects), {
+        onDeleteFailure: ({ statefulSet }, problem) => watcher.fail(statefulSet.id, problem),
+      })
       return watcher
     },
     { reporter: logOnly(reporter), configRestored: true, timeoutAdvice: undefined },
@@ -133,16 +135,16 @@ async function watchRecovery(
   for (const { applied, state, message, problem } of statuses) {
     if (failedIds.has(applied.id)) continue
     const note = { ...locationOf(applied), message: problem?.message ?? message }
-    reporter.emit({ type: 'state', note, state, implied: true })
+    reporter.emit({ type: 'state', note, state, quiet: true })
   }
   return statuses
 }
 
-/** Turns the recovery's states, warnings and errors into log lines. Its one result is the rollback's. */
+/** Downgrades the recovery's states, warnings and errors to log lines, so that only the rollback's own result counts. */
 function logOnly(reporter: Reporter): Reporter {
   return new Reporter(reporter.redactor, (event) => {
     if (!('note' in event)) return
-    const isQuiet = event.type === 'debug' || (event.type === 'state' && event.implied)
+    const isQuiet = event.type === 'debug' || (event.type === 'state' && event.quiet)
     reporter.emit({ type: isQuiet ? 'debug' : 'info', note: event.note })
   })
 }

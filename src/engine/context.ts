@@ -14,7 +14,7 @@ import type { Runtime } from './runtime.js'
 export interface RunContext extends Runtime {
   settings: Settings
   client: Client
-  /** For objects that name none. */
+  /** The default namespace, for objects that do not specify one. */
   namespace: string
   /** Its requests are aborted at `endsAt`, or when the run is cancelled. */
   api: Api

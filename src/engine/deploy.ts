@@ -1,5 +1,6 @@
 // A whole deploy, in order: plan, choose the steps, run them, roll back if the result calls for it,
-// record the revision, and prune. Every decision reads the run's result so far.
+// record the revision, and prune. Each part emits events, which update `context.result`, and later
+// decisions read that result.
 import { Journal } from '../apply/journal.js'
 import { hasSucceeded } from '../events/result.js'
 import type { ExecutorContext } from '../executor/context.js'
@@ -26,7 +27,7 @@ type DeployContext = RunContext & ExecutorContext
 export interface DeployRequest {
   /** The objects to apply. */
   objects: readonly ResolvedObject[]
-  /** Everything that belongs to the release afterwards. It may include objects that are not applied. */
+  /** The release's objects afterwards: `objects`, and those that `mode: rollback` leaves alone. */
   members: readonly ResolvedObject[]
   release?: Release
   strategy: DeployStrategy
@@ -51,30 +52,32 @@ export function deploy(
     const context = { ...run, watcher, release, journal: new Journal() }
 
     const plan = await planDeploy(context, objects)
-    const steps = strategy(plan, { releaseNamespace: release && context.namespace })
+    const steps = strategy(plan, { releaseNamespace: release ? context.namespace : undefined })
     await rollOut(context, steps, objects)
 
     if (!release) return
-    await recordResult(context, release, members)
+    await updateReleaseRecord(context, release, members)
     if (context.settings.prune && hasSucceeded(context.result)) {
       await prune(context, release, members)
     }
   })
 }
 
-/** Reads the live objects and dry-runs the new ones. It writes nothing, and throws if any is invalid. */
+/** Reads the live objects and dry-runs every manifest. It writes nothing, and throws if any is invalid. */
 async function planDeploy(
   context: DeployContext,
   objects: readonly ResolvedObject[],
 ): Promise<Plan> {
   context.reporter.section('Checking')
-  // Until the snapshot is read, any Namespace in the manifests may be a new one.
+  // Watches are opened during planning, to save time. A namespace that does not exist yet cannot be
+  // watched, so at first every Namespace in the manifests is skipped.
   void openWatchesEarly(
     context,
     objects,
     objects.filter((object) => isKind(object, 'Namespace')),
   )
   const desired = await prepareDesiredObjects(context, objects)
+  // The snapshot shows which of them exist, so the watches in those can be opened too.
   const watchesOpened = openWatchesEarly(context, objects, desired.filter(isNewNamespace))
   const plan = await createPlan(context, desired)
   await watchesOpened
@@ -88,29 +91,30 @@ export async function rollOut(
   objects: readonly ResolvedObject[],
 ): Promise<void> {
   const { reporter, result, settings, watcher } = context
-  const notApplied = await execute(context, steps)
+  const ranAllSteps = await execute(context, steps)
   // This waits until the evidence for failures is collected, because a rollback deletes the failed pods.
   await watcher.finish()
   context.signal.throwIfAborted()
   reportUrl(reporter, objects, watcher.statuses)
 
   if (needsRollback(settings.rollback, result.errors)) await rollBack(context)
-  if (result.rollback && result.rollback.result !== 'None') return
+  if (result.rollback) return
 
   reportSuspendedOrUnverified(reporter, watcher.statuses, settings.strict)
-  if (hasSucceeded(result) && notApplied.length > 0) {
-    // `strict` stopped at an object that has become ready since, so no other error fails the run.
+  if (hasSucceeded(result) && !ranAllSteps) {
+    // With `strict`, a suspended or unverified object stopped the later stages. It has since become
+    // ready, so nothing else reports that they were skipped.
     reporter.error({
       reason: 'NotVerified',
       message:
         'later stages were not applied, because an object in an earlier one was suspended or unverified',
-      next: 'deploy again, because that object has become ready since.',
+      next: 'deploy again: that object is ready now.',
     })
   }
 }
 
-/** This has a deadline of its own, so that a deploy that timed out and was rolled back is recorded too. */
-function recordResult(
+/** Saves the result in the release record. It has its own deadline, so that a timeout is recorded too. */
+function updateReleaseRecord(
   context: DeployContext,
   release: Release,
   members: readonly ResolvedObject[],
@@ -138,7 +142,7 @@ async function prune(
     )
     return
   }
-  const { toDelete, toForget } = await planPruning(context, release, members)
+  const { toDelete, toRemoveFromRecord: toForget } = await planPruning(context, release, members)
   if (toDelete.length + toForget.length === 0) return
 
   reporter.section('Pruning')
@@ -151,5 +155,5 @@ async function prune(
   await execute(context, pruneStrategy(toDelete))
   if (api.signal.aborted) return
   const pruned = [...result.objects.values()].filter(({ action }) => action === 'Pruned')
-  await release.forget(api, [...toForget, ...pruned.map(({ object }) => object)])
+  await release.removeMembers(api, [...toForget, ...pruned.map(({ object }) => object)])
 }

@@ -45,8 +45,8 @@ function isExcluded(snapshot: ObjectSnapshot): boolean {
 
 function reportExcluded(reporter: Reporter, snapshot: ObjectSnapshot): void {
   const message = snapshot.before
-    ? 'left as it is: a rollback never changes it'
-    : 'it is gone: a rollback never recreates it'
+    ? 'not changed, because it is excluded from rollbacks'
+    : 'it no longer exists, and is not recreated because it is excluded from rollbacks'
   // Finished Jobs and Pods are often deleted, so their absence needs no warning.
   const isUnexpectedlyMissing = !snapshot.before && !isKind(snapshot, 'Job.batch', 'Pod')
   reporter.emit({

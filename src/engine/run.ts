@@ -58,12 +58,14 @@ async function connectAndRun(settings: Settings, runtime: Runtime): Promise<void
   try {
     const server = connection.server.origin + connection.server.pathname.replace(/\/$/, '')
     const namespace = settings.namespace ?? connection.namespace ?? 'default'
-    reporter.emit({ type: 'connected', target: { server, context: connection.context, namespace } })
+    const { context } = connection
+    const note = { message: `Server ${server}, context ${context}, namespace ${namespace}` }
+    reporter.emit({ type: 'connected', note, target: { server, context, namespace } })
 
     const manifests = await readManifests(settings, runtime)
     const client = new Client(connection, { policy: settings, clock, random, reporter })
-    await withDeadline({ ...runtime, settings, client, namespace }, endsAt, (context) =>
-      MODES[settings.mode](context, manifests),
+    await withDeadline({ ...runtime, settings, client, namespace }, endsAt, (runContext) =>
+      MODES[settings.mode](runContext, manifests),
     )
   } finally {
     connection.close()

@@ -14,7 +14,7 @@ export function reportUrl(
 ): void {
   const liveById = new Map(statuses.map(({ applied, live }) => [applied.id, live]))
   const url = urlOf(objects.flatMap(({ id }) => liveById.get(id) ?? []))
-  if (url) reporter.emit({ type: 'url', url })
+  if (url) reporter.emit({ type: 'url', note: { message: url }, url })
 }
 
 /** Returns the URL of the first Ingress that has one, or else of the first LoadBalancer Service. */

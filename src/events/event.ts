@@ -29,12 +29,12 @@ export interface ErrorContext {
 
 type RunScopedEvent =
   | { type: 'started'; mode: Mode }
-  | { type: 'connected'; target: Target }
+  | { type: 'connected'; note: Note; target: Target }
   /** A request failed and will be sent again. `repeated` means that another request has reported the same error. */
   | { type: 'retry'; note: Note; repeated?: boolean }
   /** Without a number, the cluster matches no recorded revision. */
   | { type: 'revision'; revision?: number }
-  | { type: 'url'; url: string }
+  | { type: 'url'; note: Note; url: string }
 
 type ObjectEvent =
   /** The object is part of this run. Nothing has been done with it yet. */
@@ -45,8 +45,8 @@ type ObjectEvent =
   | ({ type: 'applied'; action: Action } & ObjectLocation)
   /** A write failed in a way that may have changed the object. This counts as a warning. */
   | { type: 'apply-incomplete'; note: Note & ObjectLocation; action: Action }
-  /** `implied` means that the state is obvious from other events. */
-  | { type: 'state'; note: Note & ObjectLocation; state: State; implied?: boolean }
+  /** `quiet` means that the state is obvious from other events, so the log need not show it. */
+  | { type: 'state'; note: Note & ObjectLocation; state: State; quiet?: boolean }
   | ({ type: 'restored' } & ObjectLocation)
   | ({ type: 'pruned' } & ObjectLocation)
 

@@ -7,7 +7,8 @@ import type { ObjectResult, RunError, RunResult } from './result.js'
 /** Explanations of the states that an event sets without a note of its own. */
 const STATE_MESSAGES = { resolved: 'not reached', applied: 'applied', pruned: 'pruned' }
 
-export const ROLLBACK_INTERRUPTED: Note = { message: 'The rollback was interrupted.' }
+/** The explanation if no later event ends the rollback. */
+const ROLLBACK_INTERRUPTED: Note = { message: 'The rollback was interrupted.' }
 
 export function emptyResult(): RunResult {
   return { objects: new Map(), errors: [], warnings: [], notices: [], retries: 0 }
@@ -36,7 +37,7 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
   const setRollback = (progress: RollbackProgress, outcome: RollbackResult, note: Note): void => {
     const { restored, seconds } = progress
     const start = result.rollback?.start ?? event.elapsed
-    result.rollback = { result: outcome, restored, start, seconds, note }
+    result.rollback = { result: outcome, restored: [...restored], start, seconds, note }
   }
   const addError = (error: RunError): void => {
     result.errors.push({ ...error, duringRollback: result.rollback !== undefined })
@@ -79,6 +80,7 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
       break
     case 'restored':
       setAction(event, 'Restored')
+      result.rollback?.restored.push(event.object)
       break
     case 'pruned':
       setAction(event, 'Pruned')

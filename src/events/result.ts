@@ -12,7 +12,7 @@ export interface ObjectResult extends ObjectLocation {
   note: Note
   diff?: string
   rolls?: boolean
-  /** In seconds of the run. It has no end while it is progressing, and a rollback does not change it. */
+  /** In seconds since the run started. It has no end while it is progressing, and a rollback does not change it. */
   rollout?: { start: number; end?: number; state: State }
 }
 
@@ -25,7 +25,7 @@ export interface RunError extends Pick<ErrorContext, 'unrelatedToChange'> {
 export interface RollbackStatus extends RollbackProgress {
   /** `Failed` until the rollback ends, which is the right result if the run is interrupted. */
   result: RollbackResult
-  /** In seconds of the run. */
+  /** In seconds since the run started. */
   start: number
   note: Note
 }

@@ -14,29 +14,35 @@ import type { LiveObject } from '../model/object.js'
 import type { Action } from '../model/outcome.js'
 import { type Change, locationOf } from '../plan/plan.js'
 import type { Problem } from '../model/problem.js'
-import { hasSamePayload } from '../ownership/field-managers.js'
+import { hasSameStablePayload } from '../ownership/field-managers.js'
 import { registerSecret } from '../redact/register-secret.js'
 import type { ExecutorContext } from './context.js'
 
-/** Applies a change and starts watching its rollout. Returns the error if it fails. */
+interface ApplyOptions {
+  checkResourceVersion: boolean
+  /** Called as soon as the write fails, because the earliest error becomes the run's root cause. */
+  onError: (error: RunError) => void
+}
+
+/** Applies a change and starts watching its rollout. */
 export async function applyObject(
   context: ExecutorContext,
   planned: Change,
-  guarded: boolean,
-): Promise<RunError | undefined> {
+  { checkResourceVersion, onError }: ApplyOptions,
+): Promise<void> {
   let change = context.journal.rebase(planned)
   try {
-    const live = await writeIfNeeded(context, change, guarded).catch(async (error: unknown) => {
-      if (!guarded || !isStaleVersion(error)) throw error
-      change = await refreshSnapshot(context, change, error)
-      return writeIfNeeded(context, change, false)
-    })
+    const live = await writeIfNeeded(context, change, checkResourceVersion).catch(
+      async (error: unknown) => {
+        if (!checkResourceVersion || !isStaleVersion(error)) throw error
+        change = await refreshSnapshot(context, change, error)
+        return writeIfNeeded(context, change, false)
+      },
+    )
     context.watcher.add({ ...recordWrite(context, change, live), live })
-    return undefined
   } catch (error) {
-    const problem = explainRejection(error, change, context.namespace)
+    onError(toRunError(explainRejection(error, change, context.namespace), error))
     await recordFailedWrite(context, change, error)
-    return toRunError(problem, error)
   }
 }
 
@@ -48,9 +54,11 @@ export function toRunError(problem: Problem, cause: unknown): RunError {
 async function writeIfNeeded(
   context: ExecutorContext,
   change: Change,
-  guarded: boolean,
+  checkResourceVersion: boolean,
 ): Promise<LiveObject> {
-  return change.before && !change.needsWrite ? change.before : writeChange(context, change, guarded)
+  return change.before && !change.needsWrite
+    ? change.before
+    : writeChange(context, change, checkResourceVersion)
 }
 
 /** The object has changed since the snapshot. A rollback must restore what our write really replaces. */
@@ -76,7 +84,7 @@ function recordWrite(
   live: LiveObject,
 ): Change {
   const change = { ...planned, action: actualAction(planned, live) }
-  if (change.action !== 'Unchanged') journal.record({ change, applied: live })
+  if (change.action !== 'Unchanged') journal.record({ change, response: live })
   // If the run has written the object before, the report shows the effect of all its writes.
   const { action } = journal.netWriteOf(change.id)?.change ?? change
   reporter.emit({ type: 'applied', ...locationOf(change), action })
@@ -87,7 +95,7 @@ function recordWrite(
 function actualAction({ action, before }: Change, live: LiveObject): Action {
   if (!before || before === live) return action
   if (action === 'Configured' && hasSameContent(before, live)) return 'Unchanged'
-  return action === 'Unchanged' && !hasSamePayload(before, live) ? 'Configured' : action
+  return action === 'Unchanged' && !hasSameStablePayload(before, live) ? 'Configured' : action
 }
 
 /** A write that failed may still have changed the object, in which case a rollback has to know. */

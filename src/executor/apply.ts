@@ -2,45 +2,52 @@ import pLimit from 'p-limit'
 import { toProblems } from '../cluster/problems.js'
 import { reportErrors } from '../events/report-errors.js'
 import type { RunError } from '../events/result.js'
-import type { ObjectId } from '../model/object.js'
 import { type Change, idsOf } from '../plan/plan.js'
 import { dryRunDeferred } from '../planner/create-plan.js'
 import type { ApplyStep } from '../strategy/step.js'
 import { applyObject, toRunError } from './apply-object.js'
 import { type ExecutorContext, shouldStopForRollback } from './context.js'
 
-/** The objects that have not been applied yet. A deferred dry run replaces an object's entry. */
-export type PendingChanges = Map<ObjectId, Change>
+/** A change that an apply step has not sent yet. A deferred dry run replaces `change`. */
+export interface PendingWrite {
+  stepIndex: number
+  change: Change
+}
 
 const MAX_CONCURRENT_WRITES = 32
 
+/** Applies the step's changes, and removes them from `pending`, which holds those of all steps. */
 export async function runApplyStep(
   context: ExecutorContext,
-  step: ApplyStep,
-  pending: PendingChanges,
+  { checkResourceVersion = false }: ApplyStep,
+  stepIndex: number,
+  pending: Set<PendingWrite>,
 ): Promise<boolean> {
   const { api, reporter, watcher } = context
   if (shouldStopForRollback(context)) return false
 
   const errors: RunError[] = []
   try {
-    await validateDeferred(context, step, pending)
-    const changes = step.changes.map((change) =>
-      change.prerequisites ? (pending.get(change.id) ?? change) : change,
+    await validateDeferred(context, stepIndex, [...pending])
+    const writes = [...pending].filter((write) => write.stepIndex === stepIndex)
+    await watcher.open(
+      writes.map(({ change }) => change),
+      api.signal,
     )
-    await watcher.open(changes, api.signal)
-    await pLimit(MAX_CONCURRENT_WRITES).map(changes, async (change) => {
+    await pLimit(MAX_CONCURRENT_WRITES).map(writes, async (write) => {
       if (api.signal.aborted) return
-      pending.delete(change.id)
-      const error = await applyObject(context, change, step.guarded ?? false)
-      if (error) errors.push(error)
+      pending.delete(write)
+      await applyObject(context, write.change, {
+        checkResourceVersion,
+        onError: (error) => errors.push(error),
+      })
     })
     // The timeout may have kept some objects from being applied, without failing any request.
     if (errors.length === 0) api.signal.throwIfAborted()
   } catch (error) {
     errors.push(...toProblems(error).map((problem) => toRunError(problem, error)))
   }
-  // A cancel is reported once for the whole run, when its exception gets there.
+  // Cancellations are left out, because the engine reports one for the whole run.
   reportErrors(
     reporter,
     errors.filter(({ problem }) => problem.reason !== 'Cancelled'),
@@ -54,15 +61,23 @@ export async function runApplyStep(
  */
 async function validateDeferred(
   context: ExecutorContext,
-  step: ApplyStep,
-  pending: PendingChanges,
+  stepIndex: number,
+  pending: readonly PendingWrite[],
 ): Promise<void> {
-  const stepIds = new Set(idsOf(step.changes))
-  const changes = [...pending.values()]
-  const due = changes.filter(
-    ({ id, prerequisites }) =>
-      prerequisites && (stepIds.has(id) || !prerequisites.some((other) => pending.has(other))),
-  )
+  const pendingChanges = pending.map(({ change }) => change)
+  const pendingIds = new Set(idsOf(pendingChanges))
+  const due = pending.filter((write) => {
+    const { prerequisites } = write.change
+    return (
+      prerequisites &&
+      (write.stepIndex === stepIndex || !prerequisites.some((id) => pendingIds.has(id)))
+    )
+  })
   if (due.length === 0) return
-  for (const change of await dryRunDeferred(context, due, changes)) pending.set(change.id, change)
+  const validated = await dryRunDeferred(
+    context,
+    due.map(({ change }) => change),
+    pendingChanges,
+  )
+  for (const [index, write] of due.entries()) write.change = validated[index] ?? write.change
 }

@@ -1,39 +1,42 @@
-import type { ObjectId } from '../model/object.js'
-import { type Change, locationOf } from '../plan/plan.js'
+import { locationOf } from '../plan/plan.js'
 import type { Step } from '../strategy/step.js'
-import { type PendingChanges, runApplyStep } from './apply.js'
+import { type PendingWrite, runApplyStep } from './apply.js'
 import type { ExecutorContext } from './context.js'
 import { runDeleteStep } from './delete.js'
 import { runRestoreStep } from './restore.js'
 import { runWaitStep } from './wait.js'
 
 /**
- * Runs a strategy's steps in order. What happens is emitted as events, and every write is recorded
- * in the journal. Returns the ids of the objects that were not applied because a step failed.
+ * Runs a strategy's steps in order. What happens is emitted as events, and writes that a rollback
+ * may have to undo are recorded in the journal. Returns false if a failed step kept others from running.
  */
-export async function execute(
-  context: ExecutorContext,
-  steps: readonly Step[],
-): Promise<ObjectId[]> {
-  const changes = steps.flatMap((step) => (step.type === 'apply' ? step.changes : []))
-  const pending: PendingChanges = new Map(changes.map((change) => [change.id, change]))
-
+export async function execute(context: ExecutorContext, steps: readonly Step[]): Promise<boolean> {
+  const pending = new Set<PendingWrite>(
+    steps.flatMap((step, stepIndex) =>
+      step.type === 'apply' ? step.changes.map((change) => ({ stepIndex, change })) : [],
+    ),
+  )
   let hasFailed = false
-  for (const step of steps) {
-    if (hasFailed && !step.always) continue
-    const succeeded = await runStep(context, step, pending)
+  let ranAllSteps = true
+  for (const [stepIndex, step] of steps.entries()) {
+    if (hasFailed && !step.always) {
+      ranAllSteps = false
+      continue
+    }
+    const succeeded = await runStep(context, step, stepIndex, pending)
     context.signal.throwIfAborted()
-    if (!succeeded && !hasFailed) reportSkipped(context, [...pending.values()])
+    if (!succeeded && !hasFailed) reportSkipped(context, pending)
     hasFailed ||= !succeeded
   }
-  return [...pending.keys()]
+  return ranAllSteps
 }
 
 /** Returns false if the step failed. */
 async function runStep(
   context: ExecutorContext,
   step: Step,
-  pending: PendingChanges,
+  stepIndex: number,
+  pending: Set<PendingWrite>,
 ): Promise<boolean> {
   switch (step.type) {
     case 'section':
@@ -43,7 +46,7 @@ async function runStep(
       await context.release?.begin(context.api, step.changes)
       return true
     case 'apply':
-      return runApplyStep(context, step, pending)
+      return runApplyStep(context, step, stepIndex, pending)
     case 'wait':
       return runWaitStep(context, step)
     case 'restore':
@@ -53,9 +56,12 @@ async function runStep(
   }
 }
 
-function reportSkipped({ reporter, result }: ExecutorContext, changes: readonly Change[]): void {
-  for (const change of changes) {
-    // An object whose deferred dry run failed keeps its error.
+function reportSkipped(
+  { reporter, result }: ExecutorContext,
+  pending: ReadonlySet<PendingWrite>,
+): void {
+  for (const { change } of pending) {
+    // An object keeps its state if its deferred dry run failed, or if an earlier step wrote it.
     if (result.objects.get(change.id)?.state !== 'Skipped') continue
     const note = {
       ...locationOf(change),

@@ -5,7 +5,7 @@ import { type PlannedRestore, restoreObject } from '../rollback/restore.js'
 import type { RestoreStep } from '../strategy/step.js'
 import type { ExecutorContext } from './context.js'
 
-/** One object that cannot be restored does not keep the others from being restored, but a newer change does. */
+/** Restores objects concurrently. It fails, which stops the rollback, only if someone else has changed one. */
 export async function runRestoreStep(
   context: ExecutorContext,
   { restores }: RestoreStep,

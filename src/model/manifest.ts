@@ -44,7 +44,7 @@ export interface KustomizeTrace {
   inputs: { value: unknown; source: ManifestSource }[]
 }
 
-/** An object to deploy. It is plain data, so it can be cloned or serialized as JSON. */
+/** An object to deploy. It is plain data. Never log or store it whole: `source` can contain Secret values. */
 export interface Manifest {
   object: KubeObject
   directives: Directives

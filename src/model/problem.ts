@@ -83,7 +83,7 @@ export interface Problem extends Note {
   reason: FailureReason
 }
 
-/** Ends a run because of problems that the user can fix. Any other exception is a bug. */
+/** Ends a run because of problems that the user can fix. Any other exception, except an `ApiError`, is a bug. */
 export class ProblemError extends Error {
   readonly problems: Problem[]
 

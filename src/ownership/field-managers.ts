@@ -34,7 +34,7 @@ export function stablePayloadOf(object: KubeObject): unknown {
 }
 
 /** Whether two objects have equal payloads, ignoring the volatile fields. */
-export function hasSamePayload(a: KubeObject, b: KubeObject): boolean {
+export function hasSameStablePayload(a: KubeObject, b: KubeObject): boolean {
   return isDeepStrictEqual(stablePayloadOf(a), stablePayloadOf(b))
 }
 
@@ -43,7 +43,7 @@ export function hasSamePayload(a: KubeObject, b: KubeObject): boolean {
  * Scaling, fields that a controller adds, and values that the object's operator normalizes do not
  * count as changes.
  */
-export function findSupersedingWriter(applied: LiveObject, live: LiveObject): string | undefined {
+export function findExternalWriter(applied: LiveObject, live: LiveObject): string | undefined {
   if (applied.metadata.uid !== live.metadata.uid) return 'someone who deleted and recreated it'
   const writers = findWritersSince(applied, live)
   const isDeployTool = (manager: string): boolean => DEPLOY_TOOL_MANAGER.test(manager)
@@ -58,7 +58,7 @@ export function findSupersedingWriter(applied: LiveObject, live: LiveObject): st
   const isSuperseded =
     (!onlyOperatorsWrote && !matchesAppliedValue(appliedValues, liveValues)) ||
     !isDeepStrictEqual(getImages(applied), getImages(live)) ||
-    (writers.some(isDeployTool) && !hasSamePayload(applied, live))
+    (writers.some(isDeployTool) && !hasSameStablePayload(applied, live))
   if (!isSuperseded) return undefined
   const writer = nonOperators[0] ?? writers[0] ?? 'someone else'
   return writer === FIELD_MANAGER ? 'another deploy' : writer

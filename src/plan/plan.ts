@@ -23,7 +23,7 @@ export interface ResolvedObject {
   ref: ResourceRef
   manifest: Manifest
   /** It was added for `create-namespace`, and is not part of the release. */
-  implied?: boolean
+  addedForCreateNamespace?: boolean
 }
 
 /** An object, and what the cluster held before this run's first write. */

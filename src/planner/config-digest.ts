@@ -21,7 +21,7 @@ const SALT = `${STAMP_PREFIX}salt`
 const SALT_LENGTH = 32
 
 /** Returns the entries of a ConfigMap or Secret that a workload's pods read, or undefined if they do not use it. */
-export function valuesRead(
+export function configEntriesUsedBy(
   workload: KubeObject,
   config: KubeObject,
 ): [string, unknown][] | undefined {
@@ -100,7 +100,7 @@ function withDigests(
 
 function configDigest(workload: KubeObject, config: KubeObject): string {
   return createHmac('sha256', config.metadata.annotations?.[SALT] ?? '')
-    .update(JSON.stringify(valuesRead(workload, config)))
+    .update(JSON.stringify(configEntriesUsedBy(workload, config)))
     .digest('hex')
     .slice(0, 16)
 }

@@ -24,7 +24,7 @@ import { type PrerequisiteFinder, prerequisiteFinder } from './prerequisites.js'
 export interface PlanContext extends DryRunContext {
   clock: Clock
   reporter: Reporter
-  /** For objects that name none. */
+  /** The default namespace, for objects that do not specify one. */
   namespace: string
 }
 

@@ -42,10 +42,12 @@ export async function prepareDesiredObjects(
 
 function stampedBody(
   { namespace, settings: { release } }: DesiredContext,
-  { manifest, before, implied }: ObjectSnapshot,
+  { manifest, before, addedForCreateNamespace }: ObjectSnapshot,
 ): KubeObject {
   const body = withLiveStamps(manifest.object, before)
-  return release && !implied ? withReleaseStamp(body, releaseIdOf(namespace, release)) : body
+  return release && !addedForCreateNamespace
+    ? withReleaseStamp(body, releaseIdOf(namespace, release))
+    : body
 }
 
 /** Applying an object that is being deleted succeeds, but the object still disappears afterwards. */

@@ -20,8 +20,8 @@ const MASKED_MAPS: [groupKind: string, path: FieldPath, placeholder: string][] =
 
 /** Returns a unified diff of the objects' content. For a Secret, it shows only which keys change. */
 export function diffOf(before: KubeObject | undefined, after: KubeObject | undefined): string {
-  const oldText = before ? toYaml(maskedContent(before, after, 'old')) : ''
-  const newText = after ? toYaml(maskedContent(after, before, 'new')) : ''
+  const oldText = before ? toSortedYaml(maskedContent(before, after, 'old')) : ''
+  const newText = after ? toSortedYaml(maskedContent(after, before, 'new')) : ''
   const lines = hunkLines(oldText, newText) ?? [
     ...prefixLines('-', oldText),
     ...prefixLines('+', newText),
@@ -51,7 +51,7 @@ function prefixLines(prefix: string, text: string): string[] {
     .map((line) => prefix + line)
 }
 
-function toYaml(content: JsonMap): string {
+function toSortedYaml(content: JsonMap): string {
   return dump(content, { sortKeys: true, lineWidth: -1, noRefs: true, skipInvalid: true })
 }
 

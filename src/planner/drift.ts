@@ -33,7 +33,7 @@ export function imageDriftProblem(object: ResolvedObject, live: LiveObject): Pro
       reason: 'NotVerified',
       message: 'another version is live',
       detail: `container ${container} has ${liveImages[0] ?? 'no image'}, not ${image}`,
-      next: 'pass the same `images` as to the deploy. If you did, the deploy has since been rolled back or replaced.',
+      next: 'pass the same `images` that you passed to the deploy. If you did, the deploy has since been rolled back or replaced.',
     }
   }
   return undefined
@@ -57,7 +57,7 @@ export function contentDriftProblem(object: ResolvedObject, live: LiveObject): P
  */
 export function findDriftedField(manifest: KubeObject, live: KubeObject): FieldPath | undefined {
   if (['ConfigMap', 'Secret'].includes(groupKindOf(manifest))) {
-    return findDifference(manifest.data, live.data, { path: ['data'] })
+    return findDifference(manifest.data, live.data, { path: ['data'], ignore: isLeftEmpty })
   }
   if (!isRollingWorkload(manifest)) return undefined
   const path = ['spec', 'template', 'spec']
@@ -65,6 +65,11 @@ export function findDriftedField(manifest: KubeObject, live: KubeObject): FieldP
     path,
     allowExtraItems: true,
     // `imageDriftProblem` compares images.
-    ignore: (field) => field.at(-1) === 'image',
+    ignore: (field, value) => field.at(-1) === 'image' || isLeftEmpty(field, value),
   })
+}
+
+/** The API server or a controller may fill in an empty string. */
+function isLeftEmpty(_path: FieldPath, value: unknown): boolean {
+  return value === ''
 }

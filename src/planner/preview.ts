@@ -17,7 +17,7 @@ import {
 import { formatList } from '../model/text.js'
 import { extractFields } from '../ownership/field-set.js'
 import { ourFields } from '../ownership/field-managers.js'
-import { configUserFinder, valuesRead } from './config-digest.js'
+import { configUserFinder, configEntriesUsedBy } from './config-digest.js'
 import { diffOf } from './diff.js'
 
 export function previewPlan(reporter: Reporter, plan: Plan): void {
@@ -102,7 +102,11 @@ function warnOfConfigWithoutRestart(reporter: Reporter, changes: readonly Change
     const [before, after] = beforeAndAfter(config)
     if (!before || config.action === 'Unchanged') continue
     const affected = findUsers(config.desired).filter(
-      ({ desired }) => !isDeepStrictEqual(valuesRead(desired, before), valuesRead(desired, after)),
+      ({ desired }) =>
+        !isDeepStrictEqual(
+          configEntriesUsedBy(desired, before),
+          configEntriesUsedBy(desired, after),
+        ),
     )
     if (affected.length === 0) continue
     reporter.warning({

@@ -25,7 +25,7 @@ export interface ResolveContext {
   reporter: Reporter
   random: Random
   host: Pick<Host, 'cwd'>
-  /** For objects that name none. */
+  /** The default namespace, for objects that do not specify one. */
   namespace: string
   settings: Pick<Settings, 'mode' | 'createNamespace'>
 }
@@ -144,5 +144,5 @@ async function namespaceToCreate(
     .get(ref)
     .then((live) => !live || live.metadata.deletionTimestamp !== undefined, ignoreCodes(403))
   const manifest = manifestOf({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } })
-  return isMissing ? { ...resolvedObject(ref, manifest), implied: true } : undefined
+  return isMissing ? { ...resolvedObject(ref, manifest), addedForCreateNamespace: true } : undefined
 }

@@ -24,7 +24,7 @@ import { registerSecret } from '../redact/register-secret.js'
 export interface SnapshotContext {
   api: Api
   reporter: Reporter
-  /** For objects that name none. */
+  /** The default namespace, for objects that do not specify one. */
   namespace: string
 }
 

@@ -34,7 +34,10 @@ export function withAbandonedAfter(record: ReleaseRecord, target: number): Relea
 }
 
 /** Undoes `withAbandonedAfter`, for a rollback that ended up changing nothing. */
-export function withAbandonedAsIn(record: ReleaseRecord, earlier: ReleaseRecord): ReleaseRecord {
+export function withAbandonedFlagsFrom(
+  record: ReleaseRecord,
+  earlier: ReleaseRecord,
+): ReleaseRecord {
   const revisions = record.revisions.map((revision) => ({
     ...revision,
     abandoned: (earlier.revisions.find(({ id }) => id === revision.id) ?? revision).abandoned,

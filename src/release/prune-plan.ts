@@ -20,7 +20,7 @@ export interface PrunePlan {
   toDelete: ExistingObject[]
   toKeep: { object: ExistingObject; reason: string }[]
   /** Members to remove from the record without deleting them: they are gone, or are someone else's. */
-  toForget: ObjectRef[]
+  toRemoveFromRecord: ObjectRef[]
 }
 
 /** Everything that the decision depends on. */
@@ -33,7 +33,7 @@ export interface PruneInput {
   releaseId: string
   mode: Mode
   /** An earlier run did not complete, and may still be running. */
-  isUnsettled: boolean
+  hasUnfinishedRun: boolean
 }
 
 export interface PruneContext {
@@ -75,7 +75,7 @@ export async function planPruning(
     remaining: [...members, record],
     releaseId: release.id,
     mode: context.settings.mode,
-    isUnsettled: release.initialRecord.unsettledBy !== undefined,
+    hasUnfinishedRun: release.initialRecord.unsettledBy !== undefined,
   })
   for (const { object, reason } of plan.toKeep) {
     context.reporter.notice({ object: toObjectRef(object.ref), message: `not pruned: ${reason}` })
@@ -89,14 +89,14 @@ export function decidePruning({
   remaining,
   releaseId,
   mode,
-  isUnsettled,
+  hasUnfinishedRun: isUnsettled,
 }: PruneInput): PrunePlan {
-  const plan: PrunePlan = { toDelete: [], toKeep: [], toForget: [] }
+  const plan: PrunePlan = { toDelete: [], toKeep: [], toRemoveFromRecord: [] }
   const candidates: ExistingObject[] = []
   for (const { member, object } of removed) {
     if (!object) {
       const mayBeAboutToBeCreated = isUnsettled && !member.uid
-      if (!mayBeAboutToBeCreated) plan.toForget.push(member)
+      if (!mayBeAboutToBeCreated) plan.toRemoveFromRecord.push(member)
       continue
     }
     const releases = stampedReleasesOf(object.live)
@@ -113,7 +113,7 @@ export function decidePruning({
       findOwnProtection(object, mode)
     if (reason) plan.toKeep.push({ object, reason })
     else candidates.push(object)
-    if (!isOurs || otherOwner) plan.toForget.push(member)
+    if (!isOurs || otherOwner) plan.toRemoveFromRecord.push(member)
   }
 
   const findDependent = dependentFinder([...remaining, ...plan.toKeep.map(({ object }) => object)])

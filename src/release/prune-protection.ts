@@ -15,7 +15,7 @@ export function findOwnProtection(object: ExistingObject, mode: Mode): string | 
   const { kind, metadata } = object.live
   const { prune } = object.manifest.directives
   if (prune === false) return 'it is marked `kube-rollout/prune: "false"`'
-  if (mode === 'rollback' && isExcludedFromRollback(object)) return 'a rollback never changes it'
+  if (mode === 'rollback' && isExcludedFromRollback(object)) return 'it is excluded from rollbacks'
   if (prune) return undefined
   if (isKind(object, ...KINDS_HOLDING_DATA)) {
     return `a ${kind} needs \`kube-rollout/prune: "true"\`, because deleting it can lose data`

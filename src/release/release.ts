@@ -21,7 +21,7 @@ import {
   nextRevisionNumber,
   rollbackTarget,
   withAbandonedAfter,
-  withAbandonedAsIn,
+  withAbandonedFlagsFrom,
   withLiveRevision,
   withMembers,
   withoutMembers,
@@ -52,7 +52,7 @@ export interface StoredRevision extends Revision {
 
 /**
  * Keeps a release's record up to date during one run: `begin` before the first write, `finish`
- * with the result, and `forget` after pruning. There is no lock, but it detects overlapping runs.
+ * with the result, and `removeMembers` after pruning. There is no lock, but it detects overlapping runs.
  */
 export class Release {
   /** `namespace/name`, as in the releases stamp. */
@@ -64,10 +64,10 @@ export class Release {
   readonly #runId: string
   /** In `mode: rollback`, the revision being deployed. */
   #target?: StoredRevision
-  /** The run that had left the release unsettled before this one. */
+  /** The earlier run that had not finished, according to `unsettledBy`. */
   #previousRunId?: string
   /** This run has set `unsettledBy`. */
-  #hasMarkedUnsettled = false
+  #hasMarkedUnfinished = false
   #sawOverlappingRun = false
   /** The live revision at the end of `finish`. */
   #finishedRevision?: number
@@ -109,13 +109,13 @@ export class Release {
   async begin(api: Api, changes: readonly Change[]): Promise<void> {
     const initial = this.initialRecord
     const target = this.#target
-    const members = withoutImplied(changes).map(({ ref, before, action }) => ({
+    const members = releaseMembersAmong(changes).map(({ ref, before, action }) => ({
       ...toObjectRef(ref),
       uid: action === 'Recreated' ? undefined : before?.metadata.uid,
     }))
-    // A different set of objects unsettles the release even if it needs no write. Otherwise an
+    // A different set of objects counts as an unfinished run even if it needs no write. Otherwise an
     // overlapping deploy of the live revision could prune objects that this run includes.
-    this.#hasMarkedUnsettled =
+    this.#hasMarkedUnfinished =
       changes.some(({ action }) => action !== 'Unchanged') ||
       (target?.digest ?? revisionDigest(manifestObjectsOf(changes))) !==
         liveRevision(initial)?.digest
@@ -131,14 +131,14 @@ export class Release {
         target ? withAbandonedAfter(record, target.number) : record,
         members,
       )
-      return this.#hasMarkedUnsettled ? { ...updated, unsettledBy: this.#runId } : updated
+      return this.#hasMarkedUnfinished ? { ...updated, unsettledBy: this.#runId } : updated
     })
     this.#reportLiveRevision()
   }
 
   /**
    * Records the run's result. A success becomes the live revision, and a failure that left no
-   * changes undoes `begin`. After any other failure, the release stays unsettled.
+   * changes undoes `begin`. After any other failure, the record keeps this run as unfinished.
    */
   async finish(api: Api, result: RunResult, deployed: DeployedObjects): Promise<void> {
     const { reporter, signal } = this.#context
@@ -151,8 +151,8 @@ export class Release {
       const problems = toProblems(error).map(({ message, detail, ...problem }) => ({
         ...problem,
         message: succeeded
-          ? 'the deploy is live, but is not recorded'
-          : 'the end of this run is not recorded',
+          ? 'the deploy is live, but the release record could not be updated'
+          : 'the release record could not be updated after this run',
         detail: [message, detail].filter(Boolean).join(': '),
       }))
       if (succeeded) throw new ProblemError(problems)
@@ -169,7 +169,7 @@ export class Release {
   }
 
   /** Removes members from the record. A failure is only a warning, because the next prune repeats this. */
-  async forget(api: Api, members: readonly ObjectRef[]): Promise<void> {
+  async removeMembers(api: Api, members: readonly ObjectRef[]): Promise<void> {
     // A run that has started since may be creating these objects again, so they then stay recorded.
     await this.store
       .update(api, (record) =>
@@ -182,7 +182,7 @@ export class Release {
     return !unsettledBy && live === this.#finishedRevision
   }
 
-  /** While the release is unsettled, the cluster matches no revision, unless this run has just completed one. */
+  /** While a run is unfinished, the cluster matches no revision, unless this run has just completed one. */
   #reportLiveRevision(hasJustCompleted = false): void {
     const { live, unsettledBy } = this.store.record
     this.#context.reporter.emit({
@@ -194,7 +194,10 @@ export class Release {
   async #undoBegin(api: Api): Promise<void> {
     await this.store.update(api, (record) =>
       record.unsettledBy === this.#runId
-        ? { ...withAbandonedAsIn(record, this.initialRecord), unsettledBy: this.#previousRunId }
+        ? {
+            ...withAbandonedFlagsFrom(record, this.initialRecord),
+            unsettledBy: this.#previousRunId,
+          }
         : record,
     )
   }
@@ -202,11 +205,11 @@ export class Release {
   async #recordLiveRevision(api: Api, deployed: DeployedObjects): Promise<void> {
     const objects = this.#target?.objects ?? manifestObjectsOf(deployed.members)
     const digest = this.#target?.digest ?? revisionDigest(objects)
-    const memberIds = new Set(idsOf(withoutImplied(deployed.members)))
+    const memberIds = new Set(idsOf(releaseMembersAmong(deployed.members)))
     const members = deployed.live
       .map((live) => ({ ...objectRefOf(live), uid: live.metadata.uid }))
       .filter((member) => memberIds.has(objectIdOf(member)))
-    const expectedRunId = this.#hasMarkedUnsettled ? this.#runId : this.#previousRunId
+    const expectedRunId = this.#hasMarkedUnfinished ? this.#runId : this.#previousRunId
 
     // The update can run several times, so these collect every revision that may have unused parts.
     const saved: Revision[] = []
@@ -269,10 +272,10 @@ export class Release {
   }
 }
 
-function withoutImplied<T extends ResolvedObject>(objects: readonly T[]): T[] {
-  return objects.filter(({ implied }) => !implied)
+function releaseMembersAmong<T extends ResolvedObject>(objects: readonly T[]): T[] {
+  return objects.filter(({ addedForCreateNamespace }) => !addedForCreateNamespace)
 }
 
 function manifestObjectsOf(objects: readonly ResolvedObject[]): KubeObject[] {
-  return withoutImplied(objects).map(({ manifest }) => manifest.object)
+  return releaseMembersAmong(objects).map(({ manifest }) => manifest.object)
 }

@@ -1,5 +1,5 @@
 import type { RollbackProgress, RunEvent, Target, TimedEvent } from '../events/event.js'
-import { ROLLBACK_INTERRUPTED, stateNoteOf } from '../events/fold.js'
+import { stateNoteOf } from '../events/fold.js'
 import { groupKindOf } from '../model/object.js'
 import type { Action, Mode, RollbackResult, State } from '../model/outcome.js'
 import type { Note, ObjectLocation } from '../model/problem.js'
@@ -52,11 +52,8 @@ function toEntryParts(event: RunEvent): EntryParts[] {
   switch (event.type) {
     case 'started':
       return [['debug', { message: `Mode: ${event.mode}` }, { type: 'start', mode: event.mode }]]
-    case 'connected': {
-      const { target } = event
-      const message = `Server ${target.server}, context ${target.context}, namespace ${target.namespace}`
-      return [['info', { message }, { type: 'target', target }]]
-    }
+    case 'connected':
+      return [['info', event.note, { type: 'target', target: event.target }]]
     case 'retry':
       return [[event.repeated ? 'debug' : 'info', event.note, { type: 'retry' }]]
     case 'revision': {
@@ -65,7 +62,7 @@ function toEntryParts(event: RunEvent): EntryParts[] {
       return [['debug', { message }, { type: 'revision', revision }]]
     }
     case 'url':
-      return [['debug', { message: event.url }, { type: 'url', url: event.url }]]
+      return [['debug', event.note, { type: 'url', url: event.url }]]
 
     case 'resolved':
       return [['debug', stateNoteOf(event), toStateFact('Skipped')]]
@@ -84,14 +81,14 @@ function toEntryParts(event: RunEvent): EntryParts[] {
     case 'apply-incomplete':
       return [['warning', event.note, { type: 'action', action: event.action }]]
     case 'state':
-      return [[event.implied ? 'debug' : 'info', event.note, toStateFact(event.state)]]
+      return [[event.quiet ? 'debug' : 'info', event.note, toStateFact(event.state)]]
     case 'restored':
       return [toActionEntry(event, 'Restored')]
     case 'pruned':
       return [toActionEntry(event, 'Pruned'), ['debug', stateNoteOf(event), toStateFact('Skipped')]]
 
     case 'rollback-progress':
-      return [['debug', ROLLBACK_INTERRUPTED, toRollbackFact('Failed', event)]]
+      return [['debug', { message: 'Rollback in progress' }, toRollbackFact('Failed', event)]]
     case 'rollback-succeeded':
       return [['info', event.note, toRollbackFact('Succeeded', event)]]
     case 'rollback-failed':

@@ -128,7 +128,7 @@ function renderUrl(url: string): string {
 
 function renderEvidence(errors: Problem[], maxBytes: number): string {
   const render = ({ object, evidence }: Problem): string => {
-    const findings = evidence ? formatEvidence(evidence) : []
+    const evidenceLines = evidence ? formatEvidence(evidence) : []
     const logs = (evidence?.logs ?? []).slice(0, 3).map((log) => {
       const lines = lastLines(log.text.slice(-8000), 40)
       return (
@@ -137,7 +137,7 @@ function renderEvidence(errors: Problem[], maxBytes: number): string {
       )
     })
     const body = joinParagraphs(
-      findings.map((finding) => `- ${escapeInline(finding)}`).join('\n'),
+      evidenceLines.map((line) => `- ${escapeInline(line)}`).join('\n'),
       ...logs,
     )
     return body && joinParagraphs(object && `#### ${escapeInline(describeObject(object))}`, body)

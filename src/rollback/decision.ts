@@ -11,7 +11,6 @@ const REASONS_WITHOUT_ROLLBACK: FailureReason[] = [
   'Cancelled',
   'InternalError',
   'Deleted',
-  'NotVerified',
 ]
 
 /** Whether a run's errors call for a rollback, given the `rollback` input. See docs/rollback.md. */

@@ -25,10 +25,10 @@ export function previousBodyOf(
   write: Write,
   live?: LiveObject,
 ): KubeObject {
-  const { change, applied } = write
+  const { change, response } = write
   const snapshot = extractWrittenFields(change.before, policy, write, live)
   if (!live) return snapshot
-  const previous = withLiveVolatileFields(snapshot, applied ?? live, live) as KubeObject
+  const previous = withLiveVolatileFields(snapshot, response ?? live, live) as KubeObject
   const previousReplicas = replicasOf(snapshot)
   const liveReplicas = replicasOf(live)
   if (previousReplicas === undefined || liveReplicas === undefined) return previous
@@ -53,7 +53,7 @@ export function extractWrittenFields(
 
 function writtenFieldsOf(
   policy: ConflictPolicy,
-  { change, applied }: Write,
+  { change, response }: Write,
   live?: LiveObject,
 ): FieldSet {
   const { before, desired, action } = change
@@ -64,15 +64,15 @@ function writtenFieldsOf(
   const fromOthers = [...deleted, ...adopted].map(({ fieldsV1 = {} }) =>
     withStringDataAsData(fieldsV1),
   )
-  const owned = union({ '.': {} }, ourFields(before), ourFields(applied ?? live), ...fromOthers)
-  if (!before || !applied || action === 'Recreated') return owned
+  const owned = union({ '.': {} }, ourFields(before), ourFields(response ?? live), ...fromOthers)
+  if (!before || !response || action === 'Recreated') return owned
 
   // A write can also change fields that nobody owns. For example, changing a Service's type removes
   // its node ports. If nobody else wrote in between, every difference is the result of our write.
-  const wasOnlyWriter = findWritersSince(before, applied).every(
+  const wasOnlyWriter = findWritersSince(before, response).every(
     (manager) => manager === FIELD_MANAGER,
   )
   return wasOnlyWriter
-    ? withChangedFields(owned, stablePayloadOf(before), stablePayloadOf(applied))
+    ? withChangedFields(owned, stablePayloadOf(before), stablePayloadOf(response))
     : owned
 }

@@ -12,7 +12,7 @@ import { ApiError, hasCode } from '../cluster/api-error.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
 import { locationOf } from '../plan/plan.js'
 import { type Problem, ProblemError } from '../model/problem.js'
-import { findSupersedingWriter } from '../ownership/field-managers.js'
+import { findExternalWriter } from '../ownership/field-managers.js'
 import { supersededProblem } from '../watch/external-change.js'
 import { extractWrittenFields, previousBodyOf } from './previous.js'
 
@@ -31,20 +31,20 @@ const RETRY_DELAY_STEP_MS = 20
 const UNKNOWN_DELETER = 'someone who deleted it'
 
 /** Returns a `Superseded` problem if someone else has changed the object since this run wrote it. */
-export function findNewerChange({ write, live }: PlannedRestore): Problem | undefined {
-  const author = authorOfNewerChange(write, live)
+export function findExternalChange({ write, live }: PlannedRestore): Problem | undefined {
+  const author = authorOfExternalChange(write, live)
   return author ? { ...locationOf(write.change), ...supersededProblem(author) } : undefined
 }
 
-export function authorOfNewerChange(
-  { change, applied }: Write,
+export function authorOfExternalChange(
+  { change, response }: Write,
   live?: LiveObject,
 ): string | undefined {
-  if (applied) return live ? findSupersedingWriter(applied, live) : UNKNOWN_DELETER
+  if (response) return live ? findExternalWriter(response, live) : UNKNOWN_DELETER
   // The write got no response, so the object may be in its old state or its new one.
   if (hasTakenEffect(change, live)) return undefined
   if (!live) return change.action === 'Recreated' ? undefined : UNKNOWN_DELETER
-  return change.before && findSupersedingWriter(change.before, live)
+  return change.before && findExternalWriter(change.before, live)
 }
 
 /**
@@ -61,7 +61,7 @@ export function restoreObject(
     async (attempt) => {
       const live = attempt === 1 ? planned.live : await api.get(write.change.ref)
       if (live && isRestored(context, write, live)) return live
-      const newerChange = findNewerChange({ write, live })
+      const newerChange = findExternalChange({ write, live })
       if (newerChange) throw new ProblemError(newerChange)
       return writePreviousVersion(context, write, live).catch((error: unknown) =>
         confirmRestored(context, write, error),

@@ -2,26 +2,33 @@ import { hasUnobservedGeneration, isConditionTrue } from '../health/core/status.
 import { controllerRevisionOf } from '../health/kinds/stateful-set.js'
 import { digString } from '../model/json.js'
 import type { LiveObject } from '../model/object.js'
+import type { ResolvedObject } from '../plan/plan.js'
 import type { RolloutStatus } from '../watch/rollout-status.js'
+
+export interface StuckPod {
+  statefulSet: ResolvedObject
+  pod: LiveObject
+  /** The pod has a fault and blocks the rollout. Otherwise the rollout may still continue by itself. */
+  isCertainlyBlocking: boolean
+}
 
 /**
  * A StatefulSet keeps waiting for an unready pod even after its template has been rolled back, until
  * someone deletes that pod. Returns the unready pods of the revision that was rolled back from.
  */
-export function findStuckPods({ applied, live, findings }: RolloutStatus): LiveObject[] {
+export function findStuckPods({ applied, live, findings }: RolloutStatus): StuckPod[] {
   if (live.kind !== 'StatefulSet' || hasUnobservedGeneration(live)) return []
   // The response to our write has the latest status of the replaced version. `before` may be older.
   const replacedRevisions = [applied.before, applied.live]
     .flatMap((statefulSet) => updateRevisionOf(statefulSet) ?? [])
     .filter((revision) => revision !== updateRevisionOf(live))
-  return findings
-    .map(({ subject }) => subject)
-    .filter(
-      (pod) =>
-        pod.kind === 'Pod' &&
-        replacedRevisions.includes(controllerRevisionOf(pod) ?? '') &&
-        !isConditionTrue(pod, 'Ready'),
-    )
+  return findings.flatMap(({ subject: pod, severity }) => {
+    const isReplacedPod =
+      pod.kind === 'Pod' && replacedRevisions.includes(controllerRevisionOf(pod) ?? '')
+    // In every rolling update, the old pod is unready while the controller deletes it.
+    if (!isReplacedPod || isConditionTrue(pod, 'Ready') || pod.metadata.deletionTimestamp) return []
+    return { statefulSet: applied, pod, isCertainlyBlocking: severity !== 'waiting' }
+  })
 }
 
 function updateRevisionOf(statefulSet?: LiveObject): string | undefined {

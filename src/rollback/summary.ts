@@ -37,7 +37,7 @@ export function rollbackFailure(
     return { isHealthy: false, text: describeNotRestored(change, failure?.problem) }
   })
   for (const status of unhealthy) {
-    if (!isWritten(status)) lines.push({ isHealthy: false, text: describeRestored(status) })
+    if (!isWritten(status)) lines.push({ isHealthy: false, text: describeUnchanged(status) })
   }
   return {
     reason: (failedRestores[0] ?? unhealthy[0])?.problem?.reason ?? 'InternalError',
@@ -67,6 +67,11 @@ function describeRestored({ applied, problem, message }: RolloutStatus): string 
     ? [problem.next]
     : [`kubectl describe ${target}`, ...undoCommands]
   return [`${name} is restored, but not ready (${summarize(problem)})`, ...commands].join('\n  ')
+}
+
+function describeUnchanged({ applied, problem, message }: RolloutStatus): string {
+  const cause = problem ? summarize(problem) : message
+  return `${displayName(applied)} was not changed by this run, but is not ready (${cause})\n  kubectl describe ${kubectlTarget(applied)}`
 }
 
 /** If the write did not change the pod template, `kubectl rollout undo` would undo an earlier deploy. */

@@ -61,7 +61,7 @@ function inOrderOf<T>(objects: readonly T[], keyOf: (object: T) => number): [num
 }
 
 function rankOf(object: ResolvedObject, hasWebhooks: boolean): number {
-  // The token controller deletes such a Secret if its ServiceAccount does not exist yet.
+  // The token controller deletes a service account token Secret if its ServiceAccount does not exist yet.
   const isToken =
     isKind(object, 'Secret') &&
     object.manifest.object.type === 'kubernetes.io/service-account-token'

@@ -15,12 +15,12 @@ export function stagedApplySteps(changes: readonly Change[]): Step[] {
     )
     const startsStage = stage !== (earlier.at(-1)?.stage ?? stage)
     // Waiting for an earlier stage can take minutes, in which someone else may change an object.
-    const guarded = stage !== batches[0]?.stage
+    const checkResourceVersion = stage !== batches[0]?.stage
 
     const steps: Step[] = []
     if (ids.length + webhookBackends.length > 0) steps.push({ type: 'wait', ids, webhookBackends })
     if (startsStage) steps.push({ type: 'section', title: `Applying stage ${stage}` })
-    return [...steps, { type: 'apply', changes: objects, guarded }]
+    return [...steps, { type: 'apply', changes: objects, checkResourceVersion }]
   })
 }
 

@@ -28,8 +28,8 @@ export interface BeginRevisionStep {
 export interface ApplyStep {
   type: 'apply'
   changes: Change[]
-  /** The snapshot may be old, so each write first has to confirm what it replaces. */
-  guarded?: boolean
+  /** Sends the snapshot's resourceVersion as a precondition, because the snapshot may be minutes old. */
+  checkResourceVersion?: boolean
 }
 
 /** Waits for rollouts to end. It fails if one of them fails. */

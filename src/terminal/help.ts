@@ -14,7 +14,7 @@ export function formatHelp(verb?: Verb): string[] {
 function formatOverview(): string[] {
   const verbs = Object.entries(VERBS)
   return [
-    'Deploy Kubernetes manifests and learn the truth about what happened.',
+    'Deploy Kubernetes manifests, watch the rollout, and explain any failure.',
     '',
     'Usage: kube-rollout VERB [MANIFESTS...] [FLAGS]',
     '',

@@ -67,7 +67,7 @@ export const VERBS = {
   restart: {
     operands: 'MANIFESTS...',
     summary: 'Do a rolling restart of the workloads and watch them',
-    flags: allFlagsExcept(...WRITE_FLAGS),
+    flags: allFlagsExcept(...WRITE_FLAGS.filter((name) => name !== 'rollback')),
     examples: ['kube-rollout restart k8s/web.yaml -n shop'],
   },
   rollback: {

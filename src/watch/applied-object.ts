@@ -9,12 +9,12 @@ export interface AppliedObject extends ResolvedObject {
   rules: HealthRules
   /** The API server's response to this run's write or, if there was no write, the object as read. */
   live: LiveObject
-  /** The object before this run. Missing if it did not exist. */
+  /** The version that the write replaced. Missing if the object did not exist. */
   before?: LiveObject
 }
 
 /** Whether this run created the object or changed its spec, which gives its controller new work. */
-export function wasChanged({ live, before }: AppliedObject): boolean {
+export function hasNewGeneration({ live, before }: AppliedObject): boolean {
   const [current, previous] = [live.metadata, before?.metadata]
   return current.uid !== previous?.uid || current.generation !== previous.generation
 }
@@ -24,7 +24,7 @@ export function wasChanged({ live, before }: AppliedObject): boolean {
  * The time of the change comes from `managedFields`, so the runner's clock skew does not matter.
  */
 export function isAfterChange(applied: AppliedObject, timestamp = ''): boolean {
-  if (!wasChanged(applied)) return true
+  if (!hasNewGeneration(applied)) return true
   const writes = managedFieldsOf(applied.live).filter(({ manager }) => manager === FIELD_MANAGER)
   return writes.every(({ time = '' }) => timestamp >= time)
 }

@@ -9,7 +9,7 @@ import type { Evaluation } from './evaluation.js'
 import { isSameObject } from './observation.js'
 import { findResponsibleField } from './responsible-field.js'
 
-const MAX_OTHER_PROBLEMS = 3
+const MAX_OTHER_FINDINGS = 3
 
 /** Findings with the same message, such as one problem in several pods. They are reported once. */
 export interface FindingGroup {
@@ -57,7 +57,7 @@ export function explainFinding(
 
 /**
  * Builds the error for a rollout that ended with `problem`. It describes the main cause and a few
- * other problems and, for a timeout, how far the rollout got.
+ * other reportable and, for a timeout, how far the rollout got.
  */
 export function explainFailure(
   applied: AppliedObject,
@@ -66,7 +66,7 @@ export function explainFailure(
 ): Problem {
   const [mainGroup, ...otherGroups] = groupFindings(evaluation.findings)
   const cause = mainGroup && explainFinding(applied, mainGroup, evaluation)
-  const otherProblems = formatOtherProblems(applied, otherGroups, evaluation)
+  const otherProblems = formatOtherFindings(applied, otherGroups, evaluation)
   const lines = [problem.detail, cause?.detail, ...otherProblems].filter(Boolean)
 
   let { message } = problem
@@ -82,17 +82,17 @@ export function explainFailure(
   return { ...locationOf(applied), ...cause, ...problem, message, detail }
 }
 
-function formatOtherProblems(
+function formatOtherFindings(
   applied: AppliedObject,
   groups: readonly FindingGroup[],
   evaluation: Evaluation,
 ): string[] {
-  const problems = groups.filter(({ finding }) => finding.severity !== 'waiting')
-  const lines = problems.slice(0, MAX_OTHER_PROBLEMS).map((group) => {
+  const reportable = groups.filter(({ finding }) => finding.severity !== 'waiting')
+  const lines = reportable.slice(0, MAX_OTHER_FINDINGS).map((group) => {
     const detail = formatDetail(applied, group, evaluation)
     return `Also: ${group.finding.message}${detail ? `: ${detail}` : ''}`
   })
-  const omitted = problems.length - MAX_OTHER_PROBLEMS
+  const omitted = reportable.length - MAX_OTHER_FINDINGS
   return omitted > 0 ? [...lines, `And ${pluralize(omitted, 'other problem')}.`] : lines
 }
 

@@ -1,7 +1,7 @@
 import memoize from 'memoize'
 import type { LiveObject } from '../model/object.js'
 import type { Problem } from '../model/problem.js'
-import { findSupersedingWriter } from '../ownership/field-managers.js'
+import { findExternalWriter } from '../ownership/field-managers.js'
 import type { Observation } from './observation.js'
 
 /** Returns the error for an object that someone else changed while this run was deploying it. */
@@ -23,9 +23,7 @@ export class ExternalChangeDetector {
 
   constructor(applied: LiveObject) {
     const compare = (live: LiveObject): string | undefined =>
-      specVersionOf(live) === specVersionOf(applied)
-        ? undefined
-        : findSupersedingWriter(applied, live)
+      specVersionOf(live) === specVersionOf(applied) ? undefined : findExternalWriter(applied, live)
     // This comparison is the most expensive part of an evaluation, so it runs once per version.
     this.#findChangeAuthor = memoize(compare, { cacheKey: ([live]) => specVersionOf(live) })
   }

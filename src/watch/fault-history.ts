@@ -8,7 +8,7 @@ export interface FaultHistoryOptions extends Pick<WatchLimits, 'failureGrace' | 
 }
 
 /** A finding other than a crash that was present in the previous observation. */
-interface OngoingFault {
+interface OngoingFinding {
   finding: Finding
   graceStartedAt: number
 }
@@ -47,7 +47,7 @@ export class FaultHistory {
   readonly #options: FaultHistoryOptions
   readonly #crashes = new Map<string, CrashHistory>()
   readonly #existingDependencies: Dependency[] = []
-  #ongoing = new Map<string, OngoingFault>()
+  #ongoing = new Map<string, OngoingFinding>()
 
   constructor(options: FaultHistoryOptions) {
     this.#options = options
@@ -82,7 +82,7 @@ export class FaultHistory {
   /** Makes a recoverable fault permanent once it has lasted for `failure-grace`. */
   #classifyFault(
     observed: Finding,
-    previous: OngoingFault | undefined,
+    previous: OngoingFinding | undefined,
     now: number,
     activity: DeployActivity,
   ): Finding {

@@ -13,7 +13,7 @@ import { RolloutEvaluator, timeoutProblem } from './rollout-evaluator.js'
 import type { RolloutStatus } from './rollout-status.js'
 
 export interface ObjectMonitorOptions {
-  watcher: ObjectWatcher
+  objectWatcher: ObjectWatcher
   progress: ProgressReporter
   limits: WatchLimits
   activity: DeployActivity
@@ -30,7 +30,7 @@ const FINAL_LIST_TIMEOUT_MS = 3000
  */
 export class ObjectMonitor {
   status: RolloutStatus
-  readonly #watcher: ObjectWatcher
+  readonly #objectWatcher: ObjectWatcher
   readonly #progress: ProgressReporter
   readonly #limits: WatchLimits
   readonly #evaluator: RolloutEvaluator
@@ -41,10 +41,10 @@ export class ObjectMonitor {
   #isFailing = false
 
   constructor(applied: AppliedObject, options: ObjectMonitorOptions) {
-    const { watcher, progress, limits, activity, startedAt } = options
+    const { objectWatcher: watcher, progress, limits, activity, startedAt } = options
     const { live } = applied
     this.status = { applied, live, state: 'Progressing', message: 'applied', findings: [] }
-    this.#watcher = watcher
+    this.#objectWatcher = watcher
     this.#progress = progress
     this.#limits = limits
     this.#evaluator = new RolloutEvaluator(applied, limits, activity, startedAt)
@@ -63,7 +63,7 @@ export class ObjectMonitor {
 
   /** Starts a new list, if the latest evaluation needs one to be confirmed. */
   requestConfirmation(): void {
-    if (this.#evaluation) this.#watcher.relistIfOlderThan(this.#evaluation.needsListAfter)
+    if (this.#evaluation) this.#objectWatcher.relistIfOlderThan(this.#evaluation.needsListAfter)
   }
 
   /** Fails the rollout with a problem that the caller found. Returns false if it is already failing. */
@@ -80,7 +80,7 @@ export class ObjectMonitor {
    */
   update(now: number): Promise<void>[] {
     if (this.#isFailing) return []
-    const observation = this.#watcher.observe()
+    const observation = this.#objectWatcher.observe()
     const evaluation = this.#evaluator.evaluate(observation, now)
     const { problem, needsListAfter, message, findings } = evaluation
     const done = isDone(evaluation)
@@ -98,7 +98,7 @@ export class ObjectMonitor {
     if (!isConfirmed && now > Math.max(endsAt, needsListAfter) + FINAL_LIST_TIMEOUT_MS) {
       return [this.#endUnconfirmed(evaluation)]
     }
-    if (!done) this.#watcher.watchDiagnostics(now, findings)
+    if (!done) this.#objectWatcher.watchDiagnostics(now, findings)
     // An object that is done is confirmed later with all the others, so that they can share one
     // list. After the timeout, there is no time left to wait for the others.
     if (!done || now >= endsAt) this.requestConfirmation()
@@ -137,11 +137,11 @@ export class ObjectMonitor {
       this.#isFailing = false
       return
     }
-    const preexisting = isUnmodified(applied) && !this.#wasInitiallyHealthy
+    const preexisting = hasSameUidAndPayload(applied) && !this.#wasInitiallyHealthy
     const reported = await this.#progress.reportFailure(applied, {
       evaluation,
       problem,
-      watcher: this.#watcher,
+      watcher: this.#objectWatcher,
       unrelatedToChange: preexisting || isClusterUnreachable,
     })
     this.status = { ...this.status, state: evaluation.state, problem: reported, preexisting }
@@ -153,7 +153,7 @@ export class ObjectMonitor {
 }
 
 /** Whether the object has the same content as before this run, and was not recreated. */
-function isUnmodified({ live, before }: AppliedObject): boolean {
+function hasSameUidAndPayload({ live, before }: AppliedObject): boolean {
   return (
     before?.metadata.uid === live.metadata.uid &&
     isDeepStrictEqual(payloadOf(before), payloadOf(live))

@@ -7,7 +7,7 @@ import type { Clock } from '../model/clock.js'
 import type { KubeEvent } from '../model/kinds.js'
 import type { ObjectId } from '../model/object.js'
 import type { Evidence, Note, Problem } from '../model/problem.js'
-import { type AppliedObject, isAfterChange, wasChanged } from './applied-object.js'
+import { type AppliedObject, isAfterChange, hasNewGeneration } from './applied-object.js'
 import type { Evaluation } from './evaluation.js'
 import { lastTerminationOf, mergeEvents } from './evidence.js'
 import { explainFailure, explainFinding, groupFindings } from './explain.js'
@@ -74,17 +74,17 @@ export class ProgressReporter {
     if (this.#lastReportedState.get(applied.id) === state + message) return
     this.#lastReportedState.set(applied.id, state + message)
     // The log line about the object's write already shows that it exists.
-    const implied = message === EXISTS.message
+    const quiet = message === EXISTS.message
     const note = { object: toObjectRef(applied.ref), message }
-    this.#options.reporter.emit({ type: 'state', note, state, implied })
+    this.#options.reporter.emit({ type: 'state', note, state, quiet })
   }
 
   /** Warns once about each problem that has not failed the object. Returns a promise per warning. */
   reportWarnings(applied: AppliedObject, evaluation: Evaluation): Promise<void>[] {
     const reported = this.#reportedWarnings.get(applied.id) ?? new Set()
     this.#reportedWarnings.set(applied.id, reported)
-    const problems = evaluation.findings.filter(({ severity }) => severity !== 'waiting')
-    return groupFindings(problems).flatMap((group) => {
+    const reportable = evaluation.findings.filter(({ severity }) => severity !== 'waiting')
+    return groupFindings(reportable).flatMap((group) => {
       const { finding } = group
       if (reported.has(finding.message) || reported.size >= MAX_WARNINGS_PER_OBJECT) return []
       reported.add(finding.message)
@@ -161,7 +161,7 @@ export class ProgressReporter {
   #findWarningEvents(applied: AppliedObject, watcher: ObjectWatcher, cause?: Finding): KubeEvent[] {
     const { client } = this.#options.api
     const isFromThisRun = (timestamp: string): boolean =>
-      wasChanged(applied)
+      hasNewGeneration(applied)
         ? isAfterChange(applied, timestamp)
         : client.toLocalTime(timestamp) >= this.#startedAt - EVENT_TIME_TOLERANCE_MS
     const { context, live } = watcher.observe()

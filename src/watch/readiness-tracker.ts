@@ -2,7 +2,7 @@ import type { Health } from '../health/core/health.js'
 import { dig, digNumber } from '../model/json.js'
 import { type Pod, type PodSpec, podSpecPath } from '../model/kinds.js'
 import type { Directives } from '../model/manifest.js'
-import { type AppliedObject, isAfterChange, wasChanged } from './applied-object.js'
+import { type AppliedObject, isAfterChange, hasNewGeneration } from './applied-object.js'
 import type { Evaluation } from './evaluation.js'
 import type { WatchLimits } from './limits.js'
 import type { Observation } from './observation.js'
@@ -34,7 +34,7 @@ export class ReadinessTracker {
     const path = podSpecPath(live)
     const template = path && (dig(manifest.object, ...path) as PodSpec)
     const isNewPod = ({ metadata }: Pod): boolean =>
-      wasChanged(applied) && isAfterChange(applied, metadata.creationTimestamp)
+      hasNewGeneration(applied) && isAfterChange(applied, metadata.creationTimestamp)
     this.#applied = applied
     this.#uptime = new PodUptime({
       settle,
@@ -85,7 +85,7 @@ export class ReadinessTracker {
     }
 
     // If the pods cannot be listed, the workload's own status must stay ready for the period instead.
-    const settlesByStatus = mustSettle && !canListPods && wasChanged(this.#applied)
+    const settlesByStatus = mustSettle && !canListPods && hasNewGeneration(this.#applied)
     const settlesAt = Math.max(
       ...pods.map((pod) => this.#uptime.settlesAt(pod)),
       settlesByStatus ? reportedReadySince + this.#settleMs : -Infinity,

@@ -11,9 +11,9 @@ import {
 import { isPodFinished, isConditionTrue } from '../health/core/status.js'
 import { formatDuration } from '../model/duration.js'
 import { isCustomResource } from '../model/kinds.js'
-import { groupKindOf } from '../model/object.js'
+import { groupKindOf, type LiveObject } from '../model/object.js'
 import type { Problem } from '../model/problem.js'
-import { type AppliedObject, wasChanged } from './applied-object.js'
+import { type AppliedObject, hasNewGeneration } from './applied-object.js'
 import type { DeployActivity } from './deploy-activity.js'
 import { type Evaluation, isDone } from './evaluation.js'
 import { FaultHistory } from './fault-history.js'
@@ -63,7 +63,7 @@ export class RolloutEvaluator {
     this.#deadline = new ProgressDeadline(deadlineMs, startedAt)
     this.#faults = new FaultHistory({ ...limits, maxCrashes: manifest.directives.maxCrashes })
     this.#readiness = new ReadinessTracker(applied, limits)
-    if (isCustomResource(live) && wasChanged(applied)) {
+    if (isCustomResource(live) && hasNewGeneration(applied)) {
       this.#staleStatusFilter = new StaleStatusFilter(applied, startedAt)
     }
   }
@@ -95,7 +95,8 @@ export class RolloutEvaluator {
     this.#updateDeadline(health, now)
     const base = { ...readiness, findings, pods: health.pods ?? [] }
 
-    const hasFinished = this.#hasFinishedRunning(observation)
+    this.#recordPodEnd(observation)
+    const hasFinished = this.#hasFinishedRunning(observation.live)
     const change = hasFinished ? undefined : this.#externalChanges.detect(observation)
     if (change) {
       return { ...base, state: 'Failed', findings: [], problem: change, needsListAfter: now }
@@ -150,16 +151,16 @@ export class RolloutEvaluator {
    * Whether the object is a Job or Pod that has run to its end. Such an object may be cleaned up
    * immediately, so deleting it does not change its result.
    */
-  #hasFinishedRunning({ live, isDeleted }: Observation): boolean {
-    const kind = groupKindOf(live)
-    if (kind === 'Job.batch') {
-      return isConditionTrue(live, 'Complete') || isConditionTrue(live, 'Failed')
-    }
-    // Deleting a pod also ends it, even as `Succeeded` if it shuts down cleanly. That does not count.
+  #hasFinishedRunning(live: LiveObject): boolean {
+    if (groupKindOf(live) !== 'Job.batch') return this.#hasPodEndedBeforeDeletion
+    return isConditionTrue(live, 'Complete') || isConditionTrue(live, 'Failed')
+  }
+
+  /** Deleting a pod also ends it, even as `Succeeded` if it shuts down cleanly. That does not count. */
+  #recordPodEnd({ live, isDeleted }: Observation): void {
     const isDeletedOrTerminating = isDeleted || live.metadata.deletionTimestamp !== undefined
     this.#hasPodEndedBeforeDeletion ||=
-      kind === 'Pod' && isPodFinished(live) && !isDeletedOrTerminating
-    return this.#hasPodEndedBeforeDeletion
+      groupKindOf(live) === 'Pod' && isPodFinished(live) && !isDeletedOrTerminating
   }
 
   #updateDeadline({ progress, running }: Health, now: number): void {

@@ -170,7 +170,7 @@ export class RolloutWatcher {
       startedAt,
     })
     const monitor = new ObjectMonitor(applied, {
-      watcher,
+      objectWatcher: watcher,
       progress: this.#progress,
       activity: this.#activity,
       limits,
@@ -202,8 +202,7 @@ export class RolloutWatcher {
   }
 
   #requestPass(): void {
-    // Without an explicit reason, a plain AbortController would create an exception, which is slow.
-    this.#idleWait.abort(null)
+    this.#idleWait.abort()
   }
 
   /** Remembers reports for `finish` to wait for. A report that throws aborts the whole watcher. */

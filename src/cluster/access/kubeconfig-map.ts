@@ -1,3 +1,5 @@
+// Reads kubeconfig fields and checks their types.
+//
 // client-node's typed view of a kubeconfig checks no field's type, reads
 // `insecure-skip-tls-verify: yes` as false, and drops tokenFile, as-uid, as-groups, as-user-extra
 // and a cluster's extensions.

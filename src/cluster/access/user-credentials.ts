@@ -1,3 +1,5 @@
+// Chooses where the kubeconfig user's credentials come from.
+//
 // client-node ignores a user's tokenFile field. Its token file reader, meant for pods, sends a
 // trailing line break as part of the token, fails if the file disappears, and does not read the
 // file again after a 401. client-node also runs the exec plugin of a user who has a token, which

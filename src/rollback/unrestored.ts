@@ -7,7 +7,7 @@ import { isRestorable } from './decision.js'
 const MAX_NAMES = 20
 
 /** Warns of the writes that a rollback does not undo. */
-export function warnOfLeftovers(reporter: Reporter, writes: readonly Write[]): void {
+export function warnAboutUnrestoredWrites(reporter: Reporter, writes: readonly Write[]): void {
   const created = writes.filter(({ change }) => !change.before)
   if (created.length > 0) {
     reporter.warning(`Created by this run, and left for inspection: ${formatNames(created)}`)
@@ -20,7 +20,7 @@ export function warnOfLeftovers(reporter: Reporter, writes: readonly Write[]): v
     reporter.warning({
       message: `Changed by this run, and not restored: ${formatNames(notRestored)}`,
       detail:
-        'A rollback never restores PVCs, CRDs, pods that run to completion, or objects marked `kube-rollout/rollback: "false"`.',
+        'A rollback never restores PVCs, CRDs, pods that run to completion, recreated objects that hold data, or objects marked `kube-rollout/rollback: "false"`.',
     })
   }
 

@@ -50,11 +50,7 @@ function decisionFor(object: ExistingObject, options: Options = {}): string {
   const { other, alsoRemoved = [] } = options
   const member = { ...toObjectRef(object.ref), uid: 'uid' in options ? options.uid : 'uid' }
   const otherMembers = new Set(other === 'holds' ? [objectIdOf(member)] : [])
-  const {
-    toDelete,
-    toKeep,
-    toRemoveFromRecord: toForget,
-  } = decidePruning({
+  const { toDelete, toKeep, toRemoveFromRecord } = decidePruning({
     ...DEFAULTS,
     removed: [object, ...alsoRemoved].map((each) => ({ member, object: each })),
     otherReleases: new Map([['shop/other', other === 'unreadable' ? undefined : otherMembers]]),
@@ -62,7 +58,7 @@ function decisionFor(object: ExistingObject, options: Options = {}): string {
   })
   if (toDelete.includes(object)) return 'pruned'
   const reason = toKeep.find((kept) => kept.object === object)?.reason
-  return `${toForget.length > 0 ? 'forgotten' : 'kept'}: ${reason}`
+  return `${toRemoveFromRecord.length > 0 ? 'forgotten' : 'kept'}: ${reason}`
 }
 
 const shared = existing('ConfigMap', { [RELEASES]: 'shop/ours,shop/other' })
@@ -181,12 +177,12 @@ test.each([
   'a member that is not in the cluster, with UID %s, when an unfinished run is %s',
   (uid, hasUnfinishedRun, forgotten) => {
     const member = { ...toObjectRef(existing('ConfigMap').ref), uid }
-    const { toRemoveFromRecord: toForget } = decidePruning({
+    const { toRemoveFromRecord } = decidePruning({
       ...DEFAULTS,
       removed: [{ member }],
       otherReleases: new Map(),
       hasUnfinishedRun: hasUnfinishedRun,
     })
-    expect(toForget).toHaveLength(forgotten)
+    expect(toRemoveFromRecord).toHaveLength(forgotten)
   },
 )

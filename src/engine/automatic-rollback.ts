@@ -49,9 +49,9 @@ async function undoWrites(context: RollbackContext, writes: readonly Write[]): P
   reporter.emit({ type: 'rollback-progress', ...progress() })
 
   const restores = await readLiveObjects(context, writes)
-  const newerChange = restores.map(findExternalChange).find(Boolean)
-  if (newerChange) {
-    skip(newerChange)
+  const externalChange = restores.map(findExternalChange).find(Boolean)
+  if (externalChange) {
+    skip(externalChange)
     return
   }
 

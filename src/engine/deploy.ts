@@ -142,8 +142,8 @@ async function prune(
     )
     return
   }
-  const { toDelete, toRemoveFromRecord: toForget } = await planPruning(context, release, members)
-  if (toDelete.length + toForget.length === 0) return
+  const { toDelete, toRemoveFromRecord } = await planPruning(context, release, members)
+  if (toDelete.length + toRemoveFromRecord.length === 0) return
 
   reporter.section('Pruning')
   if (await release.hasOverlappingRun(api)) {
@@ -155,5 +155,5 @@ async function prune(
   await execute(context, pruneStrategy(toDelete))
   if (api.signal.aborted) return
   const pruned = [...result.objects.values()].filter(({ action }) => action === 'Pruned')
-  await release.removeMembers(api, [...toForget, ...pruned.map(({ object }) => object)])
+  await release.removeMembers(api, [...toRemoveFromRecord, ...pruned.map(({ object }) => object)])
 }

@@ -61,8 +61,8 @@ export function restoreObject(
     async (attempt) => {
       const live = attempt === 1 ? planned.live : await api.get(write.change.ref)
       if (live && isRestored(context, write, live)) return live
-      const newerChange = findExternalChange({ write, live })
-      if (newerChange) throw new ProblemError(newerChange)
+      const externalChange = findExternalChange({ write, live })
+      if (externalChange) throw new ProblemError(externalChange)
       return writePreviousVersion(context, write, live).catch((error: unknown) =>
         confirmRestored(context, write, error),
       )

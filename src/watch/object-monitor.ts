@@ -41,10 +41,10 @@ export class ObjectMonitor {
   #isFailing = false
 
   constructor(applied: AppliedObject, options: ObjectMonitorOptions) {
-    const { objectWatcher: watcher, progress, limits, activity, startedAt } = options
+    const { objectWatcher, progress, limits, activity, startedAt } = options
     const { live } = applied
     this.status = { applied, live, state: 'Progressing', message: 'applied', findings: [] }
-    this.#objectWatcher = watcher
+    this.#objectWatcher = objectWatcher
     this.#progress = progress
     this.#limits = limits
     this.#evaluator = new RolloutEvaluator(applied, limits, activity, startedAt)

@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals'
-import { ApiError, type StatusCause } from '../../src/cluster/api-error.js'
+import { ApiError } from '../../src/cluster/api-error.js'
+import type { StatusCause } from '../../src/cluster/status-cause.js'
 import { explainRejection } from '../../src/apply/rejection.js'
 import { formatFieldPath } from '../../src/manifests/field-path.js'
 import type { LiveObject } from '../../src/model/object.js'

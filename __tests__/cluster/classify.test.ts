@@ -42,7 +42,12 @@ test.each<[number | string, string, string]>([
   [422, "ValidatingAdmissionPolicy 'a' with binding 'b' denied request: no", 'AdmissionDenied'],
   [403, 'pods "web" is forbidden: violates PodSecurity "restricted:latest"', 'AdmissionDenied'],
   [409, 'Apply failed with 1 conflict: conflict with "helm": .spec.replicas', 'FieldConflict'],
-  [422, 'spec.selector: Invalid value: {}: field is immutable', 'ImmutableField'],
+  [
+    500,
+    'failed to prune fields: failed to convert merged object to last applied version: .spec.policy: field not declared in schema',
+    'InvalidManifest',
+  ],
+  [500, 'request to convert CR to an invalid group/version: lab.test/v1alpha1', 'InvalidManifest'],
   [422, 'spec.replicas: Invalid value: -1: must be greater than or equal to 0', 'InvalidManifest'],
   [403, 'unable to create new content in namespace a because it is being terminated', 'Forbidden'],
   [404, 'namespaces "shop" not found', 'InvalidManifest'],
@@ -72,9 +77,34 @@ test.each([
   expect(classify({ code, message }, context)).toEqual({ reason, budget })
 })
 
+test.each([
+  ['FieldValueInvalid', 'Invalid value: {"app":"web"}: field is immutable', 'ImmutableField'],
+  ['FieldValueInvalid', 'Invalid value: ["None"]: may not change once set', 'ImmutableField'],
+  ['FieldValueInvalid', 'Invalid value: {"name":"a"}: cannot change roleRef', 'ImmutableField'],
+  ['FieldValueInvalid', 'Invalid value: "string": Value is immutable', 'ImmutableField'],
+  ['FieldValueInvalid', 'Invalid value: "string": the zone cannot be changed', 'ImmutableField'],
+  ['FieldValueForbidden', 'Forbidden: updates to parameters are forbidden.', 'ImmutableField'],
+  ['FieldValueForbidden', 'Forbidden: field is immutable when `immutable` is set', 'ImmutableField'],
+  ['FieldValueForbidden', 'Forbidden: may not specify more than 1 handler type', 'InvalidManifest'],
+  ['FieldValueInvalid', 'Invalid value: -1: must be greater than or equal to 0', 'InvalidManifest'],
+  ['FieldValueInvalid', 'Invalid value: "it is immutable": must be a label', 'InvalidManifest'],
+  ['FieldValueInvalid', 'Invalid value: "database is locked": must be a label', 'InvalidManifest'],
+  ['FieldValueRequired', 'Required value: the zone is immutable, so choose one', 'InvalidManifest'],
+])('a validation error with the cause %s "%s" is %s, whatever the name', (type, text, reason) => {
+  const message = `Deployment.apps "immutable-cache" is invalid: spec.a: ${text}`
+  const causes = [{ reason: type, field: 'spec.a', message: text }]
+  expect(classify({ code: 422, message, causes }, contacted)).toEqual({ reason })
+})
+
+test("a webhook's denial stays a denial if it has causes", () => {
+  const causes = [{ reason: 'FieldValueForbidden', field: 'spec.a', message: 'it is immutable' }]
+  const message = 'admission webhook "a" denied the request: spec.a: it is immutable'
+  expect(classify({ code: 422, message, causes }, contacted)).toEqual({ reason: 'AdmissionDenied' })
+})
+
 describe('parsing errors', () => {
   test('a Status provides the causes and the retry delay', () => {
-    const details = { causes: [{ field: 'spec.a', message: 'bad' }], retryAfterSeconds: 2 }
+    const details = { causes: [{ reason: 'FieldValueInvalid', field: 'spec.a', message: 'bad' }], retryAfterSeconds: 2 }
     expect(parseErrorResponse(422, JSON.stringify({ message: 'invalid', details }))).toEqual({
       code: 422,
       message: 'invalid',

@@ -1,6 +1,7 @@
 // Turns the API server's rejection of an object into a problem on the manifest line that caused it.
-import { ApiError, type StatusCause } from '../cluster/api-error.js'
+import { ApiError } from '../cluster/api-error.js'
 import { apiErrorToProblem, toProblems } from '../cluster/problems.js'
+import { isImmutableCause, type StatusCause } from '../cluster/status-cause.js'
 import { formatFieldPath, parseFieldPath } from '../manifests/field-path.js'
 import { dig, digMap, type FieldPath, isMap } from '../model/json.js'
 import { isKind, locationOf, type ObjectSnapshot, type ResolvedObject } from '../plan/plan.js'
@@ -124,11 +125,7 @@ function immutableCausesOf(
   { causes }: ApiError,
   { manifest, before }: RejectedObject,
 ): StatusCause[] {
-  const withField = causes.filter(({ field }) => field)
-  const immutable = withField.filter(({ message }) =>
-    /immutable|Forbidden|may not|cannot/.test(message),
-  )
-  return (immutable.length > 0 ? immutable : withField).flatMap((cause) => {
+  return causes.filter(isImmutableCause).flatMap((cause) => {
     if (cause.field !== 'spec') return cause
     // A Pod's message lists paths such as `spec.containers[*].image` in backticks. They are removed,
     // because they do not mean that all of `containers` is mutable.

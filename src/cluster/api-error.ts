@@ -1,16 +1,10 @@
 import { digList, digNumber, digString } from '../model/json.js'
 import type { FailureReason } from '../model/problem.js'
 import { type AttemptError, classify, type RequestContext, type RetryBudget } from './classify.js'
-
-/** One entry of a Status object's `details.causes`: a field, and what is wrong with it. */
-export interface StatusCause {
-  field: string
-  message: string
-}
+import type { StatusCause } from './status-cause.js'
 
 /** A parsed error response or network error, before it is classified. */
 export interface RequestFailure extends AttemptError {
-  causes?: StatusCause[]
   /** How long the server asked the client to wait before retrying. */
   retryAfterMs?: number
 }
@@ -72,6 +66,7 @@ export function parseStatus(status: unknown, code: number): RequestFailure {
     message:
       digString(status, 'message') ?? `HTTP ${code} ${digString(status, 'reason') ?? ''}`.trim(),
     causes: digList(status, 'details', 'causes').map((cause) => ({
+      reason: digString(cause, 'reason'),
       field: digString(cause, 'field') ?? '',
       message: digString(cause, 'message') ?? '',
     })),

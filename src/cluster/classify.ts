@@ -1,10 +1,12 @@
 import type { FailureReason } from '../model/problem.js'
+import { isImmutableCause, type StatusCause } from './status-cause.js'
 
 /** The error from one attempt at a request. */
 export interface AttemptError {
   /** An HTTP status, or a Node-style code such as `ECONNRESET` if there was no usable response. */
   code: number | string
   message: string
+  causes?: StatusCause[]
 }
 
 /** Facts about a request that change what its error means. */
@@ -44,15 +46,15 @@ const NEVER_CONTACTED: ErrorClass = {
 }
 const STALE_CREDENTIALS: ErrorClass = { reason: 'Unauthorized', budget: { retries: 1 } }
 
-// The first match wins. Admission denials come first because a policy's author writes their text,
-// which could match any of the later patterns.
+// For errors that have no causes. The first match wins. Errors that quote a manifest's values or a
+// policy's text come first, because those could match any of the later patterns.
 const CLASSES_BY_MESSAGE: [RegExp, ErrorClass][] = [
+  [/^failed to (create typed \w+ object|convert new object)/, { reason: 'InvalidManifest' }],
   [/admission webhook ".*" denied the request/, { reason: 'AdmissionDenied' }],
   [
     /ValidatingAdmissionPolicy '.*' .*denied request|violates PodSecurity/,
     { reason: 'AdmissionDenied' },
   ],
-  [/^failed to (create typed \w+ object|convert new object)/, { reason: 'InvalidManifest' }],
   [/^Apply failed with \d+ conflict/, { reason: 'FieldConflict' }],
   [/request is too large|larger than max/, { reason: 'InvalidManifest' }],
   [/database space exceeded/, { reason: 'ClusterUnreachable' }],
@@ -60,26 +62,31 @@ const CLASSES_BY_MESSAGE: [RegExp, ErrorClass][] = [
   [/etcdserver: (leader changed|request timed out|no leader|too many requests)/, TRANSIENT],
   [/database is locked|Operation cannot be fulfilled on resourcequotas/, TRANSIENT],
   [/error looking up service account|status unknown for quota/, DEPENDENCY_NOT_READY],
+  // Server-side apply could not merge or convert the object. The same request fails the same way.
+  [
+    /^failed to (prune fields|merge config|convert|get field set|compare objects|create manager)/,
+    { reason: 'InvalidManifest' },
+  ],
+  [/request to convert CR (to|from) an invalid group\/version/, { reason: 'InvalidManifest' }],
 ]
-
-const IMMUTABLE_FIELD_MESSAGE =
-  /immutable|may not (be )?change|updates to .* are forbidden|cannot (change roleRef|be updated)|updates to \S+ are forbidden/
 
 // Retrying cannot fix a bad certificate, a server without TLS, or a proxy that denies the request.
 const PERMANENT_NETWORK_CODE =
   /CERT|SELF_SIGNED|UNABLE_TO_|^ERR_(SSL|OSSL)_|^EPROTO$|^ERR_PROXY_REFUSED$/
 
 /**
- * Decides what an error means, for every request. The message is checked before the HTTP status,
- * because the API server uses 500 for both transient and permanent errors.
+ * Decides what an error means, for every request. Structured causes count first, then the message,
+ * and then the HTTP status, because the API server uses 500 for both transient and permanent errors.
  */
-export function classify({ code, message }: AttemptError, context: RequestContext): ErrorClass {
+export function classify(error: AttemptError, context: RequestContext): ErrorClass {
+  const { code, message } = error
   if (typeof code === 'string') {
     if (PERMANENT_NETWORK_CODE.test(code)) return { reason: 'ClusterUnreachable' }
     return context.contacted ? TRANSIENT : NEVER_CONTACTED
   }
-  const match = CLASSES_BY_MESSAGE.find(([pattern]) => pattern.test(message))
-  if (match) return match[1]
+  const known =
+    classifyByCauses(error) ?? CLASSES_BY_MESSAGE.find(([pattern]) => pattern.test(message))?.[1]
+  if (known) return known
 
   if ([408, 429, 502, 503, 504].includes(code)) return TRANSIENT
   if (code >= 500) return UNKNOWN_CAUSE
@@ -87,8 +94,18 @@ export function classify({ code, message }: AttemptError, context: RequestContex
   if (code === 403) return { reason: 'Forbidden' }
   if (code === 404 && context.definedInDeploy) return DEPENDENCY_NOT_READY
   if (code === 409) return context.hasPrecondition ? { reason: 'Superseded' } : UNKNOWN_CAUSE
-  if (code === 422 && IMMUTABLE_FIELD_MESSAGE.test(message)) return { reason: 'ImmutableField' }
   // These do not come from an API server, but from a login page or a proxy that needs credentials.
   if (code < 400 || code === 407) return { reason: 'ClusterUnreachable' }
   return { reason: 'InvalidManifest' }
+}
+
+/** The message of these errors repeats the object's name and values, so it must not be searched. */
+function classifyByCauses({ code, message, causes = [] }: AttemptError): ErrorClass | undefined {
+  // A webhook can return causes too.
+  if (message.startsWith('admission webhook "')) return undefined
+  if (causes.some(({ reason }) => reason === 'FieldManagerConflict')) {
+    return { reason: 'FieldConflict' }
+  }
+  if (code !== 422 || !causes.some(({ field }) => field)) return undefined
+  return { reason: causes.some(isImmutableCause) ? 'ImmutableField' : 'InvalidManifest' }
 }

@@ -84,7 +84,11 @@ test.each([
   ['FieldValueInvalid', 'Invalid value: "string": Value is immutable', 'ImmutableField'],
   ['FieldValueInvalid', 'Invalid value: "string": the zone cannot be changed', 'ImmutableField'],
   ['FieldValueForbidden', 'Forbidden: updates to parameters are forbidden.', 'ImmutableField'],
-  ['FieldValueForbidden', 'Forbidden: field is immutable when `immutable` is set', 'ImmutableField'],
+  [
+    'FieldValueForbidden',
+    'Forbidden: field is immutable when `immutable` is set',
+    'ImmutableField',
+  ],
   ['FieldValueForbidden', 'Forbidden: may not specify more than 1 handler type', 'InvalidManifest'],
   ['FieldValueInvalid', 'Invalid value: -1: must be greater than or equal to 0', 'InvalidManifest'],
   ['FieldValueInvalid', 'Invalid value: "it is immutable": must be a label', 'InvalidManifest'],
@@ -104,7 +108,10 @@ test("a webhook's denial stays a denial if it has causes", () => {
 
 describe('parsing errors', () => {
   test('a Status provides the causes and the retry delay', () => {
-    const details = { causes: [{ reason: 'FieldValueInvalid', field: 'spec.a', message: 'bad' }], retryAfterSeconds: 2 }
+    const details = {
+      causes: [{ reason: 'FieldValueInvalid', field: 'spec.a', message: 'bad' }],
+      retryAfterSeconds: 2,
+    }
     expect(parseErrorResponse(422, JSON.stringify({ message: 'invalid', details }))).toEqual({
       code: 422,
       message: 'invalid',

@@ -1,5 +1,5 @@
 import type { PlannedRestore } from '../rollback/restore.js'
-import { batchesByKind } from './order.js'
+import { batchesByKind } from '../plan/order.js'
 import type { Step } from './step.js'
 
 /**

@@ -1,7 +1,7 @@
 import { CRD } from '../model/kinds.js'
 import { type Change, idsOf, isKind } from '../plan/plan.js'
 import { webhookBackendsOf } from '../plan/webhooks.js'
-import { type Batch, batchesInApplyOrder, precedesStages } from './order.js'
+import { type Batch, batchesInApplyOrder, precedesStages } from '../plan/order.js'
 import type { Step } from './step.js'
 
 /** Returns steps that apply the changes batch by batch. Each batch first waits for what it depends on. */

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
 import { webhookBackendsOf } from '../../src/plan/webhooks.js'
-import { batchesInApplyOrder } from '../../src/strategy/order.js'
+import { batchesInApplyOrder } from '../../src/plan/order.js'
 import type { LiveObject } from '../../src/model/object.js'
 import { changeOf, directives, liveObject } from '../support/objects.js'
 

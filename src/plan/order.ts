@@ -1,8 +1,8 @@
 // The order in which objects are applied: by stage, and within a stage by kind. See docs/applying.md.
 import { groupBy } from '../model/group-by.js'
 import { CRD } from '../model/kinds.js'
-import { isKind, type ResolvedObject } from '../plan/plan.js'
-import { isWebhookConfiguration, webhookBackendsOf } from '../plan/webhooks.js'
+import { isKind, type ResolvedObject } from './plan.js'
+import { isWebhookConfiguration, webhookBackendsOf } from './webhooks.js'
 
 /** Objects that are applied concurrently. */
 export interface Batch<T> {

@@ -270,6 +270,52 @@ describe('while other objects in the deploy are starting', () => {
   })
 })
 
+describe('a failure that is postponed past a deadline', () => {
+  const migration = { stateAt: timeline({ 0: job([RUNNING_UNREADY]), 55: COMPLETE }) }
+  const outOfMemory = { 0: backingOff(3, { reason: 'OOMKilled' }) }
+
+  test.each<[string, Record<number, PartialContainerStatus>, string]>([
+    ['a crash loop', CRASH_LOOP, 'CrashLoop at 76'],
+    ['a missing Secret', { 0: SECRET_MISSING }, 'ContainerConfigError at 85'],
+    ['a denied pull', { 0: PULL_DENIED }, 'ImagePullFailed at 85'],
+    ['an app that recovers', { ...CRASH_LOOP, 76: restarted(4, RUNNING_READY) }, 'Ready at 81'],
+  ])('gets its own result after the progress deadline: %s', async (_, changes, expected) => {
+    for (const progressDeadline of [20_000, 40_000]) {
+      expect(await resultOf([app(changes), migration], { progressDeadline })).toBe(
+        `${expected}, Ready at 55`,
+      )
+    }
+  })
+
+  test.each<[string, Record<number, PartialContainerStatus>, string]>([
+    ['a crash loop', CRASH_LOOP, 'CrashLoop'],
+    ['a crash loop that is running', { ...CRASH_LOOP, 45: restarted(4) }, 'CrashLoop'],
+    ['running out of memory', outOfMemory, 'OOMKilled'],
+    ['a missing Secret', { 0: SECRET_MISSING }, 'ContainerConfigError'],
+    ['a denied pull', { 0: PULL_DENIED }, 'ImagePullFailed'],
+    ['too few crashes', { 0: backingOff(2) }, 'Timeout'],
+    ['a fault within its grace period', { 0: RUNNING_UNREADY, 30: SECRET_MISSING }, 'Timeout'],
+  ])('at the timeout: %s', async (_, changes, reason) => {
+    expect(await resultOf([app(changes), migration], { timeout: 50_000 })).toBe(
+      `${reason} at 50, Timeout at 50`,
+    )
+  })
+
+  test('is a timeout if the container then keeps running without becoming ready', async () => {
+    const stuck = app({ 0: backingOff(3), 45: restarted(3) })
+    expect(await resultOf([stuck, migration], { progressDeadline: 40_000 })).toBe(
+      'ProgressDeadlineExceeded at 84.5, Ready at 55',
+    )
+  })
+
+  test('is a timeout if the fault is tolerated because another pod is ready', async () => {
+    const oneBadNode = { stateAt: () => deployment([RUNNING_READY, backingOff(3)]) }
+    expect(await resultOf([oneBadNode, migration], { progressDeadline: 40_000 })).toBe(
+      'ProgressDeadlineExceeded at 40, Ready at 55',
+    )
+  })
+})
+
 describe('when the deploy has changed a Secret that the pod uses', () => {
   const container = { ...READINESS_PROBE, envFrom: [{ secretRef: { name: 'keys' } }] }
   const changedSecret = (name: string) => ({ changedConfig: [liveObject('Secret', { name })] })
@@ -280,6 +326,9 @@ describe('when the deploy has changed a Secret that the pod uses', () => {
       { container },
     )
     expect(await resultOf(looping, changedSecret('keys'))).toBe('CrashLoop at 200')
+    expect(await resultOf(looping, { ...changedSecret('keys'), progressDeadline: 60_000 })).toBe(
+      'CrashLoop at 200',
+    )
     expect(await resultOf(looping, changedSecret('unrelated'))).toBe('CrashLoop at 30')
   })
 
@@ -287,6 +336,9 @@ describe('when the deploy has changed a Secret that the pod uses', () => {
     const earlierDenial = waiting('ImagePullBackOff', `${BACK_OFF}: ErrImagePull: 401 Unauthorized`)
     const denied = app({ 0: earlierDenial, 200: PULL_DENIED, 210: earlierDenial }, { container })
     expect(await resultOf(denied, changedSecret('keys'))).toBe('ImagePullFailed at 230')
+    expect(await resultOf(denied, { ...changedSecret('keys'), progressDeadline: 60_000 })).toBe(
+      'ImagePullFailed at 230',
+    )
     expect(await resultOf(denied)).toBe('ImagePullFailed at 30')
   })
 })

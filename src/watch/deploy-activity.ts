@@ -57,6 +57,12 @@ export class DeployActivity {
     this.#configChangeTimes.set(configKey(live, live.kind, live.metadata.name), now)
   }
 
+  /** Call this before evaluating an object, so that it does not wait for itself. */
+  forgetEvaluation(id: ObjectId): void {
+    this.#progressing.delete(id)
+    this.#progressingJobsAndCustomResources.delete(id)
+  }
+
   /** `isComplete` is whether the object and all its children had been listed when it was evaluated. */
   recordEvaluation(
     { id, live }: AppliedObject,
@@ -65,8 +71,6 @@ export class DeployActivity {
     now: number,
   ): void {
     if (!isWorkload(live) && !isCustomResource(live)) return
-    this.#progressing.delete(id)
-    this.#progressingJobsAndCustomResources.delete(id)
     if (state === 'Progressing') {
       // Before its lists arrive, an object that was ready all along can appear to be progressing.
       if (isComplete && !this.#startupStates.has(id)) this.#startupStates.set(id, 'waiting')

@@ -8,6 +8,8 @@ export interface Evaluation {
   state: Exclude<State, 'Skipped'>
   /** A short description of the status, such as "2 of 3 ready". */
   message: string
+  /** What the user can do about a state that is not an error, if the usual advice does not fit. */
+  next?: string
   /** Sorted worst first, except that the cause of a failure always comes first. */
   findings: Finding[]
   /** The pods of the new revision, so that a message can say how many of them a finding affects. */
@@ -25,4 +27,22 @@ export interface Evaluation {
 /** Whether there is nothing left to wait for and no error: `Ready`, `Suspended` or `Unverified`. */
 export function isDone({ state, problem }: Evaluation): boolean {
   return state !== 'Progressing' && !problem
+}
+
+/** Returns the evaluation of a rollout that `cause` has failed. `circumstance` is added to its detail. */
+export function failedBy(
+  cause: Finding,
+  { message, findings, pods }: Pick<Evaluation, 'message' | 'findings' | 'pods'>,
+  now: number,
+  circumstance?: string,
+): Evaluation {
+  const failure = { ...cause, detail: [cause.detail, circumstance].filter(Boolean).join('\n') }
+  return {
+    state: 'Failed',
+    message,
+    findings: [failure, ...findings.filter((finding) => finding !== cause)],
+    pods,
+    problem: { reason: cause.reason ?? 'ResourceFailed', message: cause.message },
+    needsListAfter: now,
+  }
 }

@@ -7,10 +7,20 @@ export interface FaultHistoryOptions extends Pick<WatchLimits, 'failureGrace' | 
   maxCrashes: number
 }
 
+/** A finding, and whether its failure is being put off because something may still fix it. */
+export interface ClassifiedFinding extends Finding {
+  /** The object is waiting for the possible fix, so this time does not count against its deadline. */
+  awaitsFix?: boolean
+  /** The fault would be permanent by now if it had not been postponed. */
+  isOverdue?: boolean
+}
+
 /** A finding other than a crash that was present in the previous observation. */
 interface OngoingFinding {
   finding: Finding
   graceStartedAt: number
+  /** When the grace period would have started without postponements. Undefined if it is no fault. */
+  faultSince?: number
 }
 
 /** What is remembered about the crashes of one container. */
@@ -21,6 +31,8 @@ interface CrashHistory {
   hasRecovered?: boolean
   /** When the first crash that counts was seen. `failure-grace` is measured from this time. */
   firstCrashAt?: number
+  /** It has met every condition for a crash loop, although it may be running at the moment. */
+  hasLooped: boolean
   restarts: number
   /** An upper bound for the time at which the container last started. */
   lastStartedAt: number
@@ -62,7 +74,7 @@ export class FaultHistory {
     now: number,
     activity: DeployActivity,
     isPodAvailable: (finding: Finding) => boolean,
-  ): Finding[] {
+  ): ClassifiedFinding[] {
     // The map is rebuilt, so a fault that disappears and comes back gets a new grace period.
     const previouslyOngoing = this.#ongoing
     this.#ongoing = new Map()
@@ -85,18 +97,31 @@ export class FaultHistory {
     previous: OngoingFinding | undefined,
     now: number,
     activity: DeployActivity,
-  ): Finding {
-    const finding = this.#correctOutdatedFinding(observed, previous?.finding, activity)
+  ): ClassifiedFinding {
+    const { failureGrace } = this.#options
+    const isFixed = this.#existingDependencies.some((each) =>
+      isDeepStrictEqual(each, observed.missing),
+    )
+    const finding: Finding = isFixed
+      ? { ...observed, severity: 'transient' }
+      : this.#correctOutdatedFinding(observed, previous?.finding, activity)
+    const isRecoverable = !isFixed && [observed.severity, finding.severity].includes('recoverable')
+    const faultSince = isRecoverable ? (previous?.faultSince ?? now) : undefined
     // The Job or operator may be creating the missing Secret, so the grace period starts after it.
     const isPostponed = activity.hasProgressingJobOrCustomResource
     const continuesGrace = previous?.finding.severity === finding.severity && !isPostponed
     const graceStartedAt = continuesGrace ? previous.graceStartedAt : now
-    if (finding.reason) this.#ongoing.set(faultKey(observed), { finding, graceStartedAt })
+    if (finding.reason) {
+      this.#ongoing.set(faultKey(observed), { finding, graceStartedAt, faultSince })
+    }
+    if (faultSince === undefined) return finding
 
-    const hasGraceExpired = now - graceStartedAt >= this.#options.failureGrace
+    const hasGraceExpired = now - graceStartedAt >= failureGrace
     const isPermanent =
       finding.severity === 'recoverable' && hasGraceExpired && !isPostponed && !observed.retrying
-    return isPermanent ? { ...finding, severity: 'permanent' } : finding
+    if (isPermanent) return { ...finding, severity: 'permanent' }
+    const isOverdue = now - faultSince >= failureGrace
+    return { ...finding, isOverdue, awaitsFix: isPostponed || isOverdue }
   }
 
   /** A status describes the cluster's last attempt, which can be minutes old because of back-off. */
@@ -105,9 +130,6 @@ export class FaultHistory {
     previous: Finding | undefined,
     activity: DeployActivity,
   ): Finding {
-    if (this.#existingDependencies.some((each) => isDeepStrictEqual(each, observed.missing))) {
-      return { ...observed, severity: 'transient' }
-    }
     // ImagePullBackOff can replace the message of the original pull error, so keep the original.
     if (observed.lacksDetail && previous) return { ...previous, subject: observed.subject }
 
@@ -128,7 +150,7 @@ export class FaultHistory {
     now: number,
     activity: DeployActivity,
     isPodAvailable: boolean,
-  ): Finding | undefined {
+  ): ClassifiedFinding | undefined {
     const history = this.#updateCrashHistory(faultKey(finding), crash, now)
     if (isPodAvailable) {
       // Only the first recovery resets the count. Otherwise, a container that stays up for a few
@@ -137,6 +159,7 @@ export class FaultHistory {
         history.ignoredCount = crash.count
         history.firstCrashAt = undefined
       }
+      history.hasLooped = false
       history.hasRecovered = true
       return undefined
     }
@@ -156,10 +179,14 @@ export class FaultHistory {
     )
     const isPostponed =
       activity.hasProgressingObject || history.lastStartedAt < lastFixAt + FIX_PROPAGATION_MS
-    if (!isCrashLoop || isPostponed) return finding
-
     const detail = [finding.detail, count > 1 && `${count} times`].filter(Boolean).join(', ')
-    return { ...finding, severity: 'permanent', detail }
+    if (isCrashLoop && !isPostponed) return { ...finding, severity: 'permanent', detail }
+
+    history.hasLooped ||= isCrashLoop
+    const isOverdue = history.hasLooped && isPostponed
+    // A container that keeps running without becoming ready is not waiting for another start.
+    const awaitsFix = crash.down && (isOverdue || activity.hasProgressingObject)
+    return { ...finding, ...(isOverdue && { detail }), isOverdue, awaitsFix }
   }
 
   #updateCrashHistory(key: string, crash: Crash, now: number): CrashHistory {
@@ -167,6 +194,7 @@ export class FaultHistory {
     const crashedAt = endedAt ? Math.min(now, this.#options.localTime(endedAt)) : now
     const history = this.#crashes.get(key) ?? {
       ignoredCount: !down && now - crashedAt > CRASH_EXPIRY_MS ? count : 0,
+      hasLooped: false,
       restarts,
       lastStartedAt: down ? crashedAt : now,
     }

@@ -82,7 +82,7 @@ export class ObjectMonitor {
     if (this.#isFailing) return []
     const observation = this.#objectWatcher.observe()
     const evaluation = this.#evaluator.evaluate(observation, now)
-    const { problem, needsListAfter, message, findings } = evaluation
+    const { problem, needsListAfter, message, next, findings } = evaluation
     const done = isDone(evaluation)
     this.#evaluation = evaluation
     this.#listedAt = observation.listedAt
@@ -106,7 +106,7 @@ export class ObjectMonitor {
     // A problem that has not been confirmed yet is neither shown in the status nor reported.
     const { applied } = this.status
     const state = done ? evaluation.state : 'Progressing'
-    this.status = { applied, live: observation.live, state, message, findings }
+    this.status = { applied, live: observation.live, state, message, next, findings }
     if (problem) return []
     this.#progress.reportState(applied, this.status)
     return this.#progress.reportWarnings(applied, evaluation)

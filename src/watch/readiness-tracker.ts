@@ -48,8 +48,12 @@ export class ReadinessTracker {
 
   /** When the first settle period ends, or -Infinity. The progress deadline must let it finish. */
   get firstSettleEndsAt(): number {
-    if (this.#settleMs <= 0 || this.#firstReportedReadyAt === undefined) return -Infinity
-    return this.#firstReportedReadyAt + this.#settleMs + POD_WATCH_LAG_MS
+    const firstReadyAt = this.#firstReportedReadyAt ?? -Infinity
+    const isReportedReady = this.#reportedReadySince !== undefined
+    return Math.max(
+      this.#settleMs > 0 ? firstReadyAt + this.#settleMs + POD_WATCH_LAG_MS : -Infinity,
+      isReportedReady ? this.#uptime.firstOutlastProbesAt : -Infinity,
+    )
   }
 
   /** Whether a pod has stayed ready for both `settle` and `minReadySeconds`. */
@@ -62,7 +66,7 @@ export class ReadinessTracker {
     const { state, message, desiredPods, pods = [], findings = [] } = health
     // A custom resource's health lists no pods, so its crashed pods are known only from the findings.
     const crashedPods = findings.filter(({ crash }) => crash).map(({ subject }) => subject)
-    this.#uptime.observe([...pods, ...crashedPods], now)
+    this.#uptime.observe([...pods, ...crashedPods], observation.context, now)
     if (state === 'Progressing') {
       this.#reportedReadySince = undefined
       return this.#checkRequiredPods(health, now) ?? { state, message, needsListAfter: -Infinity }

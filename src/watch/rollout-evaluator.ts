@@ -15,14 +15,15 @@ import { groupKindOf, type LiveObject } from '../model/object.js'
 import type { Problem } from '../model/problem.js'
 import { type AppliedObject, hasNewGeneration } from './applied-object.js'
 import type { DeployActivity } from './deploy-activity.js'
-import { type Evaluation, isDone } from './evaluation.js'
-import { FaultHistory } from './fault-history.js'
+import { type Evaluation, failedBy, isDone } from './evaluation.js'
+import { type ClassifiedFinding, FaultHistory } from './fault-history.js'
 import { HealthCache } from './health-cache.js'
 import { ExternalChangeDetector } from './external-change.js'
 import type { WatchLimits } from './limits.js'
 import type { Observation } from './observation.js'
 import { declaredDeadlineOf, ProgressDeadline } from './progress-deadline.js'
 import { ReadinessTracker } from './readiness-tracker.js'
+import { ScaleToZeroDetector } from './scale-to-zero.js'
 import { StaleStatusFilter } from './stale-status-filter.js'
 
 const WAIT_DISABLED: Health = {
@@ -43,6 +44,7 @@ export class RolloutEvaluator {
   readonly #deadline: ProgressDeadline
   readonly #faults: FaultHistory
   readonly #readiness: ReadinessTracker
+  readonly #scaleToZero: ScaleToZeroDetector
   readonly #staleStatusFilter?: StaleStatusFilter
   #previous?: Evaluation
   #hasPodEndedBeforeDeletion = false
@@ -63,6 +65,7 @@ export class RolloutEvaluator {
     this.#deadline = new ProgressDeadline(deadlineMs, startedAt)
     this.#faults = new FaultHistory({ ...limits, maxCrashes: manifest.directives.maxCrashes })
     this.#readiness = new ReadinessTracker(applied, limits)
+    this.#scaleToZero = new ScaleToZeroDetector(live)
     if (isCustomResource(live) && hasNewGeneration(applied)) {
       this.#staleStatusFilter = new StaleStatusFilter(applied, startedAt)
     }
@@ -70,6 +73,7 @@ export class RolloutEvaluator {
 
   evaluate(observation: Observation, now: number): Evaluation {
     const previous = this.#previous
+    this.#activity.forgetEvaluation(this.#applied.id)
     const current = this.#evaluateObservation(observation, now)
     // A continuing problem keeps the time at which it was first seen. If that time advanced with each
     // evaluation, no list would ever be recent enough to confirm the problem.
@@ -84,15 +88,21 @@ export class RolloutEvaluator {
   /** Withdraws a failure whose missing dependency now exists, although the cluster has not retried. */
   clearMissingDependency(dependency: Dependency): void {
     this.#faults.clearMissingDependency(dependency)
+    this.#scaleToZero.clearMissingDependency(dependency)
     this.#previous = undefined
   }
 
-  /** The first of these decides: an external change, readiness, a failed watch, a fault, a timeout. */
+  /**
+   * The first of these decides: an external change, scaling to zero, readiness, a failed watch, a
+   * fault, a timeout.
+   */
   #evaluateObservation(observation: Observation, now: number): Evaluation {
     const health = this.#assessHealth(observation, now)
     const readiness = this.#readiness.update(health, observation, now)
     const findings = this.#classifyFindings(health, now)
-    this.#updateDeadline(health, now)
+    const tolerated = findToleratedFaults(health, findings)
+    const untolerated = findings.filter((finding) => !tolerated.has(finding))
+    this.#updateDeadline(health, untolerated, now)
     const base = { ...readiness, findings, pods: health.pods ?? [] }
 
     this.#recordPodEnd(observation)
@@ -102,7 +112,10 @@ export class RolloutEvaluator {
       return { ...base, state: 'Failed', findings: [], problem: change, needsListAfter: now }
     }
 
-    const { watchError, listedAt } = observation
+    const { live, watchError, listedAt } = observation
+    const scaledToZero = this.#scaleToZero.update(live, health, base, now)
+    if (scaledToZero) return scaledToZero
+
     // If the operator never responded, a list must confirm that no status update was missed.
     const needsListAfter = Math.max(readiness.needsListAfter, this.#trustsStatusAt)
     // A failed informer cannot list again, so only a result that is already confirmed is kept.
@@ -113,11 +126,12 @@ export class RolloutEvaluator {
       return { ...base, state: 'Unverified', findings: [], problem, needsListAfter: -Infinity }
     }
 
-    const fault = findFatalFault(health, findings)
-    if (fault) {
-      const problem: Problem = { reason: fault.reason ?? 'ResourceFailed', message: fault.message }
-      const causeFirst = [fault, ...findings.filter((finding) => finding !== fault)]
-      return { ...base, state: 'Failed', findings: causeFirst, problem, needsListAfter: now }
+    const fault = untolerated.find(({ severity }) => severity === 'permanent')
+    if (fault) return failedBy(fault, base, now)
+    const overdue = untolerated.find(({ isOverdue }) => isOverdue)
+    if (overdue && now >= this.#limits.endsAt) {
+      const timeout = formatDuration(this.#limits.timeout)
+      return failedBy(overdue, base, now, `Nothing had fixed this by the timeout of ${timeout}.`)
     }
     const problem = this.#checkTimeLimits(now)
     return problem ? { ...base, state: 'TimedOut', problem, needsListAfter: now } : base
@@ -141,7 +155,7 @@ export class RolloutEvaluator {
     return { ...health, findings }
   }
 
-  #classifyFindings({ findings = [] }: Health, now: number): Finding[] {
+  #classifyFindings({ findings = [] }: Health, now: number): ClassifiedFinding[] {
     const isPodAvailable = ({ subject }: Finding): boolean =>
       this.#readiness.isPodAvailable(subject, now)
     return sortBySeverity(this.#faults.classify(findings, now, this.#activity, isPodAvailable))
@@ -163,7 +177,11 @@ export class RolloutEvaluator {
       groupKindOf(live) === 'Pod' && isPodFinished(live) && !isDeletedOrTerminating
   }
 
-  #updateDeadline({ progress, running }: Health, now: number): void {
+  #updateDeadline(
+    { progress, running }: Health,
+    findings: readonly ClassifiedFinding[],
+    now: number,
+  ): void {
     // Time that the object spent ready does not count against it if it becomes unready again.
     if (this.#previous && isDone(this.#previous)) {
       this.#deadline.excludeTimeSinceLastObservation(now)
@@ -171,6 +189,8 @@ export class RolloutEvaluator {
     this.#deadline.observe(now, progress)
     // A running Job or Pod can take any amount of time, unless its annotation sets a deadline.
     if (running && !this.#applied.manifest.directives.progressDeadline) this.#deadline.restart(now)
+    // Otherwise, postponing a failure would turn it into a timeout, which is not rolled back.
+    if (findings.some(({ awaitsFix }) => awaitsFix)) this.#deadline.restart(now)
   }
 
   /** Returns a problem if the progress deadline or `timeout` has passed, for whichever came first. */
@@ -204,12 +224,6 @@ export function timeoutProblem(timeoutMs: number): Problem {
     reason: 'Timeout',
     message: `not ready within the timeout of ${formatDuration(timeoutMs)}`,
   }
-}
-
-/** Finds a permanent fault, other than a pod's fault that is tolerated because other pods are ready. */
-function findFatalFault(health: Health, findings: readonly Finding[]): Finding | undefined {
-  const tolerated = findToleratedFaults(health, findings)
-  return findings.find((finding) => finding.severity === 'permanent' && !tolerated.has(finding))
 }
 
 function watchFailedProblem(error: Error): Problem {

@@ -26,14 +26,14 @@ export function reportSuspendedOrUnverified(
   strict: boolean,
 ): void {
   const affected = statuses.filter(isSuspendedOrUnverified)
-  const unverifiedByKind = groupBy(affected, ({ state, live }) =>
-    state === 'Unverified' ? [groupKindOf(live)] : [],
+  const unverifiedByKind = groupBy(affected, (status) =>
+    status.state === 'Unverified' ? [groupKeyOf(status)] : [],
   )
   for (const status of affected) {
     const { applied, live, state, message: detail } = status
     const note = { ...locationOf(applied), message: `it is ${state.toLowerCase()}`, detail }
-    const next = state === 'Unverified' ? UNVERIFIED_ADVICE : SUSPENDED_ADVICE
-    const sameKind = unverifiedByKind.get(groupKindOf(live)) ?? []
+    const next = status.next ?? (state === 'Unverified' ? UNVERIFIED_ADVICE : SUSPENDED_ADVICE)
+    const sameKind = unverifiedByKind.get(groupKeyOf(status)) ?? []
     if (strict) reporter.error({ ...note, reason: 'NotVerified', next }, { state })
     else if (state === 'Suspended') reporter.warning(note)
     else if (sameKind.length === 1) reporter.warning({ ...note, next })
@@ -43,4 +43,9 @@ export function reportSuspendedOrUnverified(
       reporter.warning({ position: note.position, message, detail, next })
     }
   }
+}
+
+/** Objects share a warning if they have the same kind and need the same advice. */
+function groupKeyOf({ live, next = '' }: RolloutStatus): string {
+  return `${groupKindOf(live)} ${next}`
 }

@@ -1,0 +1,71 @@
+import { isDeepStrictEqual } from 'node:util'
+import { type Dependency, type Health, isFault } from '../health/core/health.js'
+import { digNumber } from '../model/json.js'
+import { groupKindOf, type LiveObject } from '../model/object.js'
+import { type Evaluation, failedBy } from './evaluation.js'
+
+type Status = Pick<Evaluation, 'state' | 'findings' | 'pods'>
+
+/**
+ * Decides the result of a rollout that loses all its replicas. Kubernetes reports such a workload as
+ * ready, although no pod has shown that the new version works.
+ */
+export class ScaleToZeroDetector {
+  /** The workload has had replicas in this run. One that was applied with none is simply ready. */
+  #hadReplicas: boolean
+  #hasBeenReady = false
+  /** The latest faults, which outlast the pods that had them. */
+  #faulty?: Pick<Evaluation, 'findings' | 'pods'>
+
+  constructor(applied: LiveObject) {
+    this.#hadReplicas = (replicasOf(applied) ?? 0) > 0
+  }
+
+  /** Records the latest status. Returns the result if the rollout was scaled to zero before it ended. */
+  update(live: LiveObject, health: Health, status: Status, now: number): Evaluation | undefined {
+    const replicas = replicasOf(live, health)
+    if (replicas === undefined) return undefined
+    if (replicas > 0) {
+      this.#record(status)
+      return undefined
+    }
+
+    const message = 'scaled to zero before its new pods were verified'
+    const [cause] = this.#faulty?.findings ?? []
+    if (this.#faulty && cause) {
+      const circumstance = 'The workload was then scaled to zero, so its rollout cannot recover.'
+      return failedBy(cause, { ...this.#faulty, message }, now, circumstance)
+    }
+    if (!this.#hadReplicas || this.#hasBeenReady) return undefined
+    const next = 'once it has replicas again, check it with `mode: watch`.'
+    return { state: 'Unverified', message, next, findings: [], pods: [], needsListAfter: -Infinity }
+  }
+
+  /** Forgets the faults that a dependency caused, because it exists by now. */
+  clearMissingDependency(dependency: Dependency): void {
+    if (!this.#faulty) return
+    const { findings, pods } = this.#faulty
+    this.#faulty = {
+      findings: findings.filter(({ missing }) => !isDeepStrictEqual(missing, dependency)),
+      pods,
+    }
+  }
+
+  #record({ state, findings, pods }: Status): void {
+    const faults = findings.filter(isFault)
+    // Pods have their own watch, so they can be seen to go before the workload is seen to be scaled.
+    const hasLostPods = pods.length < Math.max(1, this.#faulty?.pods.length ?? 0)
+    this.#hadReplicas = true
+    this.#hasBeenReady ||= state === 'Ready'
+    if (state === 'Ready') this.#faulty = undefined
+    else if (faults.length > 0) this.#faulty = { findings: faults, pods }
+    else if (!hasLostPods) this.#faulty = undefined
+  }
+}
+
+/** Returns how many replicas an object asks for, or undefined if it has no count or that is unknown. */
+function replicasOf(live: LiveObject, health?: Health): number | undefined {
+  // A DaemonSet has no count of its own. It is scaled to zero when no node matches it any longer.
+  if (groupKindOf(live) === 'DaemonSet.apps') return health?.desiredPods
+  return digNumber(live, 'spec', 'replicas')
+}

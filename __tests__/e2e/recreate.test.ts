@@ -36,7 +36,9 @@ scenario('an object that holds data is recreated only if it may also be pruned',
   const database = (annotations: Record<string, string>) =>
     statefulSet({
       annotations,
-      spec: 'replicas: 0\npersistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}',
+      spec: `replicas: 0
+persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}
+volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]`,
     })
   await t.given(pvc() + database({}))
   const uid = await liveUid(t, 'pvc/data')
@@ -45,7 +47,7 @@ scenario('an object that holds data is recreated only if it may also be pruned',
     pvc(RECREATE_ON_IMMUTABLE, 'ReadWriteMany') + database(RECREATE_ALWAYS),
   )
   expect(errorsOf(run)).toMatchObject(
-    Array(2).fill({ message: 'recreating it would delete its data' }),
+    ['its data', 'its PVCs'].map((data) => ({ message: `recreating it would delete ${data}` })),
   )
   expect(await liveUid(t, 'pvc/data')).toBe(uid)
 

@@ -43,6 +43,7 @@ test.each<[RunError[], boolean, boolean]>([
 
 const DELETES_PVCS = {
   persistentVolumeClaimRetentionPolicy: { whenDeleted: 'Delete', whenScaled: 'Delete' },
+  volumeClaimTemplates: [{}],
 }
 
 test.each<[string, LiveObject, Partial<Change>, boolean]>([

@@ -9,7 +9,7 @@ import type { Problem } from '../model/problem.js'
 import { isQuantity } from '../model/quantity.js'
 import { formatList } from '../model/text.js'
 import { findDifference } from './compare.js'
-import { holdsData } from './protection.js'
+import { dataLostBy } from './protection.js'
 
 type RejectedObject = ResolvedObject & Pick<ObjectSnapshot, 'before'>
 
@@ -82,7 +82,7 @@ function immutableFieldProblem(
   return {
     reason: 'ImmutableField',
     message: `${fields || 'a field'} cannot be changed once it is set`,
-    next: holdsData(before ?? manifest.object)
+    next: dataLostBy({ live: before ?? manifest.object })
       ? 'change it back, or create a new object with another name and move the data to it.'
       : 'change it back, or annotate the object `kube-rollout/recreate: on-immutable` to have it deleted and created again.',
   }

@@ -21,6 +21,7 @@ export const EVENTS = builtIn('v1', 'Event', 'events')
 export const SECRETS = builtIn('v1', 'Secret', 'secrets')
 export const CONFIG_MAPS = builtIn('v1', 'ConfigMap', 'configmaps')
 export const SERVICE_ACCOUNTS = builtIn('v1', 'ServiceAccount', 'serviceaccounts')
+export const PVCS = builtIn('v1', 'PersistentVolumeClaim', 'persistentvolumeclaims')
 export const NAMESPACES = builtIn('v1', 'Namespace', 'namespaces', false)
 export const REPLICA_SETS = builtIn('apps/v1', 'ReplicaSet', 'replicasets')
 export const DEPLOYMENTS = builtIn('apps/v1', 'Deployment', 'deployments')
@@ -43,9 +44,8 @@ export const CRDS = builtIn(
 /** Every supported cluster serves these resources, so a typical deploy needs no discovery request. */
 export const WELL_KNOWN = [
   ...[PODS, SECRETS, CONFIG_MAPS, NAMESPACES, REPLICA_SETS, DEPLOYMENTS, STATEFUL_SETS],
-  ...[DAEMON_SETS, JOBS, AUTOSCALERS, STORAGE_CLASSES, CRDS, SERVICE_ACCOUNTS],
+  ...[DAEMON_SETS, JOBS, AUTOSCALERS, STORAGE_CLASSES, CRDS, SERVICE_ACCOUNTS, PVCS],
   builtIn('v1', 'Service', 'services'),
-  builtIn('v1', 'PersistentVolumeClaim', 'persistentvolumeclaims'),
   builtIn('batch/v1', 'CronJob', 'cronjobs'),
   builtIn('networking.k8s.io/v1', 'Ingress', 'ingresses'),
 ]

@@ -1,7 +1,13 @@
-import { isExcludedFromRollback } from '../apply/protection.js'
+import { isExcludedFromRollback, keptFieldsNote, withoutDataLoss } from '../apply/protection.js'
 import type { Reporter } from '../events/reporter.js'
 import { manifestOf } from '../manifests/directives.js'
-import { idsOf, isKind, locationOf, type ObjectSnapshot, resolvedObject } from '../plan/plan.js'
+import {
+  isKind,
+  locationOf,
+  type ObjectSnapshot,
+  resolvedObject,
+  type ResolvedObject,
+} from '../plan/plan.js'
 import { resolveObjects } from '../planner/resolve.js'
 import { takeSnapshot } from '../planner/snapshot.js'
 import { Release } from '../release/release.js'
@@ -17,10 +23,12 @@ export async function runRollbackMode(context: RunContext): Promise<void> {
   const revision = await release.selectRollbackTarget(api, settings.revision)
   const stored = await resolveObjects(context, revision.objects.map(manifestOf))
 
-  const excluded = (await takeSnapshot(context, stored)).filter(isExcluded)
+  const snapshots = await takeSnapshot(context, stored)
+  const excluded = snapshots.filter((snapshot) => isExcludedFromRollback(snapshot))
   for (const snapshot of excluded) reportExcluded(reporter, snapshot)
-  const excludedIds = new Set(idsOf(excluded))
-  const objects = stored.filter(({ id }) => !excludedIds.has(id))
+  const objects = snapshots
+    .filter((snapshot) => !isExcludedFromRollback(snapshot))
+    .map((snapshot) => withDataKept(reporter, snapshot))
   // Excluded objects stay in the release. Pruning must keep what their live versions depend on.
   const kept = excluded.map(({ ref, manifest, before }) =>
     resolvedObject(ref, before ? manifestOf(before) : manifest),
@@ -34,13 +42,15 @@ export async function runRollbackMode(context: RunContext): Promise<void> {
   )
 }
 
-/** `kube-rollout/rollback: "false"` also counts if it was added to the live object after the revision. */
-function isExcluded(snapshot: ObjectSnapshot): boolean {
-  const { before } = snapshot
-  return (
-    isExcludedFromRollback(snapshot) ||
-    (before !== undefined && !manifestOf(before).directives.rollback)
-  )
+/** Returns the stored object, with the live value of each field whose stored value would delete data. */
+function withDataKept(reporter: Reporter, snapshot: ObjectSnapshot): ResolvedObject {
+  const { before, rules, autoscaled, ...stored } = snapshot
+  if (!before) return stored
+  const { body, keptFields } = withoutDataLoss(stored.manifest.object, before)
+  if (keptFields.length > 0) {
+    reporter.warning({ ...locationOf(stored), ...keptFieldsNote(keptFields) })
+  }
+  return { ...stored, manifest: { ...stored.manifest, object: body } }
 }
 
 function reportExcluded(reporter: Reporter, snapshot: ObjectSnapshot): void {

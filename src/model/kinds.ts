@@ -27,9 +27,6 @@ export type KubeEvent = Live<api.CoreV1Event>
 /** The group-qualified kind of a CRD, in the format that `groupKindOf` returns. */
 export const CRD = 'CustomResourceDefinition.apiextensions.k8s.io'
 
-/** Deleting an object of one of these kinds also deletes data. */
-export const KINDS_HOLDING_DATA = ['PersistentVolumeClaim', 'PersistentVolume', 'Namespace', CRD]
-
 const TEMPLATE_SPEC_PATH = ['spec', 'template', 'spec']
 
 const POD_SPEC_PATHS = new Map<string, FieldPath>([

@@ -8,7 +8,8 @@ import {
 } from '../apply/adoption.js'
 import { applyResolvingConflicts, findMergeConflict } from '../apply/conflicts.js'
 import { hasSameContent } from '../apply/content.js'
-import { holdsData } from '../apply/protection.js'
+import { ownedPvcReader } from '../apply/owned-pvcs.js'
+import { findDataProtection } from '../apply/protection.js'
 import { UNKNOWN_FIELD } from '../apply/rejection.js'
 import { withLiveReplicas } from '../apply/replicas.js'
 import { withExplicitServiceAccount } from '../apply/service-account.js'
@@ -40,19 +41,25 @@ export async function dryRun(
   hooks: RequestHooks,
 ): Promise<Change> {
   const { before, manifest } = object
-  const { recreate, prune } = manifest.directives
+  const { recreate } = manifest.directives
   const validateAsNew = (): Promise<void> => dryRunCreate(context.api, object, hooks)
   const withoutPreview = async (action: Action): Promise<Change> => {
     await validateAsNew()
     return { ...object, action, needsWrite: true, takeovers: [] }
   }
-  const planRecreation = (live: LiveObject): Promise<Change> => {
-    if (!holdsData(live) || prune) return withoutPreview('Recreated')
+  const planRecreation = async (live: LiveObject): Promise<Change> => {
+    const [ownedPvcs, change] = await Promise.all([
+      ownedPvcReader(context.api)(live),
+      withoutPreview('Recreated'),
+    ])
+    const protection = findDataProtection({ live, manifest: manifest.object, ownedPvcs })
+    if (!protection) return change
     throw new ProblemError({
       ...locationOf(object, ['metadata', 'annotations', 'kube-rollout/recreate']),
       reason: recreate === 'always' ? 'InvalidManifest' : 'ImmutableField',
-      message: 'recreating it would delete its data',
-      next: 'if that data may be deleted, also annotate it `kube-rollout/prune: "true"`.',
+      message: `recreating it would delete ${protection.data}`,
+      detail: protection.optOut && `In the cluster, ${protection.optOut}.`,
+      next: `if that data may be deleted, ${protection.optOut ? 'remove that annotation, and' : 'also'} annotate it \`kube-rollout/prune: "true"\`.`,
     })
   }
 

@@ -1,30 +1,19 @@
 // Reasons to keep an object that was removed from the manifests, instead of pruning it.
-import { isExcludedFromRollback } from '../apply/protection.js'
+import { findPruneProtection, isExcludedFromRollback } from '../apply/protection.js'
 import type { ResourceRef } from '../cluster/api.js'
 import { qualifiedName } from '../cluster/resource.js'
 import { findConfigReferences } from '../health/core/config-references.js'
 import { findPodSpecPaths } from '../manifests/containers.js'
 import { dig, digList, digString } from '../model/json.js'
-import { CRD, KINDS_HOLDING_DATA } from '../model/kinds.js'
+import { CRD } from '../model/kinds.js'
 import { type KubeObject, objectIdOf } from '../model/object.js'
 import type { Mode } from '../model/outcome.js'
 import { displayName, type ExistingObject, isKind, type ResolvedObject } from '../plan/plan.js'
 
 /** Returns why the object's own kind, annotations or owner protect it from pruning, if they do. */
 export function findOwnProtection(object: ExistingObject, mode: Mode): string | undefined {
-  const { kind, metadata } = object.live
-  const { prune } = object.manifest.directives
-  if (prune === false) return 'it is marked `kube-rollout/prune: "false"`'
   if (mode === 'rollback' && isExcludedFromRollback(object)) return 'it is excluded from rollbacks'
-  if (prune) return undefined
-  if (isKind(object, ...KINDS_HOLDING_DATA)) {
-    return `a ${kind} needs \`kube-rollout/prune: "true"\`, because deleting it can lose data`
-  }
-  if (metadata.annotations?.['helm.sh/resource-policy'] === 'keep') {
-    return 'it is marked `helm.sh/resource-policy: keep`'
-  }
-  const controller = metadata.ownerReferences?.find((owner) => owner.controller)
-  return controller && `${controller.kind} ${controller.name} controls it`
+  return findPruneProtection({ live: object.live })
 }
 
 /** Returns a function that says why one of the `remaining` objects needs an object, if one does. */

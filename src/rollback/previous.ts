@@ -6,7 +6,7 @@ import {
   withStringDataAsData,
 } from '../apply/adoption.js'
 import type { Write } from '../apply/journal.js'
-import { deletesPvcs } from '../apply/protection.js'
+import { withoutDataLoss } from '../apply/protection.js'
 import { isAutoscaled, replicasOf, withReplicas } from '../apply/replicas.js'
 import { FIELD_MANAGER } from '../cluster/api.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
@@ -29,14 +29,10 @@ export function previousBodyOf(
   const snapshot = extractWrittenFields(change.before, policy, write, live)
   if (!live) return snapshot
   const previous = withLiveVolatileFields(snapshot, response ?? live, live) as KubeObject
-  const previousReplicas = replicasOf(snapshot)
+  const { body } = withoutDataLoss(previous, live)
   const liveReplicas = replicasOf(live)
-  if (previousReplicas === undefined || liveReplicas === undefined) return previous
-  const wouldDeletePvcs =
-    liveReplicas > previousReplicas && deletesPvcs(change.before ?? live, 'whenScaled')
-  return wouldDeletePvcs || isAutoscaled(live, change.autoscaled)
-    ? withReplicas(previous, liveReplicas)
-    : previous
+  if (replicasOf(snapshot) === undefined || liveReplicas === undefined) return body
+  return isAutoscaled(live, change.autoscaled) ? withReplicas(body, liveReplicas) : body
 }
 
 /** Reduces `object` to the fields that `write` could have changed. */

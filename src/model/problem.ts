@@ -78,6 +78,17 @@ export interface Note {
   reason?: FailureReason
 }
 
+/** Starts a line of a note's detail that is about another problem, and so does not explain the message. */
+export const OTHER_PROBLEM_PREFIX = 'Also: '
+
+/** Joins a note's message and the first line of its detail. */
+export function messageWithDetail({ message, detail = '' }: Note): string {
+  const [firstLine] = detail.trim().split('\n', 1)
+  if (!firstLine) return message
+  const separator = firstLine.startsWith(OTHER_PROBLEM_PREFIX) ? '.' : ':'
+  return `${message.replace(/[.:]$/, '')}${separator} ${firstLine}`
+}
+
 /** A note that describes an error, and therefore always has a failure reason. */
 export interface Problem extends Note {
   reason: FailureReason

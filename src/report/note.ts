@@ -1,5 +1,5 @@
 import { describeObject } from '../model/object.js'
-import type { Evidence, Note, SourcePosition } from '../model/problem.js'
+import { type Evidence, messageWithDetail, type Note, type SourcePosition } from '../model/problem.js'
 import { firstLines, oneLine } from '../model/sanitize.js'
 
 /** Converts an absolute path to the form that the user knows, such as a path in the repository. */
@@ -11,9 +11,8 @@ export function formatTitle({ object, message }: Note): string {
 }
 
 /** Joins the message and the first line of the detail into one line. */
-export function summarizeNote({ message, detail = '' }: Note): string {
-  const [firstLine] = detail.trim().split('\n', 1)
-  return oneLine(firstLine ? `${message.replace(/[.:]$/, '')}: ${firstLine}` : message)
+export function summarizeNote(note: Note): string {
+  return oneLine(messageWithDetail(note))
 }
 
 /** Formats a file and line: `k8s/web.yaml:21`. */

@@ -4,7 +4,7 @@ import type { FailedRestore, Write } from '../apply/journal.js'
 import { dig } from '../model/json.js'
 import { isCustomResource, isRollingWorkload, isWorkload } from '../model/kinds.js'
 import { type Change, displayName, type ResolvedObject } from '../plan/plan.js'
-import type { Problem } from '../model/problem.js'
+import { messageWithDetail, type Problem } from '../model/problem.js'
 import { pluralize } from '../model/text.js'
 import type { Settings } from '../settings/settings.js'
 import type { RolloutStatus } from '../watch/rollout-status.js'
@@ -51,7 +51,7 @@ export function rollbackFailure(
 }
 
 function describeNotRestored(change: Change, cause?: Problem): string {
-  const text = `${displayName(change)} is not restored${cause ? ` (${summarize(cause)})` : ''}`
+  const text = `${displayName(change)} is not restored${cause ? ` (${messageWithDetail(cause)})` : ''}`
   if (cause?.reason === 'Superseded') return text
   return `${text}\n  ${createdRolloutRevision(change) ? 'kubectl rollout undo' : 'kubectl edit'} ${kubectlTarget(change)}`
 }
@@ -66,11 +66,11 @@ function describeRestored({ applied, problem, message }: RolloutStatus): string 
   const commands = problem.next?.startsWith('kubectl ')
     ? [problem.next]
     : [`kubectl describe ${target}`, ...undoCommands]
-  return [`${name} is restored, but not ready (${summarize(problem)})`, ...commands].join('\n  ')
+  return [`${name} is restored, but not ready (${messageWithDetail(problem)})`, ...commands].join('\n  ')
 }
 
 function describeUnchanged({ applied, problem, message }: RolloutStatus): string {
-  const cause = problem ? summarize(problem) : message
+  const cause = problem ? messageWithDetail(problem) : message
   return `${displayName(applied)} was not changed by this run, but is not ready (${cause})\n  kubectl describe ${kubectlTarget(applied)}`
 }
 
@@ -86,8 +86,4 @@ function createdRolloutRevision({ manifest, action, before, preview }: Change): 
 /** For example, `deployment/web -n shop`. */
 function kubectlTarget({ ref: { resource, namespace, name } }: ResolvedObject): string {
   return `${resource.kind.toLowerCase()}/${name}${namespace && ` -n ${namespace}`}`
-}
-
-function summarize({ message, detail }: Problem): string {
-  return [message, detail?.split('\n')[0]].filter(Boolean).join(': ')
 }

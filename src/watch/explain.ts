@@ -2,7 +2,7 @@
 
 import type { Finding } from '../health/core/health.js'
 import { locationOf } from '../plan/plan.js'
-import type { Note, Problem } from '../model/problem.js'
+import { type Note, OTHER_PROBLEM_PREFIX, type Problem } from '../model/problem.js'
 import { pluralize } from '../model/text.js'
 import type { AppliedObject } from './applied-object.js'
 import type { Evaluation } from './evaluation.js'
@@ -90,7 +90,7 @@ function formatOtherFindings(
   const reportable = groups.filter(({ finding }) => finding.severity !== 'waiting')
   const lines = reportable.slice(0, MAX_OTHER_FINDINGS).map((group) => {
     const detail = formatDetail(applied, group, evaluation)
-    return `Also: ${group.finding.message}${detail ? `: ${detail}` : ''}`
+    return `${OTHER_PROBLEM_PREFIX}${group.finding.message}${detail ? `: ${detail}` : ''}`
   })
   const omitted = reportable.length - MAX_OTHER_FINDINGS
   return omitted > 0 ? [...lines, `And ${pluralize(omitted, 'other problem')}.`] : lines

@@ -5,7 +5,7 @@ import type { Reporter } from '../events/reporter.js'
 import { describeObject, type ObjectId, objectRefOf } from '../model/object.js'
 import { locationOf } from '../plan/plan.js'
 import type { Problem } from '../model/problem.js'
-import { findStuckPods, type StuckPod } from '../rollback/stuck-pods.js'
+import { findStuckPods, replacesUnreadyPods, type StuckPod } from '../rollback/stuck-pods.js'
 import type { RolloutStatus } from '../watch/rollout-status.js'
 import type { RolloutWatcher } from '../watch/rollout-watcher.js'
 
@@ -26,7 +26,7 @@ export async function waitDeletingStuckPods(
   ids: readonly ObjectId[],
   { shouldStop = () => false, onDeleteFailure }: StuckPodOptions,
 ): Promise<void> {
-  const { watcher } = context
+  const { reporter, watcher } = context
   const handledUids = new Set<string>()
   const findUnhandled = (): StuckPod[] =>
     watcher.statuses.flatMap(findStuckPods).filter(({ pod }) => !handledUids.has(pod.metadata.uid))
@@ -39,7 +39,9 @@ export async function waitDeletingStuckPods(
       unhandled.map(async (stuck) => {
         handledUids.add(stuck.pod.metadata.uid)
         const problem = await deleteStuckPod(context, stuck)
-        if (problem) onDeleteFailure(stuck, problem)
+        if (!problem) return
+        if (replacesUnreadyPods(stuck.statefulSet)) reporter.debug(problem)
+        else onDeleteFailure(stuck, problem)
       }),
     )
   }

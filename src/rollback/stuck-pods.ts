@@ -31,6 +31,14 @@ export function findStuckPods({ applied, live, findings }: RolloutStatus): Stuck
   })
 }
 
+/**
+ * With `podManagementPolicy: Parallel`, the controller replaces an unready pod by itself, unless the
+ * cluster enforces `maxUnavailable` for StatefulSets. Deleting the pod is worth trying, but not required.
+ */
+export function replacesUnreadyPods({ manifest }: ResolvedObject): boolean {
+  return digString(manifest.object, 'spec', 'podManagementPolicy') === 'Parallel'
+}
+
 function updateRevisionOf(statefulSet?: LiveObject): string | undefined {
   return digString(statefulSet, 'status', 'updateRevision')
 }

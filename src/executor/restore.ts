@@ -1,7 +1,7 @@
 import { explainRejection } from '../apply/rejection.js'
 import { locationOf } from '../plan/plan.js'
-import { wasHealthyBefore } from '../rollback/recovery.js'
 import { type PlannedRestore, restoreObject } from '../rollback/restore.js'
+import { snapshotHealthOf } from '../rollback/snapshot-health.js'
 import type { RestoreStep } from '../strategy/step.js'
 import type { ExecutorContext } from './context.js'
 
@@ -26,7 +26,7 @@ async function restoreAndRecord(context: ExecutorContext, planned: PlannedRestor
     return
   }
   reporter.emit({ type: 'restored', ...locationOf(change) })
-  if (!wasHealthyBefore(change)) {
+  if (snapshotHealthOf(change).state !== 'Healthy') {
     reporter.warning({
       ...locationOf(change),
       message: 'the restored version was not healthy either',

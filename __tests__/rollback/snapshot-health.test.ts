@@ -58,7 +58,8 @@ test.each([
   'a version that had %d of 10 pods recovers with the deadline %s, and needs %j',
   (available, progressDeadline, required) => {
     const before = workload('Deployment', available)
-    const restore = { write: { change: changeOf(before, { before }) }, restored: before }
+    const change = changeOf(before, { before })
+    const restore = { change, undone: { change }, restored: before }
     const { directives } = toRecoveringObject({ forceConflicts: 'kubectl' }, restore).manifest
     expect([directives.progressDeadline, directives.required]).toEqual([progressDeadline, required])
   },

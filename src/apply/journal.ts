@@ -11,16 +11,18 @@ export interface Write {
   response?: LiveObject
 }
 
-/** A write that a rollback has undone. */
+/** An object that a rollback has put back. */
 export interface Restore {
-  write: Write
+  change: Change
+  /** The write that was undone. Missing if `change` was applied instead, from a stored revision. */
+  undone?: Write
   /** The object as the rollback found it. */
   replaced?: LiveObject
   restored: LiveObject
 }
 
 export interface FailedRestore {
-  write: Write
+  change: Change
   problem: Problem
 }
 

@@ -38,7 +38,7 @@ async function undoWrites(context: RollbackContext, writes: readonly Write[]): P
   const { clock, journal, reporter, settings } = context
   const start = clock.now()
   const progress = (): RollbackProgress => ({
-    restored: journal.restores.map(({ write }) => toObjectRef(write.change.ref)),
+    restored: journal.restores.map(({ change }) => toObjectRef(change.ref)),
     seconds: Math.round(clock.now() - start) / 1000,
   })
   const skip = (cause: Problem): void => {
@@ -92,7 +92,7 @@ async function readLiveObjects(
         return { write, live: await api.get(write.change.ref) }
       } catch (error) {
         journal.failedRestores.push({
-          write,
+          change: write.change,
           problem: explainRejection(error, write.change, namespace),
         })
         return undefined

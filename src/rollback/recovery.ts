@@ -16,10 +16,10 @@ const DOWN_DEADLINE_MS = 10_000
 /** Returns a restored object in the form that the watcher takes, with its previous version's annotations. */
 export function toRecoveringObject(
   policy: ConflictPolicy,
-  { write, replaced, restored }: Restore,
+  { change, undone, replaced, restored }: Restore,
 ): AppliedObject {
-  const { change } = write
-  const previous = previousBodyOf(policy, write, replaced)
+  if (!undone) return { ...change, live: restored, before: replaced }
+  const previous = previousBodyOf(policy, undone, replaced)
   const { object, directives } = manifestOf({ ...previous, metadata: restored.metadata })
   const manifest = { ...change.manifest, object, directives: recoveryDirectives(directives, change) }
   return {

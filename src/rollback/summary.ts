@@ -33,7 +33,7 @@ export function rollbackFailure(
   const lines = writes.map(({ change }) => {
     const status = recovery.find(({ applied }) => applied.id === change.id)
     if (status) return { isHealthy: !status.problem, text: describeRestored(status) }
-    const failure = failedRestores.find(({ write }) => write.change.id === change.id)
+    const failure = failedRestores.find((failed) => failed.change.id === change.id)
     return { isHealthy: false, text: describeNotRestored(change, failure?.problem) }
   })
   for (const status of unhealthy) {

@@ -2,11 +2,11 @@ import { hasUnobservedGeneration, isConditionTrue } from '../health/core/status.
 import { controllerRevisionOf } from '../health/kinds/stateful-set.js'
 import { digString } from '../model/json.js'
 import type { LiveObject } from '../model/object.js'
-import type { ResolvedObject } from '../plan/plan.js'
+import type { AppliedObject } from '../watch/applied-object.js'
 import type { RolloutStatus } from '../watch/rollout-status.js'
 
 export interface StuckPod {
-  statefulSet: ResolvedObject
+  statefulSet: AppliedObject
   pod: LiveObject
   /** The pod has a fault and blocks the rollout. Otherwise the rollout may still continue by itself. */
   isCertainlyBlocking: boolean
@@ -35,8 +35,8 @@ export function findStuckPods({ applied, live, findings }: RolloutStatus): Stuck
  * With `podManagementPolicy: Parallel`, the controller replaces an unready pod by itself, unless the
  * cluster enforces `maxUnavailable` for StatefulSets. Deleting the pod is worth trying, but not required.
  */
-export function replacesUnreadyPods({ manifest }: ResolvedObject): boolean {
-  return digString(manifest.object, 'spec', 'podManagementPolicy') === 'Parallel'
+export function replacesUnreadyPods({ live }: AppliedObject): boolean {
+  return digString(live, 'spec', 'podManagementPolicy') === 'Parallel'
 }
 
 function updateRevisionOf(statefulSet?: LiveObject): string | undefined {

@@ -35,6 +35,7 @@ test('the result of a failed run shows the root cause and then the rollback', as
     ...containerLog,
     '',
     'Restored: Deployment/web, ConfigMap/settings. The previous version is serving, 3 of 3 ready.',
+    'Left in place: Job/migrate.',
   ])
 })
 

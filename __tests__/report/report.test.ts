@@ -117,5 +117,9 @@ test('a run that could not start still has a report', () => {
 
 test('the report matches the stored sample of format version 1', async () => {
   const stored = readFileSync(new URL('samples/report-v1.json', import.meta.url), 'utf8')
-  expect(JSON.parse(JSON.stringify((await rolledBackRun()).report))).toEqual(JSON.parse(stored))
+  const addedFields = { leftInPlace: [ref('Job', 'migrate')] }
+  expect(JSON.parse(JSON.stringify((await rolledBackRun()).report))).toEqual({
+    ...JSON.parse(stored),
+    ...addedFields,
+  })
 })

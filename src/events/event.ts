@@ -49,6 +49,8 @@ type ObjectEvent =
   | { type: 'state'; note: Note & ObjectLocation; state: State; quiet?: boolean }
   | ({ type: 'restored' } & ObjectLocation)
   | ({ type: 'pruned' } & ObjectLocation)
+  /** Adds to what a failed run leaves behind. Objects that it changed and did not restore need no event. */
+  | { type: 'left-in-place'; object: ObjectRef; remark: string }
 
 type RollbackEvent = RollbackProgress &
   (

@@ -11,7 +11,14 @@ const STATE_MESSAGES = { resolved: 'not reached', applied: 'applied', pruned: 'p
 const ROLLBACK_INTERRUPTED: Note = { message: 'The rollback was interrupted.' }
 
 export function emptyResult(): RunResult {
-  return { objects: new Map(), errors: [], warnings: [], notices: [], retries: 0 }
+  return {
+    objects: new Map(),
+    errors: [],
+    warnings: [],
+    notices: [],
+    retries: 0,
+    leftInPlace: new Map(),
+  }
 }
 
 /** Returns the result of a run that had these events. */
@@ -85,6 +92,9 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
     case 'pruned':
       setAction(event, 'Pruned')
       setState(stateNoteOf(event), 'Skipped')
+      break
+    case 'left-in-place':
+      result.leftInPlace.set(objectIdOf(event.object), { ...event.object, remark: event.remark })
       break
 
     case 'rollback-progress':

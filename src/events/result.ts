@@ -1,5 +1,5 @@
 import { isCustomResource, isWorkload } from '../model/kinds.js'
-import { type ObjectId, objectIdOf } from '../model/object.js'
+import { type ObjectId, objectIdOf, type ObjectRef } from '../model/object.js'
 import type { Action, Mode, Phase, RollbackResult, State } from '../model/outcome.js'
 import { isTimeout, type Note, type ObjectLocation, type Problem } from '../model/problem.js'
 import type { ErrorContext, RollbackProgress, Target } from './event.js'
@@ -20,6 +20,12 @@ export interface RunError extends Pick<ErrorContext, 'unrelatedToChange'> {
   problem: Problem
   /** It occurred after a rollback had started. */
   duringRollback?: boolean
+}
+
+/** An object that a run which did not complete leaves behind. */
+export interface LeftObject extends ObjectRef {
+  /** A few words on its state, such as "suspended until the next deploy". */
+  remark?: string
 }
 
 export interface RollbackStatus extends RollbackProgress {
@@ -45,6 +51,8 @@ export interface RunResult {
   notices: Note[]
   retries: number
   rollback?: RollbackStatus
+  /** Only those that an event has named. `objectsLeftInPlace` returns them all. */
+  leftInPlace: Map<ObjectId, LeftObject>
   revision?: number
   url?: string
 }
@@ -66,6 +74,15 @@ export function hasChangedObjects({ objects }: RunResult): boolean {
 /** Whether the run changed objects, and did not roll those changes back. */
 export function hasLeftChanges(result: RunResult): boolean {
   return hasChangedObjects(result) && result.rollback?.result !== 'Succeeded'
+}
+
+/** What a run that did not complete has neither restored nor deleted. Objects with a remark come first. */
+export function objectsLeftInPlace(result: RunResult): LeftObject[] {
+  if (hasSucceeded(result) || result.mode === 'plan') return []
+  const changed = [...result.objects]
+    .filter(([id, object]) => isChanged(object) && !result.leftInPlace.has(id))
+    .filter(([, { action }]) => action !== 'Restored' && action !== 'Pruned')
+  return [...result.leftInPlace.values(), ...changed.map(([, { object }]) => object)]
 }
 
 /** The errors, worst first, and the earliest first among equals. The first is the run's root cause. */

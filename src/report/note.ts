@@ -1,5 +1,10 @@
 import { describeObject } from '../model/object.js'
-import { type Evidence, messageWithDetail, type Note, type SourcePosition } from '../model/problem.js'
+import {
+  type Evidence,
+  messageWithDetail,
+  type Note,
+  type SourcePosition,
+} from '../model/problem.js'
 import { firstLines, oneLine } from '../model/sanitize.js'
 
 /** Converts an absolute path to the form that the user knows, such as a path in the repository. */

@@ -15,6 +15,7 @@ import type { Report } from './report.js'
 import {
   omitRepeatedDetail,
   formatHeadline,
+  formatLeftInPlace,
   formatRollback,
   formatActionCounts,
 } from './result-text.js'
@@ -68,15 +69,14 @@ export function formatResult(report: Report, style: TextStyle): string[] {
   const { phase, errors, rollback } = report
   const shownErrors = errors.slice(0, MAX_ERRORS_SHOWN)
   const omitted = errors.length - MAX_ERRORS_SHOWN
+  const rollbackLines = rollback
+    ? formatRollback(omitRepeatedDetail(rollback, shownErrors, MAX_DETAIL_LINES))
+    : []
   const paragraphs: Line[][] = [
     [{ text: formatHeadline(report), colour: phase === 'Completed' ? 'green' : 'red' }],
     ...shownErrors.map((error) => formatError(error, style)),
     omitted > 0 ? [{ text: `… and ${pluralize(omitted, 'more error')}, shown above.` }] : [],
-    rollback
-      ? formatRollback(omitRepeatedDetail(rollback, shownErrors, MAX_DETAIL_LINES)).map((text) => ({
-          text,
-        }))
-      : [],
+    [...rollbackLines, formatLeftInPlace(report)].flatMap((text) => (text ? { text } : [])),
     phase === 'Completed' ? formatSuccess(report) : [],
   ]
   const lines = paragraphs.flatMap((paragraph) =>

@@ -1,6 +1,13 @@
 import type { Target, TimedEvent } from '../events/event.js'
 import { foldEvents } from '../events/fold.js'
-import { hasChangedObjects, phaseOf, rankedProblems, type RunResult } from '../events/result.js'
+import {
+  hasChangedObjects,
+  type LeftObject,
+  objectsLeftInPlace,
+  phaseOf,
+  rankedProblems,
+  type RunResult,
+} from '../events/result.js'
 import { describeObject, type ObjectRef } from '../model/object.js'
 import type { Mode, Phase, RollbackResult } from '../model/outcome.js'
 import type { FailureReason, Note, Problem } from '../model/problem.js'
@@ -32,6 +39,8 @@ export interface Report {
   failure?: { reason: FailureReason; message: string }
   /** Undefined if no rollback started. */
   rollback?: RollbackReport
+  /** What a run that did not complete leaves behind. Undefined if there is nothing. */
+  leftInPlace?: LeftObject[]
   changed: boolean
   revision?: number
   url?: string
@@ -51,6 +60,7 @@ export function buildReport(events: readonly TimedEvent[], duration: number): Re
   const { mode, target, revision, url, warnings, notices, retries } = result
   const errors = rankedProblems(result)
   const rollback = toRollbackReport(result)
+  const leftInPlace = objectsLeftInPlace(result)
   const phase = phaseOf(result)
   const counts = { errors: errors.length, warnings: warnings.length, retries }
   return {
@@ -61,6 +71,7 @@ export function buildReport(events: readonly TimedEvent[], duration: number): Re
     status: formatStatus(phase, counts, rollback),
     failure: errors[0] && toFailure(errors[0]),
     rollback,
+    leftInPlace: leftInPlace.length > 0 ? leftInPlace : undefined,
     changed: hasChangedObjects(result),
     revision,
     url,

@@ -73,3 +73,12 @@ export function formatRollback({ restored, message, detail = '' }: RollbackRepor
     ...firstLines(detail, 20),
   ]
 }
+
+/** Formats `Left in place: Job/migrate (not stopped), Service/web.` Empty if the run leaves nothing behind. */
+export function formatLeftInPlace({ leftInPlace }: Report): string {
+  if (!leftInPlace) return ''
+  const names = leftInPlace.map(
+    ({ kind, name, remark }) => `${kind}/${name}${remark ? ` (${remark})` : ''}`,
+  )
+  return oneLine(`Left in place: ${formatList(names, 20)}.`, 2000)
+}

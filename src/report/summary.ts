@@ -29,6 +29,7 @@ import { renderTimeline } from './timeline.js'
 import {
   omitRepeatedDetail,
   formatHeadline,
+  formatLeftInPlace,
   formatRollback,
   formatActionCounts,
 } from './result-text.js'
@@ -90,6 +91,7 @@ function renderResult(report: Report, shortenPath: ShortenPath, budgetBytes: num
     collapsible(pluralize(collapsed.length, 'more error'), renderErrors(collapsed, budgetBytes)),
     rollback &&
       renderRollback(omitRepeatedDetail(rollback, expanded, MAX_DETAIL_LINES), budgetBytes),
+    escapeInline(formatLeftInPlace(report)),
     errors.length === 0 && escapeInline(formatActionCounts(report)),
     errors.length === 0 && url && renderUrl(url),
   )

@@ -16,7 +16,11 @@ const name = 'settings'
 
 test.each<[string, LiveObject, boolean]>([
   ['a workload that refers to it', deployment({ configMapRef: { name } }), true],
-  ['a workload with an optional reference', deployment({ configMapRef: { name, optional: true } }), true],
+  [
+    'a workload with an optional reference',
+    deployment({ configMapRef: { name, optional: true } }),
+    true,
+  ],
   ['a workload that refers to another', deployment({ configMapRef: { name: 'other' } }), false],
   ['a workload that refers to a Secret of that name', deployment({ secretRef: { name } }), false],
   ['a workload in another namespace', deployment({ configMapRef: { name } }, 'other'), false],

@@ -30,6 +30,7 @@ export interface FailedRestore {
 export class Journal {
   readonly restores: Restore[] = []
   readonly failedRestores: FailedRestore[] = []
+  readonly suspendedJobs = new Set<ObjectId>()
   readonly #writes = new Map<ObjectId, [Write, ...Write[]]>()
 
   record(write: Write): void {

@@ -8,6 +8,7 @@ import { Reporter } from '../events/reporter.js'
 import type { ExecutorContext } from '../executor/context.js'
 import { execute } from '../executor/executor.js'
 import { waitDeletingStuckPods } from '../executor/stuck-pods.js'
+import { suspendUnstartedJobs } from '../executor/suspend-jobs.js'
 import { idsOf, locationOf } from '../plan/plan.js'
 import type { Problem } from '../model/problem.js'
 import { isRestorable } from '../rollback/decision.js'
@@ -25,13 +26,15 @@ type RollbackContext = RunContext & ExecutorContext
 /** A rollback gets the whole `timeout` again, because the deploy may have used all of its own. */
 export async function rollBack(deploy: RollbackContext): Promise<void> {
   const { clock, settings, journal, reporter, result } = deploy
+  // This comes first, because restoring config can be what lets a waiting Job start.
+  await suspendUnstartedJobs(deploy)
   const writes = journal.netWrites.filter(isRestorable)
   if (writes.length > 0) {
     await withDeadline(deploy, clock.now() + settings.timeout, (context) =>
       undoWrites({ ...deploy, ...context }, writes),
     )
   }
-  if (result.rollback?.result !== 'None') warnAboutUnrestoredWrites(reporter, journal.netWrites)
+  if (result.rollback?.result !== 'None') warnAboutUnrestoredWrites(reporter, journal)
 }
 
 async function undoWrites(context: RollbackContext, writes: readonly Write[]): Promise<void> {

@@ -5,6 +5,7 @@ import { Journal } from '../apply/journal.js'
 import { hasSucceeded } from '../events/result.js'
 import type { ExecutorContext } from '../executor/context.js'
 import { execute } from '../executor/executor.js'
+import { withJobsSuspendedOnFailure } from '../executor/suspend-jobs.js'
 import type { Manifest } from '../model/manifest.js'
 import { isKind, isNewNamespace, type Plan, type ResolvedObject } from '../plan/plan.js'
 import { prepareDesiredObjects } from '../planner/desired.js'
@@ -85,7 +86,15 @@ async function planDeploy(
 }
 
 /** Runs a strategy's steps, and rolls back if the errors call for it. */
-export async function rollOut(
+export function rollOut(
+  context: DeployContext,
+  steps: readonly Step[],
+  objects: readonly ResolvedObject[],
+): Promise<void> {
+  return withJobsSuspendedOnFailure(context, () => executeOrRollBack(context, steps, objects))
+}
+
+async function executeOrRollBack(
   context: DeployContext,
   steps: readonly Step[],
   objects: readonly ResolvedObject[],

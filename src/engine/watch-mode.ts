@@ -2,7 +2,12 @@ import type { Reporter } from '../events/reporter.js'
 import { positionOf } from '../manifests/position.js'
 import type { Manifest } from '../model/manifest.js'
 import { idsOf, type ObjectSnapshot } from '../plan/plan.js'
-import { contentDriftProblem, imageDriftProblem, notDeployedProblem } from '../planner/drift.js'
+import {
+  contentDriftProblem,
+  imageDriftProblem,
+  notDeployedProblem,
+  suspendedJobProblem,
+} from '../planner/drift.js'
 import { resolveObjects } from '../planner/resolve.js'
 import { takeSnapshot } from '../planner/snapshot.js'
 import { Release } from '../release/release.js'
@@ -51,7 +56,9 @@ function verifyDeployed(
   const live = snapshot.before
   const drift = live && contentDriftProblem(snapshot, live)
   const problem = live
-    ? (imageDriftProblem(snapshot, live) ?? (strict ? drift : undefined))
+    ? (imageDriftProblem(snapshot, live) ??
+      suspendedJobProblem(snapshot, live) ??
+      (strict ? drift : undefined))
     : notDeployedProblem(snapshot)
   if (problem) reporter.error(problem, { state: 'Failed' })
   else if (drift) reporter.warning({ ...drift, reason: undefined })

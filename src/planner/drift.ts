@@ -1,6 +1,7 @@
 // Checks whether the cluster runs what the manifests say, without a dry run. `mode: watch` uses
 // this, because a dry run needs permission to write.
 import { findDifference } from '../apply/compare.js'
+import { isSuspendedByFailedRun } from '../apply/suspended-job.js'
 import { formatFieldPath } from '../manifests/field-path.js'
 import { findContainerImages } from '../manifests/containers.js'
 import { dig, type FieldPath } from '../model/json.js'
@@ -15,6 +16,17 @@ export function notDeployedProblem(object: ResolvedObject): Problem {
     reason: 'NotVerified',
     message: 'it is not in the cluster',
     next: 'deploy it first, or check the namespace and the context.',
+  }
+}
+
+/** Waiting for such a Job would end at once as `Suspended`, although its work was never done. */
+export function suspendedJobProblem(object: ResolvedObject, live: LiveObject): Problem | undefined {
+  if (!isSuspendedByFailedRun(live)) return undefined
+  return {
+    ...locationOf(object),
+    reason: 'NotVerified',
+    message: 'it has not run: its deploy ended before it started, and suspended it',
+    next: 'deploy again to run it.',
   }
 }
 

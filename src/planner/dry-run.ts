@@ -13,6 +13,7 @@ import { findDataProtection } from '../apply/protection.js'
 import { UNKNOWN_FIELD } from '../apply/rejection.js'
 import { withLiveReplicas } from '../apply/replicas.js'
 import { withExplicitServiceAccount } from '../apply/service-account.js'
+import { isSuspendedByFailedRun } from '../apply/suspended-job.js'
 import type { Api, WriteOptions } from '../cluster/api.js'
 import { ApiError, hasCode, ignoreCodes } from '../cluster/api-error.js'
 import { formatFieldPath } from '../manifests/field-path.js'
@@ -68,7 +69,8 @@ export async function dryRun(
     return await dryRunApply(context, object, hooks)
   } catch (error) {
     if (!(error instanceof ApiError)) throw error
-    if (before && recreate && error.reason === 'ImmutableField') return planRecreation(before)
+    const mayRecreate = recreate !== undefined || isSuspendedByFailedRun(before)
+    if (before && mayRecreate && error.reason === 'ImmutableField') return planRecreation(before)
 
     if (before && error.code === 422 && error.reason === 'InvalidManifest') {
       // Fields that were removed from the manifest stay until the object is adopted, which a dry

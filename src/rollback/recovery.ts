@@ -21,7 +21,11 @@ export function toRecoveringObject(
   if (!undone) return { ...change, live: restored, before: replaced }
   const previous = previousBodyOf(policy, undone, replaced)
   const { object, directives } = manifestOf({ ...previous, metadata: restored.metadata })
-  const manifest = { ...change.manifest, object, directives: recoveryDirectives(directives, change) }
+  const manifest = {
+    ...change.manifest,
+    object,
+    directives: recoveryDirectives(directives, change),
+  }
   return {
     id: change.id,
     ref: change.ref,

@@ -66,7 +66,9 @@ function describeRestored({ applied, problem, message }: RolloutStatus): string 
   const commands = problem.next?.startsWith('kubectl ')
     ? [problem.next]
     : [`kubectl describe ${target}`, ...undoCommands]
-  return [`${name} is restored, but not ready (${messageWithDetail(problem)})`, ...commands].join('\n  ')
+  return [`${name} is restored, but not ready (${messageWithDetail(problem)})`, ...commands].join(
+    '\n  ',
+  )
 }
 
 function describeUnchanged({ applied, problem, message }: RolloutStatus): string {

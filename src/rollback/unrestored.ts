@@ -1,4 +1,5 @@
-import type { Write } from '../apply/journal.js'
+import type { Journal, Write } from '../apply/journal.js'
+import { isSuspendedByFailedRun } from '../apply/suspended-job.js'
 import type { Reporter } from '../events/reporter.js'
 import { displayName, isKind, locationOf } from '../plan/plan.js'
 import { formatList } from '../model/text.js'
@@ -7,7 +8,8 @@ import { isRestorable } from './decision.js'
 const MAX_NAMES = 20
 
 /** Warns of the writes that a rollback does not undo. */
-export function warnAboutUnrestoredWrites(reporter: Reporter, writes: readonly Write[]): void {
+export function warnAboutUnrestoredWrites(reporter: Reporter, journal: Journal): void {
+  const writes = journal.netWrites
   const created = writes.filter(({ change }) => !change.before)
   if (created.length > 0) {
     reporter.warning(`Created by this run, and left for inspection: ${formatNames(created)}`)
@@ -27,7 +29,8 @@ export function warnAboutUnrestoredWrites(reporter: Reporter, writes: readonly W
   // A Job's effects matter only if other objects go back to their previous version.
   if (!writes.some(isRestorable)) return
   for (const { change } of writes) {
-    if (!isKind(change, 'Job.batch') || change.action === 'Configured') continue
+    if (!isKind(change, 'Job.batch') || journal.suspendedJobs.has(change.id)) continue
+    if (change.action === 'Configured' && !isSuspendedByFailedRun(change.before)) continue
     reporter.warning({
       ...locationOf(change),
       message: 'what this Job has done cannot be undone',

@@ -8,13 +8,14 @@ import { decidePruning, type PruneInput } from '../../src/release/prune-plan.js'
 const VERSIONS: Record<string, string> = {
   Deployment: 'apps/v1',
   Job: 'batch/v1',
+  PriorityClass: 'scheduling.k8s.io/v1',
   CustomResourceDefinition: 'apiextensions.k8s.io/v1',
   Widget: 'example.com/v1',
 }
 const RELEASES = 'stamp.kube-rollout/releases'
 const DEFAULTS = {
   releaseId: 'shop/ours',
-  mode: 'deploy',
+  isRollback: false,
   remaining: [],
   hasUnfinishedRun: false,
 } as const
@@ -114,13 +115,13 @@ test.each<[string, ExistingObject, Options, string]>([
   [
     'a Job in a rollback',
     existing('Job'),
-    { mode: 'rollback' },
+    { isRollback: true },
     'kept: it is excluded from rollbacks',
   ],
   [
     'a prunable PVC in a rollback',
     existing('PersistentVolumeClaim', ALLOWED),
-    { mode: 'rollback' },
+    { isRollback: true },
     'kept: it is excluded from rollbacks',
   ],
 ])('pruning %s', (_, object, options, decision) => {
@@ -158,6 +159,35 @@ test.each<[string, ExistingObject, string]>([
   ],
 ])('pruning %s while another object remains (%#)', (what, remaining, decision) => {
   expect(decisionFor(existing(what, ALLOWED), { remaining: [remaining] })).toBe(decision)
+})
+
+test.each<[string, object]>([
+  ['Secret', { volumes: [{ csi: { nodePublishSecretRef: { name: 'old' } } }] }],
+  ['Secret', { volumes: [{ cephfs: { secretRef: { name: 'old' } } }] }],
+  ['ServiceAccount', { serviceAccount: 'old' }],
+  ['PriorityClass/old/', { priorityClassName: 'old' }],
+])('a %s is kept for the pod spec %j', (what, pod) => {
+  expect(decisionFor(existing(what), { remaining: [workloadUsing(pod)] })).toBe(USED)
+})
+
+test('an object that owns a PVC is kept, and so is its config', () => {
+  const owner = workloadUsing(envFrom({ name: 'old' }))
+  const ownedPvcs = new Map([[owner.id, [existing('PersistentVolumeClaim/data').live]]])
+  expect(decisionFor(owner, { ownedPvcs })).toContain('would delete its PVCs (data)')
+  expect(decisionFor(existing('ConfigMap'), { ownedPvcs, alsoRemoved: [owner] })).toBe(USED)
+})
+
+test('running work keeps what it needs, directly or not, unless it is pruned too', () => {
+  const account = existing('ServiceAccount')
+  account.live.imagePullSecrets = [{ name: 'old' }]
+  const owner = existing('Job/tonight')
+  const runningWork = [{ lineage: ['Pod/shop/p', owner.id], needs: [account.id], reason: 'in use' }]
+
+  expect(decisionFor(account, { runningWork })).toBe('kept: in use')
+  expect(decisionFor(existing('Secret'), { runningWork, alsoRemoved: [account] })).toBe(
+    'kept: ServiceAccount shop/old still uses it',
+  )
+  expect(decisionFor(account, { runningWork, alsoRemoved: [owner] })).toBe('pruned')
 })
 
 test('config is kept for a protected workload, but not for one that is pruned too', () => {

@@ -1,39 +1,59 @@
 // Decides what to do with each recorded member that is no longer in the manifests. It writes nothing.
+import { ownedPvcReader } from '../apply/owned-pvcs.js'
+import { findPruneProtection, isExcludedFromRollback } from '../apply/protection.js'
 import { stampedReleasesOf } from '../apply/stamps.js'
 import { type Api, toObjectRef } from '../cluster/api.js'
-import { ApiError } from '../cluster/api-error.js'
 import type { Discovery } from '../cluster/discovery.js'
 import type { Reporter } from '../events/reporter.js'
 import { manifestOf } from '../manifests/directives.js'
-import { type ObjectId, objectIdOf, type ObjectRef } from '../model/object.js'
-import type { Mode } from '../model/outcome.js'
-import { type ExistingObject, idsOf, resolvedObject, type ResolvedObject } from '../plan/plan.js'
-import { ProblemError } from '../model/problem.js'
+import { type KubeObject, type ObjectId, objectIdOf, type ObjectRef } from '../model/object.js'
+import {
+  type ExistingObject,
+  idsOf,
+  isKind,
+  resolvedObject,
+  type ResolvedObject,
+} from '../plan/plan.js'
 import { registerSecret } from '../redact/register-secret.js'
 import type { Settings } from '../settings/settings.js'
-import { dependentFinder, findOwnProtection } from './prune-protection.js'
+import {
+  describeHolder,
+  findHolder,
+  type MembersByRelease,
+  readOtherReleases,
+} from './other-releases.js'
+import { findNeededObjects, type KeptObject } from './prune-protection.js'
+import { readRunningWork, type RunningWork } from './prune-running-work.js'
 import type { RecordedMember } from './record.js'
 import type { Release } from './release.js'
-import { ReleaseStore } from './store.js'
 
 export interface PrunePlan {
   toDelete: ExistingObject[]
-  toKeep: { object: ExistingObject; reason: string }[]
+  toKeep: KeptObject[]
   /** Members to remove from the record without deleting them: they are gone, or are someone else's. */
   toRemoveFromRecord: ObjectRef[]
 }
 
-/** Everything that the decision depends on. */
-export interface PruneInput {
-  /** The members that are no longer in the manifests. `object` is missing if it is not in the cluster. */
-  removed: { member: RecordedMember; object?: ExistingObject }[]
-  /** The members of the other releases that have applied those objects. Undefined for an unreadable record. */
-  otherReleases: Map<string, Set<ObjectId> | undefined>
+export interface DeletionRequest {
+  /** The members to delete, unless something protects them. */
+  removed: readonly RecordedMember[]
+  /** The objects that stay. What they need is kept. */
   remaining: readonly ResolvedObject[]
+  /** Also keeps the objects that are excluded from rollbacks. */
+  isRollback: boolean
+}
+
+/** Everything that the decision depends on. */
+export interface PruneInput extends Omit<DeletionRequest, 'removed'> {
+  /** `object` is missing if the member is not in the cluster. */
+  removed: { member: RecordedMember; object?: ExistingObject }[]
+  /** The other releases that have applied those objects. */
+  otherReleases: MembersByRelease
   releaseId: string
-  mode: Mode
   /** An earlier run did not complete, and may still be running. */
   hasUnfinishedRun: boolean
+  ownedPvcs?: Map<ObjectId, KubeObject[]>
+  runningWork?: RunningWork[]
 }
 
 export interface PruneContext {
@@ -43,39 +63,16 @@ export interface PruneContext {
   settings: Pick<Settings, 'mode'>
 }
 
-/** Reads the removed members, decides which to delete, and reports a notice for each that is kept. */
+/** Decides which of the removed members to delete, and reports a notice for each that is kept. */
 export async function planPruning(
   context: PruneContext,
   release: Release,
   members: readonly ResolvedObject[],
 ): Promise<PrunePlan> {
-  const removed = await Promise.all(
-    removedMembersOf(release, members).map(async (member) => ({
-      member,
-      object: await readMember(context, member),
-    })),
-  )
-  const otherIds = new Set(
-    removed.flatMap(({ object }) => (object ? stampedReleasesOf(object.live) : [])),
-  )
-  otherIds.delete(release.id)
-  const otherReleases = await Promise.all(
-    [...otherIds].map(async (id) => [id, await readMemberIds(context.api, id)] as const),
-  )
-
-  // The record counts as a remaining object, so that the namespace that holds it is not pruned.
-  const { ref } = release.store
-  const record = resolvedObject(
-    ref,
-    manifestOf({ apiVersion: 'v1', kind: 'Secret', metadata: { name: ref.name } }),
-  )
-  const plan = decidePruning({
-    removed,
-    otherReleases: new Map(otherReleases),
-    remaining: [...members, record],
-    releaseId: release.id,
-    mode: context.settings.mode,
-    hasUnfinishedRun: release.initialRecord.unsettledBy !== undefined,
+  const plan = await planDeletions(context, release, {
+    removed: removedMembersOf(release, members),
+    remaining: members,
+    isRollback: context.settings.mode === 'rollback',
   })
   for (const { object, reason } of plan.toKeep) {
     context.reporter.notice({ object: toObjectRef(object.ref), message: `not pruned: ${reason}` })
@@ -83,46 +80,85 @@ export async function planPruning(
   return plan
 }
 
-export function decidePruning({
-  removed,
-  otherReleases,
-  remaining,
-  releaseId,
-  mode,
-  hasUnfinishedRun: isUnsettled,
-}: PruneInput): PrunePlan {
-  const plan: PrunePlan = { toDelete: [], toKeep: [], toRemoveFromRecord: [] }
-  const candidates: ExistingObject[] = []
-  for (const { member, object } of removed) {
-    if (!object) {
-      const mayBeAboutToBeCreated = isUnsettled && !member.uid
-      if (!mayBeAboutToBeCreated) plan.toRemoveFromRecord.push(member)
-      continue
-    }
-    const releases = stampedReleasesOf(object.live)
-    // A member is recorded before it is written, so only the stamp proves that this release applied it.
-    const isOurs =
-      releases.includes(releaseId) && [undefined, object.live.metadata.uid].includes(member.uid)
-    const others = releases.filter((id) => id !== releaseId)
-    const otherOwner = others.find((id) => otherReleases.get(id)?.has(objectIdOf(member)))
-    const unreadable = others.find((id) => !otherReleases.get(id))
-    const reason =
-      (isOurs ? undefined : 'this release did not apply the live object') ??
-      (otherOwner && `it belongs to release ${otherOwner}`) ??
-      (unreadable && `it may belong to release ${unreadable}, whose record could not be read`) ??
-      findOwnProtection(object, mode)
-    if (reason) plan.toKeep.push({ object, reason })
-    else candidates.push(object)
-    if (!isOurs || otherOwner) plan.toRemoveFromRecord.push(member)
+/** Reads the members, and applies every protection of pruning to them. It reports nothing. */
+export async function planDeletions(
+  context: PruneContext,
+  release: Release,
+  { remaining, isRollback, ...request }: DeletionRequest,
+): Promise<PrunePlan> {
+  const { api, settings } = context
+  const removed = await Promise.all(
+    request.removed.map(async (member) => ({ member, object: await readMember(context, member) })),
+  )
+  const liveObjects = removed.flatMap(({ object }) => object?.live ?? [])
+  // The record counts as a remaining object, so that the namespace that holds it is not pruned.
+  const { ref } = release.store
+  const record = resolvedObject(
+    ref,
+    manifestOf({ apiVersion: 'v1', kind: 'Secret', metadata: { name: ref.name } }),
+  )
+  const input: PruneInput = {
+    removed,
+    otherReleases: await readOtherReleases(api, liveObjects, (id) => id !== release.id),
+    remaining: [...remaining, record],
+    releaseId: release.id,
+    isRollback,
+    hasUnfinishedRun: release.initialRecord.unsettledBy !== undefined,
   }
 
-  const findDependent = dependentFinder([...remaining, ...plan.toKeep.map(({ object }) => object)])
-  for (const object of candidates) {
-    const reason = findDependent(object)
-    if (reason) plan.toKeep.push({ object, reason })
-    else plan.toDelete.push(object)
+  // These take lists, so they are read only for the objects that nothing else protects.
+  const { toDelete } = decidePruning(input)
+  const readOwnedPvcs = ownedPvcReader(api)
+  const [ownedPvcs, work] = await Promise.all([
+    Promise.all(toDelete.map(async ({ id, live }) => [id, await readOwnedPvcs(live)] as const)),
+    readRunningWork(api, toDelete, remaining),
+  ])
+  const runningWork = settings.mode === 'plan' ? outlastingDeploy(work, remaining) : work
+  return decidePruning({ ...input, ownedPvcs: new Map(ownedPvcs), runningWork })
+}
+
+export function decidePruning(input: PruneInput): PrunePlan {
+  const { removed, otherReleases, remaining, releaseId, ownedPvcs, runningWork = [] } = input
+  const candidates: ExistingObject[] = []
+  const toKeep: KeptObject[] = []
+  const toRemoveFromRecord: ObjectRef[] = []
+  for (const { member, object } of removed) {
+    if (!object) {
+      const mayBeAboutToBeCreated = input.hasUnfinishedRun && !member.uid
+      if (!mayBeAboutToBeCreated) toRemoveFromRecord.push(member)
+      continue
+    }
+    const { id, live } = object
+    // A member is recorded before it is written, so only the stamp proves that this release applied it.
+    const isOurs =
+      stampedReleasesOf(live).includes(releaseId) &&
+      [undefined, live.metadata.uid].includes(member.uid)
+    const holder = findHolder(live, otherReleases)
+    const isExcluded = input.isRollback && isExcludedFromRollback(object)
+    const reason =
+      (isOurs ? undefined : 'this release did not apply the live object') ??
+      (holder && describeHolder(holder)) ??
+      (isExcluded ? 'it is excluded from rollbacks' : undefined) ??
+      findPruneProtection({ live, ownedPvcs: ownedPvcs?.get(id) })
+    if (reason) toKeep.push({ object, reason })
+    else candidates.push(object)
+    if (!isOurs || holder?.isCertain) toRemoveFromRecord.push(member)
   }
-  return plan
+
+  const staying = [...remaining, ...toKeep.map(({ object }) => object)]
+  const needed = findNeededObjects(candidates, staying, runningWork)
+  const neededIds = new Set(needed.map(({ object }) => object.id))
+  const toDelete = candidates.filter(({ id }) => !neededIds.has(id))
+  return { toDelete, toKeep: [...toKeep, ...needed], toRemoveFromRecord }
+}
+
+/** A plan still sees the pods that the deploy would replace before it prunes. A CronJob's are never replaced. */
+function outlastingDeploy(
+  work: readonly RunningWork[],
+  members: readonly ResolvedObject[],
+): RunningWork[] {
+  const replacing = new Set(idsOf(members.filter((member) => !isKind(member, 'CronJob.batch'))))
+  return work.filter(({ lineage }) => !lineage.some((id) => replacing.has(id)))
 }
 
 function removedMembersOf(release: Release, members: readonly ResolvedObject[]): RecordedMember[] {
@@ -145,18 +181,4 @@ async function readMember(
   const live = await api.get(ref)
   registerSecret(reporter.redactor, live)
   return live && { ...resolvedObject(ref, manifestOf(live)), live }
-}
-
-/** Returns undefined if the release's record cannot be read. */
-async function readMemberIds(api: Api, releaseId: string): Promise<Set<ObjectId> | undefined> {
-  const [namespace = '', name = ''] = releaseId.split('/')
-  try {
-    const { members } = await new ReleaseStore(namespace, name).read(api)
-    return new Set(members.map(objectIdOf))
-  } catch (error) {
-    if (api.signal.aborted || !(error instanceof ApiError || error instanceof ProblemError)) {
-      throw error
-    }
-    return undefined
-  }
 }

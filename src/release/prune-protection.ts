@@ -1,39 +1,53 @@
-// Reasons to keep an object that was removed from the manifests, instead of pruning it.
-import { findPruneProtection, isExcludedFromRollback } from '../apply/protection.js'
+// Keeps an object that was removed from the manifests, if something that stays still needs it.
 import type { ResourceRef } from '../cluster/api.js'
 import { qualifiedName } from '../cluster/resource.js'
-import { findConfigReferences } from '../health/core/config-references.js'
-import { findPodSpecPaths } from '../manifests/containers.js'
-import { dig, digList, digString } from '../model/json.js'
 import { CRD } from '../model/kinds.js'
-import { type KubeObject, objectIdOf } from '../model/object.js'
-import type { Mode } from '../model/outcome.js'
-import { displayName, type ExistingObject, isKind, type ResolvedObject } from '../plan/plan.js'
+import {
+  displayName,
+  type ExistingObject,
+  idsOf,
+  isKind,
+  type ResolvedObject,
+} from '../plan/plan.js'
+import { dependenciesOf } from './prune-dependencies.js'
+import type { RunningWork } from './prune-running-work.js'
 
-/** Returns why the object's own kind, annotations or owner protect it from pruning, if they do. */
-export function findOwnProtection(object: ExistingObject, mode: Mode): string | undefined {
-  if (mode === 'rollback' && isExcludedFromRollback(object)) return 'it is excluded from rollbacks'
-  return findPruneProtection({ live: object.live })
+export interface KeptObject {
+  object: ExistingObject
+  reason: string
 }
 
-/** Returns a function that says why one of the `remaining` objects needs an object, if one does. */
-export function dependentFinder(
+/** Returns the candidates that the `remaining` objects or running work need, directly or not. */
+export function findNeededObjects(
+  candidates: readonly ExistingObject[],
   remaining: readonly ResolvedObject[],
-): (object: ResolvedObject) => string | undefined {
-  const users = new Map(
-    remaining.flatMap((user) =>
-      podDependenciesOf(user.manifest.object).map(({ kind, name = '' }) => [
-        objectIdOf({ apiVersion: 'v1', kind, namespace: user.ref.namespace, name }),
-        user,
-      ]),
+  runningWork: readonly RunningWork[],
+): KeptObject[] {
+  const candidateIds = new Set(idsOf(candidates))
+  const reasons = new Map([
+    ...runningWork
+      .filter(({ lineage }) => !lineage.some((id) => candidateIds.has(id)))
+      .flatMap(({ needs, reason }) => needs.map((id) => [id, reason] as const))
+      .reverse(),
+    ...remaining.flatMap((user) =>
+      dependenciesOf(user.manifest.object, user.ref.namespace).map(
+        (id) => [id, `${displayName(user)} still uses it`] as const,
+      ),
     ),
-  )
-  return (object) => {
+  ])
+  const needed = candidates.flatMap((object) => {
     const contained = remaining.find(({ ref }) => deletionCascadesTo(object, ref))
-    if (contained) return `deleting it would also delete ${displayName(contained)}`
-    const user = users.get(object.id)
-    return user && `${displayName(user)} still uses it`
-  }
+    const reason = contained
+      ? `deleting it would also delete ${displayName(contained)}`
+      : reasons.get(object.id)
+    return reason ? { object, reason } : []
+  })
+  if (needed.length === 0) return []
+
+  // What is kept may need more, such as its Namespace, or a ServiceAccount's pull secret.
+  const kept = needed.map(({ object }) => object)
+  const others = candidates.filter((object) => !kept.includes(object))
+  return [...needed, ...findNeededObjects(others, kept, runningWork)]
 }
 
 function deletionCascadesTo(object: ResolvedObject, { namespace, resource }: ResourceRef): boolean {
@@ -42,28 +56,4 @@ function deletionCascadesTo(object: ResolvedObject, { namespace, resource }: Res
     (isKind(object, 'Namespace') && name === namespace) ||
     (isKind(object, CRD) && name === qualifiedName(resource))
   )
-}
-
-/**
- * Returns the objects that a workload's pods need in order to start. Running pods keep working
- * without them, so the deploy would complete, and only the next pod would fail.
- */
-function podDependenciesOf(workload: KubeObject): { kind: string; name?: string }[] {
-  return findPodSpecPaths(workload).flatMap((path) => {
-    const podSpec = dig(workload, ...path)
-    return [
-      ...findConfigReferences(podSpec).filter(
-        (use) => dig(podSpec, ...use.path.slice(0, -1), 'optional') !== true,
-      ),
-      { kind: 'ServiceAccount', name: digString(podSpec, 'serviceAccountName') },
-      ...digList(podSpec, 'imagePullSecrets').map((secret) => ({
-        kind: 'Secret',
-        name: digString(secret, 'name'),
-      })),
-      ...digList(podSpec, 'volumes').map((volume) => ({
-        kind: 'PersistentVolumeClaim',
-        name: digString(volume, 'persistentVolumeClaim', 'claimName'),
-      })),
-    ]
-  })
 }

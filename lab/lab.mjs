@@ -51,12 +51,15 @@ contexts: [{ name: lab, context: { cluster: lab, user: lab } }]
 `
 }
 
-/** Sends a request as the administrator, and returns the response as a stream. */
-export function openRequest(lab, method, path, body) {
+/**
+ * Sends a request as the administrator, and returns the response as a stream. `patchType` is the
+ * format of a PATCH request's body.
+ */
+export function openRequest(lab, method, path, body, patchType = 'merge-patch+json') {
   const payload = body === undefined ? '' : JSON.stringify(body)
   const headers = {
     authorization: `Bearer ${lab.token}`,
-    'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
+    'content-type': method === 'PATCH' ? `application/${patchType}` : 'application/json',
     'content-length': Buffer.byteLength(payload),
   }
   return new Promise((resolve, reject) => {
@@ -70,8 +73,8 @@ export function openRequest(lab, method, path, body) {
  * Calls the API as the administrator, which uses far less CPU than running kubectl. Returns the
  * parsed response body, or `undefined` for a 404.
  */
-export async function callApi(lab, method, path, body) {
-  const response = await openRequest(lab, method, path, body)
+export async function callApi(lab, method, path, body, patchType) {
+  const response = await openRequest(lab, method, path, body, patchType)
   const responseBody = await json(response)
   if (response.statusCode === 404) return undefined
   if (response.statusCode >= 400) throw new Error(`${method} ${path}: ${responseBody.message}`)

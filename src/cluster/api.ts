@@ -135,6 +135,16 @@ export class Api {
       .catch(ignoreCodes(404, 409))
   }
 
+  /** Deletes exactly this version of the object. Fails with a 409 if it has changed, or a 404 if it is gone. */
+  async deleteVersion(ref: ResourceRef, resourceVersion: string): Promise<void> {
+    await this.client.requestJson({
+      ...this.#buildRequest('delete', ref),
+      method: 'DELETE',
+      body: { preconditions: { resourceVersion } },
+      hasPrecondition: true,
+    })
+  }
+
   /** Lists every page. Each page is filtered with `keep` as it arrives, to limit memory use. */
   async list(
     query: Query,

@@ -35,6 +35,8 @@ export interface ClientOptions {
   clock: Clock
   random: Random
   reporter: Reporter
+  /** Awaited before each attempt at a write. It can delay the write, or prevent it by rejecting. */
+  beforeWrite?: (signal: AbortSignal) => Promise<void>
 }
 
 const ATTEMPT_TIMEOUT_MS = 35_000
@@ -59,6 +61,13 @@ export class Client {
   constructor(connection: Connection, options: ClientOptions) {
     this.#connection = connection
     this.#options = options
+  }
+
+  /** Returns a client for the same connection that has `beforeWrite`, and its own concurrency limit. */
+  withWriteGuard(beforeWrite: ClientOptions['beforeWrite']): Client {
+    const client = new Client(this.#connection, { ...this.#options, beforeWrite })
+    client.#contacted = this.#contacted
+    return client
   }
 
   /** Converts a timestamp from the cluster to local monotonic time, accurate to about a second. */
@@ -178,9 +187,10 @@ export class Client {
     attempt: (signal: AbortSignal) => Promise<T>,
   ): Promise<T> {
     const { clock } = this.#options
-    request.signal.throwIfAborted()
     const milliseconds = this.#contacted ? ATTEMPT_TIMEOUT_MS : FIRST_CONTACT_TIMEOUT_MS
     const isWrite = request.method !== 'GET' && !request.query?.dryRun
+    if (isWrite && this.#options.beforeWrite) await this.#options.beforeWrite(request.signal)
+    request.signal.throwIfAborted()
     const scope = createAbortScope(isWrite ? undefined : request.signal)
     const abortAfterGracePeriod = (): void =>
       schedule(clock, WRITE_GRACE_PERIOD_MS, scope.signal, () => scope.abort(request.signal.reason))

@@ -1,4 +1,4 @@
-// The release record and its revisions, including concurrent and interrupted runs.
+// The release record and its revisions, including interrupted runs and runs without the lock.
 import { randomBytes } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { gzipSync } from 'node:zlib'
@@ -7,8 +7,11 @@ import {
   apiGet,
   configMap,
   configMaps,
+  FORBIDDEN,
+  isLockRequest,
   jsonDocument,
   liveNames,
+  LOCK_NAME,
   pauseWrite,
   type ProxiedRequest,
   readReleaseRecord,
@@ -19,6 +22,7 @@ import {
 } from './support/index.js'
 
 const isRecordRequest = ({ path }: ProxiedRequest) => path.endsWith('/secrets/kube-rollout.shop')
+const isWriteBesidesLock = (request: ProxiedRequest) => request.isWrite && !isLockRequest(request)
 const version = (v: number) => configMap({ v: String(v) })
 
 /** Asserts that the only Secrets are the release record and the revision parts that it lists. */
@@ -41,7 +45,7 @@ scenario('each deploy with changes creates a revision, and the last five are kep
   const { kubeconfig, requests } = await t.faultProxy()
   const again = await t.given(version(6), RELEASE_WITH_PRUNE, { kubeconfig })
   expect(again.outputs).toMatchObject({ revision: '6', changed: 'false' })
-  expect(requests.filter(({ isWrite }) => isWrite)).toEqual([])
+  expect(requests.filter(isWriteBesidesLock)).toEqual([])
 
   const rejected = await t.deploy(configMap({ 'not a key': '' }), RELEASE)
   expect(rejected.outputs).toMatchObject({ 'failure-reason': 'InvalidManifest', revision: '6' })
@@ -77,6 +81,22 @@ scenario(
   },
 )
 
+scenario('deploying the live revision again stores it again if it has lost a part', async (t) => {
+  await t.given(version(1), RELEASE)
+  const [lost] = (await readReleaseRecord(t)).revisions
+  await t.kubectl(`delete secret/kube-rollout.shop.${lost.id}.0`)
+
+  const run = await t.given(version(1), RELEASE)
+
+  expect(run.outputs).toMatchObject({ status: 'Completed', revision: '1', changed: 'false' })
+  expect(run.log).toContain('Revision 1 was stored again')
+  expect((await readReleaseRecord(t)).revisions).toEqual([{ ...lost, id: expect.any(String) }])
+  await expectNoOrphans(t)
+  await t.given(version(2), RELEASE)
+  await t.given(undefined, { ...RELEASE, mode: 'rollback' })
+  expect((await t.get('configmap/settings')).data).toEqual({ v: '1' })
+})
+
 scenario(
   'a record that is damaged or has a newer format is rejected before any write',
   async (t) => {
@@ -95,11 +115,11 @@ scenario(
         `${t.namespace}/kube-rollout.shop ${expectedText}`,
       )
     }
-    expect(requests.filter(({ isWrite }) => isWrite)).toEqual([])
+    expect(requests.filter(isWriteBesidesLock)).toEqual([])
   },
 )
 
-scenario('a killed run leaves no lock, and the next run cleans up what it created', async (t) => {
+scenario('the lock of a killed run expires, and the next run cleans up after it', async (t) => {
   await t.given(configMaps('kept'), RELEASE)
   const proxy = await pauseWrite(t, isRecordRequest, 2)
   const killed = t.start(configMaps('kept', 'made'), RELEASE, proxy)
@@ -107,7 +127,8 @@ scenario('a killed run leaves no lock, and the next run cleans up what it create
   killed.child.kill('SIGKILL')
   expect((await killed.done).outputs.phase).toBe('InProgress')
   expect(await liveNames(t, 'configmaps')).toEqual(['kept', 'made'])
-  expect(await liveNames(t, 'secrets')).toHaveLength(3)
+  expect(await liveNames(t, 'secrets')).toHaveLength(4)
+  expect(await liveNames(t, 'secrets')).toContain(LOCK_NAME)
 
   const next = await t.given(configMaps('kept', 'next'), RELEASE_WITH_PRUNE)
 
@@ -117,13 +138,16 @@ scenario('a killed run leaves no lock, and the next run cleans up what it create
 })
 
 scenario(
-  'a run that another run overtakes still records its revision, but prunes nothing',
+  'a run that is overtaken by a run without the lock records its revision, but prunes nothing',
   async (t) => {
     await t.given(configMaps('old'), RELEASE)
     const proxy = await pauseWrite(t, isRecordRequest, 2)
     const slow = t.start(configMaps('slow'), RELEASE_WITH_PRUNE, proxy)
     await proxy.paused()
-    await t.given(configMaps('old', 'fast'), RELEASE)
+    const withoutLock = await t.faultProxy((request) =>
+      isLockRequest(request) ? FORBIDDEN : undefined,
+    )
+    await t.given(configMaps('old', 'fast'), RELEASE, withoutLock)
     proxy.resume()
     const { outputs, log } = await slow.done
 

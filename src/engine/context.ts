@@ -3,7 +3,9 @@ import type { Client } from '../cluster/client.js'
 import { Discovery } from '../cluster/discovery.js'
 import { withTimeLimit } from '../model/abort.js'
 import { formatDuration } from '../model/duration.js'
+import type { Manifest } from '../model/manifest.js'
 import { ProblemError } from '../model/problem.js'
+import type { ReleaseLock } from '../release/lock.js'
 import type { Settings } from '../settings/settings.js'
 import type { Runtime } from './runtime.js'
 
@@ -21,7 +23,12 @@ export interface RunContext extends Runtime {
   discovery: Discovery
   /** The deadline on the monotonic clock. */
   endsAt: number
+  /** Set in the modes that write to a release. */
+  lock?: ReleaseLock
 }
+
+/** Runs one mode, such as `deploy` or `plan`. */
+export type ModeRunner = (context: RunContext, manifests: Manifest[]) => Promise<void>
 
 export function timeoutError(timeout: number, detail?: string): ProblemError {
   return new ProblemError({

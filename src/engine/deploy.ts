@@ -1,6 +1,6 @@
 // A whole deploy, in order: plan, choose the steps, run them, roll back if the result calls for it,
 // record the revision, and prune. Each part emits events, which update `context.result`, and later
-// decisions read that result.
+// decisions read that result. With a release, all of it runs under the lock: see release-lock.ts.
 import { Journal } from '../apply/journal.js'
 import { hasSucceeded } from '../events/result.js'
 import type { ExecutorContext } from '../executor/context.js'
@@ -12,7 +12,7 @@ import { prepareDesiredObjects } from '../planner/desired.js'
 import { createPlan } from '../planner/create-plan.js'
 import { resolveObjects } from '../planner/resolve.js'
 import { planPruning } from '../release/prune-plan.js'
-import { Release } from '../release/release.js'
+import { OutdatedPlanError, Release } from '../release/release.js'
 import { needsRollback } from '../rollback/decision.js'
 import { pruneStrategy } from '../strategy/prune.js'
 import { type DeployStrategy, rollingStrategy } from '../strategy/rolling.js'
@@ -30,7 +30,8 @@ export interface DeployRequest {
   objects: readonly ResolvedObject[]
   /** The release's objects afterwards: `objects`, and those that `mode: rollback` leaves alone. */
   members: readonly ResolvedObject[]
-  release?: Release
+  /** The record may still be being read, because planning does not need it. */
+  release?: Release | Promise<Release | undefined>
   strategy: DeployStrategy
 }
 
@@ -38,21 +39,28 @@ const MAX_RECORDING_MS = 120_000
 
 /** `mode: deploy`. */
 export async function runDeployMode(context: RunContext, manifests: Manifest[]): Promise<void> {
-  const [objects, release] = await Promise.all([
-    resolveObjects(context, manifests),
-    Release.read(context),
-  ])
-  await deploy(context, { objects, members: objects, release, strategy: rollingStrategy })
+  const release = Release.read(context)
+  // `deploy` awaits it, unless the objects cannot be resolved.
+  release.catch(() => undefined)
+  const objects = await resolveObjects(context, manifests)
+  const request = { objects, members: objects, release, strategy: rollingStrategy }
+
+  await deploy(context, request).catch((error: unknown) => {
+    if (!(error instanceof OutdatedPlanError)) throw error
+    context.reporter.info(error.message)
+    return deploy(context, { ...request, release: Release.read(context) })
+  })
 }
 
-export function deploy(
-  run: RunContext,
-  { objects, members, release, strategy }: DeployRequest,
-): Promise<void> {
+export function deploy(run: RunContext, request: DeployRequest): Promise<void> {
+  const { objects, members, strategy } = request
   return withWatcher(run, objects, async (watcher) => {
+    const [plan, release] = await Promise.all([
+      planDeploy({ ...run, watcher }, objects),
+      request.release,
+    ])
     const context = { ...run, watcher, release, journal: new Journal() }
 
-    const plan = await planDeploy(context, objects)
     const steps = strategy(plan, { releaseNamespace: release ? context.namespace : undefined })
     await rollOut(context, steps, objects)
 
@@ -66,7 +74,7 @@ export function deploy(
 
 /** Reads the live objects and dry-runs every manifest. It writes nothing, and throws if any is invalid. */
 async function planDeploy(
-  context: DeployContext,
+  context: RunContext & Pick<ExecutorContext, 'watcher'>,
   objects: readonly ResolvedObject[],
 ): Promise<Plan> {
   context.reporter.section('Checking')

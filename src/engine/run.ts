@@ -6,21 +6,22 @@ import type { Manifest } from '../model/manifest.js'
 import type { Mode } from '../model/outcome.js'
 import { ProblemError } from '../model/problem.js'
 import type { Settings } from '../settings/settings.js'
-import { type RunContext, timeoutError, withDeadline } from './context.js'
+import { type ModeRunner, timeoutError, withDeadline } from './context.js'
 import { runDeployMode } from './deploy.js'
 import { runPlanMode } from './plan-mode.js'
+import { withReleaseLock } from './release-lock.js'
 import { CANCELLED, reportException } from './report-error.js'
 import { runRestartMode } from './restart-mode.js'
 import { runRollbackMode } from './rollback-mode.js'
 import type { Runtime } from './runtime.js'
 import { runWatchMode } from './watch-mode.js'
 
-const MODES: Record<Mode, (context: RunContext, manifests: Manifest[]) => Promise<void>> = {
-  deploy: runDeployMode,
+const MODES: Record<Mode, ModeRunner> = {
+  deploy: withReleaseLock(runDeployMode),
   plan: runPlanMode,
   watch: runWatchMode,
-  restart: runRestartMode,
-  rollback: runRollbackMode,
+  restart: withReleaseLock(runRestartMode),
+  rollback: withReleaseLock(runRollbackMode),
 }
 
 /** The engine's entry point. It never rejects: everything that happens, including a bug, is an event. */

@@ -5,6 +5,8 @@ export interface Provenance {
   repository?: string
   commit?: string
   runUrl?: string
+  /** Who started the run. It is shown to runs that wait for this one, and is in no annotation. */
+  actor?: string
 }
 
 /**
@@ -15,7 +17,8 @@ export interface Provenance {
 export function readGitHubProvenance(env: Host['env']): Provenance {
   const { GITHUB_SERVER_URL: server, GITHUB_REPOSITORY: repository, GITHUB_RUN_ID: runId } = env
   const runUrl = server && repository && runId && `${server}/${repository}/actions/runs/${runId}`
-  return { repository, commit: env.GITHUB_SHA, runUrl }
+  const actor = env.GITHUB_TRIGGERING_ACTOR ?? env.GITHUB_ACTOR
+  return { repository, commit: env.GITHUB_SHA, runUrl, actor }
 }
 
 /** Detects GitHub Actions, GitLab CI or Jenkins, and reads the variables that it sets by default. */
@@ -23,7 +26,7 @@ export function detectProvenance(env: Host['env']): Provenance {
   if (env.GITHUB_ACTIONS) return omitEmptyFields(readGitHubProvenance(env))
   if (env.GITLAB_CI) {
     const { CI_PROJECT_PATH: repository, CI_COMMIT_SHA: commit, CI_JOB_URL: runUrl } = env
-    return omitEmptyFields({ repository, commit, runUrl })
+    return omitEmptyFields({ repository, commit, runUrl, actor: env.GITLAB_USER_LOGIN })
   }
   if (env.JENKINS_URL) {
     const repository = env.GIT_URL && parseRepositoryPath(env.GIT_URL)

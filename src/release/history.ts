@@ -57,7 +57,7 @@ export function liveRevision({ revisions, live }: ReleaseRecord): Revision | und
 /** Makes a revision the live one. The oldest are removed, except the one that a rollback would use. */
 export function withLiveRevision(record: ReleaseRecord, revision: Revision): ReleaseRecord {
   const { abandoned, ...live } = revision
-  const others = record.revisions.filter(({ id }) => id !== live.id)
+  const others = record.revisions.filter(({ number }) => number !== live.number)
   const all = [...others, live].sort((a, b) => a.number - b.number)
   const previous = lastGoodRevision(all, live.number - 1)
   const removed = all

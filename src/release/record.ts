@@ -1,6 +1,7 @@
 // The stored format of a release record, which docs/releases.md describes. Fields may be added,
 // because readers keep the fields that they do not know. Any other change needs a new version.
-import { gunzipSync, gzipSync } from 'node:zlib'
+import { pipeline } from 'node:stream/promises'
+import { createGunzip, gunzipSync, gzipSync } from 'node:zlib'
 import { dig, digNumber } from '../model/json.js'
 import type { KubeObject, ObjectRef } from '../model/object.js'
 import { ProblemError } from '../model/problem.js'
@@ -72,6 +73,15 @@ export function decodeObjects(bytes: Buffer, { number }: Revision): KubeObject[]
     message: `revision ${number} is damaged: a Secret that stored it was deleted or changed`,
     next: 'choose another revision with `revision`, or deploy its commit again.',
   })
+}
+
+/** Verifies the gzip checksum of a revision's parts, without keeping its objects in memory. */
+export async function isIntact(parts: readonly Buffer[]): Promise<boolean> {
+  if (parts.some(({ length }) => length === 0)) return false
+  return pipeline(parts, createGunzip().resume()).then(
+    () => true,
+    () => false,
+  )
 }
 
 /** Returns undefined for damaged data. */

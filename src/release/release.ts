@@ -26,6 +26,7 @@ import {
   withMembers,
   withoutMembers,
 } from './history.js'
+import type { ReleaseLock } from './lock.js'
 import type { ReleaseRecord, Revision } from './record.js'
 import { ReleaseStore } from './store.js'
 
@@ -35,6 +36,7 @@ export interface ReleaseContext {
   reporter: Reporter
   /** Aborts when the run is cancelled. */
   signal: AbortSignal
+  lock?: Pick<ReleaseLock, 'wasAcquired' | 'acquire'>
 }
 
 /** What a run deployed. */
@@ -50,9 +52,15 @@ export interface StoredRevision extends Revision {
   objects: KubeObject[]
 }
 
+/** The plan was made without the lock, and another run has written since. Only the namespace is applied. */
+export class OutdatedPlanError extends Error {
+  override message = 'Planning again, because another run has deployed this release meanwhile'
+}
+
 /**
  * Keeps a release's record up to date during one run: `begin` before the first write, `finish`
- * with the result, and `removeMembers` after pruning. There is no lock, but it detects overlapping runs.
+ * with the result, and `removeMembers` after pruning. It still notices other writers, because
+ * earlier versions of kube-rollout take no lock, and neither does a run that is not allowed to.
  */
 export class Release {
   /** `namespace/name`, as in the releases stamp. */
@@ -66,11 +74,8 @@ export class Release {
   #target?: StoredRevision
   /** The earlier run that had not finished, according to `unsettledBy`. */
   #previousRunId?: string
-  /** This run has set `unsettledBy`. */
-  #hasMarkedUnfinished = false
-  #sawOverlappingRun = false
-  /** The live revision at the end of `finish`. */
-  #finishedRevision?: number
+  /** The live revision, if this run deploys it again and it has lost a part. It never rejects. */
+  #damagedRevision?: Promise<Revision | undefined>
 
   private constructor(context: ReleaseContext, id: string, store: ReleaseStore) {
     this.id = id
@@ -78,7 +83,6 @@ export class Release {
     this.initialRecord = store.record
     this.#context = context
     this.#runId = randomHex(context.random, 12)
-    this.#previousRunId = store.record.unsettledBy
   }
 
   /** Reads the record and reports the live revision. Returns undefined if the run names no release. */
@@ -107,31 +111,33 @@ export class Release {
 
   /** Records the objects before they are written, so that a later run can prune what a killed run created. */
   async begin(api: Api, changes: readonly Change[]): Promise<void> {
-    const initial = this.initialRecord
+    await this.#acquireLockIfMissing(api)
     const target = this.#target
     const members = releaseMembersAmong(changes).map(({ ref, before, action }) => ({
       ...toObjectRef(ref),
       uid: action === 'Recreated' ? undefined : before?.metadata.uid,
     }))
-    // A different set of objects counts as an unfinished run even if it needs no write. Otherwise an
-    // overlapping deploy of the live revision could prune objects that this run includes.
-    this.#hasMarkedUnfinished =
-      changes.some(({ action }) => action !== 'Unchanged') ||
-      (target?.digest ?? revisionDigest(manifestObjectsOf(changes))) !==
-        liveRevision(initial)?.digest
+    const live = liveRevision(this.initialRecord)
+    const digest = target?.digest ?? revisionDigest(manifestObjectsOf(changes))
+    const isRedeploy = live?.digest === digest
+    // The parts are checked during the rollout, to save time.
+    if (isRedeploy && !target) {
+      this.#damagedRevision = this.store
+        .isDamaged(api, live)
+        .then((isDamaged) => (isDamaged ? live : undefined))
+    }
+    // A different set of objects counts as an unfinished run even if it needs no write, because the
+    // live revision then does not describe the release.
+    const isUnfinished = !isRedeploy || changes.some(({ action }) => action !== 'Unchanged')
 
     await this.store.update(api, (record) => {
       // If the record has our id already, this is a retry of an update whose response was lost.
-      if (record.unsettledBy !== this.#runId) {
-        this.#sawOverlappingRun ||=
-          record.unsettledBy !== initial.unsettledBy || record.live !== initial.live
-        this.#previousRunId = record.unsettledBy
-      }
+      if (record.unsettledBy !== this.#runId) this.#previousRunId = record.unsettledBy
       const updated = withMembers(
         target ? withAbandonedAfter(record, target.number) : record,
         members,
       )
-      return this.#hasMarkedUnfinished ? { ...updated, unsettledBy: this.#runId } : updated
+      return isUnfinished ? { ...updated, unsettledBy: this.#runId } : updated
     })
     this.#reportLiveRevision()
   }
@@ -159,27 +165,31 @@ export class Release {
       for (const problem of problems) reporter.warning(problem)
       return
     }
-    this.#finishedRevision = this.store.record.live
     this.#reportLiveRevision(succeeded)
   }
 
-  /** After `finish`, checks whether another run of the release has written, or is writing now. */
+  /** Checks whether a run without the lock has written to the record since this run read it. */
   async hasOverlappingRun(api: Api): Promise<boolean> {
-    return this.#sawOverlappingRun || !this.#isUnchangedSinceFinish(await this.store.read(api))
+    await this.store.read(api)
+    return this.store.hasOtherWriter
   }
 
   /** Removes members from the record. A failure is only a warning, because the next prune repeats this. */
   async removeMembers(api: Api, members: readonly ObjectRef[]): Promise<void> {
-    // A run that has started since may be creating these objects again, so they then stay recorded.
-    await this.store
-      .update(api, (record) =>
-        this.#isUnchangedSinceFinish(record) ? withoutMembers(record, members) : record,
-      )
+    const { store } = this
+    // Another writer may be creating these objects again, so they then stay recorded.
+    await store
+      .update(api, (record) => (store.hasOtherWriter ? record : withoutMembers(record, members)))
       .catch((error: unknown) => this.#warnOf(error))
   }
 
-  #isUnchangedSinceFinish({ unsettledBy, live }: ReleaseRecord): boolean {
-    return !unsettledBy && live === this.#finishedRevision
+  /** A first deploy can take the lock only after it has planned, and has created the namespace. */
+  async #acquireLockIfMissing(api: Api): Promise<void> {
+    const { lock } = this.#context
+    if (!lock || lock.wasAcquired || !(await lock.acquire(api.signal))) return
+    // Every run creates the record before it applies an object, so without one the plan is current.
+    await this.store.read(api)
+    if (this.store.exists) throw new OutdatedPlanError()
   }
 
   /** While a run is unfinished, the cluster matches no revision, unless this run has just completed one. */
@@ -203,13 +213,20 @@ export class Release {
   }
 
   async #recordLiveRevision(api: Api, deployed: DeployedObjects): Promise<void> {
+    const { clock, reporter } = this.#context
     const objects = this.#target?.objects ?? manifestObjectsOf(deployed.members)
     const digest = this.#target?.digest ?? revisionDigest(objects)
     const memberIds = new Set(idsOf(releaseMembersAmong(deployed.members)))
     const members = deployed.live
       .map((live) => ({ ...objectRefOf(live), uid: live.metadata.uid }))
       .filter((member) => memberIds.has(objectIdOf(member)))
-    const expectedRunId = this.#hasMarkedUnfinished ? this.#runId : this.#previousRunId
+    const damaged = await this.#damagedRevision
+    const newRevision = (record: ReleaseRecord): Omit<Revision, 'id' | 'parts'> => ({
+      number: nextRevisionNumber(record),
+      digest,
+      time: clock.date().toISOString(),
+      commit: deployed.commit,
+    })
 
     // The update can run several times, so these collect every revision that may have unused parts.
     const saved: Revision[] = []
@@ -220,25 +237,30 @@ export class Release {
       seen.push(...record.revisions)
       const existing = this.#findDeployedRevision(record, digest)
       const revision =
-        existing ??
-        (await this.#saveRevision(api, nextRevisionNumber(record), {
-          objects,
-          digest,
-          commit: deployed.commit,
-        }))
-      if (!existing) saved.push(revision)
+        existing && existing.id !== damaged?.id
+          ? existing
+          : await this.#saveRevision(api, objects, existing ?? newRevision(record))
+      if (revision !== existing) saved.push(revision)
 
-      const isAlreadyLive = revision.number === record.live && !record.unsettledBy
-      const isOverlapped = record.unsettledBy !== expectedRunId && !isAlreadyLive
-      this.#sawOverlappingRun ||= isOverlapped
-      const unsettledBy = isOverlapped ? record.unsettledBy : undefined
-      return { ...withLiveRevision(withMembers(record, members), revision), unsettledBy }
+      // A run without the lock that has started since is still unfinished.
+      const isSettled = [this.#runId, this.initialRecord.unsettledBy].includes(record.unsettledBy)
+      return {
+        ...withLiveRevision(withMembers(record, members), revision),
+        unsettledBy: isSettled ? undefined : record.unsettledBy,
+      }
     })
 
-    if (this.#sawOverlappingRun) {
-      this.#context.reporter.warning({
+    if (damaged) {
+      reporter.notice(
+        `Revision ${damaged.number} was stored again, because one of its Secrets had been deleted or changed.`,
+      )
+    }
+    if (this.store.hasOtherWriter) {
+      reporter.warning({
         message:
           'another run of this release wrote at the same time, so objects from both runs may be live',
+        detail:
+          'One of the two did not hold the lock: it is an earlier version of kube-rollout, or it may not write the lock.',
         next: 'deploy again, and put the jobs that deploy this release in one `concurrency` group.',
       })
     }
@@ -258,13 +280,11 @@ export class Release {
 
   async #saveRevision(
     api: Api,
-    number: number,
-    { objects, digest, commit }: Pick<StoredRevision, 'objects' | 'digest' | 'commit'>,
+    objects: readonly KubeObject[],
+    revision: Omit<Revision, 'id' | 'parts'>,
   ): Promise<Revision> {
-    const { clock, random } = this.#context
-    const id = `${number}-${randomHex(random, 8)}`
-    const parts = await this.store.saveObjects(api, id, objects)
-    return { number, id, parts, digest, time: clock.date().toISOString(), commit }
+    const id = `${revision.number}-${randomHex(this.#context.random, 8)}`
+    return { ...revision, id, parts: await this.store.saveObjects(api, id, objects) }
   }
 
   #warnOf(error: unknown): void {

@@ -14,13 +14,14 @@ import {
   EMPTY_RECORD,
   encodeObjects,
   encodeRecord,
+  isIntact,
   type ReleaseRecord,
   type Revision,
 } from './record.js'
 
 // Each of these is both a label and a Secret type.
-const RELEASE = 'kube-rollout/release'
-const REVISION = 'kube-rollout/revision'
+export const RELEASE_LABEL = 'kube-rollout/release'
+const REVISION_LABEL = 'kube-rollout/revision'
 
 // A Secret holds at most 1 MiB, and base64 makes the request a third larger.
 const PART_BYTES = 700 * 1024
@@ -32,10 +33,14 @@ type StoredParts = Pick<Revision, 'id' | 'parts'>
 export class ReleaseStore {
   /** As last read or written. */
   record = EMPTY_RECORD
+  /** Someone else has changed the record since its first read. */
+  hasOtherWriter = false
   /** The Secret that holds the record. */
   readonly ref: ResourceRef
   readonly #release: string
   #secret?: LiveObject
+  /** What the next read may find if nobody else writes: there are two after a write without a response. */
+  #expected: ReleaseRecord[] = []
 
   constructor(namespace: string, release: string) {
     this.ref = { resource: SECRETS, namespace, name: `kube-rollout.${release}` }
@@ -43,12 +48,19 @@ export class ReleaseStore {
   }
 
   async read(api: Api): Promise<ReleaseRecord> {
+    const expected = this.#expected
     this.#setSecret(await api.get(this.ref))
+    this.hasOtherWriter ||=
+      expected.length > 0 && !expected.some((record) => isDeepStrictEqual(record, this.record))
     return this.record
   }
 
+  get exists(): boolean {
+    return this.#secret !== undefined
+  }
+
   /**
-   * Updates the record with optimistic concurrency, so a killed run leaves no lock behind. If the
+   * Updates the record with optimistic concurrency, because not every writer holds the lock. If the
    * record has changed in the meantime, `change` is called again with the new one.
    */
   async update(
@@ -61,6 +73,7 @@ export class ReleaseStore {
         // The round trip drops undefined fields, which the stored record does not have either.
         const updated = JSON.parse(JSON.stringify(await change(this.record))) as ReleaseRecord
         if (!isDeepStrictEqual(updated, this.record)) {
+          this.#expected.push(updated)
           this.#setSecret(await this.#write(api, updated))
         }
       },
@@ -82,7 +95,7 @@ export class ReleaseStore {
     const ownerReferences = uid
       ? [{ apiVersion: 'v1', kind: 'Secret', name: this.ref.name, uid }]
       : undefined
-    const labels = { [RELEASE]: this.#release, [REVISION]: id }
+    const labels = { [RELEASE_LABEL]: this.#release, [REVISION_LABEL]: id }
     await Promise.all(
       this.#partRefs({ id, parts }).map((ref, index) =>
         api
@@ -90,7 +103,7 @@ export class ReleaseStore {
             apiVersion: 'v1',
             kind: 'Secret',
             metadata: { name: ref.name, labels, ownerReferences },
-            type: REVISION,
+            type: REVISION_LABEL,
             immutable: true,
             data: { part: bytes.toString('base64', index * PART_BYTES, (index + 1) * PART_BYTES) },
           })
@@ -102,8 +115,13 @@ export class ReleaseStore {
   }
 
   async loadObjects(api: Api, revision: Revision): Promise<KubeObject[]> {
-    const parts = await Promise.all(this.#partRefs(revision).map((ref) => api.get(ref)))
-    return decodeObjects(Buffer.concat(parts.map((part) => secretValue(part, 'part'))), revision)
+    return decodeObjects(Buffer.concat(await this.#readParts(api, revision)), revision)
+  }
+
+  /** Whether one of the revision's parts was deleted or replaced. False if that cannot be found out. */
+  async isDamaged(api: Api, revision: Revision): Promise<boolean> {
+    const parts = await this.#readParts(api, revision).catch(() => undefined)
+    return parts !== undefined && !(await isIntact(parts))
   }
 
   /** Deletes the parts that the record does not list: those of `earlier` revisions, and orphans. */
@@ -124,10 +142,11 @@ export class ReleaseStore {
    */
   async #findOrphans(api: Api, known: readonly StoredParts[]): Promise<ResourceRef[]> {
     const knownIds = known.map(({ id }) => id).join()
-    const labelSelector = `${RELEASE}=${this.#release},${REVISION},${REVISION} notin (${knownIds})`
+    const labelSelector = `${RELEASE_LABEL}=${this.#release},${REVISION_LABEL},${REVISION_LABEL} notin (${knownIds})`
     const firstUnusedNumber = nextRevisionNumber(this.record)
     const isOrphan = ({ type, metadata }: LiveObject): boolean =>
-      type === REVISION && parseInt(metadata.labels?.[REVISION] ?? '') < firstUnusedNumber
+      type === REVISION_LABEL &&
+      parseInt(metadata.labels?.[REVISION_LABEL] ?? '') < firstUnusedNumber
     const { resource, namespace } = this.ref
     const page = await api
       .list({ resource, namespace, labelSelector }, isOrphan)
@@ -140,6 +159,7 @@ export class ReleaseStore {
       ? decodeRecord(secretValue(secret, 'record'), displayName(this))
       : EMPTY_RECORD
     this.#secret = secret
+    this.#expected = [this.record]
   }
 
   async #write(api: Api, record: ReleaseRecord): Promise<LiveObject> {
@@ -149,8 +169,8 @@ export class ReleaseStore {
       const { resourceVersion } = this.#secret.metadata
       return api.patch(ref, { metadata: { resourceVersion }, data })
     }
-    const metadata = { name: ref.name, labels: { [RELEASE]: this.#release } }
-    const secret = { apiVersion: 'v1', kind: 'Secret', metadata, type: RELEASE, data }
+    const metadata = { name: ref.name, labels: { [RELEASE_LABEL]: this.#release } }
+    const secret = { apiVersion: 'v1', kind: 'Secret', metadata, type: RELEASE_LABEL, data }
     const created = await api.create(ref, secret).catch(ignoreCodes(404))
     if (created) return created
     throw new ProblemError({
@@ -158,6 +178,13 @@ export class ReleaseStore {
       message: `namespace ${ref.namespace}, where the release record is to be stored, does not exist`,
       next: 'create it, or set create-namespace.',
     })
+  }
+
+  /** A missing part is empty. */
+  #readParts(api: Api, revision: Revision): Promise<Buffer[]> {
+    return Promise.all(
+      this.#partRefs(revision).map(async (ref) => secretValue(await api.get(ref), 'part')),
+    )
   }
 
   #partRefs({ id, parts }: StoredParts): ResourceRef[] {
@@ -168,6 +195,6 @@ export class ReleaseStore {
   }
 }
 
-function secretValue(secret: KubeObject | undefined, key: string): Buffer {
+export function secretValue(secret: KubeObject | undefined, key: string): Buffer {
   return Buffer.from(digString(secret, 'data', key) ?? '', 'base64')
 }

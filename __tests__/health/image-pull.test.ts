@@ -1,6 +1,8 @@
 import { expect, test } from '@jest/globals'
+import fc from 'fast-check'
 import { classifyPullError } from '../../src/health/findings/image-pull.js'
 import { IMAGE, pullError } from './fixtures.js'
+import { formatImage, type ImageName, pullErrorsFor } from './pull-errors.js'
 
 const URL = 'https://lab.test/v2/app/manifests/1'
 
@@ -39,19 +41,72 @@ test.each([
   expect(classify(error)).toMatchObject({ severity, reason: 'ImagePullFailed' })
 })
 
-test.each([
-  'lab.test/denied:503',
-  'lab.test/app:1.0-snapshot',
-  'lab.test:5000/timeout/lease@sha256:ab12',
-])('keywords in the image name %s do not affect the classification', (image) => {
-  expect(classify(`${image}: not found`, image).message).toBe('image not found')
-  expect(classify(`${image}: busy`, image).severity).toBe('transient')
+const PLAIN_NAME: ImageName = { registry: 'lab.test', repository: 'acme/web', tag: 'v2' }
+
+function describeError(image: string, reason: string, error: string): string {
+  const { severity, message } = classifyPullError(image, reason, error)
+  return `${severity}: ${message}`
+}
+
+test.each(pullErrorsFor(PLAIN_NAME))('%s: %s', (expected, error) => {
+  const image = formatImage(PLAIN_NAME)
+  const backOff = `Back-off pulling image "${image}": ErrImagePull: ${error}`
+  const event = `Failed to pull image "${image}": ${error}`
+
+  expect(describeError(image, 'ErrImagePull', error)).toBe(expected)
+  expect(describeError(image, 'ImagePullBackOff', backOff)).toBe(expected)
+  expect(describeError(image, 'ContainerCreating', event)).toBe(expected)
+})
+
+/** Every word and number in the errors. These are the names most likely to be mistaken for one. */
+const ERROR_WORDS = [...new Set(pullErrorsFor(PLAIN_NAME).join().match(/[a-z\d]+/gi)), 'lease', 'snapshot']
+
+function findMisreadErrors(name: ImageName): [string, string][] {
+  return pullErrorsFor(name).filter(
+    ([expected, error]) => describeError(formatImage(name), 'ErrImagePull', error) !== expected,
+  )
+}
+
+test('no word of an error changes the result when it is the whole of a part of the name', () => {
+  const names = ERROR_WORDS.map((word) => ({
+    registry: `${word}:443`,
+    repository: word.toLowerCase(),
+    tag: word,
+  }))
+  expect(names.flatMap(findMisreadErrors)).toEqual([])
+})
+
+test("an image's name never changes the result", () => {
+  const word = fc.constantFrom(...ERROR_WORDS)
+  const joined = (...separators: string[]) =>
+    fc
+      .tuple(fc.array(word, { minLength: 1, maxLength: 3 }), fc.constantFrom(...separators))
+      .map(([words, separator]) => words.join(separator))
+  const name = fc.record({
+    registry: fc
+      .tuple(joined('.', '-'), fc.constantFrom('.test', ':401', '.test:404', ':503'))
+      .map((parts) => parts.join('')),
+    repository: joined('/', '-', '_', '.').map((text) => text.toLowerCase()),
+    tag: joined('-', '_', '.', ''),
+    digest: fc.constantFrom(undefined, `sha256:${'4290'.repeat(15)}0503`),
+  })
+  fc.assert(
+    fc.property(name, (each) => expect(findMisreadErrors(each)).toEqual([])),
+    { seed: 1, numRuns: 300 },
+  )
+})
+
+test('of several attempts, the one that decides is quoted', () => {
+  const error = `[rpc error: code = Unknown desc = denied, rpc error: code = NotFound desc = ${IMAGE}: not found]`
+  expect(classifyPullError(IMAGE, 'ErrImagePull', error).detail).toBe(`${IMAGE}: not found`)
 })
 
 test.each([
   ['InvalidImageName', 'permanent'],
   ['ErrImageNeverPull', 'recoverable'],
   ['ImageInspectError', 'transient'],
+  ['RegistryUnavailable', 'transient'],
+  ['SignatureValidationFailed', 'recoverable'],
 ])('the reason %s alone is %s', (reason, severity) => {
   expect(classifyPullError(IMAGE, reason, '').severity).toBe(severity)
 })

@@ -50,11 +50,11 @@ test.each<[string, PartialContainerStatus]>([
     configError('container has runAsNonRoot and image will run as root'),
   ],
   [
-    'transient: container app cannot be configured',
+    'transient: container app cannot be configured for now',
     configError('failed to sync secret cache: timed out waiting for the condition'),
   ],
   [
-    'transient: container app cannot be created',
+    'transient: container app cannot be created for now',
     waiting('CreateContainerError', 'failed to reserve container name'),
   ],
   ['permanent: command cannot be run', waiting('RunContainerError', BAD_COMMAND_ERROR)],

@@ -1,8 +1,8 @@
 import type { Container, ContainerStatus, KubeEvent } from '../../model/kinds.js'
 import type { Symptom } from '../core/health.js'
-import { diagnoseBadCommand, diagnoseCrash } from './crash.js'
+import { diagnoseCrash } from './crash.js'
+import { diagnoseCreateError } from './create-error.js'
 import { diagnoseImagePull } from './image-pull.js'
-import { diagnoseMissingConfig } from './missing-config.js'
 import { diagnoseProbe } from './probe.js'
 
 /** Everything that is needed to diagnose one container of a pod. */
@@ -32,31 +32,10 @@ function diagnoseStartFailure({
   events,
 }: ObservedContainer): Symptom | undefined {
   const { reason = '', message: error = '' } = status.state?.waiting ?? {}
-  const pullFailure = diagnoseImagePull(container.image ?? '', reason, error, events)
-  if (pullFailure) return pullFailure
-  if (reason === 'CreateContainerConfigError') {
-    return (
-      diagnoseMissingConfig(error) ?? {
-        // The kubelet also reports this reason when it is only slow to reach the API server.
-        severity: /failed to sync \w+ cache/.test(error) ? 'transient' : 'recoverable',
-        reason: 'ContainerConfigError',
-        message: `container ${container.name} cannot be configured`,
-        detail: error,
-        next: "correct the setting that is named in the kubelet's error.",
-        fields: [['securityContext']],
-      }
-    )
-  }
-  if (reason === 'CreateContainerError' || reason === 'RunContainerError') {
-    const notCreated: Symptom = {
-      severity: 'transient',
-      message: `container ${container.name} cannot be created`,
-      detail: error,
-    }
-    // A container that was created and then failed to start is diagnosed as a crash instead.
-    return diagnoseBadCommand(error) ?? (reason === 'CreateContainerError' ? notCreated : undefined)
-  }
-  return undefined
+  return (
+    diagnoseImagePull(container.image ?? '', reason, error, events) ??
+    diagnoseCreateError(container.name, reason, error)
+  )
 }
 
 function diagnoseStillRunning({

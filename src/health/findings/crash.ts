@@ -4,8 +4,9 @@ import { describeProbeFailure, type ProbeType } from './probe.js'
 
 type Termination = NonNullable<NonNullable<ContainerStatus['state']>['terminated']>
 
+// runc and crun word these differently. `apparmor_parser` is the node's program, not the image's.
 const BAD_COMMAND_ERROR =
-  /exec: .*(executable file not found|no such file or directory|permission denied|is a directory)|executable file .* not found|no command specified/
+  /exec: (?!"apparmor_parser").*(executable file not found|no such file or directory|permission denied|is a directory)|executable file .+ not found|open executable: (Permission denied|Operation not permitted)|[Nn]o command specified/
 
 /** Recognizes the container runtime's error for a command that is missing or not executable. */
 export function diagnoseBadCommand(error = ''): Symptom | undefined {

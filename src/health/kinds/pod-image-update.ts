@@ -21,7 +21,9 @@ export function isAboutOldImage(pod: Pod, before: Pod | undefined, finding: Find
   if (!container) return false
   const { state, lastState } = containerStatusOf(pod, container.name) ?? {}
   if (finding.reason === 'ImagePullFailed') {
-    return !state?.waiting?.message?.includes(`${container.image ?? ''}"`)
+    // containerd quotes the image's name, and CRI-O and Docker do not.
+    const error = state?.waiting?.message ?? ''
+    return !['"', ' ', ': '].some((end) => error.includes(`${container.image ?? ''}${end}`))
   }
   const termination = state?.terminated ?? lastState?.terminated
   const isAboutTermination =
@@ -35,7 +37,7 @@ export function isAboutOldImage(pod: Pod, before: Pod | undefined, finding: Find
 }
 
 function findContainersWithNewImage(pod: Pod, before?: Pod): Container[] {
-  if (before?.metadata.uid !== pod.metadata.uid) return []
+  if (!before || before.metadata.uid !== pod.metadata.uid) return []
   const oldImages = new Map(containersOf(before).map(({ name, image }) => [name, image]))
   // The kubelet does not rerun an init container that has completed, even if its image changes.
   const isCompletedInitContainer = (container: Container): boolean =>

@@ -59,7 +59,15 @@ test.each(pullErrorsFor(PLAIN_NAME))('%s: %s', (expected, error) => {
 })
 
 /** Every word and number in the errors. These are the names most likely to be mistaken for one. */
-const ERROR_WORDS = [...new Set(pullErrorsFor(PLAIN_NAME).join().match(/[a-z\d]+/gi)), 'lease', 'snapshot']
+const ERROR_WORDS = [
+  ...new Set(
+    pullErrorsFor(PLAIN_NAME)
+      .join()
+      .match(/[a-z\d]+/gi),
+  ),
+  'lease',
+  'snapshot',
+]
 
 function findMisreadErrors(name: ImageName): [string, string][] {
   return pullErrorsFor(name).filter(

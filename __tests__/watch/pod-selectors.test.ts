@@ -18,6 +18,7 @@ function selectorsOf(objects: KubeObject[]) {
 
 test.each([
   ['one workload', [withLabels({ app: 'a', tier: 'web' })], ['app=a,tier=web']],
+  ['a ReplicationController', [workload({ app: 'a' }, 'ReplicationController')], ['app=a']],
   [
     'workloads with a common label key',
     [withLabels({ app: 'a', team: 'x' }), withLabels({ app: 'b', team: 'x', tier: 'db' })],

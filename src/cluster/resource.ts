@@ -24,6 +24,11 @@ export const SERVICE_ACCOUNTS = builtIn('v1', 'ServiceAccount', 'serviceaccounts
 export const PVCS = builtIn('v1', 'PersistentVolumeClaim', 'persistentvolumeclaims')
 export const NAMESPACES = builtIn('v1', 'Namespace', 'namespaces', false)
 export const REPLICA_SETS = builtIn('apps/v1', 'ReplicaSet', 'replicasets')
+export const REPLICATION_CONTROLLERS = builtIn(
+  'v1',
+  'ReplicationController',
+  'replicationcontrollers',
+)
 export const DEPLOYMENTS = builtIn('apps/v1', 'Deployment', 'deployments')
 export const STATEFUL_SETS = builtIn('apps/v1', 'StatefulSet', 'statefulsets')
 export const DAEMON_SETS = builtIn('apps/v1', 'DaemonSet', 'daemonsets')

@@ -22,6 +22,7 @@ const ASSESS_BY_KIND: Record<string, AssessFunction> = {
   'StatefulSet.apps': assessStatefulSet,
   'DaemonSet.apps': assessDaemonSet,
   'ReplicaSet.apps': assessReplicaSet,
+  ReplicationController: assessReplicaSet,
   'Job.batch': assessJob,
   Pod: assessPod,
   PersistentVolumeClaim: assessPvc,

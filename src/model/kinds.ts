@@ -17,6 +17,7 @@ export type Container = Serialized<api.V1Container>
 export type ContainerStatus = Serialized<api.V1ContainerStatus>
 export type Deployment = Live<api.V1Deployment>
 export type ReplicaSet = Live<api.V1ReplicaSet>
+export type ReplicationController = Live<api.V1ReplicationController>
 export type StatefulSet = Live<api.V1StatefulSet>
 export type DaemonSet = Live<api.V1DaemonSet>
 export type Job = Live<api.V1Job>
@@ -55,7 +56,7 @@ export function isRollingWorkload(object: TypeMeta): boolean {
 export function isWorkload(object: TypeMeta): boolean {
   return (
     isRollingWorkload(object) ||
-    ['ReplicaSet.apps', 'Job.batch', 'Pod'].includes(groupKindOf(object))
+    ['ReplicaSet.apps', 'ReplicationController', 'Job.batch', 'Pod'].includes(groupKindOf(object))
   )
 }
 

@@ -6,10 +6,18 @@ import {
   JOBS,
   PODS,
   REPLICA_SETS,
+  REPLICATION_CONTROLLERS,
   STATEFUL_SETS,
 } from '../cluster/resource.js'
 
-const WORKLOADS = [DEPLOYMENTS, STATEFUL_SETS, DAEMON_SETS, REPLICA_SETS, JOBS]
+const WORKLOADS = [
+  DEPLOYMENTS,
+  STATEFUL_SETS,
+  DAEMON_SETS,
+  REPLICA_SETS,
+  REPLICATION_CONTROLLERS,
+  JOBS,
+]
 
 // A cloud provider's API group can have hundreds of kinds, and each kind needs its own watch.
 const MAX_KINDS_FROM_GROUP = 20

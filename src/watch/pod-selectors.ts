@@ -42,7 +42,9 @@ export function sharedPodSelectors(
 function labelValuesOf(workload: KubeObject): LabelValues {
   const selector = digMap(workload, 'spec', 'selector')
   const labels: LabelValues = new Map()
-  for (const [key, value] of Object.entries(digMap(selector, 'matchLabels'))) {
+  const matchLabels =
+    workload.kind === 'ReplicationController' ? selector : digMap(selector, 'matchLabels')
+  for (const [key, value] of Object.entries(matchLabels)) {
     labels.set(key, [String(value)])
   }
   for (const expression of digList(selector, 'matchExpressions')) {

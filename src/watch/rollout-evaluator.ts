@@ -16,11 +16,13 @@ import type { Problem } from '../model/problem.js'
 import { type AppliedObject, hasNewGeneration } from './applied-object.js'
 import type { DeployActivity } from './deploy-activity.js'
 import { type Evaluation, failedBy, isDone } from './evaluation.js'
+import { FallbackTimer } from './fallback-timer.js'
 import { type ClassifiedFinding, FaultHistory } from './fault-history.js'
 import { HealthCache } from './health-cache.js'
 import { ExternalChangeDetector } from './external-change.js'
 import type { WatchLimits } from './limits.js'
 import type { Observation } from './observation.js'
+import { isWatchOptional, NOT_WATCHED } from './optional-watch.js'
 import { declaredDeadlineOf, ProgressDeadline } from './progress-deadline.js'
 import { ReadinessTracker } from './readiness-tracker.js'
 import { ScaleToZeroDetector } from './scale-to-zero.js'
@@ -40,6 +42,7 @@ export class RolloutEvaluator {
   readonly #limits: WatchLimits
   readonly #activity: DeployActivity
   readonly #healthCache: HealthCache
+  readonly #fallbackTimer = new FallbackTimer()
   readonly #externalChanges: ExternalChangeDetector
   readonly #deadline: ProgressDeadline
   readonly #faults: FaultHistory
@@ -97,6 +100,7 @@ export class RolloutEvaluator {
    * fault, a timeout.
    */
   #evaluateObservation(observation: Observation, now: number): Evaluation {
+    if (isWatchOptional(observation.live, observation.watchError)) return NOT_WATCHED
     const health = this.#assessHealth(observation, now)
     const readiness = this.#readiness.update(health, observation, now)
     const findings = this.#classifyFindings(health, now)
@@ -143,7 +147,7 @@ export class RolloutEvaluator {
 
   #assessHealth(observation: Observation, now: number): Health {
     const { live } = observation
-    const health = this.#healthCache.assess(observation)
+    const health = this.#fallbackTimer.apply(this.#healthCache.assess(observation), now)
     if (this.#staleStatusFilter) return this.#staleStatusFilter.filter(health, observation, now)
     if (!isCustomResource(live) || this.#activity.configChangedAt(live) === -Infinity) return health
 

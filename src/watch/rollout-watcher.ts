@@ -24,6 +24,7 @@ import { InformerPool } from './informer-pool.js'
 import type { WatchLimits } from './limits.js'
 import { ObjectMonitor } from './object-monitor.js'
 import { ObjectWatcher } from './object-watcher.js'
+import { isWatchOptional } from './optional-watch.js'
 import { ProgressReporter, type ProgressReporterOptions } from './progress-reporter.js'
 import { evaluateWithoutWatching } from './rollout-evaluator.js'
 import type { RolloutStatus } from './rollout-status.js'
@@ -95,14 +96,16 @@ export class RolloutWatcher {
    * can be deleted a moment after it ends. Throws if one of the objects cannot be listed.
    */
   async open(objects: readonly ResolvedObject[], signal: AbortSignal): Promise<void> {
-    const informers = new Set<Informer>()
+    const informers = new Map<Informer, ResolvedObject>()
     for (const object of objects.filter(shouldWatch)) {
       // Pod informers are not awaited, because a rollout can be watched without them.
       this.#informers.watchPods(object.manifest.object, object.id)
-      informers.add(this.#informers.watchObject(object))
+      informers.set(this.#informers.watchObject(object), object)
     }
-    await unlessAborted(signal, Promise.all([...informers].map(({ started }) => started)))
-    for (const { failure } of informers) if (failure) throw failure
+    await unlessAborted(signal, Promise.all([...informers.keys()].map(({ started }) => started)))
+    for (const [{ failure }, { ref }] of informers) {
+      if (failure && !isWatchOptional(ref.resource, failure)) throw failure
+    }
   }
 
   /** Starts watching an object, and its deadline. Adding it again replaces its earlier rollout. */

@@ -73,6 +73,8 @@ export interface Finding {
   /** The object or key whose absence causes the problem. */
   missing?: Dependency
   crash?: Crash
+  /** The container should keep running, but it has exited and will not be restarted. */
+  stopped?: boolean
   /** The status omits the underlying error, which an earlier observation may have included. */
   lacksDetail?: boolean
   /** The finding describes an earlier attempt, and the kubelet is waiting to retry. */
@@ -102,6 +104,13 @@ export interface Health {
   toleratesPodFaults?: boolean
   /** A Job or Pod is running work that will complete, however long that takes. */
   running?: boolean
+  fallback?: Fallback
+}
+
+/** The health of an object that will never finish progressing, if nothing changes for a while. */
+export interface Fallback {
+  afterMs: number
+  health: Health
 }
 
 /**

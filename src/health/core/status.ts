@@ -57,6 +57,12 @@ export function isPodFinished({ status }: Pod): boolean {
   return status?.phase === 'Succeeded' || status?.phase === 'Failed'
 }
 
+/** Pods from the same second are ordered by name, so that the order is stable. */
+export function compareNewestFirst({ metadata: a }: Pod, { metadata: b }: Pod): number {
+  const byAge = (b.creationTimestamp ?? '').localeCompare(a.creationTimestamp ?? '')
+  return byAge || b.name.localeCompare(a.name)
+}
+
 export function countReady(pods: readonly Pod[]): number {
   return pods.filter((pod) => isConditionTrue(pod, 'Ready')).length
 }

@@ -1,10 +1,12 @@
 // Works out why a pod is not ready, from its status and its events.
 
-import type { KubeEvent, Pod } from '../../model/kinds.js'
+import type { Container, KubeEvent, Pod } from '../../model/kinds.js'
 import type { LiveObject } from '../../model/object.js'
 import { findConfigReferences } from '../core/config-references.js'
 import type { Finding, HealthContext, Symptom } from '../core/health.js'
+import { finalExitCodeOf, isSidecar, restartsAfter, runsOnce } from '../core/restart-policy.js'
 import {
+  compareNewestFirst,
   conditionOf,
   containersOf,
   containerStatusesOf,
@@ -37,9 +39,9 @@ export function wasDisrupted(pod: Pod): boolean {
 }
 
 /**
- * Diagnoses the pods that a controller keeps running. If such a pod is in a terminal phase, its
- * node stopped it and the controller replaces it. It can stay listed for weeks, so it is reported
- * only while too few pods are ready.
+ * Diagnoses the pods that a controller keeps running. If such a pod is in a terminal phase, the
+ * controller replaces it. It can stay listed for weeks, so it is reported only while too few pods
+ * are ready.
  */
 export function diagnoseReplicas(
   allPods: readonly Pod[],
@@ -47,9 +49,34 @@ export function diagnoseReplicas(
   context: HealthContext,
 ): ReplicaDiagnosis {
   const pods = allPods.filter((pod) => !isPodFinished(pod))
-  const disrupted =
-    countReady(pods) < desired ? allPods.filter(isPodFinished).filter(wasDisrupted) : []
-  return { pods, findings: [...pods, ...disrupted].flatMap((pod) => diagnosePod(pod, context)) }
+  const finished = countReady(pods) < desired ? allPods.filter(isPodFinished) : []
+  const findings = [
+    ...[...pods, ...finished.filter(wasDisrupted)].flatMap((pod) => diagnosePod(pod, context)),
+    ...diagnoseReplacedPods(finished, desired, context),
+  ]
+  return { pods, findings }
+}
+
+/**
+ * If a container's own restart policy does not restart it, its pod ends and is replaced instead. That
+ * is a crash loop too, in which each round of replacements counts as one crash.
+ */
+function diagnoseReplacedPods(
+  finished: readonly Pod[],
+  desired: number,
+  context: HealthContext,
+): Finding[] {
+  const exits = finished
+    .filter((pod) => !wasDisrupted(pod) && context.isAfterChange(pod.metadata.creationTimestamp))
+    // The oldest pod represents them all, so that the fault stays the same while more of them end.
+    .sort((a, b) => compareNewestFirst(b, a))
+    .flatMap((pod) => diagnosePod(pod, context).find(({ stopped }) => stopped) ?? [])
+  const count = Math.ceil(exits.length / desired)
+  return exits.slice(0, 1).map((exit) => ({
+    ...exit,
+    severity: 'crash',
+    crash: { count, down: true, restarts: count - 1 },
+  }))
 }
 
 /** Reports terminating pods, because some rollouts create no new pod until an old one is gone. */
@@ -154,25 +181,30 @@ function findVolumeSourceName({ spec }: Pod, volume: string, kind: string): stri
 }
 
 function diagnoseContainers(pod: Pod, podEvents: readonly KubeEvent[]): Finding[] {
-  const { initContainers = [], restartPolicy = 'Always' } = pod.spec ?? {}
-  const { containerStatuses = [] } = pod.status ?? {}
-  const mainContainersFinished =
-    restartPolicy !== 'Always' && containerStatuses.every(({ state }) => state?.terminated)
+  const { initContainers = [], containers = [] } = pod.spec ?? {}
+  const hasEnded = (container: Container): boolean => finalExitCodeOf(pod, container) !== undefined
+  const isEnding = isPodFinished(pod) || containers.every(hasEnded)
+  const keepsRunning = !runsOnce(pod)
 
   return containersOf(pod).flatMap((container) => {
     const status = containerStatusOf(pod, container.name)
-    const isInit = initContainers.includes(container)
-    const isSidecar = isInit && container.restartPolicy === 'Always'
     // The kubelet kills a sidecar when the main containers have finished. That is not a crash.
-    if (!status || (isSidecar && (mainContainersFinished || isPodFinished(pod)))) return []
+    if (!status || (isSidecar(pod, container) && isEnding)) return []
     const events = podEvents.filter(({ involvedObject }) =>
       involvedObject.fieldPath?.endsWith(`{${container.name}}`),
     )
-    const expectedToExit = !isSidecar && (isInit || restartPolicy !== 'Always')
+    const expectedToExit =
+      (!keepsRunning || initContainers.includes(container)) && !restartsAfter(pod, container, 0)
     return diagnoseContainer({ container, status, expectedToExit, events }).map((symptom) => ({
-      ...symptom,
+      ...(symptom.crash && keepsRunning && hasEnded(container) ? withoutRestart(symptom) : symptom),
       subject: pod,
       container: container.name,
     }))
   })
+}
+
+/** A container that is not restarted never reaches `max-crashes`, and its pod is never ready again. */
+function withoutRestart(symptom: Symptom): Symptom {
+  const message = `${symptom.message}, and its restart policy does not restart it`
+  return { ...symptom, severity: 'recoverable', message, crash: undefined, stopped: true }
 }

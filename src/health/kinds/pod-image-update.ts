@@ -37,7 +37,8 @@ export function isAboutOldImage(pod: Pod, before: Pod | undefined, finding: Find
 }
 
 function findContainersWithNewImage(pod: Pod, before?: Pod): Container[] {
-  if (!before || before.metadata.uid !== pod.metadata.uid) return []
+  if (!before) return []
+  if (before.metadata.uid !== pod.metadata.uid) return []
   const oldImages = new Map(containersOf(before).map(({ name, image }) => [name, image]))
   // The kubelet does not rerun an init container that has completed, even if its image changes.
   const isCompletedInitContainer = (container: Container): boolean =>

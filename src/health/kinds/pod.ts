@@ -1,6 +1,15 @@
+import { dig } from '../../model/json.js'
 import type { Pod } from '../../model/kinds.js'
 import { type Finding, type Health, type HealthContext, sortBySeverity } from '../core/health.js'
-import { containerStatusesOf, isPodFinished, isConditionTrue } from '../core/status.js'
+import { finalExitCodeOf, isSidecar, runsOnce } from '../core/restart-policy.js'
+import { containersOf, containerStatusOf, isPodFinished, isConditionTrue } from '../core/status.js'
+import {
+  findLingeringPod,
+  type IsDeclared,
+  isWorkRunning,
+  readyDespite,
+  workContainersOf,
+} from '../findings/lingering.js'
 import { diagnosePod, wasDisrupted } from '../findings/pod.js'
 import { findOutdatedContainers, isAboutOldImage } from './pod-image-update.js'
 
@@ -24,10 +33,17 @@ export function assessPod(pod: Pod, context: HealthContext): Health {
   if (outdated.length > 0) {
     return { state: 'Progressing', message: 'waiting to start with its new image', findings }
   }
-  if (runsToCompletion(pod)) {
-    const message = `${phase.toLowerCase()}, not yet complete`
-    const running = hasRunningContainer(pod)
-    return { state: 'Progressing', message, findings, pods: [pod], running }
+  const isDeclared = declaredContainersOf(pod)
+  const lingering = runsOnce(pod) ? findLingeringPod(pod, isDeclared) : undefined
+  if (lingering || runsToCompletion(pod)) {
+    return {
+      state: 'Progressing',
+      message: lingering?.cause ?? `${phase.toLowerCase()}, not yet complete`,
+      findings,
+      pods: [pod],
+      running: isWorkRunning(pod, isDeclared),
+      fallback: lingering && !lingering.failed ? readyDespite(lingering) : undefined,
+    }
   }
   const ready = isConditionTrue(pod, 'Ready')
   return {
@@ -44,31 +60,35 @@ export function assessPod(pod: Pod, context: HealthContext): Health {
  * Whether a Pod runs once and has no readiness probe. Only its completion can show that such a Pod
  * works, so the deploy waits for that.
  */
-export function runsToCompletion({ spec }: Pick<Pod, 'spec'>): boolean {
-  return runsOnce({ spec }) && !spec?.containers.some(({ readinessProbe }) => readinessProbe)
+export function runsToCompletion(pod: Pick<Pod, 'metadata' | 'spec'>): boolean {
+  const work = workContainersOf(pod, declaredContainersOf(pod))
+  return runsOnce(pod) && !work.some(({ readinessProbe }) => readinessProbe)
 }
 
-/** Whether a container other than a sidecar is running. */
+/** Whether a container other than a native sidecar is running. */
 export function hasRunningContainer(pod: Pod): boolean {
-  const sidecars = pod.spec?.initContainers?.filter(
-    ({ restartPolicy }) => restartPolicy === 'Always',
-  )
-  return containerStatusesOf(pod).some(
-    ({ name, state }) => state?.running && !sidecars?.some((sidecar) => sidecar.name === name),
+  return containersOf(pod).some(
+    (each) => !isSidecar(pod, each) && containerStatusOf(pod, each.name)?.state?.running,
   )
 }
 
-function runsOnce({ spec }: Pick<Pod, 'spec'>): boolean {
-  return spec?.restartPolicy === 'Never' || spec?.restartPolicy === 'OnFailure'
+/** Field ownership is recorded before admission, so an injected container has no field manager. */
+function declaredContainersOf({ metadata }: Pick<Pod, 'metadata'>): IsDeclared {
+  const { managedFields = [] } = metadata
+  return ({ name }) =>
+    managedFields.length === 0 ||
+    managedFields.some(({ fieldsV1 }) =>
+      dig(fieldsV1, 'f:spec', 'f:containers', `k:${JSON.stringify({ name })}`),
+    )
 }
 
 /**
  * Whether a main container has failed and will not be restarted. The Pod is then certain to fail,
  * however long its other containers keep running.
  */
-function isCrashWithoutRestart({ spec }: Pod, { crash, container }: Finding): boolean {
-  const main = spec?.containers.find(({ name }) => name === container)
-  return Boolean(crash?.down && main && (main.restartPolicy ?? spec?.restartPolicy) === 'Never')
+function isCrashWithoutRestart(pod: Pod, { crash, stopped, container }: Finding): boolean {
+  const main = pod.spec?.containers.find(({ name }) => name === container)
+  return Boolean((crash ?? stopped) && main && finalExitCodeOf(pod, main) !== undefined)
 }
 
 function diagnoseFailedPod(pod: Pod, findings: readonly Finding[]): Finding {

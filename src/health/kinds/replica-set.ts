@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { dig, digNumber } from '../../model/json.js'
-import type { Pod, ReplicaSet } from '../../model/kinds.js'
+import type { Pod, ReplicaSet, ReplicationController } from '../../model/kinds.js'
 import type { KubeObject } from '../../model/object.js'
 import { type Health, type HealthContext, podsOf } from '../core/health.js'
 import {
@@ -14,7 +14,7 @@ import { diagnoseReplicas, type ReplicaDiagnosis } from '../findings/pod.js'
 
 /** Returns a ReplicaSet's pods, and the problems that keep pods from being created or ready. */
 export function diagnoseReplicaSet(
-  replicaSet: ReplicaSet,
+  replicaSet: ReplicaSet | ReplicationController,
   context: HealthContext,
 ): ReplicaDiagnosis {
   const desired = replicaSet.spec?.replicas ?? 1
@@ -27,16 +27,21 @@ export function diagnoseReplicaSet(
   return { pods, findings: [...creationErrors, ...findings] }
 }
 
-/** A ReplicaSet is ready once all its replicas are available, unless they run an old template. */
-export function assessReplicaSet(replicaSet: ReplicaSet, context: HealthContext): Health {
+/**
+ * A ReplicaSet is ready once all its replicas are available, unless they run an old template. The same
+ * controller runs ReplicationControllers, so they are assessed here too.
+ */
+export function assessReplicaSet(
+  replicaSet: ReplicaSet | ReplicationController,
+  context: HealthContext,
+): Health {
   if (hasUnobservedGeneration(replicaSet)) return WAITING_FOR_CONTROLLER
   const desired = replicaSet.spec?.replicas ?? 1
   const { replicas = 0, readyReplicas = 0, availableReplicas = 0 } = replicaSet.status ?? {}
 
   const { pods, findings } = diagnoseReplicaSet(replicaSet, context)
   if (desired > 0 && hasPodsWithOldTemplate(replicaSet, pods, context.before)) {
-    const message =
-      'its running pods still use the old template, because a ReplicaSet never replaces its pods'
+    const message = `its running pods still use the old template, because a ${replicaSet.kind} never replaces its pods`
     return { state: 'Suspended', message }
   }
   return {
@@ -55,7 +60,7 @@ export function assessReplicaSet(replicaSet: ReplicaSet, context: HealthContext)
  * the change, only the pods' images still show it.
  */
 function hasPodsWithOldTemplate(
-  { spec }: ReplicaSet,
+  { spec }: ReplicaSet | ReplicationController,
   pods: readonly Pod[],
   before?: KubeObject,
 ): boolean {

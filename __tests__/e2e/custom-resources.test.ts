@@ -91,6 +91,32 @@ scenario('objects without a status are Unverified, with one warning per kind', a
 })
 
 scenario(
+  'an object whose schema has no status is ready, even if its CRD cannot be read',
+  async (t) => {
+    const group = `${t.namespace}.lab.test`
+    const definition = crd(group, 'Rule')
+      .replace('"subresources":{"status":{}},', '')
+      .replace(
+        '"x-kubernetes-preserve-unknown-fields":true',
+        '"properties":{"spec":{"type":"object"}}',
+      )
+    const rule = (name: string) =>
+      jsonDocument({ apiVersion: `${group}/v1`, kind: 'Rule', metadata: { name } })
+    t.defer(() => t.kubectl(`delete crd/rules.${group} --wait=false --ignore-not-found`))
+
+    const withCrd = await t.deploy(definition + rule('a'), { strict: 'true' })
+    const kubeconfig = await t.kubeconfigFor([
+      { apiGroups: [group], resources: ['*'], verbs: ['*'] },
+    ])
+    await t.until(() => t.kubectl(`get --raw /openapi/v3/apis/${group}/v1`).catch(() => ''))
+    const withoutCrd = await t.deploy(rule('b'), { strict: 'true' }, { kubeconfig })
+
+    expect([withCrd.outputs.status, statesOf(withCrd).a]).toEqual(['Completed', 'Ready'])
+    expect([withoutCrd.outputs.status, statesOf(withoutCrd).b]).toEqual(['Completed', 'Ready'])
+  },
+)
+
+scenario(
   "a CRD's ready-when rule applies to its objects, and warns if it cannot be evaluated",
   async (t) => {
     const operator = await createFakeOperator(t, ['Cache'], {

@@ -6,6 +6,8 @@ import { groupKindOf, type KubeObject, type LiveObject } from '../model/object.j
 import { assessBuiltIn, hasReadinessToWaitFor } from './built-in.js'
 import type { Finding, Health, HealthContext } from './core/health.js'
 import { assessByRules, assessCustomResource, type HealthRules } from './custom/assess.js'
+import { assessEarlierFlinkFailure } from './custom/flink.js'
+import { excludesStatus, schemaOf } from './custom/plain-config.js'
 import type { CustomResourceStatus } from './custom/status.js'
 import { assessDescendants } from './descendants.js'
 
@@ -19,18 +21,21 @@ export function readHealthRules(object: KubeObject, crd?: KubeObject): HealthRul
   return {
     readyWhen: annotations['kube-rollout/ready-when'],
     failedWhen: annotations['kube-rollout/failed-when'],
+    ...(excludesStatus(schemaOf(crd, object)) && { isPlainConfig: true }),
   }
 }
 
 /** Whether there is anything to wait for after the object has been applied. */
-export function needsWatching(object: KubeObject, { readyWhen, failedWhen }: HealthRules): boolean {
-  const hasRules = (readyWhen ?? failedWhen) !== undefined
-  return isCustomResource(object) || hasReadinessToWaitFor(object) || hasRules
+export function needsWatching(object: KubeObject, rules: HealthRules): boolean {
+  if ((rules.readyWhen ?? rules.failedWhen) !== undefined) return true
+  return isCustomResource(object) ? !rules.isPlainConfig : hasReadinessToWaitFor(object)
 }
 
 /** Assesses the current health of an object of any kind, including the objects that it owns. */
 export function assess(object: LiveObject, rules: HealthRules, context: HealthContext): Health {
   if (isCustomResource(object)) {
+    const earlierFailure = assessEarlierFlinkFailure(object, context)
+    if (earlierFailure && !assessByRules(object, rules)) return earlierFailure
     const ownHealth = toHealth(object, assessCustomResource(object, rules))
     if (ownHealth.state !== 'Progressing') return ownHealth
     const { findings, newReadyCount } = assessDescendants(object, context)
@@ -51,6 +56,7 @@ export function assess(object: LiveObject, rules: HealthRules, context: HealthCo
     findings: [...(healthByRules.findings ?? []), ...(health.findings ?? [])],
     progress: health.progress,
     desiredPods: undefined,
+    fallback: undefined,
   }
 }
 

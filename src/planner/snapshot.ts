@@ -4,12 +4,12 @@ import { explainRejection } from '../apply/rejection.js'
 import type { Api } from '../cluster/api.js'
 import { ignoreCodes } from '../cluster/api-error.js'
 import { createBatchReader } from '../cluster/batch-reader.js'
-import { AUTOSCALERS, CRDS, qualifiedName } from '../cluster/resource.js'
+import { AUTOSCALERS, qualifiedName } from '../cluster/resource.js'
 import type { Reporter } from '../events/reporter.js'
 import { readHealthRules } from '../health/assess.js'
 import { findCelSyntaxError } from '../health/custom/cel.js'
 import { digString } from '../model/json.js'
-import { CRD, isCustomResource } from '../model/kinds.js'
+import { isCustomResource } from '../model/kinds.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
 import {
   isKind,
@@ -20,6 +20,7 @@ import {
 } from '../plan/plan.js'
 import { type Problem, ProblemError } from '../model/problem.js'
 import { registerSecret } from '../redact/register-secret.js'
+import { healthRulesReader } from './health-rules.js'
 
 export interface SnapshotContext {
   api: Api
@@ -71,7 +72,7 @@ function snapshotReader(
     objects.map(({ ref }) => ref),
   )
   const autoscalersIn = memoize((namespace: string) => listAutoscalers(api, namespace))
-  const crdNamed = memoize((name: string) => findCrd(api, name, objects))
+  const readRules = healthRulesReader(api, objects)
   const plannedAutoscalers = objects
     .filter((object) => isKind(object, 'HorizontalPodAutoscaler.autoscaling'))
     .map(({ manifest }) => manifest.object)
@@ -80,16 +81,16 @@ function snapshotReader(
     const { ref, manifest } = object
     const isCustom = isCustomResource(manifest.object)
     const isScalable = (isCustom && ref.namespace !== '') || isKind(object, ...SCALABLE_KINDS)
-    const [before, liveAutoscalers, crd] = await Promise.all([
+    const [before, liveAutoscalers, rules] = await Promise.all([
       read(ref),
       isScalable ? autoscalersIn(ref.namespace) : [],
-      isCustom ? crdNamed(qualifiedName(ref.resource)) : undefined,
+      readRules(object),
     ])
     registerSecret(reporter.redactor, before)
     const targetsObject = (autoscaler: KubeObject): boolean => hasScaleTarget(autoscaler, object)
     const autoscaled =
       plannedAutoscalers.some(targetsObject) || liveAutoscalers?.some(targetsObject)
-    return { ...object, before, autoscaled, rules: readHealthRules(manifest.object, crd) }
+    return { ...object, before, autoscaled, rules }
   }
 }
 
@@ -108,22 +109,6 @@ function hasScaleTarget(autoscaler: KubeObject, { ref, manifest }: ResolvedObjec
   })
   const hasSameName = target('name') === ref.name && autoscaler.metadata.namespace === ref.namespace
   return hasSameName && kind === groupKindOf(manifest.object)
-}
-
-/**
- * Finds a CRD, for its `ready-when` and `failed-when` annotations. A missing permission is ignored,
- * because many deploy accounts may not read CRDs, and most CRDs have neither annotation.
- */
-async function findCrd(
-  api: Api,
-  name: string,
-  objects: readonly ResolvedObject[],
-): Promise<KubeObject | undefined> {
-  const planned = objects.find((object) => isKind(object, CRD) && object.ref.name === name)
-  return (
-    planned?.manifest.object ??
-    api.get({ resource: CRDS, namespace: '', name }).catch(ignoreCodes(403))
-  )
 }
 
 /** Rules in the manifests were checked when the files were read. Rules on a live CRD were not. */

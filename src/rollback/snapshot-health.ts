@@ -38,7 +38,7 @@ export function previousRulesOf({ before, rules, manifest }: ObjectSnapshot): He
     const crdRule = manifest.directives[name] === undefined ? rules[name] : undefined
     return ownRules[name] ?? crdRule
   }
-  return { readyWhen: previousRule('readyWhen'), failedWhen: previousRule('failedWhen') }
+  return { ...rules, readyWhen: previousRule('readyWhen'), failedWhen: previousRule('failedWhen') }
 }
 
 /** Returns undefined for a kind that has no replicas. */

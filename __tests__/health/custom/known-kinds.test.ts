@@ -18,6 +18,16 @@ const gateway = (listener: string) => ({
   ...conditions('Accepted=True', 'Programmed=True'),
   listeners: [conditions(listener)],
 })
+const provisioning = conditions(
+  'Available=False/NotAvailable',
+  'RemoteConnectionProbe=False/ProbeFailed',
+  'InfrastructureReady=False/VpcReconciliationFailed',
+  'ControlPlaneInitialized=False/NotInitialized',
+  'Paused=False/NotPaused',
+)
+const deprecated = (v1beta1: object) => ({ deprecated: { v1beta1 } })
+const acceptedBy = (parentRef: object) => ({ parentRef, ...conditions('Accepted=True') })
+const [http, https] = ['http', 'https'].map((sectionName) => ({ name: 'a', sectionName }))
 const oneParent = { parentRefs: [{ name: 'a' }] }
 const twoParents = { parentRefs: [{ name: 'a' }, { name: 'b' }] }
 
@@ -32,6 +42,42 @@ const cases: Record<string, [expected: string, status: object, spec?: object][]>
     ['Progressing', conditions('Available=True', 'RollingOut=True/RollingOut')],
     ['Failed', conditions('Available=True', 'TopologyReconciled=False/ReconcileFailed')],
     ['Suspended', conditions('Available=True', 'Paused=True/Paused')],
+    ['Progressing', { phase: 'Provisioning', ...provisioning }],
+    ['Progressing', { phase: 'Provisioned', v1beta2: provisioning }],
+    [
+      'Progressing',
+      {
+        ...provisioning,
+        ...deprecated(conditions(['Ready=False/VpcFailed', { severity: 'Warning' }])),
+      },
+    ],
+    [
+      'Failed',
+      {
+        ...provisioning,
+        ...deprecated(conditions(['Ready=False/VpcFailed', { severity: 'Error' }])),
+      },
+    ],
+    ['Terminal', { ...provisioning, ...deprecated({ failureReason: 'InvalidConfiguration' }) }],
+    ['Ready', { ...conditions('Available=True'), ...deprecated({ failureReason: 'CreateError' }) }],
+    [
+      'Progressing',
+      conditions('Available=True', 'TopologyReconciled=False/ControlPlaneUpgradePending'),
+    ],
+  ],
+  'KubeadmControlPlane.controlplane.cluster.x-k8s.io': [
+    [
+      'Progressing',
+      conditions('Available=False/NotAvailable', 'EtcdClusterHealthy=False/InspectionFailed'),
+    ],
+    [
+      'Ready',
+      { ...readyMachines, upToDateReplicas: 3, ...conditions('Available=True') },
+      threeReplicas,
+    ],
+  ],
+  'MachinePool.cluster.x-k8s.io': [
+    ['Ready', { phase: 'Running', ...readyMachines }, threeReplicas],
   ],
   'MachineDeployment.cluster.x-k8s.io': [
     ['Ready', { phase: 'Running', ...readyMachines, updatedReplicas: 3 }, threeReplicas],
@@ -55,6 +101,10 @@ const cases: Record<string, [expected: string, status: object, spec?: object][]>
   'Machine.cluster.x-k8s.io': [
     ['Progressing', { phase: 'Provisioned', ...conditions('Ready=True') }],
     ['Ready', { phase: 'Running', ...conditions('Ready=True') }],
+    [
+      'Progressing',
+      conditions('Ready=False/NotReady', 'HealthCheckSucceeded=False/NodeStartupTimeout'),
+    ],
     ['Terminal', { failureMessage: 'no such size' }],
     ['Terminal', { deprecated: { v1beta1: { failureMessage: 'no such size' } } }],
   ],
@@ -66,6 +116,8 @@ const cases: Record<string, [expected: string, status: object, spec?: object][]>
   'Restore.velero.io': [['Terminal', { phase: 'FailedValidation' }]],
   'FlinkApplication.flink.k8s.io': [
     ['Ready', { phase: 'Running' }],
+    ['Ready', { phase: 'Running', jobStatus: { state: 'FINISHED' } }],
+    ['Progressing', { phase: 'Running', jobStatus: { state: 'RESTARTING' } }],
     ['Progressing', { phase: 'RollingBackJob' }],
     ['Suspended', { phase: 'DualRunning' }],
     ['Terminal', { phase: 'DeployFailed' }],
@@ -85,6 +137,7 @@ const cases: Record<string, [expected: string, status: object, spec?: object][]>
     ['Ready', conditions('Ready=True', 'Issuing=False/Failed')],
     ['Progressing', conditions('Ready=False/InvalidKeyPair', 'Issuing=True')],
     ['Failed', conditions('Ready=False/DoesNotExist', 'Issuing=False/Failed')],
+    ['Failed', conditions('Ready=False/DoesNotExist', 'Issuing=False/policy.cert-manager.io')],
   ],
   'CertificateRequest.cert-manager.io': [
     ['Progressing', conditions('Approved=True', 'Ready=False/Pending')],
@@ -95,8 +148,13 @@ const cases: Record<string, [expected: string, status: object, spec?: object][]>
     ['Progressing', synced('1-f00')],
     ['Ready', synced('1-f00'), { refreshPolicy: 'CreatedOnce' }],
     ['Ready', synced('1-f00'), { refreshInterval: '0s' }],
+    ['Progressing', synced('1-f00'), { refreshPolicy: 'OnChange', refreshInterval: '0s' }],
     ['Ready', synced('1-f00'), { target: { immutable: true } }],
     ['Failed', { ...synced('1-f00'), ...conditions('Ready=False/SecretSyncedError') }],
+  ],
+  'PushSecret.external-secrets.io': [
+    ['Ready', synced('2-f00')],
+    ['Progressing', synced('1-f00')],
   ],
   'Gateway.gateway.networking.k8s.io': [
     ['Ready', gateway('Conflicted=False')],
@@ -111,6 +169,14 @@ const cases: Record<string, [expected: string, status: object, spec?: object][]>
       'Failed',
       { parents: [parent('a', 2, 'Accepted=True', 'ResolvedRefs=False/BackendNotFound')] },
       oneParent,
+    ],
+    ['Failed', { parents: [parent('a', 2, 'Accepted=True', 'PartiallyInvalid=True')] }, oneParent],
+    ['Ready', { parents: [acceptedBy(http), acceptedBy(https)] }, { parentRefs: [http, https] }],
+    ['Progressing', { parents: [acceptedBy(http)] }, { parentRefs: [http, https] }],
+    [
+      'Progressing',
+      { parents: [acceptedBy({ name: 'a', namespace: 'x' })] },
+      { parentRefs: [{ name: 'a', namespace: 'y' }] },
     ],
     ['Failed', { parents: [parent('a', 2, 'Accepted=False/NoMatchingParent')] }, oneParent],
     [
@@ -139,6 +205,14 @@ describe.each(Object.entries(cases))('%s', (kind, rows) => {
   test('is waited for while it has no status', () => {
     expect(assessCustomResource(customResource(undefined, {}, kind)).state).toBe('Progressing')
   })
+})
+
+test("a Cluster API provider's condition without a severity is not a failure", () => {
+  const status = conditions('Ready=False/LoadBalancerFailed')
+  const stateIn = (group: string) =>
+    assessCustomResource(customResource(status, {}, `AWSCluster.${group}`)).state
+  expect(stateIn('infrastructure.cluster.x-k8s.io')).toBe('Progressing')
+  expect(stateIn('example.test')).toBe('Failed')
 })
 
 test('a kind of the same name in another group is not in the table', () => {

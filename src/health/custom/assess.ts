@@ -1,5 +1,6 @@
 import { dig, isMap } from '../../model/json.js'
 import type { KubeObject } from '../../model/object.js'
+import { EXISTS } from '../core/status.js'
 import { evaluateCel } from './cel.js'
 import { effectiveConditionsOf } from './conditions.js'
 import { readConventionalSignal, readPauseSignals } from './conventions.js'
@@ -7,14 +8,19 @@ import { generationLag } from './generation.js'
 import { classifyText } from './keywords.js'
 import { findKnownKind, readKnownKindSignal } from './known-kind-signals.js'
 import { collapseWhitespace, findStatusMessage, joinMessages } from './messages.js'
+import { hasOptionalStatus } from './plain-config.js'
 import { findFirstNumber, readReplicaCounts } from './replica-counts.js'
 import { toReportedState } from './signal.js'
 import type { CustomResourceStatus, ReportedState } from './status.js'
 
-/** The CEL expressions from the user's `ready-when` and `failed-when` annotations. */
+/** What an object's annotations and its CRD say about how to assess it. */
 export interface HealthRules {
+  /** The CEL expression of the `ready-when` annotation. */
   readyWhen?: string
+  /** The CEL expression of the `failed-when` annotation. */
   failedWhen?: string
+  /** Its schema has no status. */
+  isPlainConfig?: boolean
 }
 
 /**
@@ -25,7 +31,14 @@ export function assessCustomResource(
   object: KubeObject,
   rules: HealthRules = {},
 ): CustomResourceStatus {
-  return assessByRules(object, rules) ?? addGenerationAndProgress(object, inferState(object))
+  const byRules = assessByRules(object, rules)
+  if (byRules) return byRules
+  const inferred = addGenerationAndProgress(object, inferState(object))
+  const isConfig = Boolean(rules.isPlainConfig) || hasOptionalStatus(object)
+  // No operator is expected to report on plain configuration, so there is nothing to wait for.
+  return isConfig && inferred.state === 'Unverified'
+    ? { ...inferred, ...EXISTS, generationObserved: true }
+    : inferred
 }
 
 /**

@@ -1,6 +1,6 @@
 // Interprets a custom resource's conditions, from their types, reasons and messages.
 
-import type { KubeObject } from '../../model/object.js'
+import { groupOf, type KubeObject } from '../../model/object.js'
 import {
   describeCondition,
   effectiveConditionsOf,
@@ -26,9 +26,12 @@ const GENERAL_FAILURE_TYPES =
  * `Ready`) is true, only the conditions that can override it are read as well.
  */
 export function readConditionSignals(object: KubeObject): Signal[] {
-  const conditions = effectiveConditionsOf(object).filter(
-    (condition) => !conditionGenerationLag(object, condition),
-  )
+  const conditions = effectiveConditionsOf(object)
+    .filter((condition) => !conditionGenerationLag(object, condition))
+    .map((condition) => ({
+      ...condition,
+      severity: condition.severity || defaultSeverityOf(object),
+    }))
   const summaries = findSummaryConditions(conditions)
   const summaryIsTrue = summaries.length > 0 && summaries.every(({ status }) => status === 'True')
   const others = conditions.filter((condition) => !summaries.includes(condition))
@@ -60,6 +63,14 @@ export function readUnknownConditionSignals(object: KubeObject): Signal[] {
   return conditions
     .filter((condition) => !classifyText(condition.type) && reportsProblem(condition))
     .map((condition) => ({ meaning: 'progressing', message: describeCondition(condition) }))
+}
+
+/**
+ * Cluster API and its providers mark a failure with the severity `Error`. Their v1beta2 conditions have
+ * no severity, and use reasons such as `ProbeFailed` for the normal steps of provisioning.
+ */
+function defaultSeverityOf({ apiVersion }: KubeObject): string {
+  return `.${groupOf(apiVersion)}`.endsWith('.cluster.x-k8s.io') ? 'Info' : ''
 }
 
 function canOverrideSummary({ type }: NormalizedCondition): boolean {

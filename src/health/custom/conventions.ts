@@ -48,7 +48,7 @@ export function readConventionalSignal(object: KubeObject): Signal | undefined {
 }
 
 /** Reads `failureReason` and `failureMessage`, which by convention report a terminal failure. */
-export function readTerminalFailureSignals(status: unknown): Signal[] {
+function readTerminalFailureSignals(status: unknown): Signal[] {
   const texts = TERMINAL_FAILURE_FIELDS.map((key) => toMessageText(dig(status, key)))
   const message = joinMessages(...texts)
   return message ? [{ meaning: 'terminal', message }] : []

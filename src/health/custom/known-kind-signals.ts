@@ -4,11 +4,11 @@ import { dig, digString } from '../../model/json.js'
 import { groupOf, type KubeObject } from '../../model/object.js'
 import { evaluateCel } from './cel.js'
 import { allConditionsOf, describeCondition } from './conditions.js'
-import { readConventionalSignal, readTerminalFailureSignals } from './conventions.js'
+import { readConventionalSignal } from './conventions.js'
 import { conditionGenerationLag } from './generation.js'
 import { KNOWN_KINDS, type KnownKind } from './known-kinds.js'
 import { describePhase } from './phase-signals.js'
-import type { Signal } from './signal.js'
+import { pickDecidingSignal, type Signal } from './signal.js'
 
 export function findKnownKind({ apiVersion, kind }: KubeObject): KnownKind | undefined {
   return KNOWN_KINDS.find(
@@ -21,14 +21,13 @@ export function findKnownKind({ apiVersion, kind }: KubeObject): KnownKind | und
  * matches.
  */
 export function readKnownKindSignal(object: KubeObject, knownKind: KnownKind): Signal {
-  const [failure] = knownKind.failureFieldsPath
-    ? readTerminalFailureSignals(dig(object, 'status', ...knownKind.failureFieldsPath))
-    : []
   const signal =
-    failure ??
     matchCondition(object, knownKind) ??
     matchPhase(object, knownKind) ??
     readConventionalSignal(object)
+  // Nothing clears a deprecated failure, so it is ignored on an object that has become ready.
+  const failure = signal?.meaning === 'ready' ? undefined : readDeprecatedFailure(object, knownKind)
+  if (failure) return pickDecidingSignal([failure, signal ?? failure]) ?? failure
   if (!signal) {
     return { meaning: 'progressing', message: 'waiting for its operator to report a status' }
   }
@@ -37,6 +36,16 @@ export function readKnownKindSignal(object: KubeObject, knownKind: KnownKind): S
     ([, expression]) => !evaluateCel(expression, object).isTrue,
   )
   return unmet ? { meaning: 'progressing', message: `waiting for ${unmet[0]}` } : signal
+}
+
+function readDeprecatedFailure(
+  object: KubeObject,
+  { deprecatedStatusPath }: KnownKind,
+): Signal | undefined {
+  if (!deprecatedStatusPath) return undefined
+  const status = dig(object, 'status', ...deprecatedStatusPath)
+  const signal = readConventionalSignal({ ...object, status })
+  return signal?.meaning === 'terminal' || signal?.meaning === 'failed' ? signal : undefined
 }
 
 function matchCondition(object: KubeObject, { conditions = {} }: KnownKind): Signal | undefined {

@@ -16,8 +16,8 @@ export interface KnownKind {
   phases?: Record<string, SignalMeaning>
   /** CEL that must also be true for the object to be ready. Each key completes "waiting for …". */
   waitFor?: Record<string, string>
-  /** Another path in the status that can contain `failureReason` and `failureMessage`. */
-  failureFieldsPath?: string[]
+  /** Where the status keeps the fields of an older API version, which can report a failure. */
+  deprecatedStatusPath?: string[]
   /** Dotted paths of counters that show progress. The first one that is set is used. */
   progressFields?: string[]
 }
@@ -26,7 +26,15 @@ export interface KnownKind {
 const anyConditionIsTrue = (...types: string[]): string =>
   `status.conditions.exists(c, c.type in ${JSON.stringify(types)} && c.status == "True")`
 
-const CLUSTER_API = { group: 'cluster.x-k8s.io', failureFieldsPath: ['deprecated', 'v1beta1'] }
+const CLUSTER_API = { group: 'cluster.x-k8s.io', deprecatedStatusPath: ['deprecated', 'v1beta1'] }
+
+// `syncedResourceVersion` starts with the generation that External Secrets has synced.
+const IS_GENERATION_SYNCED = `!has(status.syncedResourceVersion) || !has(metadata.generation)
+  || status.syncedResourceVersion.startsWith(string(metadata.generation) + "-")`
+
+/** Builds a CEL expression that checks that a route's `parent` status has no other value than `ref`. */
+const parentMatches = (field: string, refDefault: string): string =>
+  `(!has(parent.parentRef.${field}) || parent.parentRef.${field} == ref.?${field}.orValue(${refDefault}))`
 
 export const KNOWN_KINDS: KnownKind[] = [
   {
@@ -34,6 +42,7 @@ export const KNOWN_KINDS: KnownKind[] = [
     // `Ready`.
     ...CLUSTER_API,
     kinds: ['Cluster'],
+    conditions: { 'TopologyReconciled=False/ReconcileFailed': 'failed' },
     waitFor: { 'the Cluster to be available': anyConditionIsTrue('Ready', 'Available') },
   },
   {
@@ -51,6 +60,8 @@ export const KNOWN_KINDS: KnownKind[] = [
         '!has(spec.replicas) || status.?replicas.orValue(0) <= spec.replicas',
     },
   },
+  { ...CLUSTER_API, kinds: ['MachinePool'] },
+  { ...CLUSTER_API, group: 'controlplane.cluster.x-k8s.io', kinds: ['KubeadmControlPlane'] },
   {
     // Phases such as `FinalizingPartiallyFailed` are not terminal: Velero still has work to finish.
     group: 'velero.io',
@@ -64,10 +75,15 @@ export const KNOWN_KINDS: KnownKind[] = [
     progressFields: ['status.progress.itemsBackedUp', 'status.progress.itemsRestored'],
   },
   {
-    // In a blue-green update (`DualRunning`), both versions run until someone tears one down.
+    // In a blue-green update (`DualRunning`), both versions run until someone tears one down. The
+    // phase stays `Running` whatever becomes of the job. See flink.ts for `DeployFailed`.
     group: 'flink.k8s.io',
     kinds: ['FlinkApplication'],
     phases: { Running: 'ready', DualRunning: 'paused', DeployFailed: 'terminal' },
+    waitFor: {
+      'its job to be running':
+        'status.?jobStatus.?state.orValue("RUNNING") in ["RUNNING", "FINISHED"]',
+    },
   },
   {
     // `Degraded` is not terminal: a missing Service makes the spec invalid only until it is
@@ -93,7 +109,8 @@ export const KNOWN_KINDS: KnownKind[] = [
     conditions: {
       'Ready=True': 'ready',
       'Issuing=True': 'progressing',
-      'Issuing=False/Failed': 'failed',
+      // The reason is copied from the request, so it can also be `Denied` or the issuer's own.
+      'Issuing=False': 'failed',
     },
   },
   {
@@ -107,18 +124,21 @@ export const KNOWN_KINDS: KnownKind[] = [
   },
   { group: 'cert-manager.io', kinds: ['Issuer', 'ClusterIssuer'] },
   {
-    // `syncedResourceVersion` starts with the generation that was synced. It is not checked for
-    // secrets that are synced only once.
+    // A secret that is synced only once keeps its old generation.
     group: 'external-secrets.io',
     kinds: ['ExternalSecret'],
     waitFor: {
-      'this version to be synced': `!has(status.syncedResourceVersion) || !has(metadata.generation)
-        || status.syncedResourceVersion.startsWith(string(metadata.generation) + "-")
+      'this version to be synced': `${IS_GENERATION_SYNCED}
         || spec.?refreshPolicy.orValue("") == "CreatedOnce" || spec.?target.?immutable.orValue(false)
-        || !spec.?refreshInterval.orValue("1h").matches("[1-9]")`,
+        || (spec.?refreshPolicy.orValue("") != "OnChange" && !spec.?refreshInterval.orValue("1h").matches("[1-9]"))`,
     },
   },
-  { group: 'external-secrets.io', kinds: ['SecretStore', 'ClusterSecretStore', 'PushSecret'] },
+  {
+    group: 'external-secrets.io',
+    kinds: ['PushSecret'],
+    waitFor: { 'this version to be synced': IS_GENERATION_SYNCED },
+  },
+  { group: 'external-secrets.io', kinds: ['SecretStore', 'ClusterSecretStore'] },
   {
     // `InvalidCertificateRef` is not a failure: a listener's certificate is often still being
     // issued.
@@ -136,12 +156,15 @@ export const KNOWN_KINDS: KnownKind[] = [
     waitFor: { 'the Gateway to be programmed': anyConditionIsTrue('Programmed', 'Ready') },
   },
   {
+    // A route with `PartiallyInvalid` is still accepted, without its invalid rules or in its old form.
     group: 'gateway.networking.k8s.io',
     kinds: ['HTTPRoute', 'GRPCRoute', 'TLSRoute', 'TCPRoute', 'UDPRoute'],
-    conditions: { 'ResolvedRefs=False': 'failed' },
+    conditions: { 'ResolvedRefs=False': 'failed', 'PartiallyInvalid=True': 'failed' },
     waitFor: {
       'every parent to accept the route': `spec.?parentRefs.orValue([]).all(ref,
         status.parents.exists(parent, parent.parentRef.name == ref.name
+          && ${parentMatches('namespace', 'metadata.?namespace.orValue("")')}
+          && (!has(ref.sectionName) || ${parentMatches('sectionName', '""')})
           && parent.conditions.exists(c, c.type == "Accepted"
             && (!has(c.observedGeneration) || c.observedGeneration >= metadata.?generation.orValue(0)))))`,
     },

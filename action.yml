@@ -17,6 +17,11 @@ inputs:
   create-namespace:
     description: Create `namespace` if it does not exist.
     default: 'false'
+  override-namespace:
+    description: >-
+      Put every namespaced object in `namespace`, whatever its file says. Bindings' ServiceAccount
+      subjects move with them.
+    default: 'false'
   mode:
     description: >-
       What to do. `plan` runs a server-side dry run and shows a diff. `watch` watches the rollout

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { assertNoDuplicates } from '../../src/manifests/duplicates.js'
+import { withoutDuplicates } from '../../src/manifests/duplicates.js'
 import { deployment, objectHeader, workspace } from './workspace.js'
 
 const pod = 'apiVersion: v1\nkind: Pod\nmetadata:\n'
@@ -80,17 +80,26 @@ test('rejects a duplicate object even in another API version, and reports both p
   })
   expect(await project.problems({ manifests: ['.'] })).toMatchObject([
     {
-      message: 'the object is defined twice',
+      message: 'the object is defined twice, with different contents',
       at: 'b.yaml:2',
       detail: 'first at a.yaml:1\nagain at b.yaml:2',
     },
   ])
 })
 
+test('identical duplicates are one object, unless they have only a generateName', async () => {
+  const generated = 'apiVersion: v1\nkind: Pod\nmetadata: {generateName: run-}\n'
+  const project = workspace({
+    'a.yaml': `${objectHeader()}spec: {x: 1, z: 2}\n---\n${generated}`,
+    'b.yaml': `spec: {z: 2, x: 1}\n${objectHeader('a, namespace: ""')}---\n${generated}`,
+  })
+  expect(await project.names('.')).toEqual(['a', '', ''])
+})
+
 test('finds a duplicate that appears only after namespaces are resolved', async () => {
   const manifests = await workspace(
-    `${objectHeader()}---\n${objectHeader('a, namespace: shop')}`,
+    `${objectHeader()}spec: {}\n---\n${objectHeader('a, namespace: shop')}`,
   ).load()
   manifests[0].object.metadata.namespace = 'shop'
-  expect(() => assertNoDuplicates(manifests, '/')).toThrow('defined twice')
+  expect(() => withoutDuplicates(manifests, '/')).toThrow('defined twice')
 })

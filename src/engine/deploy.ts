@@ -7,10 +7,17 @@ import type { ExecutorContext } from '../executor/context.js'
 import { execute } from '../executor/executor.js'
 import { withJobsSuspendedOnFailure } from '../executor/suspend-jobs.js'
 import type { Manifest } from '../model/manifest.js'
-import { isKind, isNewNamespace, type Plan, type ResolvedObject } from '../plan/plan.js'
+import {
+  changedObjectsOf,
+  isKind,
+  isNewNamespace,
+  type Plan,
+  type ResolvedObject,
+} from '../plan/plan.js'
 import { prepareDesiredObjects } from '../planner/desired.js'
 import { createPlan } from '../planner/create-plan.js'
 import { resolveObjects } from '../planner/resolve.js'
+import { assertNotHeldElsewhere } from '../release/other-environments.js'
 import { planPruning } from '../release/prune-plan.js'
 import { OutdatedPlanError, Release } from '../release/release.js'
 import { needsRollback } from '../rollback/decision.js'
@@ -89,7 +96,7 @@ async function planDeploy(
   // The snapshot shows which of them exist, so the watches in those can be opened too.
   const watchesOpened = openWatchesEarly(context, objects, desired.filter(isNewNamespace))
   const plan = await createPlan(context, desired)
-  await watchesOpened
+  await Promise.all([watchesOpened, assertNotHeldElsewhere(context, changedObjectsOf(plan))])
   return plan
 }
 

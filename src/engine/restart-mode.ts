@@ -5,7 +5,7 @@ import { ProblemError } from '../model/problem.js'
 import { notDeployedProblem } from '../planner/drift.js'
 import { resolveObjects } from '../planner/resolve.js'
 import { takeSnapshot } from '../planner/snapshot.js'
-import { registerSecret } from '../redact/register-secret.js'
+import { assertNotHeldElsewhere } from '../release/other-environments.js'
 import { Release } from '../release/release.js'
 import { restartStrategy } from '../strategy/restart.js'
 import type { RunContext } from './context.js'
@@ -14,10 +14,7 @@ import { withWatcher } from './watcher.js'
 
 /** `mode: restart`: replaces the pods of the workloads in the manifests, and changes nothing else. */
 export async function runRestartMode(context: RunContext, manifests: Manifest[]): Promise<void> {
-  // The new pods may print these values, and we may lack permission to read the live Secrets.
-  for (const { object } of manifests) registerSecret(context.reporter.redactor, object)
-  const restartable = manifests.filter(({ object }) => isRollingWorkload(object))
-  if (restartable.length === 0) {
+  if (!manifests.some(({ object }) => isRollingWorkload(object))) {
     throw new ProblemError({
       reason: 'InvalidInput',
       message: 'there is nothing to restart',
@@ -26,12 +23,13 @@ export async function runRestartMode(context: RunContext, manifests: Manifest[])
   }
   // The release is read only to report its live revision.
   const [workloads] = await Promise.all([
-    resolveObjects(context, restartable),
+    resolveObjects(context, manifests, isRollingWorkload),
     Release.read(context),
   ])
   const snapshots = await takeSnapshot(context, workloads)
   const missing = snapshots.filter(({ before }) => !before)
   if (missing.length > 0) throw new ProblemError(missing.map(notDeployedProblem))
+  await assertNotHeldElsewhere(context, snapshots)
 
   await withWatcher(context, workloads, (watcher) =>
     rollOut({ ...context, watcher, journal: new Journal() }, restartStrategy(snapshots), workloads),

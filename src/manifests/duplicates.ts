@@ -1,28 +1,37 @@
 import { isAbsolute, relative } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import type { Manifest } from '../model/manifest.js'
 import { objectIdOf, objectRefOf } from '../model/object.js'
 import { ProblemError, type Problem } from '../model/problem.js'
 import { positionOf } from './position.js'
 
-/** Throws if two manifests define the same object, because one would overwrite the other. */
-export function assertNoDuplicates(manifests: Manifest[], cwd: string): void {
-  const problems = findDuplicates(manifests, cwd)
+/** Drops identical copies. Throws if two manifests of one object differ, because one would overwrite the other. */
+export function withoutDuplicates(manifests: readonly Manifest[], cwd: string): Manifest[] {
+  const { unique, problems } = mergeDuplicates(manifests, cwd)
   if (problems.length > 0) throw new ProblemError(problems)
+  return unique
 }
 
-/** Returns a problem for each manifest that defines the same object as an earlier manifest. */
-export function findDuplicates(manifests: Manifest[], cwd: string): Problem[] {
+/** Returns the first manifest of each object, and a problem for each later one that differs from it. */
+export function mergeDuplicates(
+  manifests: readonly Manifest[],
+  cwd: string,
+): { unique: Manifest[]; problems: Problem[] } {
   const firstById = new Map<string, Manifest>()
+  const unique: Manifest[] = []
   const problems: Problem[] = []
-  // An object with only a `generateName` gets a unique name later, so it is never a duplicate.
-  for (const manifest of manifests.filter(({ object }) => object.metadata.name)) {
+  for (const manifest of manifests) {
     const object = objectRefOf(manifest.object)
     const first = firstById.get(objectIdOf(object))
-    if (!first) firstById.set(objectIdOf(object), manifest)
-    else {
+    // An object with only a `generateName` gets a unique name later, so it is never a duplicate.
+    if (!manifest.object.metadata.name) unique.push(manifest)
+    else if (!first) {
+      firstById.set(objectIdOf(object), manifest)
+      unique.push(manifest)
+    } else if (!isDeepStrictEqual(contentOf(first), contentOf(manifest))) {
       problems.push({
         reason: 'InvalidManifest',
-        message: 'the object is defined twice',
+        message: 'the object is defined twice, with different contents',
         detail: `first at ${describeSource(first, cwd)}\nagain at ${describeSource(manifest, cwd)}`,
         object,
         position: positionOf(manifest),
@@ -30,7 +39,12 @@ export function findDuplicates(manifests: Manifest[], cwd: string): Problem[] {
       })
     }
   }
-  return problems
+  return { unique, problems }
+}
+
+/** Leaves out the namespace, because a missing one and an empty one are the same. */
+function contentOf({ object }: Manifest): object {
+  return { ...object, metadata: { ...object.metadata, namespace: undefined } }
 }
 
 function describeSource(manifest: Manifest, cwd: string): string {

@@ -4,7 +4,7 @@ import { describeObject, objectRefOf, type KubeObject } from '../model/object.js
 import { ProblemError, type Note, type Problem } from '../model/problem.js'
 import { pluralize, formatList } from '../model/text.js'
 import { parseDirectives } from './directives.js'
-import { findDuplicates } from './duplicates.js'
+import { mergeDuplicates } from './duplicates.js'
 import { readFiles, type ManifestFile, type ReadContext } from './files/read.js'
 import { isNonDeployHook, linkToHelmTemplates } from './helm.js'
 import { addPullSecrets, setImages } from './overrides.js'
@@ -69,11 +69,12 @@ export async function loadManifests(
     return { object, directives, source }
   })
 
-  throwIfAny([...problems, ...findDuplicates(manifests, host.cwd)])
+  const { unique, problems: duplicates } = mergeDuplicates(manifests, host.cwd)
+  throwIfAny([...problems, ...duplicates])
   // These come last, because an invalid file also makes entries look empty and images unmatched.
   throwIfAny(findEmptyEntries(entries, matchedFiles, manifests.length))
   throwIfAny(imageProblems)
-  return manifests
+  return unique
 }
 
 /** Returns objects exactly as they were saved from a cluster, without a deploy's validation. */

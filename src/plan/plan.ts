@@ -24,6 +24,8 @@ export interface ResolvedObject {
   manifest: Manifest
   /** It was added for `create-namespace`, and is not part of the release. */
   addedForCreateNamespace?: boolean
+  /** The run is meant for `namespace`, but this object is not in it, so it may be another environment's. */
+  isOutsideNamespace?: boolean
 }
 
 /** An object, and what the cluster held before this run's first write. */
@@ -70,6 +72,10 @@ export function resolvedObject(ref: ResourceRef, manifest: Manifest): ResolvedOb
 
 export function planOf(changes: readonly Change[]): Plan {
   return { changes: Object.fromEntries(changes.map((change) => [change.id, change])) }
+}
+
+export function changedObjectsOf(plan: Plan): Change[] {
+  return Object.values(plan.changes).filter(({ action }) => action !== 'Unchanged')
 }
 
 export function idsOf(objects: readonly ResolvedObject[]): ObjectId[] {

@@ -6,7 +6,7 @@ import { type Discovery, getCrdResources } from '../cluster/discovery.js'
 import { type ApiResource, NAMESPACES } from '../cluster/resource.js'
 import type { Reporter } from '../events/reporter.js'
 import { manifestOf } from '../manifests/directives.js'
-import { assertNoDuplicates } from '../manifests/duplicates.js'
+import { withoutDuplicates } from '../manifests/duplicates.js'
 import { positionOf } from '../manifests/position.js'
 import type { Host } from '../model/host.js'
 import { digMap } from '../model/json.js'
@@ -18,6 +18,7 @@ import { type Problem, ProblemError } from '../model/problem.js'
 import { type Random, randomString } from '../model/random.js'
 import { registerSecret } from '../redact/register-secret.js'
 import type { Settings } from '../settings/settings.js'
+import { placeInNamespaces, type ServedManifest } from './namespaces.js'
 
 export interface ResolveContext {
   api: Api
@@ -27,7 +28,7 @@ export interface ResolveContext {
   host: Pick<Host, 'cwd'>
   /** The default namespace, for objects that do not specify one. */
   namespace: string
-  settings: Pick<Settings, 'mode' | 'createNamespace'>
+  settings: Pick<Settings, 'mode' | 'namespace' | 'createNamespace' | 'overrideNamespace'>
 }
 
 // The API server's rules for `generateName`.
@@ -35,16 +36,21 @@ const SUFFIX_ALPHABET = 'bcdfghjklmnpqrstvwxz2456789'
 const SUFFIX_LENGTH = 5
 const MAX_PREFIX_LENGTH = 58
 
-/** Resolves the manifests, and adds the run's namespace if `create-namespace` has to create it. */
+/**
+ * Resolves the manifests, and adds the run's namespace if `create-namespace` has to create it. A mode
+ * that uses only some of the objects says which, and the others' kinds then need not be served.
+ */
 export async function resolveObjects(
   context: ResolveContext,
   manifests: readonly Manifest[],
+  isUsed: (object: KubeObject) => boolean = () => true,
 ): Promise<ResolvedObject[]> {
-  const { reporter, host } = context
+  const { reporter, host, discovery, random } = context
   const normalized = manifests.map((manifest) => ({
     ...manifest,
     object: withoutStringData(manifest.object),
   }))
+  // Unused Secrets count too, because pods may print their values.
   for (const { object } of normalized) registerSecret(reporter.redactor, object)
 
   const definedResources = normalized
@@ -52,44 +58,50 @@ export async function resolveObjects(
     .flatMap(({ object }) => getCrdResources(object))
   const [namespace, ...results] = await Promise.all([
     namespaceToCreate(context, manifests),
-    ...normalized.map((manifest) => resolveObject(context, manifest, definedResources)),
+    ...normalized.map(async (manifest): Promise<ServedManifest | Problem | undefined> => {
+      const resource = await findResource(discovery, manifest.object, definedResources)
+      if (resource) return { resource, manifest: withName(manifest, random) }
+      return isUsed(manifest.object) ? unknownKindProblem(discovery, manifest) : undefined
+    }),
   ])
-  const problems = results.filter((result) => 'reason' in result)
+  const problems = results.filter((result) => result !== undefined && 'reason' in result)
   if (problems.length > 0) throw new ProblemError(problems)
 
+  const served = results.filter((result) => result !== undefined && 'resource' in result)
+  const placed = placeInNamespaces(context, served).filter(({ manifest }) =>
+    isUsed(manifest.object),
+  )
+  // Two manifests can turn out to be one object only now that their namespaces are known.
+  const unique = new Set(
+    withoutDuplicates(
+      placed.map(({ manifest }) => manifest),
+      host.cwd,
+    ),
+  )
   const objects = [
     ...(namespace ? [namespace] : []),
-    ...results.filter((result) => 'ref' in result),
+    ...placed.filter(({ manifest }) => unique.has(manifest)),
   ]
-  assertNoDuplicates(
-    objects.map(({ manifest }) => manifest),
-    host.cwd,
-  )
   for (const object of objects) reporter.emit({ type: 'resolved', ...locationOf(object) })
   return objects
 }
 
-async function resolveObject(
-  context: ResolveContext,
-  manifest: Manifest,
+async function findResource(
+  discovery: Discovery,
+  { apiVersion, kind }: KubeObject,
   definedResources: readonly ApiResource[],
-): Promise<ResolvedObject | Problem> {
-  const { apiVersion, kind } = manifest.object
-  const resource =
+): Promise<ApiResource | undefined> {
+  return (
     definedResources.find(
       (defined) => defined.apiVersion === apiVersion && defined.kind === kind,
-    ) ?? (await context.discovery.find(apiVersion, kind))
-  if (!resource) return unknownKindProblem(context.discovery, manifest)
+    ) ?? discovery.find(apiVersion, kind)
+  )
+}
 
-  const { namespace: ownNamespace, ...metadata } = manifest.object.metadata
-  const namespaceIfAny = ownNamespace?.length ? ownNamespace : context.namespace
-  const namespace = resource.namespaced ? namespaceIfAny : ''
-  const name = metadata.name || generateName(metadata.generateName ?? '', context.random)
-  const object = {
-    ...manifest.object,
-    metadata: { ...metadata, name, ...(namespace && { namespace }) },
-  }
-  return resolvedObject({ resource, namespace, name }, { ...manifest, object })
+function withName(manifest: Manifest, random: Random): Manifest {
+  const { metadata } = manifest.object
+  const name = metadata.name || generateName(metadata.generateName ?? '', random)
+  return { ...manifest, object: { ...manifest.object, metadata: { ...metadata, name } } }
 }
 
 /** The name is generated here and not by the server, so that a retry cannot create a second object. */

@@ -43,6 +43,12 @@ const INPUT_TABLE: InputTable = {
     default: 'false',
     description: 'Create `namespace` if it does not exist.',
   },
+  overrideNamespace: {
+    format: formats.boolean,
+    default: 'false',
+    description:
+      "Put every namespaced object in `namespace`, whatever its file says. Bindings' ServiceAccount subjects move with them.",
+  },
   mode: {
     format: formats.oneOf('deploy', 'plan', 'watch', 'restart', 'rollback'),
     default: 'deploy',

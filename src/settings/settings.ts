@@ -6,6 +6,7 @@ export interface Settings {
   manifests: string[]
   namespace?: string
   createNamespace: boolean
+  overrideNamespace: boolean
   images: string[]
   imagePullSecrets: string[]
   kubeconfig?: string

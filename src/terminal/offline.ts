@@ -1,8 +1,12 @@
 import type { Runtime } from '../engine/runtime.js'
 import { assessOffline } from '../health/assess-offline.js'
+import { withoutDuplicates } from '../manifests/duplicates.js'
 import { loadManifests, readObjects } from '../manifests/load.js'
+import { moveToNamespace, namespacesToLeave } from '../manifests/override-namespace.js'
+import type { Manifest } from '../model/manifest.js'
 import { objectRefOf } from '../model/object.js'
 import type { State } from '../model/outcome.js'
+import { ProblemError } from '../model/problem.js'
 import { sanitize } from '../model/sanitize.js'
 import { formatTitle } from '../report/note.js'
 import type { TextStyle } from '../report/plain-text.js'
@@ -24,9 +28,29 @@ export async function renderManifests(
   { json }: OutputFormat,
 ): Promise<string> {
   const manifests = await loadManifests(settings, runtime)
-  return manifests
+  return (settings.overrideNamespace ? moveOffline(manifests, settings, runtime) : manifests)
     .map(({ object }) => (json ? `${JSON.stringify(object)}\n` : toYaml(object)))
     .join('')
+}
+
+/** Only a cluster knows which kinds are namespaced, so this moves just the objects that specify a namespace. */
+function moveOffline(
+  manifests: Manifest[],
+  { namespace }: Settings,
+  { host }: Runtime,
+): Manifest[] {
+  if (!namespace) {
+    throw new ProblemError({
+      reason: 'InvalidInput',
+      message: 'namespace: required to render with override-namespace',
+      next: 'add --namespace, because render does not read the kubeconfig.',
+    })
+  }
+  const from = namespacesToLeave(manifests, namespace)
+  return withoutDuplicates(
+    manifests.map((manifest) => moveToNamespace(manifest, from, namespace)),
+    host.cwd,
+  )
 }
 
 /** Returns the output of `status`: one line with the health of each saved object. */

@@ -73,7 +73,13 @@ export const VERBS = {
   rollback: {
     operands: '--release NAME',
     summary: 'Roll back to an earlier revision of a release',
-    flags: allFlagsExcept('manifests', 'images', 'image-pull-secrets', 'create-namespace'),
+    flags: allFlagsExcept(
+      'manifests',
+      'images',
+      'image-pull-secrets',
+      'create-namespace',
+      'override-namespace',
+    ),
     examples: [
       'kube-rollout rollback -n shop --release shop',
       'kube-rollout rollback -n shop --release shop --revision 41',
@@ -82,7 +88,13 @@ export const VERBS = {
   render: {
     operands: 'MANIFESTS...',
     summary: 'Print the parsed objects, including Secrets (needs no cluster)',
-    flags: onlyFlags('manifests', 'images', 'image-pull-secrets'),
+    flags: onlyFlags(
+      'manifests',
+      'namespace',
+      'override-namespace',
+      'images',
+      'image-pull-secrets',
+    ),
     examples: ['kube-rollout render k8s/ --images ghcr.io/acme/web:9f2c1e'],
   },
   status: {

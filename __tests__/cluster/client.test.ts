@@ -11,6 +11,7 @@ import type { Connection } from '../../src/cluster/connection.js'
 import { CONFIG_MAPS } from '../../src/cluster/resource.js'
 import { watchOnce } from '../../src/cluster/watch.js'
 import { EventStream } from '../../src/events/event-stream.js'
+import { unlessAborted } from '../../src/model/abort.js'
 import { toLogEntries } from '../../src/report/log.js'
 import { FakeClock } from '../support/fake-clock.js'
 
@@ -54,7 +55,7 @@ async function setUp(maxRetries = 0) {
     response.writeHead(200, headers).end('{}')
     await outcome
   }
-  return { api, clock, logEntries, interruption, startRequest, makeContact }
+  return { api, connection, clock, logEntries, interruption, startRequest, makeContact }
 }
 
 test('an attempt times out after 10 s if the server has never responded', async () => {
@@ -62,6 +63,22 @@ test('an attempt times out after 10 s if the server has never responded', async 
   const { outcome } = await startRequest(() => api.get(ref))
   expect(await clock.run(outcome)).toMatchObject({ reason: 'ClusterUnreachable' })
   expect(clock.now()).toBe(10_000)
+})
+
+test('the time to sign in does not count towards the timeout of an attempt', async () => {
+  const { api, connection, clock, startRequest } = await setUp()
+  const access = await connection.getAccess(api.signal)
+  const signedIn = clock.sleep(12_000)
+  connection.getAccess = (signal) => unlessAborted(signal, signedIn).then(() => access)
+  const started = startRequest(() => api.get(ref))
+
+  await clock.advance(11_000)
+  expect(api.client.oldestPendingRequest).toContain('still waiting for the credentials')
+  await clock.advance(1000)
+
+  const { outcome } = await started
+  expect(await clock.run(outcome)).toMatchObject({ message: 'no response within 10s' })
+  expect(clock.now()).toBe(22_000)
 })
 
 test.each<[string, (response: ServerResponse) => unknown]>([

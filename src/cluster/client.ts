@@ -52,6 +52,7 @@ export class Client {
   readonly #throttle = new Throttle()
   /** Unfinished requests, oldest first, each with the error from its latest attempt. */
   readonly #pendingRequests = new Map<ApiRequest, ApiError | undefined>()
+  readonly #requestsSigningIn = new Set<ApiRequest>()
   /** The first operation that was retried because of an unreachable cluster or a 401. */
   #firstBlockedOperation?: string
   #contacted = false
@@ -78,6 +79,7 @@ export class Client {
 
   /** Describes the oldest unfinished request and its latest error, to explain a timeout. */
   get oldestPendingRequest(): string | undefined {
+    if (this.#requestsSigningIn.size > 0) return 'still waiting for the credentials to sign in with'
     for (const [{ operation }, error] of this.#pendingRequests) {
       return `still trying to ${operation}: ${error?.message ?? 'no response yet'}`
     }
@@ -98,6 +100,7 @@ export class Client {
    */
   async openStream(request: ApiRequest): Promise<IncomingMessage> {
     return this.#withRetries(request, async () => {
+      await this.#signIn(request)
       const streamScope = createAbortScope(request.signal)
       const timerScope = createAbortScope(streamScope.signal)
       schedule(this.#options.clock, ATTEMPT_TIMEOUT_MS, timerScope.signal, () => {
@@ -187,6 +190,7 @@ export class Client {
     attempt: (signal: AbortSignal) => Promise<T>,
   ): Promise<T> {
     const { clock } = this.#options
+    await this.#signIn(request)
     const milliseconds = this.#contacted ? ATTEMPT_TIMEOUT_MS : FIRST_CONTACT_TIMEOUT_MS
     const isWrite = request.method !== 'GET' && !request.query?.dryRun
     if (isWrite && this.#options.beforeWrite) await this.#options.beforeWrite(request.signal)
@@ -201,6 +205,18 @@ export class Client {
     } finally {
       request.signal.removeEventListener('abort', abortAfterGracePeriod)
       scope.abort()
+    }
+  }
+
+  /** Waits for the credentials before an attempt's timeout starts, because a plugin can be slow. */
+  async #signIn(request: ApiRequest): Promise<void> {
+    this.#requestsSigningIn.add(request)
+    try {
+      await this.#connection.getAccess(request.signal)
+    } catch (error) {
+      throw this.#normalizeError(request, error, request.signal)
+    } finally {
+      this.#requestsSigningIn.delete(request)
     }
   }
 

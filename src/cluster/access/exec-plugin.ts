@@ -16,8 +16,7 @@ import { runPlugin, type PluginCommand } from './exec-process.js'
 import type { KubeconfigMap } from './kubeconfig-map.js'
 
 const EXEC_API_GROUP = 'client.authentication.k8s.io'
-// Shorter than the 35 s limit on a request attempt, so that a plugin that hangs is reported as the
-// cause, and not the cluster.
+// A plugin that takes longer is probably waiting for a browser or a password.
 const PLUGIN_TIMEOUT_MS = 30_000
 
 /** Gets credentials from a kubeconfig user's `exec` plugin, which EKS, GKE and AKS all use. */

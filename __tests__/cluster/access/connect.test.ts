@@ -1,9 +1,11 @@
 import { once } from 'node:events'
 import { rmSync } from 'node:fs'
 import https from 'node:https'
+import { delimiter, dirname } from 'node:path'
 import { describe, expect, test } from '@jest/globals'
 import {
   base64,
+  ca,
   createCertificate,
   serverCertificate,
   buildKubeconfig,
@@ -17,6 +19,32 @@ import {
 
 const clientCertificate = createCertificate('alice')
 const withoutCa = { 'certificate-authority-data': null }
+
+describe('the system trust store', () => {
+  const file = writeFile('trusted/company.pem', `not a certificate\n${ca.cert}`)
+  const config = buildKubeconfig({ cluster: withoutCa })
+
+  test.each([
+    { SSL_CERT_FILE: file },
+    { SSL_CERT_DIR: ['/missing', dirname(file)].join(delimiter) },
+    { NODE_EXTRA_CA_CERTS: file },
+  ])('is used if the kubeconfig names no authority (%#)', async (env) => {
+    const { get } = await openConnection(config, { env })
+    expect((await get()).headers.host).toHaveLength(1)
+  })
+
+  test('does not trust an authority that is not in it', async () => {
+    const { get } = await openConnection(config)
+    await expect(get()).rejects.toMatchObject({ code: expect.stringMatching(/^UNABLE_TO_/) })
+  })
+
+  test('is not used if the kubeconfig names an authority', async () => {
+    const cluster = { 'certificate-authority-data': base64(clientCertificate.cert) }
+    const env = { SSL_CERT_FILE: file }
+    const { get } = await openConnection(buildKubeconfig({ cluster }), { env })
+    await expect(get()).rejects.toMatchObject({ code: expect.stringMatching(/^UNABLE_TO_/) })
+  })
+})
 
 describe('credentials', () => {
   test('sends a token and redacts it', async () => {

@@ -4,8 +4,10 @@ import http from 'node:http'
 import https from 'node:https'
 import { isIP, type Socket } from 'node:net'
 import { checkServerIdentity, createSecureContext, type SecureContextOptions } from 'node:tls'
+import type { Host } from '../../model/host.js'
 import type { Endpoint } from './endpoint.js'
 import { openTunnel } from './proxy-tunnel.js'
+import { readTrustedAuthorities } from './trust-store.js'
 
 // Cloud load balancers drop a connection that has been idle for a minute, so stay well under that.
 const TCP_KEEP_ALIVE_MS = 15_000
@@ -32,9 +34,13 @@ interface SocketFactory {
 export function createAgent(
   { server, proxy, skipTlsVerify, tlsServerName }: Endpoint,
   { ca, cert, key }: SecureContextOptions,
+  env: Host['env'],
   closed: AbortSignal,
 ): http.Agent {
   const keepAlive = { keepAlive: true, keepAliveMsecs: TCP_KEEP_ALIVE_MS }
+  const isHttps = server.protocol === 'https:'
+  const verifiesCertificates = (isHttps || proxy?.protocol === 'https:') && !skipTlsVerify
+  ca ??= verifiesCertificates ? readTrustedAuthorities(env) : undefined
   const tls = {
     // kubectl trusts any certificate that is given as the CA, even if it is not a root certificate.
     secureContext: createSecureContext({ ca, cert, key, allowPartialTrustChain: true }),
@@ -47,7 +53,6 @@ export function createAgent(
           checkServerIdentity(tlsServerName, certificate),
       }
     : {}
-  const isHttps = server.protocol === 'https:'
   const agent = isHttps
     ? new https.Agent({ ...keepAlive, ...tls, ...serverNameOverride })
     : new http.Agent(keepAlive)

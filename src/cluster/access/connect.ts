@@ -51,7 +51,8 @@ export async function connect(
     const credential = await fetchCredential(lifetime.signal)
     const { authorization, tls } = await buildRequestAuth(credential, endpoint, reporter.redactor)
     const agent =
-      agentsByCertificate.get(credential.cert) ?? createAgent(endpoint, tls, lifetime.signal)
+      agentsByCertificate.get(credential.cert) ??
+      createAgent(endpoint, tls, host.env, lifetime.signal)
     agentsByCertificate.set(credential.cert, agent)
     const headers = {
       ...impersonationHeaders,

@@ -8,7 +8,7 @@ import { findProxyInEnvironment, parseProxyUrl } from './proxy-settings.js'
 export interface Endpoint {
   server: URL
   proxy?: URL
-  /** The CA certificates, in PEM. If unset, Node's default CAs are trusted. */
+  /** The CA certificates, in PEM. If unset, the system's CAs are trusted. */
   ca?: string
   skipTlsVerify?: boolean
   tlsServerName?: string

@@ -51,7 +51,7 @@ export function createOidcProviderSource(
       .map(encodeURIComponent)
       .join(':')
     const request = (server.protocol === 'http:' ? http : https).request(server, {
-      agent: createAgent({ server, proxy }, { ca }, signal),
+      agent: createAgent({ server, proxy }, { ca }, host.env, signal),
       ...(form && {
         method: 'POST',
         auth: clientSecret && basicAuth,

@@ -169,3 +169,6 @@ outputs:
 runs:
   using: node24
   main: dist/index.js
+  # In a container job, a cancelled step gets no signal, so this step stops it.
+  post: dist/post.js
+  post-if: cancelled() || failure()

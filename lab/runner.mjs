@@ -71,6 +71,13 @@ export function startAction({ inputs, env = {}, ...options }) {
   return { ...running, done }
 }
 
+/** Runs dist/post.js, with the state that the action saved in `temp`. */
+export function startPostStep(options) {
+  const state = parseOutputs(readFileSync(join(options.temp, 'state'), 'utf8'))
+  const variables = Object.entries(state).map(([name, text]) => [`STATE_${name}`, text])
+  return startBundle('post.js', [], { ...options, env: Object.fromEntries(variables) })
+}
+
 function jobEnvironment(workspace, temp) {
   return {
     CI: 'true',

@@ -51,7 +51,7 @@ async function bundle(entry, unusedModules) {
   if (code.includes(`${root}/node_modules`) || code.includes(`${root}/src`)) {
     throw new Error(`the bundle of ${entry} contains an absolute path from this machine`)
   }
-  return { code, licenses: String(assets[LICENSES_FILE].source) }
+  return { code, licenses: String(assets[LICENSES_FILE]?.source ?? '') }
 }
 
 /** Lists each package's notice once. A notice starts with the package's name on its own line. */
@@ -72,9 +72,11 @@ function mergeLicenses(texts) {
 const action = await bundle('main.ts', UNUSED_MODULES)
 // undici is needed only for requests to GitHub, which the CLI does not make.
 const cli = await bundle('cli.ts', [...UNUSED_MODULES, 'undici'])
+const post = await bundle('post.ts', [])
 
 const files = {
   'index.js': action.code,
+  'post.js': post.code,
   'cli.js': `#!/usr/bin/env node\n${cli.code}`,
   'package.json': '{ "type": "module" }\n',
   [LICENSES_FILE]: mergeLicenses([action.licenses, cli.licenses]),

@@ -1,5 +1,5 @@
 import { run } from './engine/run.js'
-import { runAction } from './github/action.js'
+import { cancelFromPostStep, runAction } from './github/action.js'
 import { systemClock } from './model/clock.js'
 import { listenForCrash } from './model/crash.js'
 import { systemRandom } from './model/random.js'
@@ -15,12 +15,17 @@ process.stdout.on('error', () => undefined)
 // The workflow step must fail if the process ends before it has a result.
 process.exitCode = 1
 const host = { cwd: process.cwd(), env: process.env }
+cancelFromPostStep({ host, random: systemRandom }, () => interruption.abort())
 const phase = await runAction(run, {
   host,
   clock: systemClock,
   random: systemRandom,
   signal: interruption.signal,
   crash,
+}).catch((error: unknown) => {
+  // This is a bug in the reporting code. Print it here, because the crash listener would hide it.
+  console.error(error)
+  return 'Failed'
 })
 
 // Exit explicitly, so that an open socket cannot keep the process alive. Flush standard output first.

@@ -1,5 +1,9 @@
 // Cancelling a run with a signal, at each point of a deploy.
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { expect } from '@jest/globals'
+import { startPostStep } from '../../lab/runner.mjs'
 import {
   app,
   configMap,
@@ -10,7 +14,10 @@ import {
   LAST_STAGE,
   liveData,
   liveImage,
+  liveNames,
+  LOCK_NAME,
   type ProxiedRequest,
+  RELEASE,
   resultsOf,
   scenario,
   UNSCHEDULABLE,
@@ -84,6 +91,22 @@ scenario('cancelling leaves the rollout running and rolls nothing back', async (
   expect(run.outputs).toMatchObject(CANCELLED)
   expect(resultsOf(run)).toEqual({ 'Deployment/web': 'Configured Progressing' })
   expect(await liveImage(t)).toBe('lab.test/app:2')
+})
+
+scenario('the post step cancels a run that got no signal, as in a container job', async (t) => {
+  // The lab's own folder may be too deep for the path of a socket.
+  const temp = mkdtempSync(join(tmpdir(), 'runner-'))
+  t.defer(() => rmSync(temp, { recursive: true }))
+  const running = t.start(app(1, UNSCHEDULABLE), RELEASE, { temp })
+  await t.until(() => running.log().includes('created'))
+
+  const post = await startPostStep({ workspace: t.workspace, temp }).done
+
+  expect(post).toMatchObject({ code: 0, log: expect.stringContaining('has been cancelled') })
+  expect((await running.done).outputs).toMatchObject(CANCELLED)
+  expect(await liveNames(t, 'secrets')).not.toContain(LOCK_NAME)
+  const afterTheEnd = await startPostStep({ workspace: t.workspace, temp }).done
+  expect(afterTheEnd).toMatchObject({ code: 0, log: '' })
 })
 
 scenario('cancelling stops a rollback and reports which objects were restored', async (t) => {

@@ -1,9 +1,10 @@
-import { readFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, test } from '@jest/globals'
 import type { Runtime } from '../../src/engine/runtime.js'
 import { OUTPUTS } from '../../src/settings/outputs.js'
 import { ref, web } from '../report/runs.js'
-import { Runner } from './runner.js'
+import { createTempFolder, Runner } from './runner.js'
 
 const hang = () => new Promise<void>(() => undefined)
 const problem = { object: web, reason: 'CrashLoop', message: 'keeps crashing' } as const
@@ -170,4 +171,51 @@ test('the engine receives the provenance of the workflow run', async () => {
     commit: 'abc',
     runUrl: 'https://git.test/acme/shop/actions/runs/7',
   })
+})
+
+test.each([
+  ['workflow_run', '{"workflow_run":{"head_sha":"built"}}', 'built'],
+  ['workflow_run', 'not JSON', 'abc'],
+  ['push', '{"workflow_run":{"head_sha":"built"}}', 'abc'],
+])('on %s with the event %s, the commit is %s', async (name, event, commit) => {
+  const eventFile = join(createTempFolder(), 'event.json')
+  writeFileSync(eventFile, event)
+  const env = { GITHUB_EVENT_NAME: name, GITHUB_EVENT_PATH: eventFile, GITHUB_SHA: 'abc' }
+  let received: Runtime | undefined
+  await new Runner(env).run(async (_, runtime) => void (received = runtime))
+  expect(received?.provenance.commit).toBe(commit)
+})
+
+test.each([
+  [[], { phase: 'Completed', status: 'Completed (1 warning)', 'failure-reason': '' }],
+  [[problem], { phase: 'Failed', 'failure-reason': 'CrashLoop' }],
+])('an error while building the report keeps the outcome (%#)', async (problems, expected) => {
+  const runner = new Runner()
+  const phase = await runner.run(async (_, { reporter }) => {
+    reporter.emit({ type: 'applied', object: web, action: 'Created' })
+    reporter.emit({ type: 'revision', revision: 3 })
+    for (const each of problems) reporter.error(each, failed)
+    const note = { message: 'fine so far' }
+    reporter.info(note)
+    Object.defineProperty(note, 'message', {
+      get() {
+        throw new TypeError('a bug')
+      },
+    })
+  })
+  expect(phase).toBe(expected.phase)
+  expect(runner.outputs).toMatchObject({ ...expected, changed: 'true', revision: '3' })
+  expect(runner.stdout).toContain('::warning title=kube-rollout::could not build the full report')
+  expect(runner.summary).toContain('a bug')
+})
+
+test.each([
+  ['{\n  "clusters": []\n}', true],
+  ['{"clusters":[]}', false],
+  ['clusters: []\npreferences: {}', false],
+])('the kubeconfig %j gets a notice about masked outputs: %s', async (kubeconfig, expected) => {
+  const runner = new Runner({ INPUT_KUBECONFIG: kubeconfig })
+  await runner.run(async () => undefined)
+  expect(runner.stdout.includes('the runner may mask braces')).toBe(expected)
+  expect(runner.outputs.status).toBe('Completed')
 })

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterEach, beforeEach, expect, test } from '@jest/globals'
+import type { Reporter } from '../../src/events/reporter.js'
 import { FORBIDDEN, GitHubServer } from './github-server.js'
 import { Runner, createTempFolder } from './runner.js'
 
@@ -21,6 +22,7 @@ function startDeploy({
   server = 'https://a.test',
   event = { pull_request: { number: 5 } } as object,
   env = {},
+  emit = (() => undefined) as (reporter: Reporter) => void,
 } = {}) {
   const eventFile = join(createTempFolder(), 'event.json')
   writeFileSync(eventFile, JSON.stringify(event))
@@ -42,6 +44,7 @@ function startDeploy({
         target: { server, context: 'ci', namespace: 'shop' },
       })
     }
+    emit(reporter)
     if (fails) reporter.error({ reason: 'InvalidManifest', message: 'unknown field' })
   })
   return Object.assign(runner, { done })
@@ -225,4 +228,48 @@ test('the marker is the same as in version 1.0.0, so that existing comments are 
   expect(github.comments[0].body.split('\n')[0]).toBe(
     '<!-- kube-rollout step=bfebf36880ee4f80 target=6bc469ec18cde8f3 run=a16cd09057a26a9d -->',
   )
+})
+
+const pullTo = (repositoryId: number, number: number, sha = 'abc') => ({
+  number,
+  head: { sha },
+  base: { repo: { id: repositoryId } },
+})
+
+test.each([
+  ['a pull request', { pull_requests: [pullTo(2, 8), pullTo(1, 9, 'old'), pullTo(1, 5)] }, []],
+  [
+    'a pull request from a fork',
+    { pull_requests: [], head_branch: 'fix', head_repository: { owner: { login: 'fork' } } },
+    [pullTo(1, 5)],
+  ],
+  [
+    'a merge',
+    { event: 'push', pull_requests: [pullTo(1, 9)] },
+    [{ number: 5, merged_at: 'today', merge_commit_sha: 'abc' }],
+  ],
+])(
+  'a `workflow_run` after %s comments there, with the commit that was built',
+  async (_, run, pulls) => {
+    github.pulls = pulls
+    const workflowRun = { event: 'pull_request', head_sha: 'abc', repository: { id: 1 }, ...run }
+    await deploy({
+      event: { workflow_run: workflowRun },
+      env: {
+        GITHUB_EVENT_NAME: 'workflow_run',
+        GITHUB_SHA: 'head-of-main',
+        GITHUB_SERVER_URL: 'https://git.test',
+        GITHUB_RUN_ID: '7',
+      },
+    })
+    expect(github.comments).toMatchObject([{ body: expect.stringContaining('for commit abc.') }])
+  },
+)
+
+test('an error while rendering the comment is only a warning', async () => {
+  const runner = await deploy({
+    emit: (reporter) => reporter.warning({ message: 'odd', position: { file: 7 as never } }),
+  })
+  expect(await runner.done).toBe('Completed')
+  expect(runner.stdout).toContain('could not comment on the pull request')
 })

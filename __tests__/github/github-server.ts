@@ -52,6 +52,9 @@ export class GitHubServer {
       return this.user === BOT ? FORBIDDEN : { status: 200, body: this.user }
     }
     if (route === 'GET /commits/abc/pulls') return { status: 200, body: this.pulls }
+    if (route === 'GET /pulls') {
+      return { status: 200, body: url.searchParams.get('head') === 'fork:fix' ? this.pulls : [] }
+    }
     if (route === 'GET /issues/5/comments') {
       const size = Math.min(100, Number(url.searchParams.get('per_page') ?? 30))
       const page = Number(url.searchParams.get('page') ?? 1)

@@ -31,6 +31,11 @@ test('action.yml lists the same outputs as OUTPUTS', () => {
 })
 
 test('action.yml runs the bundle, and its description fits the Marketplace length limit', () => {
-  expect(action.runs).toEqual({ using: 'node24', main: 'dist/index.js' })
+  expect(action.runs).toEqual({
+    using: 'node24',
+    main: 'dist/index.js',
+    post: 'dist/post.js',
+    'post-if': 'cancelled() || failure()',
+  })
   expect(action.description.length).toBeLessThan(125)
 })

@@ -7,10 +7,11 @@ import { unlessCrashed } from '../model/crash.js'
 import type { Phase } from '../model/outcome.js'
 import type { Note } from '../model/problem.js'
 import { readGitHubProvenance } from '../model/provenance.js'
-import { renderComment } from '../report/summary.js'
 import { parseSettings } from '../settings/parse.js'
 import type { Settings } from '../settings/settings.js'
+import { CANCEL_SOCKET_STATE, listenForCancel } from './cancel-socket.js'
 import { postComment, type CommentRequest } from './comment.js'
+import { findMaskingNotice } from './masking.js'
 import { Publisher } from './publisher.js'
 
 /** What the action needs from its process. Tests provide their own. */
@@ -41,6 +42,8 @@ export async function runAction(engine: Engine, context: ActionContext): Promise
   try {
     settings = parseSettings(core.getInput)
     if (settings.token) reporter.redactor.addCredential(settings.token)
+    const maskingNotice = findMaskingNotice(settings.kubeconfig)
+    if (maskingNotice) reporter.notice(maskingNotice)
     const signal = AbortSignal.any([context.signal, published.signal])
     const provenance = readGitHubProvenance(host.env)
     const runtime = { host, reporter, result, clock, random, signal, provenance }
@@ -58,8 +61,8 @@ export async function runAction(engine: Engine, context: ActionContext): Promise
   published.abort()
 
   if (settings && settings.comment !== 'never') {
-    const markdown = renderComment(report, publisher.shortenPath)
-    const warning = await postCommentWithTimeout({ markdown, report, settings }, context)
+    const { shortenPath } = publisher
+    const warning = await postCommentWithTimeout({ report, settings, shortenPath }, context)
     if (warning) {
       publisher.warn(warning)
       report = publisher.publish()
@@ -67,6 +70,19 @@ export async function runAction(engine: Engine, context: ActionContext): Promise
   }
   publisher.printResult(report)
   return report.phase
+}
+
+/** Lets the action's post step call `cancel`, for jobs in which no signal arrives. */
+export function cancelFromPostStep(
+  { host, random }: Pick<ActionContext, 'host' | 'random'>,
+  cancel: () => void,
+): void {
+  if (!host.env.GITHUB_STATE) return
+  try {
+    core.saveState(CANCEL_SOCKET_STATE, listenForCancel(host.env, random, cancel))
+  } catch {
+    // The deploy does not depend on this: if the step is killed instead, its lock expires.
+  }
 }
 
 /** Gives up after the timeout or, if the job is cancelled, after the much shorter grace period. */

@@ -4,17 +4,19 @@ import type { Host } from '../model/host.js'
 import { digNumber, digString } from '../model/json.js'
 import type { Note } from '../model/problem.js'
 import { readGitHubProvenance } from '../model/provenance.js'
+import type { ShortenPath } from '../report/note.js'
 import type { Report } from '../report/report.js'
+import { renderComment } from '../report/summary.js'
 import type { Settings } from '../settings/settings.js'
 import { createGitHubClient, isRateLimitError, type GitHubClient } from './client.js'
 import { createMarker, formatMarker } from './marker.js'
 import { findOwnComment, findPullRequest } from './pull-request.js'
 
-/** The text of a comment, and the run that it describes. */
+/** The run that a comment describes. */
 export interface CommentRequest {
-  markdown: string
   report: Report
   settings: Settings
+  shortenPath: ShortenPath
 }
 
 const FAILURE_MESSAGE = 'could not comment on the pull request'
@@ -54,17 +56,17 @@ export async function postComment(
 
 async function createOrUpdateComment(
   client: GitHubClient,
-  { markdown, report, settings }: CommentRequest,
+  { report, settings, shortenPath }: CommentRequest,
   host: Host,
 ): Promise<void> {
   const { octokit, context } = client
-  const pullNumber = await findPullRequest(client)
+  const { runUrl, commit = '' } = readGitHubProvenance(host.env)
+  const pullNumber = await findPullRequest(client, commit)
   if (pullNumber === undefined) return
 
   const marker = createMarker(settings, report.target, host)
-  const { runUrl, commit = '' } = readGitHubProvenance(host.env)
   const link = runUrl ? `[See the run](${runUrl}) for commit ${commit.slice(0, 7)}.` : ''
-  const body = [formatMarker(marker), markdown, link].join('\n\n')
+  const body = [formatMarker(marker), renderComment(report, shortenPath), link].join('\n\n')
   const commentId = await findOwnComment(client, pullNumber, marker)
   if (commentId !== undefined) {
     // Update even with `on-failure`, so that an earlier failure is not still shown after a success.

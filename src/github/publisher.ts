@@ -1,18 +1,29 @@
 import * as core from '@actions/core'
 import type { TimedEvent } from '../events/event.js'
 import type { EventStream } from '../events/event-stream.js'
+import { foldEvents } from '../events/fold.js'
 import { Reporter } from '../events/reporter.js'
+import type { RunResult } from '../events/result.js'
 import type { Clock } from '../model/clock.js'
 import type { Host } from '../model/host.js'
 import type { Note } from '../model/problem.js'
 import { toLogEntries } from '../report/log.js'
-import { buildReport, type Report } from '../report/report.js'
+import { buildMinimalReport, buildReport, type Report } from '../report/report.js'
 import { renderJobSummary } from '../report/summary.js'
 import { buildAnnotations } from './annotations.js'
 import { createReportFolder, writeReportFiles, writeSummary, type ReportFiles } from './files.js'
 import { buildOutputs } from './outputs.js'
 import { toRepositoryPath } from './paths.js'
 import { maskCredential, StepLog } from './step-log.js'
+
+interface Snapshot {
+  result: RunResult
+  duration: number
+  /** Missing if they could not be redacted. */
+  events?: TimedEvent[]
+}
+
+const BUILD_REPORT = 'build the full report'
 
 /**
  * Writes a run's log, annotations, job summary, report files and outputs. A failure to write any of
@@ -30,7 +41,7 @@ export class Publisher {
   readonly #ownReporter: Reporter
   readonly #ownEvents: TimedEvent[] = []
   /** The run as it was at the first `publish`. */
-  #snapshot?: { events: TimedEvent[]; duration: number }
+  #snapshot?: Snapshot
   #files?: ReportFiles
 
   constructor(stream: EventStream, host: Host, clock: Clock) {
@@ -54,10 +65,12 @@ export class Publisher {
 
   /** Writes the result. Events that the engine emits after the first call cannot change it. */
   publish(): Report {
-    this.#snapshot ??= { events: this.#stream.events, duration: this.#stream.elapsed }
     const warningCount = this.#ownEvents.length
-    const events = [...this.#snapshot.events, ...this.#ownEvents]
-    const report = buildReport(events, this.#snapshot.duration)
+    const { result, duration, events: runEvents } = (this.#snapshot ??= this.#takeSnapshot())
+    const events = [...(runEvents ?? []), ...this.#ownEvents]
+    const report =
+      (runEvents && this.#warnOnFailure(BUILD_REPORT, () => buildReport(events, duration))) ??
+      buildMinimalReport(result, foldEvents(this.#ownEvents).warnings, duration)
     this.#warnOnFailure('write the report and log files', () => {
       this.#files ??= createReportFolder(this.#host)
       writeReportFiles(this.#files, report, events.flatMap(toLogEntries))
@@ -82,6 +95,16 @@ export class Publisher {
     )
   }
 
+  #takeSnapshot(): Snapshot {
+    const { result, elapsed } = this.#stream
+    return {
+      // The lists are copied, because an engine that has not stopped yet may still add to them.
+      result: { ...result, errors: [...result.errors], warnings: [...result.warnings] },
+      duration: elapsed,
+      events: this.#warnOnFailure(BUILD_REPORT, () => this.#stream.events),
+    }
+  }
+
   #printEvent(event: TimedEvent): void {
     this.#warnOnFailure('print the log', () => {
       for (const entry of toLogEntries(event)) this.#log.printEntry(entry)
@@ -94,11 +117,12 @@ export class Publisher {
     })
   }
 
-  #warnOnFailure(description: string, work: () => void): void {
+  #warnOnFailure<T>(description: string, work: () => T): T | undefined {
     try {
-      work()
+      return work()
     } catch (error) {
       this.warn({ message: `could not ${description}`, detail: String(error) })
+      return undefined
     }
   }
 }

@@ -1,18 +1,51 @@
-import { digNumber } from '../model/json.js'
+import { dig, digList, digNumber, digString } from '../model/json.js'
 import { isRateLimitError, type GitHubClient } from './client.js'
 import { findReplaceableComments, type Marker } from './marker.js'
 
 /** Finds the number of the pull request that triggered the workflow, or else that contains its commit. */
-export async function findPullRequest({
-  octokit,
-  context,
-}: GitHubClient): Promise<number | undefined> {
+export async function findPullRequest(
+  client: GitHubClient,
+  commit: string | undefined,
+): Promise<number | undefined> {
   // `context.issue.number` would be wrong here, because it is also set for an ordinary issue.
-  const { issue, pull_request: pullRequest } = context.payload
+  const { issue, pull_request: pullRequest } = client.context.payload
   const number = issue?.pull_request ? issue.number : pullRequest?.number
-  const commit = context.sha
   if (number !== undefined || !commit) return number
+  return (await findForWorkflowRun(client, commit)) ?? findByCommit(client, commit)
+}
 
+/** On `workflow_run`, finds the pull request that the earlier workflow ran for. */
+async function findForWorkflowRun(
+  { octokit, context }: GitHubClient,
+  commit: string,
+): Promise<number | undefined> {
+  const run = dig(context.payload, 'workflow_run')
+  // After a push, the event lists the open pull requests from that branch, and not the merged one.
+  if (!run || digString(run, 'event') === 'push') return undefined
+
+  // The list can include pull requests to other repositories, whose numbers mean nothing here.
+  const repositoryId = digNumber(run, 'repository', 'id')
+  const listed = digList(run, 'pull_requests').filter(
+    (pull) => !repositoryId || digNumber(pull, 'base', 'repo', 'id') === repositoryId,
+  )
+  const match = listed.find((pull) => digString(pull, 'head', 'sha') === commit) ?? listed[0]
+  if (match) return digNumber(match, 'number')
+
+  // The list is empty for a pull request from a fork, and a search by commit does not find it either.
+  const owner = digString(run, 'head_repository', 'owner', 'login')
+  const branch = digString(run, 'head_branch')
+  if (!owner || !branch || !digString(run, 'event')?.startsWith('pull_request')) return undefined
+  const head = `${owner}:${branch}`
+  const { data } = await octokit.rest.pulls.list({ ...context.repo, head, state: 'all' })
+  const pull =
+    data.find(({ head }) => head.sha === commit) ?? data.find(({ state }) => state === 'open')
+  return pull?.number
+}
+
+async function findByCommit(
+  { octokit, context }: GitHubClient,
+  commit: string,
+): Promise<number | undefined> {
   const pulls = await octokit.paginate(octokit.rest.repos.listPullRequestsAssociatedWithCommit, {
     ...context.repo,
     commit_sha: commit,

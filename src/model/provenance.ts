@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs'
 import type { Host } from './host.js'
+import { digString } from './json.js'
 
 /** Where a deploy came from. It is recorded in annotations on the objects that the deploy changes. */
 export interface Provenance {
@@ -18,7 +20,19 @@ export function readGitHubProvenance(env: Host['env']): Provenance {
   const { GITHUB_SERVER_URL: server, GITHUB_REPOSITORY: repository, GITHUB_RUN_ID: runId } = env
   const runUrl = server && repository && runId && `${server}/${repository}/actions/runs/${runId}`
   const actor = env.GITHUB_TRIGGERING_ACTOR ?? env.GITHUB_ACTOR
-  return { repository, commit: env.GITHUB_SHA, runUrl, actor }
+  return { repository, commit: readWorkflowRunCommit(env) ?? env.GITHUB_SHA, runUrl, actor }
+}
+
+/** On `workflow_run`, GITHUB_SHA is the head of the default branch, and not the commit that was built. */
+function readWorkflowRunCommit(env: Host['env']): string | undefined {
+  if (env.GITHUB_EVENT_NAME !== 'workflow_run') return undefined
+  try {
+    const event: unknown = JSON.parse(readFileSync(env.GITHUB_EVENT_PATH ?? '', 'utf8'))
+    return digString(event, 'workflow_run', 'head_sha')
+  } catch {
+    // An unreadable event file must not prevent the deploy.
+    return undefined
+  }
 }
 
 /** Detects GitHub Actions, GitLab CI or Jenkins, and reads the variables that it sets by default. */

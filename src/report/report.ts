@@ -84,6 +84,41 @@ export function buildReport(events: readonly TimedEvent[], duration: number): Re
   }
 }
 
+/**
+ * The fallback for when `buildReport` fails. It has the run's true outcome, but none of the text in
+ * `result`, which is not redacted.
+ */
+export function buildMinimalReport(result: RunResult, warnings: Note[], duration: number): Report {
+  const { mode, revision, url, retries } = result
+  const message = 'see the log, because the report could not be built'
+  const errors = rankedProblems(result).map(({ reason }) => ({ reason, message }))
+  const fullRollback = toRollbackReport(result)
+  const rollback = fullRollback && { ...fullRollback, message, detail: undefined }
+  const phase = phaseOf(result)
+  const counts = {
+    errors: errors.length,
+    warnings: result.warnings.length + warnings.length,
+    retries,
+  }
+  return {
+    version: 1,
+    mode,
+    phase,
+    status: formatStatus(phase, counts, rollback),
+    failure: errors[0],
+    rollback,
+    changed: hasChangedObjects(result),
+    revision,
+    url,
+    duration,
+    counts,
+    errors,
+    warnings,
+    notices: [],
+    resources: [],
+  }
+}
+
 function toRollbackReport({ rollback }: RunResult): RollbackReport | undefined {
   if (!rollback || rollback.result === 'None') return undefined
   const { note, ...rest } = rollback

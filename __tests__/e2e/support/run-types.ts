@@ -8,6 +8,8 @@ export interface RunOptions {
   /** The path to put in `KUBECONFIG`. Defaults to the administrator's kubeconfig. */
   kubeconfig?: string
   env?: Variables
+  /** The folder for the runner's files. Defaults to a new one. */
+  temp?: string
   stdin?: string
 }
 

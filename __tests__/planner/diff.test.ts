@@ -1,7 +1,14 @@
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
-import { diffOf } from '../../src/planner/diff.js'
+import * as diff from '../../src/planner/diff.js'
 import type { KubeObject } from '../../src/model/object.js'
+import { Redactor } from '../../src/redact/redactor.js'
+
+function diffOf(before?: KubeObject, after?: KubeObject, secrets: string[] = []): string {
+  const redactor = new Redactor()
+  for (const secret of secrets) redactor.addSecret(secret)
+  return diff.diffOf(before, after, redactor)
+}
 
 function object(kind: string, fields: object, metadata: object = {}): KubeObject {
   return { apiVersion: 'v1', kind, metadata: { name: 'a', ...metadata }, ...fields }
@@ -80,6 +87,34 @@ test('binary data is named, and not printed', () => {
 test('a long diff is cut and counts the omitted lines, even if every line differs', () => {
   const lines = (word: string) =>
     config({ file: Array.from({ length: 2500 }, (_, index) => word + index).join('\n') })
-  const diff = diffOf(lines('a'), lines('b')).split('\n')
-  expect(diff.slice(399)).toEqual(['-    a397', ' … and 4608 more lines'])
+  const shown = diffOf(lines('a'), lines('b')).split('\n')
+  expect(shown.slice(399)).toEqual(['-    a397', ' … and 4608 more lines'])
+})
+
+test('a secret in another object is redacted, however YAML would have quoted it', () => {
+  const secrets = fc
+    .oneof(fc.string({ minLength: 8 }), fc.string({ unit: 'binary-ascii', minLength: 8 }))
+    .filter((value) => value.trim() === value)
+  const property = fc.property(secrets, (secret) => {
+    expect(diffOf(undefined, config({ a: secret, b: `<${secret}>` }), [secret])).toBe(
+      '+data:\n+  a: ***\n+  b: <***>\n+metadata:\n+  name: a',
+    )
+  })
+  fc.assert(property, { seed: 1 })
+})
+
+test('a line on which only a secret changes is shown as changed', () => {
+  const file = (password: string) => config({ file: `a=${password}\nb=same-as-before\n` })
+  const secrets = ["it's-the-old-one", "it's-the-new-one", 'same-as-before']
+  expect(diffOf(file(secrets[0]), file(secrets[1]), secrets).split('\n').slice(3, 6)).toEqual([
+    '-    a=***',
+    '+    a=***',
+    '     b=***',
+  ])
+})
+
+test('a change of line endings alone is shown', () => {
+  expect(diffOf(config({ a: 'b\n' }), config({ a: 'b\r\n' }), ['correct-horse'])).toContain(
+    '+  a: "b\\r\\n"',
+  )
 })

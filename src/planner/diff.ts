@@ -1,9 +1,11 @@
 import { structuredPatch } from 'diff'
 import { dump } from 'js-yaml'
+import memoize from 'memoize'
 import { contentOf } from '../apply/content.js'
 import { dig, digMap, type FieldPath, type JsonMap } from '../model/json.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
 import { pluralize } from '../model/text.js'
+import { MASK, type Mask, type Redactor } from '../redact/redactor.js'
 
 const MAX_LINES = 400
 // Limits the time that comparing two large and completely different objects can take.
@@ -18,17 +20,31 @@ const MASKED_MAPS: [groupKind: string, path: FieldPath, placeholder: string][] =
   ['ConfigMap', ['binaryData'], 'binary'],
 ]
 
-/** Returns a unified diff of the objects' content. For a Secret, it shows only which keys change. */
-export function diffOf(before: KubeObject | undefined, after: KubeObject | undefined): string {
-  const oldText = before ? toSortedYaml(maskedContent(before, after, 'old')) : ''
-  const newText = after ? toSortedYaml(maskedContent(after, before, 'new')) : ''
+/** Stands for a secret until the sides have been compared. It uses private-use characters. */
+const NUMBERED_MASK = /\uE000\d+\uE001/g
+
+/**
+ * Returns a unified diff of the objects' content. For a Secret, it shows only which keys change.
+ * Secret values in other objects are redacted before YAML quotes them and the diff splits them.
+ */
+export function diffOf(
+  before: KubeObject | undefined,
+  after: KubeObject | undefined,
+  redactor: Pick<Redactor, 'redactText'>,
+): string {
+  // Each secret gets a number of its own, so that a line on which only the secret changes is shown.
+  let count = 0
+  const mask = memoize<Mask, string>(() => `\uE000${count++}\uE001`)
+  const redact = memoize((text: string) => redactor.redactText(text, mask))
+  const oldText = before ? toSortedYaml(maskedContent(before, after, 'old'), redact) : ''
+  const newText = after ? toSortedYaml(maskedContent(after, before, 'new'), redact) : ''
   const lines = hunkLines(oldText, newText) ?? [
     ...prefixLines('-', oldText),
     ...prefixLines('+', newText),
   ]
   const omitted = lines.length - MAX_LINES
   const footer = omitted > 0 ? [` … and ${pluralize(omitted, 'more line')}`] : []
-  return [...lines.slice(0, MAX_LINES), ...footer].join('\n')
+  return [...lines.slice(0, MAX_LINES), ...footer].join('\n').replace(NUMBERED_MASK, MASK)
 }
 
 /** Returns undefined if one side is empty, or if the sides differ too much to compare. */
@@ -51,8 +67,14 @@ function prefixLines(prefix: string, text: string): string[] {
     .map((line) => prefix + line)
 }
 
-function toSortedYaml(content: JsonMap): string {
-  return dump(content, { sortKeys: true, lineWidth: -1, noRefs: true, skipInvalid: true })
+function toSortedYaml(content: JsonMap, redact: (text: string) => string): string {
+  return dump(content, {
+    sortKeys: true,
+    lineWidth: -1,
+    noRefs: true,
+    skipInvalid: true,
+    replacer: (_key, value: unknown) => (typeof value === 'string' ? redact(value) : value),
+  })
 }
 
 /** A masked value that differs on the other side gets a different placeholder, so that the diff shows it. */
@@ -61,16 +83,21 @@ function maskedContent(
   otherSide: KubeObject | undefined,
   side: 'old' | 'new',
 ): JsonMap {
-  const content = structuredClone(contentOf(object))
+  let content = contentOf(object)
   for (const [groupKind, path, placeholder] of MASKED_MAPS) {
-    if (groupKind !== groupKindOf(object)) continue
-    const map = digMap(content, ...path)
-    for (const [key, value] of Object.entries(map)) {
-      map[key] =
-        value === dig(otherSide, ...path, key)
-          ? `(${placeholder})`
-          : `(${side} value, ${placeholder})`
-    }
+    if (groupKind !== groupKindOf(object) || !dig(content, ...path)) continue
+    const masked = Object.entries(digMap(content, ...path)).map(([key, value]) => [
+      key,
+      value === dig(otherSide, ...path, key)
+        ? `(${placeholder})`
+        : `(${side} value, ${placeholder})`,
+    ])
+    content = withValueAt(content, path, Object.fromEntries(masked))
   }
   return content
+}
+
+/** Copies only the maps on `path`, because a deep copy would duplicate a large Secret's values. */
+function withValueAt(map: JsonMap, [key = '', ...rest]: FieldPath, value: unknown): JsonMap {
+  return { ...map, [key]: rest.length > 0 ? withValueAt(digMap(map, key), rest, value) : value }
 }

@@ -39,7 +39,7 @@ export function previewPruning(reporter: Reporter, objects: readonly ExistingObj
       type: 'planned',
       note,
       action: 'Pruned',
-      diff: diffOf(appliedFieldsOf(live), undefined),
+      diff: diffOf(appliedFieldsOf(live), undefined, reporter.redactor),
     })
   }
 }
@@ -54,7 +54,8 @@ function previewChange(reporter: Reporter, change: Change, plan: Plan): void {
       ? `The server can validate it only after ${prerequisiteNames} is applied.`
       : undefined,
   }
-  const diff = action === 'Unchanged' ? undefined : diffOf(...beforeAndAfter(change))
+  const diff =
+    action === 'Unchanged' ? undefined : diffOf(...beforeAndAfter(change), reporter.redactor)
   reporter.emit({ type: 'planned', note, action, diff, rolls: wouldReplacePods(change) })
   for (const takeover of takeovers) reporter.warning(takeover)
 }

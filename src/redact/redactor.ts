@@ -1,31 +1,45 @@
 import type { ObjectRef } from '../model/object.js'
 import type { Evidence, Note } from '../model/problem.js'
 import { stripInvisible } from '../model/sanitize.js'
-import { getSecretVariants } from './secret-variants.js'
-import { StringMatcher } from './string-matcher.js'
+import { findSecrets, type SecretMatch } from './find-secrets.js'
+import { SecretIndex } from './secret-index.js'
 
-const MASK = '***'
-
-/** Booleans and small numbers are not sensitive, and redacting them would garble most lines. */
-const TRIVIAL_VALUE = /^(.|\d\d|true|false|yes|no|on|off|null|none|enabled|disabled)$/is
+export const MASK = '***'
 
 /**
  * Words that are common in messages. Redacting one there would reveal that a Secret contains it.
  */
-const COMMON_WORD =
-  /^(prod|production|staging|development|test|default|local|localhost|debug|info|warn|warning|error|http|https|user|password|secret|token|ready|failed|image|server|cluster|container|namespace)$/i
+const COMMON_WORD = new RegExp(
+  `^(${[
+    'prod|production|staging|development|test|default|local|localhost|http|https',
+    'debug|info|warn|warning|error|user|username|password|secret|token|database|application',
+    'kubernetes|cluster|server|namespace|deployment|service|container|image|config|name|port',
+    'release|revision|rollout|ready|failed|created|unchanged|available|required|timeout',
+  ].join('|')})$`,
+  'i',
+)
 
-const WORD_CHARACTER = /[\p{L}\p{N}]/u
+// Most messages repeat, so the matches in short texts are cached.
+const MAX_CACHED_LENGTH = 1000
+
+/** Decides whether a match is hidden, given the text that matched. */
+type Policy = (match: string, isWholeWord: boolean) => boolean
+
+/** Returns the replacement for a piece of text that must be hidden. */
+export type Mask = (hidden: string) => string
 
 /**
- * Redacts Secret values and credentials from free text. Short values are redacted more aggressively
- * in container output, where an app may well print its own password, than in messages, where a
- * match is usually a coincidence.
+ * Redacts Secret values and credentials from free text, however they are encoded. Short values are
+ * redacted more aggressively in container output, where an app may well print its own password,
+ * than in messages, where a match is usually a coincidence.
+ *
+ * Redact text before you cut it, because a small piece of a value cannot be recognized.
  */
 export class Redactor {
-  readonly #matcher = new StringMatcher()
-  readonly #secrets = new Set<string>()
+  #index?: SecretIndex
+  readonly #secrets = { utf8: new Set<string>(), base64: new Set<string>() }
   readonly #credentials = new Set<string>()
+  readonly #matchesByText = new Map<string, SecretMatch[]>()
   /**
    * The names and namespaces of the logged objects. The log shows them anyway, so they stay in
    * messages even if a Secret has the same value.
@@ -33,13 +47,13 @@ export class Redactor {
   readonly #objectNames = new Set<string>()
   readonly #credentialListeners: ((credential: string) => void)[] = []
 
-  /** Registers a Secret's value for redaction. Pass the decoded value, not its base64. */
-  addSecret(value: string): void {
-    if (this.#secrets.has(value) || TRIVIAL_VALUE.test(value.trim())) return
-    this.#secrets.add(value)
-    for (const variant of getSecretVariants(value)) {
-      if (!TRIVIAL_VALUE.test(variant)) this.#matcher.add(variant)
-    }
+  /** Registers any sensitive value for redaction. Pass a value that may be binary as its base64. */
+  addSecret(value: string, encoding: 'utf8' | 'base64' = 'utf8'): void {
+    if (this.#secrets[encoding].has(value)) return
+    this.#secrets[encoding].add(value)
+    this.#index ??= new SecretIndex()
+    this.#index.add(Buffer.from(value, encoding))
+    this.#matchesByText.clear()
   }
 
   /** Registers a token or key that this run itself uses, and notifies the credential listeners. */
@@ -55,17 +69,23 @@ export class Redactor {
     this.#credentialListeners.push(listener)
   }
 
-  /** Redacts a message. A match of 4 to 7 characters counts only if it is a whole word. */
-  redactText(text: string): string {
-    return this.#redact(text, (match, isWholeWord) => {
-      if (match.length < 4 || COMMON_WORD.test(match) || this.#objectNames.has(match)) return false
-      return match.length >= 8 || isWholeWord
-    })
-  }
-
   /** Reports show an object's name and namespace anyway, so redacting them from text hides nothing. */
   addPublicName({ name, namespace }: ObjectRef): void {
     this.#objectNames.add(name).add(namespace)
+  }
+
+  /** Redacts a message. A match of 4 to 7 characters counts only if it is a whole word. */
+  redactText(text: string, mask?: Mask): string {
+    const policy: Policy = (match, isWholeWord) => {
+      if (match.length < 4 || COMMON_WORD.test(match) || this.#objectNames.has(match)) return false
+      return match.length >= 8 || isWholeWord
+    }
+    return this.#redact(text, policy, mask)
+  }
+
+  /** Redacts what a container or a command printed. A shorter match than 4 must be a whole word. */
+  redactOutput(text: string): string {
+    return this.#redact(text, (match, isWholeWord) => match.length >= 4 || isWholeWord)
   }
 
   /** Redacts the free text. Names, reason codes, source positions and owner chains are unchanged. */
@@ -83,28 +103,51 @@ export class Redactor {
 
   #redactEvidence(evidence: Evidence): Evidence {
     const { terminationMessage, events, logs } = evidence
-    const redactOutput = (text: string): string =>
-      this.#redact(text, (match, isWholeWord) => match.length >= 4 || isWholeWord)
     return {
       ...evidence,
-      ...(terminationMessage && { terminationMessage: redactOutput(terminationMessage) }),
+      ...(terminationMessage && { terminationMessage: this.redactOutput(terminationMessage) }),
       // Events count as container output, because they quote what a failed probe printed.
-      events: events.map((event) => ({ ...event, message: redactOutput(event.message) })),
-      logs: logs.map((log) => ({ ...log, text: redactOutput(log.text) })),
+      events: events.map((event) => ({ ...event, message: this.redactOutput(event.message) })),
+      logs: logs.map((log) => ({ ...log, text: this.redactOutput(log.text) })),
     }
   }
 
-  #redact(text: string, shouldRedact: (match: string, isWholeWord: boolean) => boolean): string {
-    if (this.#secrets.size === 0) return text
-    const maskMatches = (source: string): string =>
-      this.#matcher.replace(source, MASK, (start, end) => {
-        const adjacentCharacters = source.charAt(start - 1) + source.charAt(end)
-        return shouldRedact(source.slice(start, end), !WORD_CHARACTER.test(adjacentCharacters))
-      })
+  #redact(text: string, policy: Policy, mask: Mask = () => MASK): string {
+    const maskMatches = (source: string): string => {
+      const matches = this.#findMatches(source).filter(({ span, isWholeWord }) =>
+        policy(source.slice(...span), isWholeWord),
+      )
+      return replaceMatches(source, matches, mask)
+    }
     const masked = maskMatches(text)
-    // A colour code or invisible character can split a secret so that it does not match. Printers
-    // strip those characters, which would rejoin the secret, so check the stripped text as well.
+    // Printers strip terminal codes and invisible characters, which could join the pieces of a secret.
     const stripped = stripInvisible(masked)
-    return stripped === masked ? masked : maskMatches(stripped)
+    if (stripped === masked) return masked
+    const maskedAgain = maskMatches(stripped)
+    return maskedAgain === stripped ? masked : maskedAgain
   }
+
+  #findMatches(text: string): SecretMatch[] {
+    if (!this.#index) return []
+    const matches = this.#matchesByText.get(text) ?? findSecrets(this.#index, text)
+    if (text.length <= MAX_CACHED_LENGTH) this.#matchesByText.set(text, matches)
+    return matches
+  }
+}
+
+/** Matches that overlap or touch are replaced together. */
+function replaceMatches(text: string, matches: readonly SecretMatch[], mask: Mask): string {
+  const merged: [start: number, end: number][] = []
+  for (const [start, end] of matches.map(({ span }) => span).sort(([a], [b]) => a - b)) {
+    const last = merged.at(-1)
+    if (last && start <= last[1]) last[1] = Math.max(last[1], end)
+    else merged.push([start, end])
+  }
+  let result = ''
+  let copiedUpTo = 0
+  for (const [start, end] of merged) {
+    result += text.slice(copiedUpTo, start) + mask(text.slice(start, end))
+    copiedUpTo = end
+  }
+  return result + text.slice(copiedUpTo)
 }

@@ -6,7 +6,7 @@ import type { Redactor } from './redactor.js'
 export function registerSecret(redactor: Redactor, object?: KubeObject): void {
   if (!object || groupKindOf(object) !== 'Secret') return
   for (const value of Object.values(digMap(object, 'data'))) {
-    if (typeof value === 'string') redactor.addSecret(Buffer.from(value, 'base64').toString())
+    if (typeof value === 'string') redactor.addSecret(value, 'base64')
   }
   for (const value of Object.values(digMap(object, 'stringData'))) redactor.addSecret(String(value))
 }

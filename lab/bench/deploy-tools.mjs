@@ -9,13 +9,14 @@ import { startAction } from '../runner.mjs'
 
 export const TOOLS = { 'kube-rollout': kubeRollout, kubectl, helm }
 
-async function kubeRollout({ workspace, namespace, kubeconfig }) {
+/** Returns the CPU time and the peak memory of the run. */
+export async function kubeRollout({ workspace, namespace, kubeconfig, extraInputs }) {
   const temp = mkdtempSync(join(workspace, 'temp-'))
   const env = {
     NODE_OPTIONS: `--require "${fileURLToPath(new URL('resource-usage.cjs', import.meta.url))}"`,
     USAGE_FILE: join(temp, 'usage.json'),
   }
-  const inputs = { manifests: 'app.yaml', namespace }
+  const inputs = { manifests: 'app.yaml', namespace, ...extraInputs }
   const { code, log } = await startAction({ workspace, temp, kubeconfig, inputs, env }).done
   if (code !== 0) throw new Error(`kube-rollout failed:\n${log}`)
   return JSON.parse(readFileSync(env.USAGE_FILE, 'utf8'))

@@ -12,6 +12,7 @@ import { useLab } from '../start.mjs'
 import { until } from '../until.mjs'
 import { appManifest, countServingDeployments } from './app.mjs'
 import { TOOLS } from './deploy-tools.mjs'
+import { lookUpOrExit } from './flags.mjs'
 import { addNeighbours, NEIGHBOURS } from './neighbours.mjs'
 
 const VERSION_BY_STEP = { create: '1', update: '2', unchanged: '2' }
@@ -28,12 +29,6 @@ const { values: flags } = parseArgs({
 const serviceCount = Number(flags.services)
 const tools = flags.tools.split(',').map((name) => [name, lookUpOrExit(TOOLS, name, '--tools')])
 const neighbours = lookUpOrExit(NEIGHBOURS, flags.neighbours, '--neighbours')
-
-function lookUpOrExit(table, name, flag) {
-  if (Object.hasOwn(table, name)) return table[name]
-  console.error(`${flag} must be one of ${Object.keys(table).join(', ')}, but got "${name}".`)
-  process.exit(1)
-}
 
 /** Runs every step with one tool in a new namespace, and returns a sample for each step. */
 async function runRound(name, tool, lab, kubeconfig) {

@@ -10,14 +10,14 @@ export interface Windows {
 }
 
 const PREFIX_LENGTH = 4
-const PREFIX_TABLE_BITS = 18
+const PREFIX_TABLE_BITS = 16
 /** Overlapping matches of at least this length are returned as one. */
 const MIN_MERGED_LENGTH = 16
 
 /**
  * Finds any number of byte strings in one pass over a text. It stores only fingerprints, so it
  * needs less memory than the strings do. A false match, which only hides more than is needed, has
- * a chance of about one in ten million for each lookup when two million windows are stored.
+ * a chance of about one in a hundred million for each lookup when two million windows are stored.
  */
 export class ByteMatcher {
   readonly #isSignificant: Uint8Array
@@ -129,10 +129,9 @@ const SEED = 0x27d4eb2f
 const FIRST_MULTIPLIER = 0x9e3779b1 | 0
 const SECOND_MULTIPLIER = 0x85ebca6b | 0
 
-/** Extends a hash by one byte. */
+/** Extends a hash by one byte, as FNV-1a does. */
 function mix(hash: number, byte: number, multiplier: number): number {
-  const product = Math.imul(hash ^ byte, multiplier)
-  return product ^ (product >>> 15)
+  return Math.imul(hash ^ byte, multiplier)
 }
 
 function hashPrefix(bytes: Uint8Array, start: number): number {

@@ -66,8 +66,9 @@ export class SecretIndex {
     const trimmed = trimBytes(value)
     if (isTrivial(trimmed)) return
     this.#addText(trimmed, windows)
-    if (UNCHANGED_BY_LAYOUT.test(value.charAt(0)) && UNCHANGED_BY_LAYOUT.test(value.slice(-1)))
+    if (UNCHANGED_BY_LAYOUT.test(value.charAt(0)) && UNCHANGED_BY_LAYOUT.test(value.slice(-1))) {
       return
+    }
     for (const text of [value, trimmed]) {
       this.#exact.add(text.slice(0, TEXT_WINDOW), SPARSE_WINDOWS)
       this.#exact.add(text.slice(-TEXT_WINDOW), SPARSE_WINDOWS)

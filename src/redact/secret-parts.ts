@@ -40,7 +40,7 @@ export function* findLines(value: ByteString): Generator<ByteString> {
 
 /** Yields the runs of letters and digits that look like generated keys, whatever their field's name. */
 export function* findRandomTokens(value: ByteString): Generator<ByteString> {
-  for (const [token] of value.matchAll(/[a-z\d]{16,}/gi)) {
+  for (const [token] of value.matchAll(/(?<![A-Za-z\d])[A-Za-z\d]{16,}/g)) {
     if (/\d/.test(token) && /\D/.test(token)) yield token
   }
 }

@@ -54,7 +54,8 @@ async function deployWith(
     { ...runtime, settings, client, namespace },
     clock.now() + settings.timeout,
     async (context) => {
-      const objects = await resolveObjects(context, await loadManifests(settings, context))
+      const { manifests } = await loadManifests(settings, context)
+      const objects = await resolveObjects(context, manifests)
       await deploy(context, { objects, members: objects, strategy })
     },
   )

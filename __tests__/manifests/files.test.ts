@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs'
+import { mkdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from '@jest/globals'
 import { positionOf } from '../../src/manifests/position.js'
@@ -41,6 +41,36 @@ test('reports the files that were skipped', async () => {
   const project = workspace(files)
   await project.names('k8s')
   expect(project.notices).toMatchObject([{ detail: 'k8s/tsconfig.json, k8s/values.yaml' }])
+})
+
+test.each([
+  ['nothing', ''],
+  ['comments', '# rendered by a script\n---\n'],
+  ['an error page', '<html><body>502 Bad Gateway</body></html>'],
+  ['an error that is valid YAML', '404: Not Found'],
+  ['an empty List', 'apiVersion: v1\nkind: List\nitems: []'],
+  ['bytes that are not text', Buffer.from([0x1f, 0x8b, 0xff, 0])],
+])('a file that holds %s is a skipped input', async (_, content) => {
+  const project = workspace({ 'k8s/a.yaml': objectHeader(), 'k8s/web.yaml': content })
+  for (const entry of ['k8s', 'k8s/*.yaml']) {
+    expect(await project.loadAll({ manifests: [entry] })).toMatchObject({
+      manifests: [{ input: 'k8s/a.yaml' }],
+      skippedInputs: ['k8s/web.yaml'],
+    })
+  }
+})
+
+test.each([
+  [['k8s'], ['k8s/empty', 'k8s/link']],
+  [['k8s/*/*.yaml'], ['k8s/empty', 'k8s/link']],
+  [['k8s/**'], ['k8s/empty', 'k8s/link']],
+  [['k8s', '!k8s/link', '!k8s/empty'], []],
+  [['other/*.yaml'], ['other/link.yaml']],
+])('in %j, the broken links and empty folders are %j', async (manifests, skipped) => {
+  const project = workspace({ 'k8s/a/a.yaml': objectHeader(), 'other/a.yaml': objectHeader() })
+  mkdirSync(join(project.cwd, 'k8s/empty'))
+  for (const link of ['k8s/link', 'other/link.yaml']) symlinkSync('gone', join(project.cwd, link))
+  expect((await project.loadAll({ manifests })).skippedInputs.sort()).toEqual(skipped)
 })
 
 test.each([

@@ -31,11 +31,12 @@ export function workspace(
     signal: abort.signal,
     reporter: { notice: notices.push.bind(notices), warning: warnings.push.bind(warnings) },
   }
-  const load = (request: Partial<ManifestRequest> = {}) =>
+  const loadAll = (request: Partial<ManifestRequest> = {}) =>
     loadManifests(
       { manifests: ['app.yaml'], images: [], imagePullSecrets: [], ...request },
       context,
     )
+  const load = async (request?: Partial<ManifestRequest>) => (await loadAll(request)).manifests
   const objects = async (request?: Partial<ManifestRequest>) =>
     (await load(request)).map(({ object }) => object)
 
@@ -49,6 +50,7 @@ export function workspace(
     abort,
     notices,
     warnings,
+    loadAll,
     load,
     objects,
     at,

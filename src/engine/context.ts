@@ -23,6 +23,8 @@ export interface RunContext extends Runtime {
   discovery: Discovery
   /** The deadline on the monotonic clock. */
   endsAt: number
+  /** The files, links and folders of `manifests` that yielded no object. */
+  skippedInputs?: string[]
   /** Set in the modes that write to a release. */
   lock?: ReleaseLock
 }

@@ -148,6 +148,7 @@ function updateReleaseRecord(
     members,
     live: watcher.statuses.map(({ live }) => live),
     commit: provenance.commit,
+    skippedInputs: context.skippedInputs,
   }
   const endsAt = clock.now() + Math.min(settings.timeout, MAX_RECORDING_MS)
   return withDeadline(context, endsAt, ({ api }) => release.finish(api, result, deployed))

@@ -37,7 +37,7 @@ export async function runRollbackMode(context: RunContext): Promise<void> {
   // The objects come from the revision's commit, not from the commit that this run checked out.
   const provenance = { ...context.provenance, commit: revision.commit }
   await deploy(
-    { ...context, provenance },
+    { ...context, provenance, skippedInputs: revision.skippedInputs },
     { objects, members: [...objects, ...kept], release, strategy: earlierRevisionStrategy },
   )
 }

@@ -1,8 +1,7 @@
 import { connect } from '../cluster/access/connect.js'
 import { Client } from '../cluster/client.js'
-import { loadManifests } from '../manifests/load.js'
+import { type LoadedManifests, loadManifests } from '../manifests/load.js'
 import { createAbortScope, withTimeLimit } from '../model/abort.js'
-import type { Manifest } from '../model/manifest.js'
 import type { Mode } from '../model/outcome.js'
 import { ProblemError } from '../model/problem.js'
 import type { Settings } from '../settings/settings.js'
@@ -63,10 +62,12 @@ async function connectAndRun(settings: Settings, runtime: Runtime): Promise<void
     const note = { message: `Server ${server}, context ${context}, namespace ${namespace}` }
     reporter.emit({ type: 'connected', note, target: { server, context, namespace } })
 
-    const manifests = await readManifests(settings, runtime)
+    const { manifests, skippedInputs } = await readManifests(settings, runtime)
     const client = new Client(connection, { policy: settings, clock, random, reporter })
-    await withDeadline({ ...runtime, settings, client, namespace }, endsAt, (runContext) =>
-      MODES[settings.mode](runContext, manifests),
+    await withDeadline(
+      { ...runtime, settings, client, namespace, skippedInputs },
+      endsAt,
+      (runContext) => MODES[settings.mode](runContext, manifests),
     )
   } finally {
     connection.close()
@@ -76,10 +77,10 @@ async function connectAndRun(settings: Settings, runtime: Runtime): Promise<void
 async function readManifests(
   settings: Settings,
   { host, reporter, clock, signal: parent }: Runtime,
-): Promise<Manifest[]> {
+): Promise<LoadedManifests> {
   const { mode, timeout } = settings
   // This mode deploys a stored revision instead.
-  if (mode === 'rollback') return []
+  if (mode === 'rollback') return { manifests: [], skippedInputs: [] }
   const expired = (): Error => timeoutError(timeout, 'still reading the manifests')
   return withTimeLimit({ clock, milliseconds: timeout, parent, expired }, (signal) =>
     loadManifests(settings, { host, reporter, signal }),

@@ -45,7 +45,7 @@ export function hookDirectivesOf(object: KubeObject): Pick<Directives, 'stage' |
  * Sets the source of each document that Helm rendered to its template file. The source has no line
  * numbers, because the lines of the output do not match those of the template.
  */
-export function linkToHelmTemplates(documents: Document[], cwd: string): Document[] {
+export function linkToHelmTemplates<T extends Document>(documents: T[], cwd: string): T[] {
   if (!documents.some(({ helmTemplate }) => helmTemplate)) return documents
   const chartFolders = findChartFolders(cwd)
   return documents.map((document) => {

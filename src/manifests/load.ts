@@ -24,27 +24,37 @@ export interface ManifestRequest {
 interface IdentifiedObject {
   object: KubeObject
   source: ManifestSource
+  input: string
 }
 
-/** Returns the objects to deploy, in input order. Throws one error with all their problems. */
+export interface LoadedManifests {
+  /** In input order. */
+  manifests: Manifest[]
+  /** The files, links and folders that yielded no object. Pruning must not take them for deleted. */
+  skippedInputs: string[]
+}
+
+/** Returns the objects to deploy. Throws one error with all their problems. */
 export async function loadManifests(
   request: ManifestRequest,
   context: ReadContext,
-): Promise<Manifest[]> {
+): Promise<LoadedManifests> {
   const { host, reporter } = context
   const entries = [...new Set(request.manifests)]
-  const matchedFiles = await readFiles(entries, context)
+  const { files: matchedFiles, skippedInputs } = await readFiles(entries, context)
   // Entries may overlap, for example when one is a file and the next is that file's folder.
   const files = [...new Map(matchedFiles.map((file) => [file.path, file])).values()]
   const problems = files.flatMap((file) => [...file.problems, ...file.inexactNumbers])
   for (const warning of files.flatMap((file) => file.warnings)) reporter.warning(warning)
 
-  const documents = files.flatMap((file) => file.documents)
+  const documents = files.flatMap((file) =>
+    file.documents.map((document) => ({ ...document, input: file.path })),
+  )
   const identified = linkToHelmTemplates(documents, host.cwd).flatMap((document) => {
     const identityProblems = findIdentityProblems(document)
     problems.push(...identityProblems)
     if (identityProblems.length > 0) return []
-    return { object: toKubeObject(document.value), source: document.source }
+    return { object: toKubeObject(document.value), source: document.source, input: document.input }
   })
   const deployable = dropNonDeployHooks(identified, reporter)
 
@@ -53,7 +63,7 @@ export async function loadManifests(
   addPullSecrets(objects, request.imagePullSecrets)
 
   // Fields are validated after `setImages`, which may replace a placeholder that would be invalid.
-  const manifests = deployable.map(({ object, source }): Manifest => {
+  const manifests = deployable.map(({ object, source, input }): Manifest => {
     removeServerFields(object)
     fillEmptyStrings(object)
     const { directives, errors, warnings } = parseDirectives(object)
@@ -66,7 +76,7 @@ export async function loadManifests(
     for (const error of [...validateFields(object), ...errors]) {
       problems.push({ ...toNote(error), reason: 'InvalidManifest' })
     }
-    return { object, directives, source }
+    return { object, directives, source, input }
   })
 
   const { unique, problems: duplicates } = mergeDuplicates(manifests, host.cwd)
@@ -74,12 +84,12 @@ export async function loadManifests(
   // These come last, because an invalid file also makes entries look empty and images unmatched.
   throwIfAny(findEmptyEntries(entries, matchedFiles, manifests.length))
   throwIfAny(imageProblems)
-  return unique
+  return { manifests: unique, skippedInputs }
 }
 
 /** Returns objects exactly as they were saved from a cluster, without a deploy's validation. */
 export async function readObjects(paths: string[], context: ReadContext): Promise<KubeObject[]> {
-  const files = await readFiles(paths, context)
+  const { files } = await readFiles(paths, context)
   const documents = files.flatMap((file) => file.documents)
   const valuesOf = ({ value }: Document): unknown[] => [value].flat()
   const nonObjects = documents.filter((document) => !valuesOf(document).every(isMap))

@@ -50,6 +50,11 @@ export interface Manifest {
   directives: Directives
   /** Missing if the object was not read from a file, such as an object from a stored release. */
   source?: ManifestSource
+  /**
+   * The file or kustomization that was read, relative to the working directory. It differs from
+   * `source` for generated YAML, whose source is a template or a base.
+   */
+  input?: string
 }
 
 export const DEFAULT_MAX_CRASHES = 3

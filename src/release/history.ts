@@ -6,14 +6,16 @@ import type { RecordedMember, ReleaseRecord, Revision } from './record.js'
 
 const MAX_REVISIONS = 5
 
-/** Adds members, and replaces the entries of those that are already recorded. */
+/** Adds members, and replaces the entries of those that are already recorded. A known `input` is kept. */
 export function withMembers(
   record: ReleaseRecord,
   members: readonly RecordedMember[],
 ): ReleaseRecord {
-  const byId = new Map(
-    [...record.members, ...members].map((member) => [objectIdOf(member), member]),
-  )
+  const byId = new Map(record.members.map((member) => [objectIdOf(member), member]))
+  for (const member of members) {
+    const id = objectIdOf(member)
+    byId.set(id, { ...member, input: member.input ?? byId.get(id)?.input })
+  }
   return { ...record, members: [...byId.values()] }
 }
 

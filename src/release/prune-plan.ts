@@ -24,6 +24,7 @@ import {
 } from './other-releases.js'
 import { findNeededObjects, type KeptObject } from './prune-protection.js'
 import { readRunningWork, type RunningWork } from './prune-running-work.js'
+import { findSkippedInputWarning } from './prune-skipped-inputs.js'
 import type { RecordedMember } from './record.js'
 import type { Release } from './release.js'
 
@@ -61,6 +62,7 @@ export interface PruneContext {
   discovery: Discovery
   reporter: Reporter
   settings: Pick<Settings, 'mode'>
+  skippedInputs?: readonly string[]
 }
 
 /** Decides which of the removed members to delete, and reports a notice for each that is kept. */
@@ -69,13 +71,23 @@ export async function planPruning(
   release: Release,
   members: readonly ResolvedObject[],
 ): Promise<PrunePlan> {
-  const plan = await planDeletions(context, release, {
-    removed: removedMembersOf(release, members),
+  const { reporter, settings, skippedInputs = [] } = context
+  const removed = removedMembersOf(release, members)
+  const isRollback = settings.mode === 'rollback'
+  const plan = await planDeletions(context, release, { removed, remaining: members, isRollback })
+
+  const warning = findSkippedInputWarning({
+    skippedInputs,
+    recorded: release.initialRecord.members,
     remaining: members,
-    isRollback: context.settings.mode === 'rollback',
+    toDelete: plan.toDelete,
   })
+  if (warning && removed.length > 0) {
+    reporter.warning(warning)
+    return { toDelete: [], toKeep: [], toRemoveFromRecord: [] }
+  }
   for (const { object, reason } of plan.toKeep) {
-    context.reporter.notice({ object: toObjectRef(object.ref), message: `not pruned: ${reason}` })
+    reporter.notice({ object: toObjectRef(object.ref), message: `not pruned: ${reason}` })
   }
   return plan
 }

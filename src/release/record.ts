@@ -12,6 +12,8 @@ const FORMAT_VERSION = 1
 export interface RecordedMember extends ObjectRef {
   /** Missing until a run has seen the object in the cluster. */
   uid?: string
+  /** The file or kustomization that it was last read from. Older records do not have it. */
+  input?: string
 }
 
 export interface Revision {
@@ -26,6 +28,8 @@ export interface Revision {
   commit?: string
   /** Someone rolled back from it, so a rollback returns to it only if asked to by number. */
   abandoned?: boolean
+  /** The inputs that yielded no object. The revision may lack objects that they should have held. */
+  skippedInputs?: string[]
 }
 
 export interface ReleaseRecord {

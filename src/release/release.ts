@@ -46,6 +46,7 @@ export interface DeployedObjects {
   /** The applied objects as they were last seen, for their UIDs. */
   live: readonly LiveObject[]
   commit?: string
+  skippedInputs?: string[]
 }
 
 export interface StoredRevision extends Revision {
@@ -113,8 +114,9 @@ export class Release {
   async begin(api: Api, changes: readonly Change[]): Promise<void> {
     await this.#acquireLockIfMissing(api)
     const target = this.#target
-    const members = releaseMembersAmong(changes).map(({ ref, before, action }) => ({
+    const members = releaseMembersAmong(changes).map(({ ref, before, action, manifest }) => ({
       ...toObjectRef(ref),
+      input: manifest.input,
       uid: action === 'Recreated' ? undefined : before?.metadata.uid,
     }))
     const live = liveRevision(this.initialRecord)
@@ -226,6 +228,7 @@ export class Release {
       digest,
       time: clock.date().toISOString(),
       commit: deployed.commit,
+      skippedInputs: deployed.skippedInputs?.length ? deployed.skippedInputs : undefined,
     })
 
     // The update can run several times, so these collect every revision that may have unused parts.

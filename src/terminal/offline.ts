@@ -27,7 +27,7 @@ export async function renderManifests(
   runtime: Runtime,
   { json }: OutputFormat,
 ): Promise<string> {
-  const manifests = await loadManifests(settings, runtime)
+  const { manifests } = await loadManifests(settings, runtime)
   return (settings.overrideNamespace ? moveOffline(manifests, settings, runtime) : manifests)
     .map(({ object }) => (json ? `${JSON.stringify(object)}\n` : toYaml(object)))
     .join('')

@@ -1,15 +1,18 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs'
 import { basename, dirname, join, relative, resolve, sep } from 'node:path'
-import { globSync, isDynamicPattern } from 'tinyglobby'
 import type { Host } from '../../model/host.js'
 import { ProblemError } from '../../model/problem.js'
 import { findKustomization, KUSTOMIZATION_NAMES } from '../kustomize/inputs.js'
+import { expandGlob } from './glob.js'
 import { explainNoMatch } from './no-match.js'
 
 /** A file to read or a kustomization to build. */
 export interface InputFile {
-  /** A `discovered` file came from a folder or a glob, so it might not be a manifest. */
-  type: 'stdin' | 'explicit' | 'discovered' | 'kustomization'
+  /**
+   * A `discovered` file came from a folder or a glob, so it might not be a manifest. A `dead-end` is
+   * a broken link, or an empty or unreadable folder, where manifests may be missing.
+   */
+  type: 'stdin' | 'explicit' | 'discovered' | 'kustomization' | 'dead-end'
   /** An absolute path, or `-` for standard input. */
   path: string
 }
@@ -46,13 +49,19 @@ export function findInputFiles(entry: string, excluded: string[], host: Host): I
       const next = 'render the chart with helm template, and deploy the output instead.'
       rejectEntry('a Helm chart', path, next)
     }
-    if (!isFolder(path)) return MANIFEST_EXTENSION.test(path) ? [{ type: 'discovered', path }] : []
+    if (!isFolder(path)) {
+      if (MANIFEST_EXTENSION.test(path)) return [{ type: 'discovered', path }]
+      return existsSync(path) ? [] : [{ type: 'dead-end', path }]
+    }
 
     // A symbolic link to a parent folder would cause an endless loop.
     const realPath = realpathSync(path)
     if (visited.has(realPath)) return []
     visited.add(realPath)
-    return readdirSync(path)
+    const names = readdirSync(path)
+    // Git keeps no empty folder, so this is a failed render or a submodule that is not checked out.
+    if (names.length === 0) return [{ type: 'dead-end', path }]
+    return names
       .filter((name) => !name.startsWith('.') && name !== 'node_modules')
       .sort()
       .flatMap((name) => discoverFiles(join(path, name)))
@@ -60,32 +69,14 @@ export function findInputFiles(entry: string, excluded: string[], host: Host): I
 
   const path = resolve(host.cwd, entry)
   if (existsSync(path)) return resolveExplicitPath(path)
-  const matches = expandGlob(entry, host)
+  const { matches, deadEnds } = expandGlob(entry, host)
   if (matches.length === 0) throw new ProblemError(explainNoMatch(entry, host))
   const files = matches
     .filter(isIncluded)
     .flatMap((match) => (isFolder(match) ? resolveExplicitPath(match) : discoverFiles(match)))
+  files.push(...deadEnds.filter(isIncluded).map((path) => ({ type: 'dead-end' as const, path })))
   // `**` matches both a folder and the files in it, so there may be duplicates.
   return [...new Map(files.map((file) => [file.path, file])).values()]
-}
-
-/** Returns the absolute paths of the files and folders that a path or a glob matches. */
-export function expandGlob(pattern: string, { cwd }: Host): string[] {
-  const path = resolve(cwd, pattern)
-  if (existsSync(path)) return [path]
-  if (!isDynamicPattern(pattern)) return []
-  // With a pattern such as `../*/app.yaml`, tinyglobby misses the matches inside its own `cwd`. So
-  // the search starts from the folders at the start of the pattern.
-  const base = /^[^*?[{(]*\//.exec(pattern)?.[0] ?? ''
-  return globSync(pattern.slice(base.length), {
-    cwd: resolve(cwd, base),
-    absolute: true,
-    onlyFiles: false,
-    expandDirectories: false,
-    ignore: ['**/node_modules/**'],
-  })
-    .map((match) => resolve(match))
-    .sort()
 }
 
 function isKustomization(path: string): boolean {

@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs'
-import { relative } from 'node:path'
+import { relative, resolve, sep } from 'node:path'
 import { unlessAborted } from '../../model/abort.js'
 import type { Host } from '../../model/host.js'
 import { digList, digMap } from '../../model/json.js'
@@ -9,7 +9,8 @@ import { readKustomization } from '../kustomize/read.js'
 import { parseFile, type Document, type ParsedFile } from '../parse/documents.js'
 import { InputBudget, MAX_INPUT_BYTES } from '../parse/limits.js'
 import { flattenList } from '../parse/lists.js'
-import { expandGlob, findInputFiles, type InputFile } from './find.js'
+import { findInputFiles, type InputFile } from './find.js'
+import { expandGlob } from './glob.js'
 
 /** The parts of a run that reading manifests depends on. */
 export interface ReadContext {
@@ -20,19 +21,30 @@ export interface ReadContext {
 
 /** One parsed file or built kustomization, with each List replaced by its items. */
 export interface ManifestFile extends ParsedFile {
+  /** Relative to the working directory, with forward slashes, or `-` for standard input. */
   path: string
   /** The entry of the `manifests` input that matched this file. */
   entry: string
+}
+
+export interface ReadResult {
+  files: ManifestFile[]
+  /** The files, links and folders that yielded no object, in the same form as a file's `path`. */
+  skippedInputs: string[]
 }
 
 /**
  * Reads the files that the entries of the `manifests` input match. Throws one error that lists
  * every entry that could not be read.
  */
-export async function readFiles(entries: string[], context: ReadContext): Promise<ManifestFile[]> {
+export async function readFiles(entries: string[], context: ReadContext): Promise<ReadResult> {
   const { host, reporter } = context
   const isExclusion = (entry: string): boolean => entry.startsWith('!')
-  const excluded = entries.filter(isExclusion).flatMap((entry) => expandGlob(entry.slice(1), host))
+  const excluded = entries.filter(isExclusion).flatMap((entry) => {
+    const pattern = entry.slice(1)
+    // The path itself is listed because a broken link matches nothing.
+    return [resolve(host.cwd, pattern), ...expandGlob(pattern, host).matches]
+  })
   const budget = new InputBudget()
   const files: ManifestFile[] = []
   const skipped = new Set<string>()
@@ -41,12 +53,14 @@ export async function readFiles(entries: string[], context: ReadContext): Promis
   for (const entry of entries.filter((entry) => !isExclusion(entry))) {
     try {
       for (const input of findInputFiles(entry, excluded, host)) {
-        const { path } = input
+        const path = relativePathOf(input, host)
         const parsed = await readInputFile(input, budget, context)
         const documents = parsed?.documents.flatMap(flattenList) ?? []
-        budget.addObjects(documents.length, { file: path })
+        budget.addObjects(documents.length, { file: input.path })
         if (parsed) files.push({ ...parsed, documents, path, entry })
-        else skipped.add(relative(host.cwd, path))
+        // A file that an entry names is never skipped: it is an error if it has no objects.
+        const isNamed = input.type === 'explicit' || input.type === 'stdin'
+        if (!isNamed && documents.length === 0 && !parsed?.problems.length) skipped.add(path)
       }
     } catch (error) {
       context.signal.throwIfAborted()
@@ -55,19 +69,24 @@ export async function readFiles(entries: string[], context: ReadContext): Promis
     }
   }
   if (skipped.size > 0) {
-    const message = `skipped ${pluralize(skipped.size, 'file')} with no Kubernetes object`
+    const message = `skipped ${pluralize(skipped.size, 'input')} with no Kubernetes object`
     reporter.notice({ message, detail: formatList([...skipped]) })
   }
   if (problems.length > 0) throw new ProblemError(problems)
-  return files
+  return { files, skippedInputs: [...skipped] }
 }
 
-/** Returns undefined for a file that was discovered in a folder or a glob and is not a manifest. */
+function relativePathOf({ type, path }: InputFile, { cwd }: Host): string {
+  return type === 'stdin' ? path : relative(cwd, path).replaceAll(sep, '/')
+}
+
+/** Returns undefined for a dead end, or a file that was discovered in a folder or a glob and is not a manifest. */
 async function readInputFile(
   input: InputFile,
   budget: InputBudget,
   context: ReadContext,
 ): Promise<ParsedFile | undefined> {
+  if (input.type === 'dead-end') return undefined
   if (input.type === 'kustomization') return readKustomization(input.path, budget, context)
   const bytes = await readBytes(input, context)
   const parsed = parseFile(bytes, input.path, budget)

@@ -1,0 +1,123 @@
+// What pruning, recreating and rolling back must not delete.
+import { rmSync } from 'node:fs'
+import { expect } from '@jest/globals'
+import {
+  actionsOf,
+  apiGet,
+  configMaps,
+  coreObject,
+  jsonDocument,
+  liveNames,
+  liveSpec,
+  RELEASE_WITH_PRUNE,
+  scenario,
+  statefulSet,
+  virtualDeployment,
+} from './support/index.js'
+
+const PVC_SPEC = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } }
+
+const database = (replicas: number): string =>
+  statefulSet({
+    pod: 'nodeName: virtual',
+    spec: `replicas: ${replicas}
+persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete, whenScaled: Delete}
+volumeClaimTemplates: ${JSON.stringify([{ metadata: { name: 'data' }, spec: PVC_SPEC }])}`,
+  })
+
+const using = (name: string): string => `envFrom: [{configMapRef: {name: ${name}}}]`
+
+/** Its Jobs are suspended, so they have no pod, like a Job that is between two pods. */
+function nightlyUsing(name: string): string {
+  const containers = [
+    { name: 'app', image: 'lab.test/app:1', envFrom: [{ configMapRef: { name } }] },
+  ]
+  const template = { spec: { restartPolicy: 'Never', containers } }
+  return jsonDocument({
+    apiVersion: 'batch/v1',
+    kind: 'CronJob',
+    metadata: { name: 'nightly' },
+    spec: {
+      schedule: '0 0 29 2 *',
+      suspend: true,
+      jobTemplate: { spec: { suspend: true, template } },
+    },
+  })
+}
+
+scenario("neither a rollback nor pruning deletes a StatefulSet's PVCs", async (t) => {
+  await t.given(database(1), RELEASE_WITH_PRUNE)
+  await t.given(database(2), RELEASE_WITH_PRUNE)
+
+  const rollback = await t.given(undefined, { ...RELEASE_WITH_PRUNE, mode: 'rollback' })
+  expect(rollback.log).toContain('not rolled back, because that could delete data: spec.replicas')
+  expect((await liveSpec(t, 'statefulset/web')).replicas).toBe(2)
+
+  const pruning = await t.given(configMaps('a'), RELEASE_WITH_PRUNE)
+  expect(pruning.log).toContain('deleting it would delete its PVCs')
+  expect(await liveNames(t, 'persistentvolumeclaims')).toEqual(['data-web-0', 'data-web-1'])
+
+  await t.kubectl('annotate statefulset/web kube-rollout/prune=true')
+  const allowed = await t.given(configMaps('a'), RELEASE_WITH_PRUNE)
+  expect(actionsOf(allowed)['StatefulSet/web']).toBe('Pruned')
+})
+
+scenario('an object that owns a PVC is neither recreated nor pruned', async (t) => {
+  await t.given(configMaps('a', 'owner'), RELEASE_WITH_PRUNE)
+  const { uid } = (await apiGet(t, 'configmaps/owner')).metadata
+  const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'owner', uid }]
+  const metadata = { name: 'data', ownerReferences }
+  await t.apply(
+    jsonDocument({ apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata, spec: PVC_SPEC }),
+  )
+
+  const run = await t.deploy(
+    coreObject('ConfigMap', 'owner', {}, { 'kube-rollout/recreate': 'always' }),
+  )
+  expect(run.outputs['failure-message']).toContain('recreating it would delete its PVCs (data)')
+  await t.given(configMaps('a'), RELEASE_WITH_PRUNE)
+  expect((await apiGet(t, 'configmaps/owner')).metadata.uid).toBe(uid)
+})
+
+scenario("an unfinished Job's config is pruned only by a later deploy", async (t) => {
+  const version = (v: number): string =>
+    configMaps(`job-${v}`, `web-${v}`) +
+    nightlyUsing(`job-${v}`) +
+    virtualDeployment({ container: using(`web-${v}`) })
+  const inputs = { ...RELEASE_WITH_PRUNE, settle: '0s' }
+  await t.given(version(1), inputs)
+  await t.kubectl('create job tonight --from cronjob/nightly')
+
+  const plan = await t.given(version(2), { ...inputs, mode: 'plan' })
+  const run = await t.given(version(2), inputs)
+  for (const each of [plan, run]) {
+    expect(each.log).toContain(`not pruned: Job ${t.namespace}/tonight still uses it`)
+    expect(actionsOf(each)['ConfigMap/web-1']).toBe('Pruned')
+  }
+  expect(await liveNames(t, 'configmaps')).toEqual(['job-1', 'job-2', 'web-2'])
+
+  await t.kubectl('delete job/tonight')
+  await t.given(version(2), inputs)
+  expect(await liveNames(t, 'configmaps')).toEqual(['job-2', 'web-2'])
+})
+
+scenario('a file that came out empty stops pruning until it is deleted', async (t) => {
+  const inputs = { ...RELEASE_WITH_PRUNE, manifests: 'k8s' }
+  t.write('k8s/values.yaml', 'replicas: 1')
+  const [, old, web] = ['a', 'old', 'web'].map((name) =>
+    t.write(`k8s/${name}.yaml`, configMaps(name)),
+  )
+  await t.given(undefined, inputs)
+
+  rmSync(old)
+  t.write('k8s/web.yaml', '')
+  const run = await t.given(undefined, inputs)
+  expect(run.log).toMatch(/nothing is pruned.* was skipped: k8s\/web\.yaml/)
+  // The revision that this deploy stored lacks the object too.
+  await t.given(undefined, { ...RELEASE_WITH_PRUNE, mode: 'rollback', revision: '2' })
+  expect(await liveNames(t, 'configmaps')).toEqual(['a', 'old', 'web'])
+
+  rmSync(web)
+  await t.given(undefined, inputs)
+  expect(await liveNames(t, 'configmaps')).toEqual(['a'])
+})

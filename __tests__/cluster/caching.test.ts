@@ -1,40 +1,10 @@
-import { Agent, createServer } from 'node:http'
-import { afterEach, expect, test } from '@jest/globals'
-import { serve } from '../../lab/serve.mjs'
-import { Api } from '../../src/cluster/api.js'
+import { expect, test } from '@jest/globals'
 import { createBatchReader } from '../../src/cluster/batch-reader.js'
-import { Client } from '../../src/cluster/client.js'
-import type { Connection } from '../../src/cluster/connection.js'
 import { Discovery } from '../../src/cluster/discovery.js'
 import { DEPLOYMENTS } from '../../src/cluster/resource.js'
-import { EventStream } from '../../src/events/event-stream.js'
-import { FakeClock } from '../support/fake-clock.js'
+import { connectTo } from './canned-server.js'
 
-const cleanups: (() => void)[] = []
-afterEach(() => cleanups.splice(0).forEach((cleanup) => cleanup()))
-
-/** Starts a server that responds to every request with `body`, and records the URLs. */
-async function setUp(body: object) {
-  const urls: (string | undefined)[] = []
-  const server = createServer((request, response) => {
-    urls.push(request.url)
-    response.end(JSON.stringify(body))
-  })
-  const { port, close } = await serve(server)
-  cleanups.push(close)
-  const connection: Connection = {
-    server: new URL(`http://127.0.0.1:${port}`),
-    context: 'test',
-    getAccess: async () => ({ agent: new Agent(), headers: {} }),
-    invalidate: () => {},
-    close,
-  }
-  const clock = new FakeClock()
-  const { reporter } = new EventStream(clock)
-  const policy = { maxRetries: 0, retryBaseDelay: 100, retryMaxDelay: 1000, retryTimeout: 1000 }
-  const client = new Client(connection, { policy, clock, reporter, random: () => 0 })
-  return { api: new Api(client, new AbortController().signal), urls }
-}
+const setUp = (body: object) => connectTo({ body: JSON.stringify(body) })
 
 test('discovery requests each API version once, even for concurrent lookups', async () => {
   const { api, urls } = await setUp({ resources: [{ name: 'widgets', kind: 'Widget' }] })
@@ -51,7 +21,11 @@ test('discovery requests each API version once, even for concurrent lookups', as
 })
 
 test('the batch reader lists each kind once per namespace', async () => {
-  const { api, urls } = await setUp({ metadata: {}, items: [{ metadata: { name: 'a' } }] })
+  const { api, urls } = await setUp({
+    kind: 'DeploymentList',
+    metadata: {},
+    items: [{ metadata: { name: 'a' } }],
+  })
   const refs = ['blog', 'shop'].flatMap((namespace) =>
     ['a', 'b', 'c', 'd'].map((name) => ({ resource: DEPLOYMENTS, namespace, name })),
   )

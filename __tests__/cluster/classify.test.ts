@@ -60,7 +60,7 @@ test.each<[number | string, string, string]>([
 })
 
 test.each([
-  [500, 'something new', contacted, 'RetriesExhausted', { retries: 5 }],
+  [500, 'something new', contacted, 'RetriesExhausted', { milliseconds: 20_000 }],
   [401, 'Unauthorized', contacted, 'Unauthorized', { retries: 1 }],
   ['ECONNREFUSED', '', { contacted: false }, 'ClusterUnreachable', { milliseconds: 15_000 }],
   [404, '', { ...contacted, definedInDeploy: true }, 'InvalidManifest', { milliseconds: 15_000 }],
@@ -112,7 +112,9 @@ describe('parsing errors', () => {
       causes: [{ reason: 'FieldValueInvalid', field: 'spec.a', message: 'bad' }],
       retryAfterSeconds: 2,
     }
-    expect(parseErrorResponse(422, JSON.stringify({ message: 'invalid', details }))).toEqual({
+    expect(
+      parseErrorResponse({ code: 422, body: JSON.stringify({ message: 'invalid', details }) }),
+    ).toEqual({
       code: 422,
       message: 'invalid',
       causes: details.causes,
@@ -122,7 +124,11 @@ describe('parsing errors', () => {
 
   test("a load balancer's HTML page becomes one short line", () => {
     const page = `<html>\n<h1>Bad  Gateway</h1>${'<p>more</p>'.repeat(1000)}`
-    const { message, retryAfterMs } = parseErrorResponse(502, page, '7')
+    const { message, retryAfterMs } = parseErrorResponse({
+      code: 502,
+      body: page,
+      retryAfterHeader: '7',
+    })
     expect(message).toMatch(/^HTTP 502 Bad Gateway more [a-z ]{1,200}$/)
     expect(retryAfterMs).toBe(7000)
   })

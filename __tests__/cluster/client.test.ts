@@ -52,7 +52,7 @@ async function setUp(maxRetries = 0) {
   /** Completes one request, so that the client has had a response from the server. */
   async function makeContact(headers = {}) {
     const { outcome, response } = await startRequest(() => api.get(ref))
-    response.writeHead(200, headers).end('{}')
+    response.writeHead(200, headers).end(JSON.stringify(object))
     await outcome
   }
   return { api, connection, clock, logEntries, interruption, startRequest, makeContact }
@@ -112,9 +112,9 @@ test('every retry is logged, and the object gets one warning', async () => {
     )
     response = (await startRequest(() => clock.advance(100 * retries))).response
   }
-  response.end('{}')
+  response.end(JSON.stringify(object))
 
-  expect(await first.outcome).toEqual({})
+  expect(await first.outcome).toEqual(object)
   expect(logEntries().map(({ level, message }) => `${level}: ${message}`)).toEqual([
     'warning: a request needed retries',
     'info: Attempt 1 to get ConfigMap shop/settings failed, retrying in 100ms: HTTP 503 busy',
@@ -131,8 +131,8 @@ test('an interruption cancels a read immediately, and a write after 1 s', async 
   interruption.abort(stop)
 
   expect(await read.outcome).toBe(stop)
-  completedWrite.response.end('{}')
-  expect(await completedWrite.outcome).toEqual({})
+  completedWrite.response.end(JSON.stringify(object))
+  expect(await completedWrite.outcome).toEqual(object)
   expect([await clock.run(hangingWrite.outcome), clock.now()]).toEqual([stop, 1000])
 })
 

@@ -7,9 +7,11 @@ const seeded = { seed: 1, numRuns: 300 }
 const event = fc.record(
   {
     type: fc.constantFrom('ADDED', 'MODIFIED', 'DELETED', 'BOOKMARK'),
-    object: fc
-      .tuple(fc.nat(), fc.string({ unit: 'binary' }))
-      .map(([version, text]) => ({ metadata: { resourceVersion: `${version}` }, text })),
+    object: fc.tuple(fc.nat(), fc.string({ unit: 'binary' })).map(([version, text]) => ({
+      kind: 'Pod',
+      metadata: { name: 'web', resourceVersion: `${version}` },
+      text,
+    })),
   },
   { noNullPrototype: true },
 )
@@ -60,6 +62,7 @@ test('a line that is not an event ends the watch with a failure that does not qu
     fc.uint8Array().map((bytes) => Buffer.concat([Buffer.from('<'), bytes, Buffer.from('\n')])),
     fc.oneof(fc.jsonValue(), malformedEvent).map((value) => encodeEvents([value])),
     event.map((each) => encodeEvents([{ ...each, type: 'OTHER' }])),
+    fc.constant(encodeEvents([{ type: 'ADDED', object: { metadata: { resourceVersion: '1' } } }])),
   )
   return fc.assert(
     fc.asyncProperty(invalidLine, async (bytes) => {
@@ -73,7 +76,7 @@ test('a line that is not an event ends the watch with a failure that does not qu
 })
 
 test('a truncated last line is dropped when the stream ends without an error', async () => {
-  const object = { metadata: { resourceVersion: '1' }, text: 'é\u2028' }
+  const object = { kind: 'Pod', metadata: { name: 'web', resourceVersion: '1' }, text: 'é\u2028' }
   const events = [{ type: 'ADDED', object }]
   const bytes = Buffer.concat([encodeEvents(events), Buffer.from('{"type":"MOD')])
   expect(await readInChunks(bytes)).toEqual({ events })

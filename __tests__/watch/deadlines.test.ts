@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals'
+import { ApiError } from '../../src/cluster/api-error.js'
 import { findDeadlineWarnings } from '../../src/watch/deadline-warnings.js'
 import {
   conditions,
@@ -127,6 +128,19 @@ test.each<[string, PartialContainerStatus, Record<string, string>, string]>([
 ])('a Job that %s', async (_, run, directives, expected) => {
   const stateAt = timeline({ 0: job([run]), 200: job([], { status: conditions('Complete=True') }) })
   expect(await resultOf({ stateAt, directives }, ONE_MINUTE_DEADLINE)).toBe(expected)
+})
+
+test.each<[string, number, string]>([
+  ['ends before the deadline has no effect', 50, 'Ready at 50'],
+  ['outlasts the deadline leaves the state unknown', 99, 'RetriesExhausted at 60'],
+])('an outage that %s', async (_, endsAt, expected) => {
+  const error = new ApiError('list pods', { code: 500, message: 'no' }, { contacted: true })
+  const rollout: Rollout = {
+    ...deploymentRollout({ 0: [RUNNING_UNREADY], [endsAt]: [RUNNING_READY] }),
+    observationAt: (second) =>
+      second >= 20 && second < endsAt ? { listedAt: 0, outage: { since: 20_000, error } } : {},
+  }
+  expect(await resultOf(rollout, ONE_MINUTE_DEADLINE)).toBe(expected)
 })
 
 test('warns about a deadline that was already exceeded, and one longer than the timeout', () => {

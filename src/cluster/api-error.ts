@@ -1,6 +1,7 @@
 import { digList, digNumber, digString } from '../model/json.js'
 import type { FailureReason } from '../model/problem.js'
 import { type AttemptError, classify, type RequestContext, type RetryBudget } from './classify.js'
+import { isStatus } from './response-shape.js'
 import type { StatusCause } from './status-cause.js'
 
 /** A parsed error response or network error, before it is classified. */
@@ -8,6 +9,22 @@ export interface RequestFailure extends AttemptError {
   /** How long the server asked the client to wait before retrying. */
   retryAfterMs?: number
 }
+
+/** An HTTP response whose status is 300 or higher. */
+export interface ErrorResponse {
+  code: number
+  body: string
+  retryAfterHeader?: string
+  /** The headers do not show that something other than the API server wrote the response. */
+  mayBeFromApiServer?: boolean
+}
+
+/** The code of a 404 that is not the API server's, and so does not mean that anything is absent. */
+export const FOREIGN_NOT_FOUND = 'EFOREIGN404'
+
+// The API server's whole response for an API group that it does not serve. This is Go's default
+// text, so Traefik and other proxies send it too.
+const UNKNOWN_GROUP_BODY = '404 page not found'
 
 /** A failed request, with the information needed to decide whether to retry it. */
 export class ApiError extends Error {
@@ -44,6 +61,11 @@ export class ApiError extends Error {
   }
 }
 
+/** Whether a request failed only because the cluster or the path to it is having trouble for now. */
+export function isOutage(error: unknown): error is ApiError {
+  return error instanceof ApiError && error.reason === 'RetriesExhausted'
+}
+
 /** Whether `error` is an ApiError with one of these HTTP status codes. */
 export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
   return error instanceof ApiError && codes.includes(error.code as number)
@@ -75,24 +97,34 @@ export function parseStatus(status: unknown, code: number): RequestFailure {
 }
 
 /** Parses an error response. Its body is usually a Status, but a load balancer may send HTML. */
-export function parseErrorResponse(
-  code: number,
-  body: string,
-  retryAfterHeader?: string,
-): RequestFailure {
-  let failure: RequestFailure
-  try {
-    failure = parseStatus(JSON.parse(body), code)
-  } catch {
-    const text = body
-      .slice(0, 2000)
-      .replace(/<[^>]*>/g, ' ')
-      .replace(/\s+/g, ' ')
-      .trim()
-    failure = { code, message: `HTTP ${code} ${text.slice(0, 200)}`.trim() }
+export function parseErrorResponse(response: ErrorResponse): RequestFailure {
+  const { code, body, retryAfterHeader, mayBeFromApiServer } = response
+  const json = parseJson(body)
+  const failure = json ? parseStatus(json, code) : { code, message: summarizePage(code, body) }
+  const isUnknownGroup = mayBeFromApiServer && body.trim() === UNKNOWN_GROUP_BODY
+  if (code === 404 && !isStatus(json) && !isUnknownGroup) {
+    const message = `something other than the API server responded: ${failure.message}`
+    return { code: FOREIGN_NOT_FOUND, message }
   }
   const retryAfterMs = Number(retryAfterHeader) * 1000
   return retryAfterMs > 0 ? { ...failure, retryAfterMs } : failure
+}
+
+function parseJson(body: string): unknown {
+  try {
+    return JSON.parse(body)
+  } catch {
+    return undefined
+  }
+}
+
+function summarizePage(code: number, page: string): string {
+  const text = page
+    .slice(0, 2000)
+    .replace(/<[^>]*>/g, ' ')
+    .replace(/\s+/g, ' ')
+    .trim()
+  return `HTTP ${code} ${text.slice(0, 200)}`.trim()
 }
 
 /** Parses a Node network error, whose code may be nested in `cause` or in an AggregateError. */

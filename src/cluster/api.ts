@@ -7,6 +7,7 @@ import {
 import { ignoreCodes } from './api-error.js'
 import type { ApiRequest, Client } from './client.js'
 import { pathOf, PODS, qualifiedName, type ApiResource } from './resource.js'
+import { isDeleteResult, isList, isObjectOfKind } from './response-shape.js'
 
 /** The name under which this tool's writes appear in `metadata.managedFields`. */
 export const FIELD_MANAGER = 'kube-rollout'
@@ -82,19 +83,17 @@ export class Api {
 
   /** Returns undefined if the object does not exist. */
   get(ref: ResourceRef): Promise<LiveObject | undefined> {
-    return this.client
-      .requestJson<LiveObject>({
-        ...this.#buildRequest('get', ref),
-        method: 'GET',
-        // A 404 here means that the object does not exist, so it must not be retried.
-        definedInDeploy: false,
-      })
-      .catch(ignoreCodes(404))
+    return this.#requestObject(ref, {
+      ...this.#buildRequest('get', ref),
+      method: 'GET',
+      // A 404 here means that the object does not exist, so it must not be retried.
+      definedInDeploy: false,
+    }).catch(ignoreCodes(404))
   }
 
   /** Runs a server-side apply. A UID or resourceVersion in `object` acts as a precondition. */
   apply(ref: ResourceRef, object: KubeObject, options: WriteOptions = {}): Promise<LiveObject> {
-    return this.client.requestJson({
+    return this.#requestObject(ref, {
       ...this.#buildWriteRequest('apply', ref, object, options),
       method: 'PATCH',
       headers: { 'content-type': 'application/apply-patch+yaml' },
@@ -103,7 +102,7 @@ export class Api {
 
   /** Creating is not idempotent: a 409 may mean that an earlier attempt of this call succeeded. */
   create(ref: ResourceRef, object: KubeObject, options: WriteOptions = {}): Promise<LiveObject> {
-    return this.client.requestJson({
+    return this.#requestObject(ref, {
       ...this.#buildWriteRequest('create', ref, object, options),
       method: 'POST',
       path: pathOf(ref.resource, ref.namespace),
@@ -115,7 +114,7 @@ export class Api {
    * Sends a JSON merge patch. A UID or resourceVersion in its `metadata` acts as a precondition.
    */
   patch(ref: ResourceRef, patch: object): Promise<LiveObject> {
-    return this.client.requestJson({
+    return this.#requestObject(ref, {
       ...this.#buildWriteRequest('patch', ref, patch, {}),
       method: 'PATCH',
       headers: { 'content-type': 'application/merge-patch+json' },
@@ -125,13 +124,16 @@ export class Api {
   /** Deletes the object. Does nothing if it is already gone or its UID is no longer `uid`. */
   async delete(ref: ResourceRef, uid?: string, propagationPolicy = 'Background'): Promise<void> {
     await this.client
-      .requestJson({
-        ...this.#buildRequest('delete', ref),
-        method: 'DELETE',
-        body: { preconditions: { uid }, propagationPolicy },
-        hasPrecondition: true,
-        definedInDeploy: false,
-      })
+      .requestJson(
+        {
+          ...this.#buildRequest('delete', ref),
+          method: 'DELETE',
+          body: { preconditions: { uid }, propagationPolicy },
+          hasPrecondition: true,
+          definedInDeploy: false,
+        },
+        (body) => isDeleteResult(ref.resource.kind, body),
+      )
       .catch(ignoreCodes(404, 409))
   }
 
@@ -166,19 +168,22 @@ export class Api {
 
   async listPage(query: Query, limit: number, continueToken?: string): Promise<ListResult> {
     const { resource, namespace, labelSelector, fieldSelector } = query
-    const { items, metadata } = await this.client.requestJson<ListResponse>({
-      operation: `list ${describeQuery(query)}`,
-      method: 'GET',
-      path: pathOf(resource, namespace),
-      query: {
-        labelSelector,
-        fieldSelector,
-        limit: Math.min(limit, MAX_PAGE_SIZE),
-        continue: continueToken,
+    const { items, metadata } = await this.client.requestJson<ListResponse>(
+      {
+        operation: `list ${describeQuery(query)}`,
+        method: 'GET',
+        path: pathOf(resource, namespace),
+        query: {
+          labelSelector,
+          fieldSelector,
+          limit: Math.min(limit, MAX_PAGE_SIZE),
+          continue: continueToken,
+        },
+        definedInDeploy: resource.definedInDeploy,
+        signal: this.signal,
       },
-      definedInDeploy: resource.definedInDeploy,
-      signal: this.signal,
-    })
+      isList,
+    )
     // The server omits `apiVersion` and `kind` from the list items of built-in kinds.
     const { apiVersion, kind } = resource
     return {
@@ -198,6 +203,10 @@ export class Api {
       headers: { accept: '*/*' },
       signal: this.signal,
     })
+  }
+
+  #requestObject({ resource }: ResourceRef, request: ApiRequest): Promise<LiveObject> {
+    return this.client.requestJson(request, (body) => isObjectOfKind(resource.kind, body))
   }
 
   #buildRequest(verb: string, ref: ResourceRef): Omit<ApiRequest, 'method'> {

@@ -35,7 +35,8 @@ export interface ErrorClass {
 
 // retry.ts counts retries per budget object, so each of these classes is counted separately.
 const TRANSIENT: ErrorClass = { reason: 'RetriesExhausted', budget: {} }
-const UNKNOWN_CAUSE: ErrorClass = { reason: 'RetriesExhausted', budget: { retries: 5 } }
+const UNKNOWN_CAUSE: ErrorClass = { reason: 'RetriesExhausted', budget: { milliseconds: 20_000 } }
+const WRITE_CONFLICT: ErrorClass = { reason: 'RetriesExhausted', budget: { retries: 5 } }
 const DEPENDENCY_NOT_READY: ErrorClass = {
   reason: 'InvalidManifest',
   budget: { milliseconds: 15_000 },
@@ -93,7 +94,7 @@ export function classify(error: AttemptError, context: RequestContext): ErrorCla
   if (code === 401) return STALE_CREDENTIALS
   if (code === 403) return { reason: 'Forbidden' }
   if (code === 404 && context.definedInDeploy) return DEPENDENCY_NOT_READY
-  if (code === 409) return context.hasPrecondition ? { reason: 'Superseded' } : UNKNOWN_CAUSE
+  if (code === 409) return context.hasPrecondition ? { reason: 'Superseded' } : WRITE_CONFLICT
   // These do not come from an API server, but from a login page or a proxy that needs credentials.
   if (code < 400 || code === 407) return { reason: 'ClusterUnreachable' }
   return { reason: 'InvalidManifest' }

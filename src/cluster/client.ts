@@ -2,12 +2,14 @@ import type { IncomingMessage } from 'node:http'
 import { schedule, createAbortScope, withTimeLimit } from '../model/abort.js'
 import type { Clock } from '../model/clock.js'
 import { formatDuration } from '../model/duration.js'
+import { isMap } from '../model/json.js'
 import type { ObjectRef } from '../model/object.js'
 import { ProblemError } from '../model/problem.js'
 import type { Random } from '../model/random.js'
 import type { Reporter } from '../events/reporter.js'
 import {
   ApiError,
+  FOREIGN_NOT_FOUND,
   parseErrorResponse,
   parseNetworkError,
   type RequestFailure,
@@ -56,6 +58,11 @@ export class Client {
   /** The first operation that was retried because of an unreachable cluster or a 401. */
   #firstBlockedOperation?: string
   #contacted = false
+  /**
+   * Whether the API server's `Audit-Id` header, which it adds to every response, reaches this client.
+   * A gateway may remove it. Undefined until a response has shown which is the case.
+   */
+  #receivesAuditId?: boolean
   /** The local monotonic time minus the server's wall-clock time. */
   #clockOffsetMs?: number
 
@@ -68,6 +75,7 @@ export class Client {
   withWriteGuard(beforeWrite: ClientOptions['beforeWrite']): Client {
     const client = new Client(this.#connection, { ...this.#options, beforeWrite })
     client.#contacted = this.#contacted
+    client.#receivesAuditId = this.#receivesAuditId
     return client
   }
 
@@ -86,8 +94,14 @@ export class Client {
     return undefined
   }
 
-  requestJson<T>(request: ApiRequest): Promise<T> {
-    return this.#fetch(request, (text) => JSON.parse(text) as T)
+  /** A body that `isExpected` rejects is a transient error, like one that is not JSON at all. */
+  requestJson<T>(request: ApiRequest, isExpected: (body: unknown) => boolean = isMap): Promise<T> {
+    return this.#fetch(request, (text) => {
+      const body = this.#parseJson(request, text)
+      if (isExpected(body)) return body as T
+      const message = 'the response is JSON, but not what the Kubernetes API returns'
+      throw this.createError(request, { code: 'EBADBODY', message })
+    })
   }
 
   requestText(request: ApiRequest): Promise<string> {
@@ -156,7 +170,7 @@ export class Client {
     const attempt = async (signal: AbortSignal): Promise<T> => {
       try {
         const response = await this.#send({ ...request, headers }, signal)
-        return this.#parseBody(request, await readBody(response), parse)
+        return parse(await readBody(response))
       } catch (error) {
         throw this.#normalizeError(request, error, signal)
       }
@@ -171,9 +185,9 @@ export class Client {
     }
   }
 
-  #parseBody<T>(request: ApiRequest, body: string, parse: (text: string) => T): T {
+  #parseJson(request: ApiRequest, text: string): unknown {
     try {
-      return parse(body)
+      return JSON.parse(text)
     } catch {
       // The parser's own message would quote the body, which may contain a Secret.
       const message = 'the response is incomplete or is not JSON'
@@ -238,7 +252,10 @@ export class Client {
     const access = await this.#connection.getAccess(signal)
     const response = await sendRequest(this.#connection.server, access, request, signal)
     const { statusCode: code = 0, headers } = response
-    this.#contacted = true
+    // A 404 counts only if it is the API server's, so that a wrong address is not retried for long.
+    this.#contacted ||= code !== 404
+    if ('audit-id' in headers) this.#receivesAuditId = true
+    else if (code < 300) this.#receivesAuditId ??= false
     // The Date header is truncated to whole seconds, so the best estimate is half a second later.
     const serverTime = Date.parse(headers.date ?? '') + 500
     if (serverTime) this.#clockOffsetMs ??= this.#options.clock.now() - serverTime
@@ -250,10 +267,20 @@ export class Client {
       this.#throttle.speedUp()
       return response
     }
-    throw this.createError(
-      request,
-      parseErrorResponse(code, await readBody(response), headers['retry-after']),
-    )
+    throw await this.#readError(request, response)
+  }
+
+  async #readError(request: ApiRequest, response: IncomingMessage): Promise<ApiError> {
+    const { statusCode: code = 0, headers } = response
+    const failure = parseErrorResponse({
+      code,
+      body: await readBody(response),
+      retryAfterHeader: headers['retry-after'],
+      mayBeFromApiServer: 'audit-id' in headers || this.#receivesAuditId === false,
+    })
+    this.#contacted ||= failure.code !== FOREIGN_NOT_FOUND
+    if (failure.code === 404) this.#receivesAuditId ??= false
+    return this.createError(request, failure)
   }
 
   /** Returns the abort reason if the attempt was aborted, and wraps raw errors in an ApiError. */

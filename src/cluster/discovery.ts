@@ -4,13 +4,14 @@ import { groupOf, type KubeObject } from '../model/object.js'
 import type { Api } from './api.js'
 import { ignoreCodes } from './api-error.js'
 import { groupVersionPath, type ApiResource, WELL_KNOWN } from './resource.js'
+import { isApiGroup, isResourceList } from './response-shape.js'
 
 interface ApiResourceList {
-  resources?: { name: string; kind: string; namespaced: boolean }[]
+  resources?: { name: string; kind: string; namespaced: boolean }[] | null
 }
 
 interface ApiGroup {
-  versions?: { groupVersion: string }[]
+  versions?: { groupVersion: string }[] | null
 }
 
 /**
@@ -19,12 +20,15 @@ interface ApiGroup {
  */
 export class Discovery {
   /** Requests each path once, and caches errors too. A 404 yields undefined. */
-  readonly #fetch: <T>(path: string) => Promise<T | undefined>
+  readonly #fetch: <T>(
+    path: string,
+    isExpected: (body: unknown) => boolean,
+  ) => Promise<T | undefined>
 
   constructor({ client, signal }: Api) {
-    this.#fetch = memoize(<T>(path: string) =>
+    this.#fetch = memoize(<T>(path: string, isExpected: (body: unknown) => boolean) =>
       client
-        .requestJson<T>({ operation: `discover ${path}`, method: 'GET', path, signal })
+        .requestJson<T>({ operation: `discover ${path}`, method: 'GET', path, signal }, isExpected)
         .catch(ignoreCodes(404)),
     )
   }
@@ -48,7 +52,10 @@ export class Discovery {
    * serves it.
    */
   async listGroupResources(apiVersion: string): Promise<ApiResource[]> {
-    const group = await this.#fetch<ApiGroup>(`/apis/${encodeURIComponent(groupOf(apiVersion))}`)
+    const group = await this.#fetch<ApiGroup>(
+      `/apis/${encodeURIComponent(groupOf(apiVersion))}`,
+      isApiGroup,
+    )
     const versions = [apiVersion, ...(group?.versions ?? []).map((each) => each.groupVersion)]
     const all = (await Promise.all(versions.map((each) => this.#listVersionResources(each)))).flat()
     return all.filter((resource) => all.find(({ kind }) => kind === resource.kind) === resource)
@@ -56,8 +63,8 @@ export class Discovery {
 
   /** Lists the resources of one API version, without subresources such as `deployments/status`. */
   async #listVersionResources(apiVersion: string): Promise<ApiResource[]> {
-    const list = await this.#fetch<ApiResourceList>(groupVersionPath(apiVersion))
-    const { resources = [] } = list ?? {}
+    const list = await this.#fetch<ApiResourceList>(groupVersionPath(apiVersion), isResourceList)
+    const resources = list?.resources ?? []
     return resources
       .filter(({ name }) => !name.includes('/'))
       .map(({ name, kind, namespaced }) => ({

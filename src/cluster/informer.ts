@@ -4,8 +4,9 @@ import { groupBy } from '../model/group-by.js'
 import { digString } from '../model/json.js'
 import type { LiveObject } from '../model/object.js'
 import type { Api, Query } from './api.js'
-import { hasCode } from './api-error.js'
-import { watchOnce, type WatchEvent } from './watch.js'
+import { type ApiError, hasCode, isOutage } from './api-error.js'
+import { pauseAfter, readThroughOutage } from './outage.js'
+import { MAX_WATCH_ATTEMPTS_BEFORE_RELIST, watchOnce, type WatchEvent } from './watch.js'
 
 export interface InformerOptions {
   api: Api
@@ -13,20 +14,27 @@ export interface InformerOptions {
   query: Query
   /** Only the objects for which this returns true are cached. */
   keep?: (object: LiveObject) => boolean
-  /** Called after each list, after each change to a cached object, and if the informer stops. */
+  /** Called after each list, after each change to a cached object, and if the informer fails. */
   onChange: () => void
   /** Called each time that a watch is forbidden. The informer then polls with lists instead. */
   onPolling: () => void
 }
 
+/** A period in which an informer's lists keep running out of retries. */
+export interface Outage {
+  since: number
+  /** The latest error. */
+  error: ApiError
+}
+
 const POLL_INTERVAL_MS = 2000
 /** A watch that ends sooner than this counts as a failure, which lengthens the backoff. */
 const MIN_HEALTHY_WATCH_MS = 5000
-const MAX_WATCH_ATTEMPTS_BEFORE_RELIST = 3
 
 /**
  * Keeps an up-to-date cache of the objects that match a query. It lists them, then watches them,
- * and resumes the watch or lists again whenever the watch is interrupted.
+ * and resumes the watch or lists again whenever the watch is interrupted. Only a permanent error
+ * stops it.
  *
  * client-node's informer is not used because it stops permanently when a list or watch request
  * fails with a transient error, such as a 503.
@@ -40,7 +48,9 @@ export class Informer {
   listedAt = -Infinity
   /** The error that stopped the informer, if it has stopped. */
   failure?: Error
-  /** Resolves when the first list completes or the informer stops. It never rejects. */
+  /** Set until a list succeeds again. The informer keeps trying meanwhile. */
+  outage?: Outage
+  /** Resolves when the first list completes, or when `unusableBecause` is set. It never rejects. */
   readonly started: Promise<void>
 
   readonly #options: InformerOptions
@@ -62,6 +72,11 @@ export class Informer {
         options.onChange()
       })
     })
+  }
+
+  /** Why the cache cannot be used: the informer has stopped, or its first list has not got through. */
+  get unusableBecause(): Error | undefined {
+    return this.failure ?? (this.listedAt === -Infinity ? this.outage?.error : undefined)
   }
 
   get(uid: string): LiveObject | undefined {
@@ -89,12 +104,17 @@ export class Informer {
     if (this.listedAt < time) this.#watchScope?.abort()
   }
 
-  async #listAndWatch(onListed: () => void): Promise<never> {
-    const { api, clock } = this.#options
+  async #listAndWatch(onStarted: () => void): Promise<never> {
+    const { api, clock, onChange } = this.#options
+    const onOutage = (error: ApiError): void => {
+      this.outage = { since: this.outage?.since ?? clock.now(), error }
+      onStarted()
+      onChange()
+    }
     let rapidRelists = 0
     for (;;) {
-      const resourceVersion = await this.#list()
-      onListed()
+      const resourceVersion = await readThroughOutage({ api, clock }, () => this.#list(), onOutage)
+      onStarted()
       if (this.listedAt < this.#minListedAt) continue
       const scope = (this.#watchScope = createAbortScope(api.signal))
       try {
@@ -121,6 +141,7 @@ export class Informer {
     }
     for (const object of items) this.#updateCache({ type: 'ADDED', object })
     this.listedAt = startedAt
+    this.outage = undefined
     onChange()
     return resourceVersion
   }
@@ -144,6 +165,7 @@ export class Informer {
       } catch (openError) {
         // A 410 means that the resourceVersion is too old to resume from.
         if (hasCode(openError, 410)) return
+        if (isOutage(openError)) return pauseAfter({ api, clock }, openError)
         if (!hasCode(openError, 403)) throw openError
         onPolling()
         return clock.sleep(POLL_INTERVAL_MS, api.signal)

@@ -1,10 +1,17 @@
 import { schedule, createAbortScope } from '../model/abort.js'
 import type { Clock } from '../model/clock.js'
-import { digNumber } from '../model/json.js'
+import { digNumber, digString } from '../model/json.js'
 import type { LiveObject } from '../model/object.js'
 import { type Api, describeQuery, type Query } from './api.js'
-import { type ApiError, parseNetworkError, parseStatus, type RequestFailure } from './api-error.js'
+import {
+  type ApiError,
+  isOutage,
+  parseNetworkError,
+  parseStatus,
+  type RequestFailure,
+} from './api-error.js'
 import { pathOf } from './resource.js'
+import { hasName } from './response-shape.js'
 import { readLines } from './transport.js'
 
 const EVENT_TYPES = ['ADDED', 'MODIFIED', 'DELETED', 'BOOKMARK'] as const
@@ -18,6 +25,9 @@ export interface WatchEvent {
 // A watch can die silently, so one that sends nothing for this long is closed. The value is also
 // below the 60 s idle timeout that load balancers commonly have.
 const IDLE_TIMEOUT_MS = 45_000
+
+/** After this many failed watches in a row, a list is more likely to bring news than another watch. */
+export const MAX_WATCH_ATTEMPTS_BEFORE_RELIST = 3
 
 /**
  * Calls `onEvent` for each event until the stream ends. Returns the failure that ended the stream,
@@ -51,7 +61,9 @@ function parseEvent(line: string): WatchEvent | RequestFailure {
       return parseStatus(event.object, digNumber(event.object, 'code') ?? 500)
     }
     const { type, object } = event
-    if (EVENT_TYPES.includes(type) && object.metadata.resourceVersion) return { type, object }
+    const isIdentified = type === 'BOOKMARK' || (hasName(object) && digString(object, 'kind'))
+    const hasVersion = digString(object, 'metadata', 'resourceVersion')
+    if (EVENT_TYPES.includes(type) && isIdentified && hasVersion) return { type, object }
   } catch {
     // Use the fixed message below, because the parser's own message would quote the object.
   }
@@ -84,6 +96,7 @@ export async function watchOnce(
         fieldSelector,
       },
       definedInDeploy: resource.definedInDeploy,
+      expects: (error) => isOutage(error) && error.attempts >= MAX_WATCH_ATTEMPTS_BEFORE_RELIST,
       signal: scope.signal,
     })
     let lastEventAt = clock.now()

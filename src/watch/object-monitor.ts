@@ -23,6 +23,9 @@ export interface ObjectMonitorOptions {
 // Once `timeout` has passed, this is how long to wait for the list that confirms a result.
 const FINAL_LIST_TIMEOUT_MS = 3000
 
+// This check decides whether the rollout fails, so it must outlast a burst of server errors.
+const DEPENDENCY_CHECK_TIMEOUT_MS = 25_000
+
 /**
  * Monitors the rollout of one applied object: it observes the object, evaluates the observation,
  * confirms the result with a new list, and reports it. Only an error is final. An object that is
@@ -91,7 +94,8 @@ export class ObjectMonitor {
 
     const isConfirmed = observation.listedAt >= needsListAfter
     if (problem && isConfirmed) {
-      const isUnreachable = observation.watchError !== undefined
+      // An unverified rollout has a problem only if it can no longer be watched.
+      const isUnreachable = evaluation.state === 'Unverified'
       return [this.#endWithError(evaluation, problem, isUnreachable)]
     }
     const { endsAt } = this.#limits
@@ -148,7 +152,10 @@ export class ObjectMonitor {
   }
 
   #exists(dependency: Dependency, namespace = ''): Promise<boolean> {
-    return this.#progress.withEvidenceTimeout((api) => dependencyExists(api, namespace, dependency))
+    return this.#progress.withEvidenceTimeout(
+      (api) => dependencyExists(api, namespace, dependency),
+      DEPENDENCY_CHECK_TIMEOUT_MS,
+    )
   }
 }
 

@@ -58,8 +58,9 @@ export class ObjectWatcher {
     // A custom resource's child kinds are guesses, so being unable to list one is not worth a warning.
     this.#warnAboutFailures([...(isCustom ? [] : this.#childInformers), ...this.#eventInformers])
 
-    const working = [...this.#childInformers].filter(({ failure }) => !failure)
-    const listedAt = Math.min(...[this.#objectInformer, ...working].map((each) => each.listedAt))
+    const working = [...this.#childInformers].filter((each) => !each.unusableBecause)
+    const sources = [this.#objectInformer, ...working]
+    const listedAt = Math.min(...sources.map((each) => each.listedAt))
     return {
       live,
       isDeleted,
@@ -69,6 +70,7 @@ export class ObjectWatcher {
       isComplete: listedAt > -Infinity && (!isCustom || hasChildKinds),
       canListPods: working.length === this.#childInformers.size,
       watchError: this.#objectInformer.failure,
+      outage: sources.find(({ outage }) => outage)?.outage,
     }
   }
 
@@ -140,8 +142,8 @@ export class ObjectWatcher {
   #warnAboutFailures(informers: readonly Informer[]): void {
     // When the run is aborted, every informer fails for that reason alone.
     if (this.#options.api.signal.aborted) return
-    for (const { query, failure } of informers) {
-      if (failure) this.#options.informers.warnCannotList(query, failure)
+    for (const { query, unusableBecause } of informers) {
+      if (unusableBecause) this.#options.informers.warnCannotList(query, unusableBecause)
     }
   }
 

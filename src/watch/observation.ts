@@ -1,3 +1,4 @@
+import type { Outage } from '../cluster/informer.js'
 import type { HealthContext } from '../health/core/health.js'
 import type { LiveObject } from '../model/object.js'
 
@@ -21,6 +22,8 @@ export interface Observation {
   canListPods: boolean
   /** The error that stopped the informer for the object itself. */
   watchError?: Error
+  /** The object or its children cannot be listed at the moment, so this observation may be stale. */
+  outage?: Outage
 }
 
 /** Whether two values are the same object in the cluster, even if they are different versions of it. */

@@ -48,6 +48,11 @@ export class PodUptime {
     )
   }
 
+  /** Whether a failed probe is stopping a container of any pod. */
+  get hasPodBeingKilled(): boolean {
+    return [...this.#histories.values()].some(({ isBeingKilled }) => isBeingKilled)
+  }
+
   /** When every pod will have outlasted the probe that first killed it, or -Infinity. */
   get firstOutlastProbesAt(): number {
     const histories = [...this.#histories.values()]

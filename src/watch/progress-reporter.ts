@@ -111,13 +111,15 @@ export class ProgressReporter {
   }
 
   /** Limits the time for requests that only add information to a result, so they cannot block it. */
-  withEvidenceTimeout<T>(work: (api: Api) => Promise<T>): Promise<T> {
+  withEvidenceTimeout<T>(
+    work: (api: Api) => Promise<T>,
+    milliseconds = EVIDENCE_TIMEOUT_MS,
+  ): Promise<T> {
     const { api, clock } = this.#options
     const expired = (): Error =>
-      new Error(`the API server did not respond within ${EVIDENCE_TIMEOUT_MS / 1000}s`)
-    return withTimeLimit(
-      { clock, milliseconds: EVIDENCE_TIMEOUT_MS, parent: api.signal, expired },
-      (signal) => work(api.withSignal(signal)),
+      new Error(`the API server did not respond within ${milliseconds / 1000}s`)
+    return withTimeLimit({ clock, milliseconds, parent: api.signal, expired }, (signal) =>
+      work(api.withSignal(signal)),
     )
   }
 

@@ -77,7 +77,9 @@ export class ReadinessTracker {
 
     const settling: Readiness = {
       state: 'Progressing',
-      message: `${message}, checking that the pods stay ready`,
+      message: this.#uptime.hasPodBeingKilled
+        ? `${message}, but a failed probe is stopping a container`
+        : `${message}, checking that the pods stay ready`,
       needsListAfter: -Infinity,
     }
     const { canListPods, listedAt, isComplete } = observation

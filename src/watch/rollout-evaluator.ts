@@ -81,9 +81,10 @@ export class RolloutEvaluator {
     // A continuing problem keeps the time at which it was first seen. If that time advanced with each
     // evaluation, no list would ever be recent enough to confirm the problem.
     const isSameProblem = previous?.problem && previous.problem.reason === current.problem?.reason
-    this.#previous = isSameProblem
+    const evaluation = isSameProblem
       ? { ...current, needsListAfter: previous.needsListAfter }
       : current
+    this.#previous = this.#giveUpOnOutage(evaluation, observation, now) ?? evaluation
     this.#activity.recordEvaluation(this.#applied, current, observation.isComplete, now)
     return this.#previous
   }
@@ -117,18 +118,14 @@ export class RolloutEvaluator {
     }
 
     const { live, watchError, listedAt } = observation
-    const scaledToZero = this.#scaleToZero.update(live, health, base, now)
-    if (scaledToZero) return scaledToZero
-
     // If the operator never responded, a list must confirm that no status update was missed.
     const needsListAfter = Math.max(readiness.needsListAfter, this.#trustsStatusAt)
+    const result =
+      this.#scaleToZero.update(live, health, base, now) ??
+      (readiness.state === 'Progressing' ? undefined : { ...base, needsListAfter })
     // A failed informer cannot list again, so only a result that is already confirmed is kept.
-    const canBeConfirmed = !watchError || needsListAfter <= listedAt
-    if (readiness.state !== 'Progressing' && canBeConfirmed) return { ...base, needsListAfter }
-    if (watchError) {
-      const problem = watchFailedProblem(watchError)
-      return { ...base, state: 'Unverified', findings: [], problem, needsListAfter: -Infinity }
-    }
+    if (result && (!watchError || result.needsListAfter <= listedAt)) return result
+    if (watchError) return endedByWatchError(base, watchError)
 
     const fault = untolerated.find(({ severity }) => severity === 'permanent')
     if (fault) return failedBy(fault, base, now)
@@ -139,6 +136,23 @@ export class RolloutEvaluator {
     }
     const problem = this.#checkTimeLimits(now)
     return problem ? { ...base, state: 'TimedOut', problem, needsListAfter: now } : base
+  }
+
+  /**
+   * Ends a rollout whose result cannot be confirmed because of an outage. A missed deadline ends it at
+   * once. Any other result waits for a whole deadline, because nothing else limits that wait.
+   */
+  #giveUpOnOutage(
+    evaluation: Evaluation,
+    { outage, listedAt }: Observation,
+    now: number,
+  ): Evaluation | undefined {
+    if (!outage || listedAt >= evaluation.needsListAfter) return undefined
+    const { problem } = evaluation
+    const hasWaitedEnough =
+      problem?.reason === 'ProgressDeadlineExceeded' ||
+      now - outage.since >= this.#deadline.durationMs
+    return hasWaitedEnough ? endedByWatchError(evaluation, outage.error) : undefined
   }
 
   get #trustsStatusAt(): number {
@@ -230,8 +244,9 @@ export function timeoutProblem(timeoutMs: number): Problem {
   }
 }
 
-function watchFailedProblem(error: Error): Problem {
+function endedByWatchError(last: Evaluation, error: Error): Evaluation {
   const [cause] = toProblems(error)
   const message = `the rollout can no longer be watched: ${cause?.message ?? error.message}`
-  return { reason: 'ClusterUnreachable', ...cause, message }
+  const problem: Problem = { reason: 'ClusterUnreachable', ...cause, message }
+  return { ...last, state: 'Unverified', findings: [], problem, needsListAfter: -Infinity }
 }

@@ -103,8 +103,8 @@ export class RolloutWatcher {
       informers.set(this.#informers.watchObject(object), object)
     }
     await unlessAborted(signal, Promise.all([...informers.keys()].map(({ started }) => started)))
-    for (const [{ failure }, { ref }] of informers) {
-      if (failure && !isWatchOptional(ref.resource, failure)) throw failure
+    for (const [{ unusableBecause: error }, { ref }] of informers) {
+      if (error && !isWatchOptional(ref.resource, error)) throw error
     }
   }
 

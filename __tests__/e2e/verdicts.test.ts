@@ -35,8 +35,8 @@ livenessProbe: {tcpSocket: {port: 81}, periodSeconds: 1, failureThreshold: 1, te
 
 scenario('a rollout that is scaled to zero fails with its cause, or is unverified', async (t) => {
   const manifest =
-    deployment({ pod: 'serviceAccountName: absent' }) +
-    statefulSet({ name: 'db', container: NEVER_READY })
+    deployment({ spec: 'replicas: 1', pod: 'serviceAccountName: absent' }) +
+    statefulSet({ name: 'db', spec: 'replicas: 1', container: NEVER_READY })
   const run = t.start(manifest, { 'failure-grace': '10m' })
   await waitForLog(t, run, 'pods are rejected by the API server')
 
@@ -46,6 +46,12 @@ scenario('a rollout that is scaled to zero fails with its cause, or is unverifie
   expect(errorsByName(ended).web.reason).toBe('PodCreationFailed')
   expect(warningsOf(ended)).toContain('it is unverified')
   expect(ended.log).toContain('scaled to zero before its new pods were verified')
+
+  const watched = await t.deploy(manifest, { mode: 'watch' })
+  expect(JSON.parse(watched.outputs.resources)).toMatchObject([
+    { state: 'Unverified' },
+    { state: 'Unverified' },
+  ])
 })
 
 for (const [name, fault] of Object.entries<Fault>({

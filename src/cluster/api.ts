@@ -123,28 +123,13 @@ export class Api {
 
   /** Deletes the object. Does nothing if it is already gone or its UID is no longer `uid`. */
   async delete(ref: ResourceRef, uid?: string, propagationPolicy = 'Background'): Promise<void> {
-    await this.client
-      .requestJson(
-        {
-          ...this.#buildRequest('delete', ref),
-          method: 'DELETE',
-          body: { preconditions: { uid }, propagationPolicy },
-          hasPrecondition: true,
-          definedInDeploy: false,
-        },
-        (body) => isDeleteResult(ref.resource.kind, body),
-      )
-      .catch(ignoreCodes(404, 409))
+    const options = { preconditions: { uid }, propagationPolicy }
+    await this.#requestDeletion(ref, options).catch(ignoreCodes(404, 409))
   }
 
   /** Deletes exactly this version of the object. Fails with a 409 if it has changed, or a 404 if it is gone. */
   async deleteVersion(ref: ResourceRef, resourceVersion: string): Promise<void> {
-    await this.client.requestJson({
-      ...this.#buildRequest('delete', ref),
-      method: 'DELETE',
-      body: { preconditions: { resourceVersion } },
-      hasPrecondition: true,
-    })
+    await this.#requestDeletion(ref, { preconditions: { resourceVersion } })
   }
 
   /** Lists every page. Each page is filtered with `keep` as it arrives, to limit memory use. */
@@ -207,6 +192,17 @@ export class Api {
 
   #requestObject({ resource }: ResourceRef, request: ApiRequest): Promise<LiveObject> {
     return this.client.requestJson(request, (body) => isObjectOfKind(resource.kind, body))
+  }
+
+  #requestDeletion(ref: ResourceRef, options: object): Promise<unknown> {
+    const request: ApiRequest = {
+      ...this.#buildRequest('delete', ref),
+      method: 'DELETE',
+      body: options,
+      hasPrecondition: true,
+      definedInDeploy: false,
+    }
+    return this.client.requestJson(request, (body) => isDeleteResult(ref.resource.kind, body))
   }
 
   #buildRequest(verb: string, ref: ResourceRef): Omit<ApiRequest, 'method'> {

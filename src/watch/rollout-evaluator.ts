@@ -68,7 +68,7 @@ export class RolloutEvaluator {
     this.#deadline = new ProgressDeadline(deadlineMs, startedAt)
     this.#faults = new FaultHistory({ ...limits, maxCrashes: manifest.directives.maxCrashes })
     this.#readiness = new ReadinessTracker(applied, limits)
-    this.#scaleToZero = new ScaleToZeroDetector(live)
+    this.#scaleToZero = new ScaleToZeroDetector(applied)
     if (isCustomResource(live) && hasNewGeneration(applied)) {
       this.#staleStatusFilter = new StaleStatusFilter(applied, startedAt)
     }

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import { type Dependency, type Health, isFault } from '../health/core/health.js'
 import { digNumber } from '../model/json.js'
-import { groupKindOf, type LiveObject } from '../model/object.js'
+import { groupKindOf, type KubeObject, type LiveObject } from '../model/object.js'
+import { type AppliedObject, hasNewGeneration } from './applied-object.js'
 import { type Evaluation, failedBy } from './evaluation.js'
 
 type Status = Pick<Evaluation, 'state' | 'findings' | 'pods'>
@@ -11,14 +12,17 @@ type Status = Pick<Evaluation, 'state' | 'findings' | 'pods'>
  * ready, although no pod has shown that the new version works.
  */
 export class ScaleToZeroDetector {
-  /** The workload has had replicas in this run. One that was applied with none is simply ready. */
+  /** The workload has had replicas for this version. One that was applied with none is simply ready. */
   #hadReplicas: boolean
   #hasBeenReady = false
   /** The latest faults, which outlast the pods that had them. */
   #faulty?: Pick<Evaluation, 'findings' | 'pods'>
 
-  constructor(applied: LiveObject) {
-    this.#hadReplicas = (replicasOf(applied) ?? 0) > 0
+  constructor(applied: AppliedObject) {
+    // With `mode: watch`, the workload may have been scaled to zero before this run began.
+    const trustsManifest = !hasNewGeneration(applied) && applied.autoscaled === false
+    const versions = trustsManifest ? [applied.live, applied.manifest.object] : [applied.live]
+    this.#hadReplicas = versions.some((version) => (replicasOf(version) ?? 0) > 0)
   }
 
   /** Records the latest status. Returns the result if the rollout was scaled to zero before it ended. */
@@ -64,8 +68,8 @@ export class ScaleToZeroDetector {
 }
 
 /** Returns how many replicas an object asks for, or undefined if it has no count or that is unknown. */
-function replicasOf(live: LiveObject, health?: Health): number | undefined {
+function replicasOf(object: KubeObject, health?: Health): number | undefined {
   // A DaemonSet has no count of its own. It is scaled to zero when no node matches it any longer.
-  if (groupKindOf(live) === 'DaemonSet.apps') return health?.desiredPods
-  return digNumber(live, 'spec', 'replicas')
+  if (groupKindOf(object) === 'DaemonSet.apps') return health?.desiredPods
+  return digNumber(object, 'spec', 'replicas')
 }

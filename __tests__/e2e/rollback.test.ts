@@ -201,3 +201,56 @@ scenario('the restored version is assessed by its own annotations', async (t) =>
   expect(run.outputs).toMatchObject({ phase: 'TimedOut', rollback: 'Succeeded' })
   expect(warningsOf(run)).not.toContain('the restored version was not healthy either')
 })
+
+scenario(
+  'a workload is not restored if its config cannot be, but other workloads are',
+  async (t) => {
+    const manifestAt = (version: number) =>
+      configMap({ v: String(version) }) +
+      app(version, { container: 'envFrom: [{configMapRef: {name: settings}}]' }) +
+      app(version, { name: 'other' })
+    await t.given(manifestAt(1))
+    let writes = 0
+    const { kubeconfig } = await t.faultProxy((request) => {
+      const isRestore = isWriteTo('configmaps/settings')(request) && ++writes > 1
+      return isRestore || isWriteTo('/last')(request) ? FORBIDDEN : undefined
+    })
+
+    const run = await t.deploy(manifestAt(2) + LAST_STAGE, {}, { kubeconfig })
+
+    expect(errorsOf(run)[1].detail).toMatch(
+      /web is not restored \(its old version would start with the new ConfigMap \S+settings/,
+    )
+    expect([await liveImage(t), await liveImage(t, 'deployment/other')]).toEqual([
+      'lab.test/app:2',
+      'lab.test/app:1',
+    ])
+  },
+)
+
+scenario('a version with one pod missing is healthy, and need not get it back', async (t) => {
+  const quota = coreObject('ResourceQuota', 'pods', { spec: { hard: { pods: '3' } } })
+  const fourReplicas = app(1, { spec: 'replicas: 4' })
+  await t.apply(quota)
+  await t.until(async () => (await t.get('resourcequota/pods')).status.hard)
+  await t.apply(fourReplicas)
+  await t.until(async () => (await t.get('deployment/web')).status.availableReplicas === 3)
+
+  const annotations = { 'kube-rollout/wait': 'false' }
+  const run = await failingDeploy(t, app(1, { spec: 'replicas: 4', annotations }))
+
+  expect(run.outputs.rollback).toBe('Succeeded')
+  expect(warningsOf(run)).not.toContain('the restored version was not healthy either')
+})
+
+scenario('a Parallel StatefulSet is rolled back without permission to delete pods', async (t) => {
+  const spec = 'podManagementPolicy: Parallel\nreplicas: 2'
+  await t.given(statefulSet({ spec, pod: 'nodeName: virtual' }))
+  const { kubeconfig } = await t.faultProxy(({ method }) =>
+    method === 'DELETE' ? FORBIDDEN : undefined,
+  )
+
+  const run = await t.deploy(statefulSet({ spec, ...MISSING_IMAGE }), {}, { kubeconfig })
+
+  expect(run.outputs.status).toBe('Failed (1 error), rolled back')
+})

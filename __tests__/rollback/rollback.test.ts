@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals'
+import { Journal } from '../../src/apply/journal.js'
 import type { RunError } from '../../src/events/result.js'
 import type { Change } from '../../src/plan/plan.js'
 import { isRestorable, needsRollback } from '../../src/rollback/decision.js'
@@ -155,7 +156,7 @@ test.each([
       liveObject('Deployment', { spec: { template: each } }),
     )
     expect(
-      rollbackFailure([{ change: changeOf(preview, { before, preview }) }], [], [], {}).detail,
+      rollbackFailure([changeOf(preview, { before, preview })], new Journal(), [], {}).detail,
     ).toContain(command)
   },
 )

@@ -50,3 +50,13 @@ test.each<[string, LiveObject, Severity, LiveObject, boolean[]]>([
   const stuck = findStuckPods({ applied, live, findings, state: 'Progressing', message: '' })
   expect(stuck.map(({ isCertainlyBlocking }) => isCertainlyBlocking)).toEqual(expected)
 })
+
+test('on the way back to a stored revision, an unready pod of any other revision is stuck', () => {
+  const replaced = statefulSet('bad')
+  const applied = { ...changeOf(replaced, { before: replaced }), live: replaced }
+  const pods = [pod('older'), pod('good')]
+  const findings = pods.map((subject) => ({ severity: 'waiting' as const, subject, message: '' }))
+  const status = { applied, live: statefulSet('good'), findings, message: '' }
+
+  expect(findStuckPods({ ...status, state: 'Progressing' }, true)).toMatchObject([{ pod: pods[0] }])
+})

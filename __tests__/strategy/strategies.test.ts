@@ -4,7 +4,7 @@ import { type Change, planOf } from '../../src/plan/plan.js'
 import { earlierRevisionStrategy } from '../../src/strategy/earlier-revision.js'
 import { pruneStrategy } from '../../src/strategy/prune.js'
 import { restartStrategy } from '../../src/strategy/restart.js'
-import { rollbackStrategy } from '../../src/strategy/rollback.js'
+import { cleanUpStrategy, rollbackStrategy } from '../../src/strategy/rollback.js'
 import { rollingStrategy } from '../../src/strategy/rolling.js'
 import type { Step } from '../../src/strategy/step.js'
 import { changeOf, directives, liveObject } from '../support/objects.js'
@@ -37,7 +37,8 @@ function describeSteps(steps: Step[]): string[] {
           step.deleteStuckPods && '(delete stuck pods)',
         ]
       case 'restore':
-        return [namesOf(step.restores.map(({ write }) => write.change))]
+        return [namesOf([...step.restores.map(({ write }) => write.change), ...step.reapplies])]
+      case 'remove':
       case 'delete':
         return [namesOf(step.objects)]
     }
@@ -195,7 +196,38 @@ test.each<[string, ObjectOrName[], string[]]>([
   ],
 ])('a rollback restores %s', (_, objects, expected) => {
   const restores = objects.map((object) => ({ write: { change: updated(object) } }))
-  expect(describeSteps(rollbackStrategy(restores))).toEqual(expected)
+  expect(describeSteps(rollbackStrategy({ restores, reapplies: [], toDelete: [] }))).toEqual(
+    expected,
+  )
+})
+
+describe('a rollback with objects to delete', () => {
+  const policy = { ...liveObject('NetworkPolicy/deny'), apiVersion: 'networking.k8s.io/v1' }
+  const existing = (objects: ObjectOrName[]) =>
+    objects.map((object) => ({ ...created(object), live: toObject(object) }))
+  const others = existing(['ConfigMap/new', 'Deployment/worker', 'Widget/cache'])
+
+  test('deletes what can reject its writes first, and other policies after its restores', () => {
+    const steps = rollbackStrategy({
+      restores: [{ write: { change: updated('Deployment/api') } }],
+      reapplies: [updated('Deployment/web'), updated('ConfigMap/settings')],
+      toDelete: [...others, ...existing([policy, WEBHOOK, 'ResourceQuota/quota'])],
+    })
+    expect(describeSteps(steps)).toEqual([
+      'remove policy quota',
+      'restore settings',
+      'restore api web',
+      'remove deny',
+    ])
+  })
+
+  test('cleans up custom resources, then workloads, then their config', () => {
+    expect(describeSteps(cleanUpStrategy(others))).toEqual([
+      'remove cache',
+      'remove worker',
+      'remove new',
+    ])
+  })
 })
 
 test.each<[string, ObjectOrName[], string[]]>([

@@ -24,16 +24,24 @@ export async function deleteForRecreation(
   ref: ResourceRef,
   live: LiveObject,
 ): Promise<void> {
-  const { uid } = live.metadata
-  const timeLimit = context.settings.progressDeadline
-  const mayOwnPods = podSpecPath(live) !== undefined || isCustomResource(live)
-  await context.api.delete(ref, uid, mayOwnPods ? 'Foreground' : 'Background')
-  if (await waitUntilGone(context, ref, uid, timeLimit)) return
+  if (await deleteWithPods(context, ref, live)) return
   throw new ProblemError({
     reason: 'ProgressDeadlineExceeded',
-    message: `it is still being deleted after ${formatDuration(timeLimit)}, so it cannot be recreated`,
+    message: `it is still being deleted after ${formatDuration(context.settings.progressDeadline)}, so it cannot be recreated`,
     next: 'check its finalizers and its pods, then deploy again.',
   })
+}
+
+/** Deletes an object after its pods. Returns false if it still exists after `progress-deadline`. */
+export async function deleteWithPods(
+  context: DeleteContext,
+  ref: ResourceRef,
+  live: LiveObject,
+): Promise<boolean> {
+  const { uid } = live.metadata
+  const mayOwnPods = podSpecPath(live) !== undefined || isCustomResource(live)
+  await context.api.delete(ref, uid, mayOwnPods ? 'Foreground' : 'Background')
+  return waitUntilGone(context, ref, uid, context.settings.progressDeadline)
 }
 
 /** Waits for a deleted object's finalizers. Returns false if it still exists after the time limit. */

@@ -1,6 +1,6 @@
 import type { LiveObject, ObjectId } from '../model/object.js'
 import type { Action } from '../model/outcome.js'
-import type { Change } from '../plan/plan.js'
+import type { Change, ExistingObject } from '../plan/plan.js'
 import type { Problem } from '../model/problem.js'
 
 /** A write that changed an object, or may have. */
@@ -26,10 +26,18 @@ export interface FailedRestore {
   problem: Problem
 }
 
+export interface FailedDelete {
+  object: ExistingObject
+  problem: Problem
+}
+
 /** Records each object's state before the run's first write to it, and every write since. */
 export class Journal {
   readonly restores: Restore[] = []
   readonly failedRestores: FailedRestore[] = []
+  /** The objects that a rollback has deleted. */
+  readonly deletes: ExistingObject[] = []
+  readonly failedDeletes: FailedDelete[] = []
   readonly suspendedJobs = new Set<ObjectId>()
   readonly #writes = new Map<ObjectId, [Write, ...Write[]]>()
 

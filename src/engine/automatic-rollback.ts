@@ -1,153 +1,159 @@
-// Rolls back a failed deploy: checks for newer changes, undoes the journal's writes, and watches the
-// previous version recover.
-import type { Write } from '../apply/journal.js'
-import { explainRejection } from '../apply/rejection.js'
+// Rolls back a failed deploy: plans, puts the previous version back, watches it recover, and then
+// deletes what the failed run created.
 import { toObjectRef } from '../cluster/api.js'
 import type { RollbackProgress } from '../events/event.js'
-import { Reporter } from '../events/reporter.js'
-import type { ExecutorContext } from '../executor/context.js'
 import { execute } from '../executor/executor.js'
-import { waitDeletingStuckPods } from '../executor/stuck-pods.js'
 import { suspendUnstartedJobs } from '../executor/suspend-jobs.js'
-import { idsOf, locationOf } from '../plan/plan.js'
-import type { Problem } from '../model/problem.js'
+import { messageWithDetail, type Note, type Problem } from '../model/problem.js'
+import { formatList } from '../model/text.js'
+import { displayName, idsOf, locationOf } from '../plan/plan.js'
+import { restrictsOthers } from '../rollback/created.js'
 import { isRestorable } from '../rollback/decision.js'
-import { warnAboutUnrestoredWrites } from '../rollback/unrestored.js'
-import { toRecoveringObject, unchangedWorkloads } from '../rollback/recovery.js'
-import { findExternalChange, type PlannedRestore } from '../rollback/restore.js'
+import { restoredChangesOf } from '../rollback/plan.js'
 import { rollbackFailure, rollbackSuccessMessage } from '../rollback/summary.js'
-import { rollbackStrategy } from '../strategy/rollback.js'
-import type { RolloutStatus } from '../watch/rollout-status.js'
-import { type RunContext, withDeadline } from './context.js'
-import { withWatcher } from './watcher.js'
-
-type RollbackContext = RunContext & ExecutorContext
+import { warnAboutUnrestoredWrites } from '../rollback/unrestored.js'
+import { cleanUpStrategy, rollbackStrategy } from '../strategy/rollback.js'
+import { withDeadline } from './context.js'
+import { watchRecovery } from './recovery.js'
+import {
+  type AddedObject,
+  type PlannedRollback,
+  planRemovals,
+  planRollback,
+  type RollbackContext,
+} from './rollback-plan.js'
 
 /** A rollback gets the whole `timeout` again, because the deploy may have used all of its own. */
 export async function rollBack(deploy: RollbackContext): Promise<void> {
   const { clock, settings, journal, reporter, result } = deploy
   // This comes first, because restoring config can be what lets a waiting Job start.
   await suspendUnstartedJobs(deploy)
-  const writes = journal.netWrites.filter(isRestorable)
-  if (writes.length > 0) {
-    await withDeadline(deploy, clock.now() + settings.timeout, (context) =>
-      undoWrites({ ...deploy, ...context }, writes),
-    )
-  }
+  await withDeadline(deploy, clock.now() + settings.timeout, (context) =>
+    planAndRollBack({ ...deploy, ...context }),
+  )
   if (result.rollback?.result !== 'None') warnAboutUnrestoredWrites(reporter, journal)
 }
 
-async function undoWrites(context: RollbackContext, writes: readonly Write[]): Promise<void> {
-  const { clock, journal, reporter, settings } = context
-  const start = clock.now()
+async function planAndRollBack(context: RollbackContext): Promise<void> {
+  const { clock, journal, reporter, result } = context
+  const startedAt = clock.now()
   const progress = (): RollbackProgress => ({
     restored: journal.restores.map(({ change }) => toObjectRef(change.ref)),
-    seconds: Math.round(clock.now() - start) / 1000,
+    seconds: Math.round(clock.now() - startedAt) / 1000,
   })
-  const skip = (cause: Problem): void => {
-    const note = { ...cause, message: `nothing is rolled back, because ${cause.message}` }
-    reporter.emit({ type: 'rollback-skipped', note, ...progress() })
-  }
-  reporter.section('Rolling back')
-  reporter.emit({ type: 'rollback-progress', ...progress() })
-
-  const restores = await readLiveObjects(context, writes)
-  const externalChange = restores.map(findExternalChange).find(Boolean)
-  if (externalChange) {
-    skip(externalChange)
-    return
+  const reportProgress = (): void => {
+    if (!result.rollback) reporter.section('Rolling back')
+    reporter.emit({ type: 'rollback-progress', ...progress() })
   }
 
+  // Without a write to undo, only the plan can tell whether there is anything to roll back.
+  if (journal.netWrites.some(isRestorable)) reportProgress()
+  const plan = await planRollback(context)
+  if (!result.rollback && !plan.revision && plan.toDelete.length === 0) return
+  reportProgress()
+
+  // Progress is reported even after a cancel, so that the report says how long the rollback ran.
+  const outcome = await runPlan(context, plan).finally(reportProgress)
+  reporter.emit({ ...outcome, ...progress() })
+}
+
+type Outcome =
+  | { type: 'rollback-succeeded'; note: Note; revision?: number }
+  | { type: 'rollback-failed' | 'rollback-skipped'; note: Problem }
+
+async function runPlan(context: RollbackContext, plan: PlannedRollback): Promise<Outcome> {
+  const { journal, settings } = context
+  if (plan.externalChange) return skipped(plan.externalChange)
   // If some objects could not be read, restoring the others could leave old code with new config.
-  if (journal.failedRestores.length === 0) {
-    // Progress is reported even after a cancel, so that the report says how long the rollback ran.
-    await execute(context, rollbackStrategy(restores)).finally(() =>
-      reporter.emit({ type: 'rollback-progress', ...progress() }),
-    )
-  }
+  const unread = journal.failedRestores.map(({ change }) => change)
+  if (unread.length === 0) await restore(context, plan)
+
+  const hasWritten = journal.restores.length + journal.deletes.length > 0
   const superseded = journal.failedRestores.find(({ problem }) => problem.reason === 'Superseded')
-  if (superseded && journal.restores.length === 0) {
-    skip(superseded.problem)
-    return
-  }
+  if (superseded && !hasWritten) return skipped(superseded.problem)
 
-  const recovery = await watchRecovery(context, writes)
-  if (journal.restores.length === writes.length && recovery.every(({ problem }) => !problem)) {
-    reporter.emit({
-      type: 'rollback-succeeded',
-      note: { message: rollbackSuccessMessage(recovery) },
-      ...progress(),
-    })
-  } else {
-    const note = rollbackFailure(writes, journal.failedRestores, recovery, settings)
-    reporter.emit({ type: 'rollback-failed', note, ...progress() })
+  const isRestored = journal.failedRestores.length === 0
+  const recovery = isRestored || hasWritten ? await watchRecovery(context, plan.revision) : []
+  // So far, the only deletes were of objects that can block the previous version.
+  const hasSucceeded =
+    isRestored && journal.failedDeletes.length === 0 && recovery.every(({ problem }) => !problem)
+  if (hasSucceeded) await cleanUp(context, plan)
+  await context.release?.recordRollback(context.api, journal)
+  const left = undeleted(context, plan)
+  reportLeftInPlace(context, left)
+
+  if (!hasSucceeded) {
+    const changes = [
+      ...unread,
+      ...restoredChangesOf(plan).filter(({ id }) => !idsOf(unread).includes(id)),
+    ]
+    return { type: 'rollback-failed', note: rollbackFailure(changes, journal, recovery, settings) }
   }
+  const revision = plan.revision?.number
+  const mayBeBlocked = left.some(({ manifest }) => restrictsOthers(manifest.object))
+  const message = rollbackSuccessMessage(recovery, { revision, mayBeBlocked })
+  return { type: 'rollback-succeeded', note: { message }, revision }
 }
 
-/** An object that cannot be read is recorded in the journal as a failed restore. */
-async function readLiveObjects(
-  { api, journal, namespace, signal }: RollbackContext,
-  writes: readonly Write[],
-): Promise<PlannedRestore[]> {
-  const results = await Promise.all(
-    writes.map(async (write) => {
-      try {
-        return { write, live: await api.get(write.change.ref) }
-      } catch (error) {
-        journal.failedRestores.push({
-          change: write.change,
-          problem: explainRejection(error, write.change, namespace),
-        })
-        return undefined
-      }
-    }),
-  )
-  signal.throwIfAborted()
-  return results.filter((result) => result !== undefined)
+function skipped(cause: Problem): Outcome {
+  const message = `nothing is rolled back, because ${cause.message}`
+  return { type: 'rollback-skipped', note: { ...cause, message } }
 }
 
-/** Watches the restored objects with new deadlines, and the workloads that restored config may affect. */
-async function watchRecovery(
-  context: RollbackContext,
-  writes: readonly Write[],
-): Promise<RolloutStatus[]> {
-  const { journal, reporter, settings } = context
-  if (journal.restores.length === 0) return []
-  const deployStatuses = context.watcher.statuses
-  const objects = [
-    ...journal.restores.map((restore) => toRecoveringObject(settings, restore)),
-    ...unchangedWorkloads(deployStatuses, writes),
-  ]
-  const { statuses } = await withWatcher(
-    context,
-    objects,
-    async (watcher) => {
-      for (const object of objects) watcher.add(object)
-      await waitDeletingStuckPods({ ...context, watcher }, idsOf(objects), {
-        onDeleteFailure: ({ statefulSet }, problem) => watcher.fail(statefulSet.id, problem),
-      })
-      return watcher
-    },
-    { reporter: logOnly(reporter), configRestored: true, timeoutAdvice: undefined },
-  )
-
-  // An object that failed in the deploy stays failed in the report. The others get their new state.
-  const failedIds = new Set(
-    deployStatuses.flatMap(({ applied, problem }) => (problem ? applied.id : [])),
-  )
-  for (const { applied, state, message, problem } of statuses) {
-    if (failedIds.has(applied.id)) continue
-    const note = { ...locationOf(applied), message: problem?.message ?? message }
-    reporter.emit({ type: 'state', note, state, quiet: true })
+async function restore(context: RollbackContext, plan: PlannedRollback): Promise<void> {
+  const { reporter } = context
+  const { revision } = plan
+  if (revision) {
+    const names = formatList(revision.unhealthy.map(displayName))
+    reporter.info(
+      `Going back to revision ${revision.number}, because what was live before this run never completed, and was unhealthy: ${names}`,
+    )
+    for (const warning of revision.warnings) reporter.warning(warning)
   }
-  return statuses
+  // A revision's objects come from its own commit, not from the one that this run checked out.
+  const commit = revision ? revision.commit : context.provenance.commit
+  await execute(
+    { ...context, provenance: { ...context.provenance, commit } },
+    rollbackStrategy(plan),
+  )
 }
 
-/** Downgrades the recovery's states, warnings and errors to log lines, so that only the rollback's own result counts. */
-function logOnly(reporter: Reporter): Reporter {
-  return new Reporter(reporter.redactor, (event) => {
-    if (!('note' in event)) return
-    const isQuiet = event.type === 'debug' || (event.type === 'state' && event.quiet)
-    reporter.emit({ type: isQuiet ? 'debug' : 'info', note: event.note })
+/** Decides again what to delete, because the failed version's pods no longer protect their config. */
+async function cleanUp(context: RollbackContext, plan: PlannedRollback): Promise<void> {
+  const { journal, reporter } = context
+  const { toDelete, toKeep } = await planRemovals(context, {
+    ...plan,
+    added: undeleted(context, plan),
   })
+  for (const { object, reason } of toKeep) {
+    reporter.notice({ object: toObjectRef(object.ref), message: `not deleted: ${reason}` })
+  }
+  await execute(context, cleanUpStrategy(toDelete))
+  for (const { object, problem } of journal.failedDeletes) {
+    reporter.warning({
+      ...locationOf(object),
+      message: 'it could not be deleted',
+      detail: messageWithDetail(problem),
+      next: problem.next,
+    })
+  }
+}
+
+/** The closing lines name every object that this run changed. This adds what they could not know. */
+function reportLeftInPlace(
+  { journal, reporter, result }: RollbackContext,
+  left: readonly AddedObject[],
+): void {
+  for (const { id, ref, manifest } of left.filter(({ id }) => !result.leftInPlace.has(id))) {
+    const isFromEarlierRun = journal.netWriteOf(id)?.change.action !== 'Created'
+    const remark = restrictsOthers(manifest.object)
+      ? 'applies to the previous version too'
+      : isFromEarlierRun && 'from an earlier run'
+    if (remark) reporter.emit({ type: 'left-in-place', object: toObjectRef(ref), remark })
+  }
+}
+
+function undeleted({ journal }: RollbackContext, { added }: PlannedRollback): AddedObject[] {
+  const deletedIds = new Set(idsOf(journal.deletes))
+  return added.filter(({ id }) => !deletedIds.has(id))
 }

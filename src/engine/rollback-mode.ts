@@ -1,19 +1,14 @@
-import { isExcludedFromRollback, keptFieldsNote, withoutDataLoss } from '../apply/protection.js'
+import { isExcludedFromRollback } from '../apply/protection.js'
 import type { Reporter } from '../events/reporter.js'
 import { manifestOf } from '../manifests/directives.js'
-import {
-  isKind,
-  locationOf,
-  type ObjectSnapshot,
-  resolvedObject,
-  type ResolvedObject,
-} from '../plan/plan.js'
+import { isKind, locationOf, type ObjectSnapshot, resolvedObject } from '../plan/plan.js'
 import { resolveObjects } from '../planner/resolve.js'
 import { takeSnapshot } from '../planner/snapshot.js'
 import { Release } from '../release/release.js'
 import { earlierRevisionStrategy } from '../strategy/earlier-revision.js'
 import type { RunContext } from './context.js'
 import { deploy } from './deploy.js'
+import { withDataKept } from './stored-objects.js'
 
 /** `mode: rollback`: deploys a revision that the release has stored. */
 export async function runRollbackMode(context: RunContext): Promise<void> {
@@ -40,17 +35,6 @@ export async function runRollbackMode(context: RunContext): Promise<void> {
     { ...context, provenance, skippedInputs: revision.skippedInputs },
     { objects, members: [...objects, ...kept], release, strategy: earlierRevisionStrategy },
   )
-}
-
-/** Returns the stored object, with the live value of each field whose stored value would delete data. */
-function withDataKept(reporter: Reporter, snapshot: ObjectSnapshot): ResolvedObject {
-  const { before, rules, autoscaled, ...stored } = snapshot
-  if (!before) return stored
-  const { body, keptFields } = withoutDataLoss(stored.manifest.object, before)
-  if (keptFields.length > 0) {
-    reporter.warning({ ...locationOf(stored), ...keptFieldsNote(keptFields) })
-  }
-  return { ...stored, manifest: { ...stored.manifest, object: body } }
 }
 
 function reportExcluded(reporter: Reporter, snapshot: ObjectSnapshot): void {

@@ -55,7 +55,8 @@ type ObjectEvent =
 type RollbackEvent = RollbackProgress &
   (
     | { type: 'rollback-progress' }
-    | { type: 'rollback-succeeded'; note: Note }
+    /** With `revision`, it went back to that revision instead of to the state before the run. */
+    | { type: 'rollback-succeeded'; note: Note; revision?: number }
     /** This counts as an error. */
     | { type: 'rollback-failed'; note: Problem }
     /** Nothing was restored, because someone else made a newer change. This counts as a warning. */

@@ -2,7 +2,7 @@ import { objectIdOf } from '../model/object.js'
 import type { Action, RollbackResult, State } from '../model/outcome.js'
 import type { Note, ObjectLocation } from '../model/problem.js'
 import type { RollbackProgress, TimedEvent } from './event.js'
-import type { ObjectResult, RunError, RunResult } from './result.js'
+import type { ObjectResult, RollbackStatus, RunError, RunResult } from './result.js'
 
 /** Explanations of the states that an event sets without a note of its own. */
 const STATE_MESSAGES = { resolved: 'not reached', applied: 'applied', pruned: 'pruned' }
@@ -41,10 +41,14 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
     const object = Object.assign(objectResultFor(result, location), { state, note })
     trackRollout(result, object, state, event.elapsed)
   }
-  const setRollback = (progress: RollbackProgress, outcome: RollbackResult, note: Note): void => {
-    const { restored, seconds } = progress
+  const setRollback = (
+    progress: RollbackProgress & Pick<RollbackStatus, 'revision'>,
+    outcome: RollbackResult,
+    note: Note,
+  ): void => {
+    const { restored, seconds, revision } = progress
     const start = result.rollback?.start ?? event.elapsed
-    result.rollback = { result: outcome, restored: [...restored], start, seconds, note }
+    result.rollback = { result: outcome, restored: [...restored], start, seconds, note, revision }
   }
   const addError = (error: RunError): void => {
     result.errors.push({ ...error, duringRollback: result.rollback !== undefined })
@@ -89,10 +93,12 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
       setAction(event, 'Restored')
       result.rollback?.restored.push(event.object)
       break
-    case 'pruned':
-      setAction(event, 'Pruned')
-      setState(stateNoteOf(event), 'Skipped')
+    case 'pruned': {
+      // An object that failed and was then deleted by the rollback stays failed in the report.
+      const { state } = setAction(event, 'Pruned')
+      if (state !== 'Failed' && state !== 'TimedOut') setState(stateNoteOf(event), 'Skipped')
       break
+    }
     case 'left-in-place':
       result.leftInPlace.set(objectIdOf(event.object), { ...event.object, remark: event.remark })
       break

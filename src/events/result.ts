@@ -34,6 +34,8 @@ export interface RollbackStatus extends RollbackProgress {
   /** In seconds since the run started. */
   start: number
   note: Note
+  /** It went back to this revision instead of to the state before the run. */
+  revision?: number
 }
 
 /**

@@ -3,6 +3,7 @@ import type { Step } from '../strategy/step.js'
 import { type PendingWrite, runApplyStep } from './apply.js'
 import type { ExecutorContext } from './context.js'
 import { runDeleteStep } from './delete.js'
+import { runRemoveStep } from './remove.js'
 import { runRestoreStep } from './restore.js'
 import { runWaitStep } from './wait.js'
 
@@ -51,6 +52,8 @@ async function runStep(
       return runWaitStep(context, step)
     case 'restore':
       return runRestoreStep(context, step)
+    case 'remove':
+      return runRemoveStep(context, step)
     case 'delete':
       return runDeleteStep(context, step)
   }

@@ -1,9 +1,11 @@
+import type { FailedRestore, Restore } from '../apply/journal.js'
+import { keptFieldsNote, withoutDataLoss } from '../apply/protection.js'
 import { explainRejection } from '../apply/rejection.js'
-import type { FailedRestore } from '../apply/journal.js'
-import type { KubeObject } from '../model/object.js'
-import type { Problem } from '../model/problem.js'
+import type { KubeObject, LiveObject } from '../model/object.js'
+import { ProblemError } from '../model/problem.js'
 import { displayName, locationOf } from '../plan/plan.js'
 import { readsConfig } from '../rollback/config-use.js'
+import { reapplyObject } from '../rollback/reapply.js'
 import { type PlannedRestore, restoreObject } from '../rollback/restore.js'
 import { snapshotHealthOf } from '../rollback/snapshot-health.js'
 import type { RestoreStep } from '../strategy/step.js'
@@ -12,29 +14,33 @@ import type { ExecutorContext } from './context.js'
 /** Restores objects concurrently. It fails, which stops the rollback, only if someone else has changed one. */
 export async function runRestoreStep(
   context: ExecutorContext,
-  { restores }: RestoreStep,
+  { restores, reapplies }: RestoreStep,
 ): Promise<boolean> {
-  await Promise.all(restores.map((restore) => restoreAndRecord(context, restore)))
+  await Promise.all([
+    ...restores.map((restore) => restoreSnapshot(context, restore)),
+    ...reapplies.map((change) =>
+      restoreAndRecord(context, { change, replaced: change.before }, change.desired, () =>
+        reapplyObject(context, change),
+      ),
+    ),
+  ])
   return !context.journal.failedRestores.some(({ problem }) => problem.reason === 'Superseded')
 }
 
-async function restoreAndRecord(context: ExecutorContext, planned: PlannedRestore): Promise<void> {
-  const { journal, reporter, namespace } = context
-  const { write, live: replaced } = planned
+async function restoreSnapshot(context: ExecutorContext, planned: PlannedRestore): Promise<void> {
+  const { reporter } = context
+  const { write, live } = planned
   const { change } = write
-  const blocker = findUnrestoredConfig(journal.failedRestores, change.before)
-  if (blocker) {
-    journal.failedRestores.push({ change, problem: blocker })
-    return
+  const restore = { change, undone: write, replaced: live }
+  const isRestored = await restoreAndRecord(context, restore, change.before, () =>
+    restoreObject(context, planned),
+  )
+  if (!isRestored) return
+
+  const keptFields = change.before && live ? withoutDataLoss(change.before, live).keptFields : []
+  if (keptFields.length > 0) {
+    reporter.warning({ ...locationOf(change), ...keptFieldsNote(keptFields) })
   }
-  try {
-    const restored = await restoreObject(context, planned)
-    journal.restores.push({ change, undone: write, replaced, restored })
-  } catch (error) {
-    journal.failedRestores.push({ change, problem: explainRejection(error, change, namespace) })
-    return
-  }
-  reporter.emit({ type: 'restored', ...locationOf(change) })
   if (snapshotHealthOf(change).state !== 'Healthy') {
     reporter.warning({
       ...locationOf(change),
@@ -43,16 +49,33 @@ async function restoreAndRecord(context: ExecutorContext, planned: PlannedRestor
   }
 }
 
-/** Returns why `previous` must not be restored, if config that it reads still has the new values. */
-function findUnrestoredConfig(
+/** Calls `write`, unless `previous` needs config that could not be restored. Returns whether it succeeded. */
+async function restoreAndRecord(
+  { journal, reporter, namespace }: ExecutorContext,
+  restore: Omit<Restore, 'restored'>,
+  previous: KubeObject | undefined,
+  write: () => Promise<LiveObject>,
+): Promise<boolean> {
+  const { change } = restore
+  try {
+    assertConfigIsRestored(journal.failedRestores, previous)
+    journal.restores.push({ ...restore, restored: await write() })
+  } catch (error) {
+    journal.failedRestores.push({ change, problem: explainRejection(error, change, namespace) })
+    return false
+  }
+  reporter.emit({ type: 'restored', ...locationOf(change) })
+  return true
+}
+
+function assertConfigIsRestored(
   failedRestores: readonly FailedRestore[],
   previous?: KubeObject,
-): Problem | undefined {
+): void {
   const config = previous && failedRestores.find(({ change }) => readsConfig(previous, change))
-  return (
-    config && {
-      reason: config.problem.reason,
-      message: `its old version would start with the new ${displayName(config.change)}, so restore that first`,
-    }
-  )
+  if (!config) return
+  throw new ProblemError({
+    reason: config.problem.reason,
+    message: `its old version would start with the new ${displayName(config.change)}, so restore that first`,
+  })
 }

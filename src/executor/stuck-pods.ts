@@ -16,6 +16,7 @@ interface StuckPodContext {
 }
 
 interface StuckPodOptions {
+  isStoredRevision: boolean
   shouldStop?: (statuses: readonly RolloutStatus[]) => boolean
   onDeleteFailure: (stuck: StuckPod, problem: Problem) => void
 }
@@ -24,12 +25,14 @@ interface StuckPodOptions {
 export async function waitDeletingStuckPods(
   context: StuckPodContext,
   ids: readonly ObjectId[],
-  { shouldStop = () => false, onDeleteFailure }: StuckPodOptions,
+  { isStoredRevision, shouldStop = () => false, onDeleteFailure }: StuckPodOptions,
 ): Promise<void> {
   const { reporter, watcher } = context
   const handledUids = new Set<string>()
   const findUnhandled = (): StuckPod[] =>
-    watcher.statuses.flatMap(findStuckPods).filter(({ pod }) => !handledUids.has(pod.metadata.uid))
+    watcher.statuses
+      .flatMap((status) => findStuckPods(status, isStoredRevision))
+      .filter(({ pod }) => !handledUids.has(pod.metadata.uid))
 
   for (;;) {
     await watcher.waitFor(ids, (statuses) => shouldStop(statuses) || findUnhandled().length > 0)

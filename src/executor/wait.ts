@@ -24,7 +24,11 @@ export async function runWaitStep(context: ExecutorContext, step: WaitStep): Pro
     shouldStop: (statuses: readonly RolloutStatus[]) => boolean,
   ): Promise<void> =>
     step.deleteStuckPods
-      ? waitDeletingStuckPods(context, waitedIds, { shouldStop, onDeleteFailure })
+      ? waitDeletingStuckPods(context, waitedIds, {
+          isStoredRevision: true,
+          shouldStop,
+          onDeleteFailure,
+        })
       : watcher.waitFor(waitedIds, shouldStop)
 
   if (isRollbackNeeded()) return false

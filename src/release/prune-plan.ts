@@ -183,7 +183,7 @@ function removedMembersOf(release: Release, members: readonly ResolvedObject[]):
   )
 }
 
-async function readMember(
+export async function readMember(
   { api, discovery, reporter }: PruneContext,
   { apiVersion, kind, namespace, name }: RecordedMember,
 ): Promise<ExistingObject | undefined> {

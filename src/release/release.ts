@@ -1,3 +1,4 @@
+import type { Journal } from '../apply/journal.js'
 import { releaseIdOf } from '../apply/stamps.js'
 import { type Api, toObjectRef } from '../cluster/api.js'
 import { toProblems } from '../cluster/problems.js'
@@ -28,6 +29,7 @@ import {
 } from './history.js'
 import type { ReleaseLock } from './lock.js'
 import type { ReleaseRecord, Revision } from './record.js'
+import { withMembersAfterRollback } from './rolled-back-members.js'
 import { ReleaseStore } from './store.js'
 
 export interface ReleaseContext {
@@ -153,7 +155,7 @@ export class Release {
     const succeeded = hasSucceeded(result)
     try {
       if (succeeded) await this.#recordLiveRevision(api, deployed)
-      else if (!hasLeftChanges(result)) await this.#undoBegin(api)
+      else if (!hasLeftChanges(result)) await this.#undoBegin(api, result)
     } catch (error) {
       signal.throwIfAborted()
       const problems = toProblems(error).map(({ message, detail, ...problem }) => ({
@@ -185,6 +187,16 @@ export class Release {
       .catch((error: unknown) => this.#warnOf(error))
   }
 
+  /** Updates the members after an automatic rollback. A failure is only a warning. */
+  async recordRollback(api: Api, journal: Journal): Promise<void> {
+    const { store, initialRecord } = this
+    await store
+      .update(api, (record) =>
+        store.hasOtherWriter ? record : withMembersAfterRollback(record, initialRecord, journal),
+      )
+      .catch((error: unknown) => this.#warnOf(error))
+  }
+
   /** A first deploy can take the lock only after it has planned, and has created the namespace. */
   async #acquireLockIfMissing(api: Api): Promise<void> {
     const { lock } = this.#context
@@ -203,12 +215,15 @@ export class Release {
     })
   }
 
-  async #undoBegin(api: Api): Promise<void> {
+  /** A rollback to the live revision has also undone the earlier runs that did not complete. */
+  async #undoBegin(api: Api, { rollback }: RunResult): Promise<void> {
+    const isBackAtRevision = rollback?.revision !== undefined
+    const undoneRunIds = isBackAtRevision ? [this.#runId, this.#previousRunId] : [this.#runId]
     await this.store.update(api, (record) =>
-      record.unsettledBy === this.#runId
+      undoneRunIds.includes(record.unsettledBy)
         ? {
             ...withAbandonedFlagsFrom(record, this.initialRecord),
-            unsettledBy: this.#previousRunId,
+            unsettledBy: isBackAtRevision ? undefined : this.#previousRunId,
           }
         : record,
     )

@@ -20,6 +20,8 @@ import { toResourceResults, type ResourceResult } from './resources.js'
 export interface RollbackReport {
   result: RollbackResult
   restored: ObjectRef[]
+  /** Undefined if it deleted nothing. */
+  deleted?: ObjectRef[]
   /** When the rollback started, in seconds since the run started. */
   start: number
   seconds: number
@@ -119,10 +121,18 @@ export function buildMinimalReport(result: RunResult, warnings: Note[], duration
   }
 }
 
-function toRollbackReport({ rollback }: RunResult): RollbackReport | undefined {
+function toRollbackReport({ rollback, objects }: RunResult): RollbackReport | undefined {
   if (!rollback || rollback.result === 'None') return undefined
-  const { note, ...rest } = rollback
-  return { ...rest, message: note.message, detail: note.detail }
+  const { note, revision, ...rest } = rollback
+  const deleted = [...objects.values()].flatMap(({ object, action }) =>
+    action === 'Pruned' ? object : [],
+  )
+  return {
+    ...rest,
+    deleted: deleted.length > 0 ? deleted : undefined,
+    message: note.message,
+    detail: note.detail,
+  }
 }
 
 function formatStatus(

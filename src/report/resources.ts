@@ -43,7 +43,7 @@ export function toResourceResults(
 
 /** Whether the object became ready or was pruned. A pruned object never reaches `Ready`. */
 export function isSuccessful({ state, action }: ResourceResult): boolean {
-  return state === 'Ready' || (action === 'Pruned' && state !== 'Failed')
+  return state === 'Ready' || (action === 'Pruned' && state === 'Skipped')
 }
 
 const STATES_WORST_FIRST: State[] = [

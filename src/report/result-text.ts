@@ -1,4 +1,5 @@
 import { formatDuration } from '../model/duration.js'
+import type { ObjectRef } from '../model/object.js'
 import type { Action, Phase } from '../model/outcome.js'
 import type { Note } from '../model/problem.js'
 import { pluralize, formatList } from '../model/text.js'
@@ -66,10 +67,18 @@ export function omitRepeatedDetail(
 }
 
 /** Formats a rollback's result: `Restored: Deployment/web. The previous version is serving, 3 of 3 ready.` */
-export function formatRollback({ restored, message, detail = '' }: RollbackReport): string[] {
-  const names = formatList(restored.map(({ kind, name }) => `${kind}/${name}`))
+export function formatRollback({
+  restored,
+  deleted = [],
+  message,
+  detail = '',
+}: RollbackReport): string[] {
+  const sentence = (label: string, objects: readonly ObjectRef[]): string =>
+    objects.length > 0
+      ? `${label}: ${formatList(objects.map(({ kind, name }) => `${kind}/${name}`))}. `
+      : ''
   return [
-    oneLine(names ? `Restored: ${names}. ${message}` : message, 1000),
+    oneLine(sentence('Restored', restored) + sentence('Deleted', deleted) + message, 1000),
     ...firstLines(detail, 20),
   ]
 }

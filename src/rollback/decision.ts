@@ -24,7 +24,7 @@ export function needsRollback(policy: Settings['rollback'], errors: readonly Run
   })
 }
 
-/** Whether a rollback undoes this write. It never deletes an object that the run created. */
+/** Whether a rollback puts back what this write replaced. For objects that it created, see created.ts. */
 export function isRestorable({ change }: Write): boolean {
   const { before, action, desired } = change
   // Undoing a recreation can mean deleting the object, and so its data, a second time.

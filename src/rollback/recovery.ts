@@ -4,7 +4,7 @@ import type { Restore, Write } from '../apply/journal.js'
 import { manifestOf } from '../manifests/directives.js'
 import { isRollingWorkload } from '../model/kinds.js'
 import type { Directives } from '../model/manifest.js'
-import type { ObjectSnapshot } from '../plan/plan.js'
+import type { Change, ObjectSnapshot } from '../plan/plan.js'
 import type { AppliedObject } from '../watch/applied-object.js'
 import type { RolloutStatus } from '../watch/rollout-status.js'
 import { previousBodyOf } from './previous.js'
@@ -24,7 +24,10 @@ export function toRecoveringObject(
   const manifest = {
     ...change.manifest,
     object,
-    directives: recoveryDirectives(directives, change),
+    directives:
+      snapshotHealthOf(change).state === 'Down'
+        ? { ...directives, progressDeadline: DOWN_DEADLINE_MS }
+        : withRequiredPods(directives, change),
   }
   return {
     id: change.id,
@@ -50,15 +53,32 @@ export function unchangedWorkloads(
       before.metadata.generation === live.metadata.generation
     if (!isRollingWorkload(live) || !isUnchanged || preexisting) return []
     if (snapshotHealthOf(applied).state !== 'Healthy') return []
-    const directives = recoveryDirectives(applied.manifest.directives, applied)
+    const directives = withRequiredPods(applied.manifest.directives, applied)
     return { ...applied, manifest: { ...applied.manifest, directives }, live, before: live }
   })
 }
 
-/** A rollback cannot be expected to leave an object in better health than its snapshot had. */
-function recoveryDirectives(directives: Directives, snapshot: ObjectSnapshot): Directives {
+/** Returns all of a revision's objects that are in place, because the rollback reports that revision as live. */
+export function revisionObjects(
+  changes: readonly Change[],
+  restores: readonly Restore[],
+): AppliedObject[] {
+  const restored = new Map(restores.map((restore) => [restore.change.id, restore.restored]))
+  return changes.flatMap((change) => {
+    const { id, action, before, manifest } = change
+    if (action !== 'Unchanged') {
+      const live = restored.get(id)
+      return live ? { ...change, live } : []
+    }
+    // The restored config may be what makes an unhealthy object recover, so it keeps its deadline.
+    const directives = withRequiredPods(manifest.directives, change)
+    return before ? { ...change, manifest: { ...manifest, directives }, live: before } : []
+  })
+}
+
+/** A rollback is not expected to make more pods available than a healthy snapshot had. */
+function withRequiredPods(directives: Directives, snapshot: ObjectSnapshot): Directives {
   const { state, availablePods } = snapshotHealthOf(snapshot)
-  if (state === 'Down') return { ...directives, progressDeadline: DOWN_DEADLINE_MS }
-  if (state === 'Degraded' || !availablePods) return directives
+  if (state !== 'Healthy' || !availablePods) return directives
   return { ...directives, required: directives.required ?? { replicas: availablePods } }
 }

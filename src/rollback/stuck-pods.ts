@@ -15,16 +15,22 @@ export interface StuckPod {
 /**
  * A StatefulSet keeps waiting for an unready pod even after its template has been rolled back, until
  * someone deletes that pod. Returns the unready pods of the revision that was rolled back from.
+ * A stored revision is known to work, so when rolling back to one, it returns those of any other.
  */
-export function findStuckPods({ applied, live, findings }: RolloutStatus): StuckPod[] {
+export function findStuckPods(
+  { applied, live, findings }: RolloutStatus,
+  isStoredRevision = false,
+): StuckPod[] {
   if (live.kind !== 'StatefulSet' || hasUnobservedGeneration(live)) return []
   // The response to our write has the latest status of the replaced version. `before` may be older.
-  const replacedRevisions = [applied.before, applied.live]
-    .flatMap((statefulSet) => updateRevisionOf(statefulSet) ?? [])
-    .filter((revision) => revision !== updateRevisionOf(live))
+  const replacedRevisions = [applied.before, applied.live].flatMap(
+    (statefulSet) => updateRevisionOf(statefulSet) ?? [],
+  )
+  const isReplaced = (revision = ''): boolean =>
+    revision !== updateRevisionOf(live) &&
+    (isStoredRevision || replacedRevisions.includes(revision))
   return findings.flatMap(({ subject: pod, severity }) => {
-    const isReplacedPod =
-      pod.kind === 'Pod' && replacedRevisions.includes(controllerRevisionOf(pod) ?? '')
+    const isReplacedPod = pod.kind === 'Pod' && isReplaced(controllerRevisionOf(pod))
     // In every rolling update, the old pod is unready while the controller deletes it.
     if (!isReplacedPod || isConditionTrue(pod, 'Ready') || pod.metadata.deletionTimestamp) return []
     return { statefulSet: applied, pod, isCertainlyBlocking: severity !== 'waiting' }

@@ -1,6 +1,6 @@
 // The message that ends a rollback.
 import { isDeepStrictEqual } from 'node:util'
-import type { FailedRestore, Write } from '../apply/journal.js'
+import type { FailedDelete, Journal } from '../apply/journal.js'
 import { dig } from '../model/json.js'
 import { isCustomResource, isRollingWorkload, isWorkload } from '../model/kinds.js'
 import { type Change, displayName, type ResolvedObject } from '../plan/plan.js'
@@ -9,38 +9,53 @@ import { pluralize } from '../model/text.js'
 import type { Settings } from '../settings/settings.js'
 import type { RolloutStatus } from '../watch/rollout-status.js'
 
-export function rollbackSuccessMessage(recovery: readonly RolloutStatus[]): string {
+/** With `mayBeBlocked`, an object such as a new NetworkPolicy is left, so ready pods may not be serving. */
+export function rollbackSuccessMessage(
+  recovery: readonly RolloutStatus[],
+  { revision, mayBeBlocked }: { revision?: number; mayBeBlocked: boolean },
+): string {
+  const version = revision === undefined ? 'The previous version' : `Revision ${revision}`
   const workloads = recovery.filter(({ live }) => isWorkload(live) || isCustomResource(live))
   const [first] = workloads
-  if (!first) return 'The previous version is back.'
+  if (!first) return `${version} is back.`
   const ready = workloads.filter(({ state }) => state === 'Ready').length
   if (workloads.length > 1) {
-    return `The previous version is back, ${ready} of ${pluralize(workloads.length, 'workload')} ready.`
+    return `${version} is back, ${ready} of ${pluralize(workloads.length, 'workload')} ready.`
   }
-  return `The previous version is ${ready > 0 ? 'serving' : 'back'}, ${first.message}.`
+  return `${version} is ${ready > 0 && !mayBeBlocked ? 'serving' : 'back'}, ${first.message}.`
 }
 
 /** Lists the state of each object, unhealthy ones first, with the commands that would fix it. */
 export function rollbackFailure(
-  writes: readonly Write[],
-  failedRestores: readonly FailedRestore[],
+  changes: readonly Change[],
+  {
+    restores,
+    failedRestores,
+    failedDeletes,
+  }: Pick<Journal, 'restores' | 'failedRestores' | 'failedDeletes'>,
   recovery: readonly RolloutStatus[],
   { release }: Pick<Settings, 'release'>,
 ): Problem {
   const unhealthy = recovery.filter(({ problem }) => problem)
-  const isWritten = ({ applied }: RolloutStatus): boolean =>
-    writes.some(({ change }) => change.id === applied.id)
-  const lines = writes.map(({ change }) => {
+  const lines = changes.map((change) => {
     const status = recovery.find(({ applied }) => applied.id === change.id)
     if (status) return { isHealthy: !status.problem, text: describeRestored(status) }
+    if (restores.some((restore) => restore.change.id === change.id)) {
+      return { isHealthy: true, text: `${displayName(change)} is restored` }
+    }
     const failure = failedRestores.find((failed) => failed.change.id === change.id)
     return { isHealthy: false, text: describeNotRestored(change, failure?.problem) }
   })
-  for (const status of unhealthy) {
-    if (!isWritten(status)) lines.push({ isHealthy: false, text: describeUnchanged(status) })
+  const unchanged = unhealthy.filter(({ applied }) => !changes.some(({ id }) => id === applied.id))
+  for (const text of [
+    ...failedDeletes.map(describeNotDeleted),
+    ...unchanged.map(describeUnchanged),
+  ]) {
+    lines.push({ isHealthy: false, text })
   }
   return {
-    reason: (failedRestores[0] ?? unhealthy[0])?.problem?.reason ?? 'InternalError',
+    reason:
+      (failedRestores[0] ?? failedDeletes[0] ?? unhealthy[0])?.problem?.reason ?? 'InternalError',
     message: 'The rollback failed.',
     detail: lines
       .sort((a, b) => Number(a.isHealthy) - Number(b.isHealthy))
@@ -48,6 +63,10 @@ export function rollbackFailure(
       .join('\n'),
     next: `use those commands, or ${release ? 'run `mode: rollback`' : 'deploy the last good commit again'}.`,
   }
+}
+
+function describeNotDeleted({ object, problem }: FailedDelete): string {
+  return `${displayName(object)} is not deleted, and may block the previous version (${messageWithDetail(problem)})\n  kubectl delete ${kubectlTarget(object)}`
 }
 
 function describeNotRestored(change: Change, cause?: Problem): string {

@@ -1,7 +1,7 @@
 import type { Journal, Write } from '../apply/journal.js'
 import { isSuspendedByFailedRun } from '../apply/suspended-job.js'
 import type { Reporter } from '../events/reporter.js'
-import { displayName, isKind, locationOf } from '../plan/plan.js'
+import { displayName, idsOf, isKind, locationOf } from '../plan/plan.js'
 import { formatList } from '../model/text.js'
 import { isRestorable } from './decision.js'
 
@@ -10,12 +10,16 @@ const MAX_NAMES = 20
 /** Warns of the writes that a rollback does not undo. */
 export function warnAboutUnrestoredWrites(reporter: Reporter, journal: Journal): void {
   const writes = journal.netWrites
-  const created = writes.filter(({ change }) => !change.before)
+  const undoneIds = new Set(
+    idsOf([...journal.deletes, ...journal.restores.map(({ change }) => change)]),
+  )
+  const left = writes.filter(({ change }) => !undoneIds.has(change.id))
+  const created = left.filter(({ change }) => !change.before)
   if (created.length > 0) {
     reporter.warning(`Created by this run, and left for inspection: ${formatNames(created)}`)
   }
 
-  const notRestored = writes.filter(
+  const notRestored = left.filter(
     (write) => write.change.before && !isRestorable(write) && !isKind(write.change, 'Job.batch'),
   )
   if (notRestored.length > 0) {
@@ -27,7 +31,7 @@ export function warnAboutUnrestoredWrites(reporter: Reporter, journal: Journal):
   }
 
   // A Job's effects matter only if other objects go back to their previous version.
-  if (!writes.some(isRestorable)) return
+  if (undoneIds.size === 0 && !writes.some(isRestorable)) return
   for (const { change } of writes) {
     if (!isKind(change, 'Job.batch') || journal.suspendedJobs.has(change.id)) continue
     if (change.action === 'Configured' && !isSuspendedByFailedRun(change.before)) continue

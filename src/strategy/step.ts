@@ -7,7 +7,7 @@ import type { PlannedRestore } from '../rollback/restore.js'
  * only those marked `always` still run.
  */
 export type Step = (
-  SectionStep | BeginRevisionStep | ApplyStep | WaitStep | RestoreStep | DeleteStep
+  SectionStep | BeginRevisionStep | ApplyStep | WaitStep | RestoreStep | RemoveStep | DeleteStep
 ) & {
   always?: boolean
 }
@@ -42,10 +42,23 @@ export interface WaitStep {
   deleteStuckPods?: boolean
 }
 
-/** Undoes writes concurrently. It fails only on finding someone else's newer change. */
+/** Restores objects concurrently. It fails only on finding someone else's newer change. */
 export interface RestoreStep {
   type: 'restore'
+  /** Writes to undo. */
   restores: PlannedRestore[]
+  /** Objects to apply as a stored revision has them. */
+  reapplies: Change[]
+}
+
+/** Deletes objects that a failed run created, concurrently, and waits until they are gone. */
+export interface RemoveStep {
+  type: 'remove'
+  objects: ExistingObject[]
+  /** First waits for the terminating pods that use any of these. */
+  afterPodsUsing?: readonly ExistingObject[]
+  /** No later step depends on these objects being gone. */
+  continueOnFailure?: boolean
 }
 
 /** Prunes objects concurrently. */

@@ -1,0 +1,173 @@
+// What an automatic rollback does with a release: going back to a revision, and deleting new objects.
+import { expect } from '@jest/globals'
+import {
+  app,
+  configMap,
+  configMaps,
+  coreObject,
+  deployment,
+  errorsOf,
+  failingDeploy,
+  FORBIDDEN,
+  job,
+  jsonDocument,
+  LAST_STAGE,
+  liveData,
+  liveImage,
+  liveNames,
+  MISSING_IMAGE,
+  ON_VIRTUAL_NODE,
+  pvc,
+  readReleaseRecord,
+  READY,
+  RELEASE,
+  RELEASE_WITH_PRUNE,
+  resultsOf,
+  scenario,
+  service,
+  shell,
+  statefulSet,
+  UNSCHEDULABLE,
+  warningsOf,
+} from './support/index.js'
+
+const DENY_ALL = jsonDocument({
+  apiVersion: 'networking.k8s.io/v1',
+  kind: 'NetworkPolicy',
+  metadata: { name: 'deny' },
+  spec: { podSelector: {}, policyTypes: ['Ingress'] },
+})
+const TIMES_OUT = { ...RELEASE, 'progress-deadline': '1s' }
+const reads = (name: string): string => `envFrom: [{configMapRef: {name: ${name}}}]`
+
+scenario('a rollback goes past a version that never completed, config included', async (t) => {
+  const good = configMap({ v: '1' }) + app(1)
+  await t.given(good, RELEASE)
+  await t.deploy(configMap({ v: '2' }) + app(2, UNSCHEDULABLE) + DENY_ALL, TIMES_OUT)
+
+  const run = await t.deploy(configMap({ v: '2' }) + deployment(MISSING_IMAGE), RELEASE_WITH_PRUNE)
+
+  expect(run.outputs).toMatchObject({ rollback: 'Succeeded', revision: '1' })
+  expect(run.log).toContain(
+    'Restored: ConfigMap/settings, Deployment/web. Deleted: NetworkPolicy/deny. Revision 1 is serving',
+  )
+  expect([await liveImage(t), await liveData(t)]).toEqual(['lab.test/app:1', { v: '1' }])
+  expect((await readReleaseRecord(t)).unsettledBy).toBeUndefined()
+  expect((await t.given(good, RELEASE)).outputs).toMatchObject({ changed: 'false', revision: '1' })
+})
+
+scenario('going back to a revision deletes the pod that an earlier run left stuck', async (t) => {
+  await t.given(statefulSet(ON_VIRTUAL_NODE), RELEASE)
+  await t.deploy(statefulSet(UNSCHEDULABLE) + service(), TIMES_OUT)
+  await t.until(async () => (await t.get('pod/web-0'))?.spec.nodeSelector)
+
+  const inputs = { ...RELEASE, rollback: 'on-failure-or-timeout' }
+  const annotations = { 'kube-rollout/progress-deadline': '1s' }
+  const run = await t.deploy(statefulSet({ ...MISSING_IMAGE, annotations }), inputs)
+
+  expect(run.outputs).toMatchObject({ rollback: 'Succeeded', revision: '1' })
+  expect(run.log).toContain('Left in place: Service/web (from an earlier run).')
+})
+
+scenario('a rollback goes past a manual change that broke the workload', async (t) => {
+  await t.given(app(1, { pod: '' }), RELEASE)
+  await t.kubectl('set image deployment/web app=lab.test/app:missing')
+  await t.until(async () => (await t.get('deployment/web')).status.replicas === 2)
+
+  const run = await failingDeploy(t, app(3), undefined, RELEASE)
+
+  expect(run.outputs).toMatchObject({ rollback: 'Succeeded', revision: '1' })
+  expect(await liveImage(t)).toBe('lab.test/app:1')
+})
+
+scenario('a healthy version is restored, although it never completed', async (t) => {
+  await t.given(app(1), RELEASE)
+  await failingDeploy(t, app(2), undefined, { ...RELEASE, rollback: 'never' })
+
+  const run = await failingDeploy(t, app(3), undefined, RELEASE)
+
+  expect(run.outputs).toMatchObject({ rollback: 'Succeeded', revision: '' })
+  expect(await liveImage(t)).toBe('lab.test/app:2')
+})
+
+scenario('with prune, a rollback deletes new config only after the pods that use it', async (t) => {
+  await t.given(app(1), RELEASE)
+  let podsAtDelete: string[] = []
+  const { kubeconfig } = await t.faultProxy(async ({ method, path, isWrite }) => {
+    if (method === 'DELETE' && path.endsWith('configmaps/new')) {
+      const { items } = await t.get('pods --field-selector status.phase=Running')
+      podsAtDelete = items.map(({ spec }: { spec: { nodeName: string } }) => spec.nodeName)
+    }
+    return isWrite && path.endsWith('/last') ? FORBIDDEN : undefined
+  })
+  const onRealNode = { container: `${READY}\n${shell('sleep 1000')}\n${reads('new')}` }
+  const manifest =
+    configMaps('new') +
+    deployment(onRealNode) +
+    deployment({ ...onRealNode, name: 'worker' }) +
+    DENY_ALL +
+    LAST_STAGE
+
+  const run = await t.deploy(manifest, RELEASE_WITH_PRUNE, { kubeconfig })
+
+  expect(run.log).toContain(
+    'Deleted: ConfigMap/new, Deployment/worker, NetworkPolicy/deny. The previous version is serving',
+  )
+  expect(run.log).not.toContain('Left in place')
+  expect(podsAtDelete).toEqual(['virtual'])
+  expect(await liveNames(t, 'configmaps')).toEqual([])
+  const { members } = await readReleaseRecord(t)
+  expect(members.map(({ name }) => name)).toEqual(['web'])
+})
+
+scenario("a rollback that only deletes keeps pruning's protections", async (t) => {
+  await t.given(app(1), RELEASE)
+  const protectedObjects =
+    pvc() +
+    coreObject('ConfigMap', 'kept', {}, { 'kube-rollout/prune': 'false' }) +
+    configMaps('job', 'edited') +
+    job({ container: `${shell('true')}\n${reads('job')}` })
+  const edit = (): Promise<string> => t.kubectl('patch configmap/edited -p {"data":{"a":"b"}}')
+
+  const run = await failingDeploy(
+    t,
+    app(1) + service() + protectedObjects,
+    edit,
+    RELEASE_WITH_PRUNE,
+  )
+
+  expect(run.outputs).toMatchObject({ rollback: 'Succeeded', revision: '1' })
+  expect(resultsOf(run)['Service/web']).toBe('Pruned Skipped')
+  expect(run.log).toContain(
+    'Left in place: PersistentVolumeClaim/data, ConfigMap/kept, ConfigMap/job, ConfigMap/edited, Job/migrate.',
+  )
+})
+
+scenario('a first deploy is left for inspection, with prune too', async (t) => {
+  const run = await failingDeploy(t, app(1) + DENY_ALL, undefined, RELEASE_WITH_PRUNE)
+
+  expect(run.outputs.rollback).toBe('None')
+  expect(run.log).toMatch(/Left in place: Deployment\/web, NetworkPolicy\/deny\./)
+  expect(await t.get('networkpolicy/deny')).toBeDefined()
+})
+
+for (const [name, manifest, rollback] of [
+  ['Service', service(), 'Succeeded'],
+  ['NetworkPolicy', DENY_ALL, 'Failed'],
+]) {
+  scenario(`if a new ${name} cannot be deleted, the rollback is ${rollback}`, async (t) => {
+    await t.given(app(1), RELEASE)
+    const { kubeconfig } = await t.faultProxy(({ method, path, isWrite }) => {
+      const isObjectDelete = method === 'DELETE' && !path.includes('/secrets/')
+      return isObjectDelete || (isWrite && path.endsWith('/last')) ? FORBIDDEN : undefined
+    })
+
+    const run = await t.deploy(app(2) + manifest + LAST_STAGE, RELEASE_WITH_PRUNE, { kubeconfig })
+
+    expect(run.outputs.rollback).toBe(rollback)
+    expect(await liveImage(t)).toBe('lab.test/app:1')
+    expect(run.log).toContain(`Left in place: ${name}/`)
+    if (rollback === 'Succeeded') expect(warningsOf(run)).toContain('it could not be deleted')
+    else expect(errorsOf(run)[1].detail).toContain('kubectl delete networkpolicy/deny')
+  })
+}

@@ -1,0 +1,145 @@
+// Plans a rollback to the last Completed revision, for when the snapshot is not worth going back to.
+import { dataLostBy, isExcludedFromRollback } from '../apply/protection.js'
+import { toProblems } from '../cluster/problems.js'
+import { Reporter } from '../events/reporter.js'
+import { manifestOf } from '../manifests/directives.js'
+import { describeObject, type ObjectId, objectIdOf } from '../model/object.js'
+import { messageWithDetail, type Note, ProblemError } from '../model/problem.js'
+import {
+  type Change,
+  displayName,
+  type ExistingObject,
+  idsOf,
+  type ObjectSnapshot,
+  type ResolvedObject,
+} from '../plan/plan.js'
+import { createPlan } from '../planner/create-plan.js'
+import { prepareDesiredObjects } from '../planner/desired.js'
+import { resolveObjects } from '../planner/resolve.js'
+import { takeSnapshot } from '../planner/snapshot.js'
+import { liveRevision } from '../release/history.js'
+import { readMember } from '../release/prune-plan.js'
+import type { Revision } from '../release/record.js'
+import type { Release } from '../release/release.js'
+import { wasRevisionLive, wasUnhealthy } from '../rollback/last-completed.js'
+import type { RunContext } from './context.js'
+import { withDataKept } from './stored-objects.js'
+
+export interface RevisionPlan extends Pick<Revision, 'number' | 'commit'> {
+  /** A dry run of each of its objects, except those that are excluded from rollbacks. */
+  changes: Change[]
+  /** The members that runs which did not complete have created since. */
+  addedSince: ExistingObject[]
+  /** What was unhealthy before the run. */
+  unhealthy: ResolvedObject[]
+  /** To report if the rollback goes ahead. */
+  warnings: Note[]
+}
+
+type Snapshots = ReadonlyMap<ObjectId, ObjectSnapshot>
+
+/** Returns undefined if the rollback is to restore `snapshots`, the state before the failed run. */
+export async function planLastCompleted(
+  context: RunContext,
+  release: Release,
+  snapshots: Snapshots,
+): Promise<RevisionPlan | undefined> {
+  const revision = liveRevision(release.initialRecord)
+  // An unfinished run may have broken an object that this run did not reach.
+  const mayBeUnhealthy =
+    release.initialRecord.unsettledBy !== undefined || [...snapshots.values()].some(wasUnhealthy)
+  if (!revision || !mayBeUnhealthy) return undefined
+  try {
+    return await planRevision(context, release, revision, snapshots)
+  } catch (error) {
+    context.signal.throwIfAborted()
+    context.reporter.warning({
+      message: `revision ${revision.number} cannot be restored, so only this run's changes are rolled back`,
+      detail: toProblems(error).map(describeProblem).join('\n'),
+    })
+    return undefined
+  }
+}
+
+async function planRevision(
+  run: RunContext,
+  release: Release,
+  revision: Revision,
+  snapshots: Snapshots,
+): Promise<RevisionPlan | undefined> {
+  // Planning must not change what the report says about the failed run's objects.
+  const warnings: Note[] = []
+  const reporter = new Reporter(run.reporter.redactor, (event) => {
+    if (event.type === 'warning') warnings.push(event.note)
+  })
+  const settings = { ...run.settings, mode: 'rollback', createNamespace: false } as const
+  const context = { ...run, reporter, settings }
+
+  const manifests = (await release.store.loadObjects(run.api, revision)).map(manifestOf)
+  const stored = await resolveObjects(context, manifests)
+  const [current, addedSince] = await Promise.all([
+    takeSnapshot(context, stored),
+    readAddedSince(context, release, revision, stored),
+  ])
+  const added = addedSince.map((object) => ({ ...object, before: object.live, rules: {} }))
+  const unhealthy = [...current, ...added]
+    .map((object) => snapshots.get(object.id) ?? object)
+    .filter(wasUnhealthy)
+  if (unhealthy.length === 0) return undefined
+
+  const objects = current
+    .filter((snapshot) => !isExcludedFromRollback(snapshot))
+    .map((snapshot) => withRecreationIfAllowed(withDataKept(reporter, snapshot), snapshot))
+  const plan = await createPlan(context, await prepareDesiredObjects(context, objects))
+  const changes = Object.values(plan.changes)
+  if (!release.initialRecord.unsettledBy && wasRevisionLive(changes, snapshots)) return undefined
+  changes.forEach(assertKeepsData)
+  const { number, commit } = revision
+  return { number, commit, changes, addedSince, unhealthy, warnings }
+}
+
+/** Members that are older than the revision were removed from the manifests, and are for pruning to decide. */
+async function readAddedSince(
+  context: RunContext,
+  { initialRecord }: Release,
+  revision: Revision,
+  stored: readonly ResolvedObject[],
+): Promise<ExistingObject[]> {
+  if (!initialRecord.unsettledBy) return []
+  const storedIds = new Set(idsOf(stored))
+  const others = await Promise.all(
+    initialRecord.members
+      .filter((member) => !storedIds.has(objectIdOf(member)))
+      .map((member) => readMember(context, member)),
+  )
+  // The cluster's timestamps have no fraction of a second.
+  const completedAt = Math.floor(Date.parse(revision.time) / 1000) * 1000
+  return others
+    .filter((object) => object !== undefined)
+    .filter(({ live }) => Date.parse(live.metadata.creationTimestamp ?? '') >= completedAt)
+}
+
+/** A rollback recreates an object only if it has to, and if the revision or the live version allows it. */
+function withRecreationIfAllowed(
+  { manifest, ...object }: ResolvedObject,
+  { before }: ObjectSnapshot,
+): ResolvedObject {
+  const isAllowed =
+    manifest.directives.recreate ?? (before && manifestOf(before).directives.recreate)
+  const recreate = isAllowed && 'on-immutable'
+  return { ...object, manifest: { ...manifest, directives: { ...manifest.directives, recreate } } }
+}
+
+/** `kube-rollout/prune: "true"` allows a deploy to delete data, but not an automatic rollback. */
+function assertKeepsData(change: Change): void {
+  const data = change.action === 'Recreated' && change.before && dataLostBy({ live: change.before })
+  if (!data) return
+  throw new ProblemError({
+    reason: 'ImmutableField',
+    message: `recreating ${displayName(change)} would delete ${data}`,
+  })
+}
+
+function describeProblem(problem: Note): string {
+  return (problem.object ? `${describeObject(problem.object)}: ` : '') + messageWithDetail(problem)
+}

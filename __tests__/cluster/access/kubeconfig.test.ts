@@ -153,3 +153,15 @@ describe('an invalid kubeconfig', () => {
     }
   })
 })
+
+test.each([
+  ['```yaml\napiVersion: v1\n```', 'Line 1 is a Markdown code fence.'],
+  ['apiVersion:\u00a0v1\nclusters: []', 'Line 1 has a no-break space instead of a space.'],
+  ['clusters:\n- cluster:\n\t\tserver: a\n\tname: b', 'Line 3 is indented with a tab.'],
+  [
+    '{\n// production\n"clusters": []}',
+    'Line 2 is a // comment, which neither JSON nor YAML allows.',
+  ],
+])('a syntax error in %j names its cause', async (text, detail) => {
+  expect(await catchProblem(openConnection(writeFile('broken', text)))).toMatchObject({ detail })
+})

@@ -34,8 +34,7 @@ export function assessEarlierFlinkFailure(
   )
   if (hasOtherJob || runsOtherImage(object, context)) return undefined
 
-  const message =
-    'its job is running, but phase DeployFailed remains from an earlier update, so its status does not show which spec that job has'
+  const message = 'its job is running, but an earlier DeployFailed hides which spec that job has'
   const fallback = { afterMs: CHILD_LIST_MS, health: { state: 'Unverified', message } } as const
   return { state: 'Progressing', message: 'checking which version its job is running', fallback }
 }

@@ -51,7 +51,7 @@ export function diagnoseCreateError(
           severity: 'recoverable',
           reason: 'ContainerCannotStart',
           message: `container ${container} cannot be created`,
-          next: "read the container runtime's error, and check the container's mounts, user and working directory.",
+          next: "read the container runtime's error, and check the container's mounts, security context and working directory.",
           fields: [...(error.includes('chdir') ? [['workingDir']] : []), ['image']],
         })
       )

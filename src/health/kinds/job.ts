@@ -44,9 +44,11 @@ export function assessJob(job: Job, context: HealthContext): Health {
     findings: [
       ...(active === 0 ? diagnoseFailedCreateEvents(job, pods, context) : []),
       ...lingering.map((each) => diagnoseLingeringPod(each, podFindings)),
-      ...podFindings.map((finding): Finding =>
-        finding.crash ? { ...finding, severity: 'transient', crash: undefined } : finding,
-      ),
+      ...podFindings
+        .filter(({ subject }) => !lingering.some(({ pod }) => pod === subject))
+        .map((finding): Finding =>
+          finding.crash ? { ...finding, severity: 'transient', crash: undefined } : finding,
+        ),
     ],
     pods,
     running: pods.length > 0 ? pods.some((pod) => isWorkRunning(pod, isDeclared)) : active > 0,

@@ -6,7 +6,11 @@ import {
   apiGet,
   configMaps,
   coreObject,
+  configMap,
   jsonDocument,
+  liveData,
+  job,
+  shell,
   liveNames,
   liveSpec,
   RELEASE_WITH_PRUNE,
@@ -14,6 +18,7 @@ import {
   statefulSet,
   virtualDeployment,
 } from './support/index.js'
+import type { TestContext } from './support/test-context.js'
 
 const PVC_SPEC = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } }
 
@@ -24,6 +29,17 @@ const database = (replicas: number): string =>
 persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete, whenScaled: Delete}
 volumeClaimTemplates: ${JSON.stringify([{ metadata: { name: 'data' }, spec: PVC_SPEC }])}`,
   })
+
+/** Returns the UID of the owner, which is a ConfigMap. */
+async function createPvcOwnedBy(t: TestContext, name: string): Promise<string> {
+  const { uid } = (await apiGet(t, `configmaps/${name}`)).metadata
+  const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name, uid }]
+  const metadata = { name: 'data', ownerReferences }
+  await t.apply(
+    jsonDocument({ apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata, spec: PVC_SPEC }),
+  )
+  return uid
+}
 
 const using = (name: string): string => `envFrom: [{configMapRef: {name: ${name}}}]`
 
@@ -64,12 +80,7 @@ scenario("neither a rollback nor pruning deletes a StatefulSet's PVCs", async (t
 
 scenario('an object that owns a PVC is neither recreated nor pruned', async (t) => {
   await t.given(configMaps('a', 'owner'), RELEASE_WITH_PRUNE)
-  const { uid } = (await apiGet(t, 'configmaps/owner')).metadata
-  const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'owner', uid }]
-  const metadata = { name: 'data', ownerReferences }
-  await t.apply(
-    jsonDocument({ apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata, spec: PVC_SPEC }),
-  )
+  const uid = await createPvcOwnedBy(t, 'owner')
 
   const run = await t.deploy(
     coreObject('ConfigMap', 'owner', {}, { 'kube-rollout/recreate': 'always' }),
@@ -120,4 +131,44 @@ scenario('a file that came out empty stops pruning until it is deleted', async (
   rmSync(web)
   await t.given(undefined, inputs)
   expect(await liveNames(t, 'configmaps')).toEqual(['a'])
+})
+
+/** A Job that fails once the gate opens. */
+const failingAtGate = (t: TestContext): string =>
+  job({
+    spec: 'backoffLimit: 0',
+    ...t.gated(shell('until test -e /gate/open; do sleep 0.2; done; exit 1')),
+  })
+
+scenario('an automatic rollback honours an opt-out that was added during the run', async (t) => {
+  const version = (v: string): string => configMap({ v }) + configMap({ v }, 'marked')
+  await t.given(version('1'))
+  const running = t.start(version('2') + failingAtGate(t))
+  await t.until(() => t.get('job/migrate'))
+  await t.kubectl('annotate configmap/marked kube-rollout/rollback=no')
+  t.openGate()
+
+  expect((await running.done).log).toContain('it was excluded from rollbacks during this run')
+  expect(await liveData(t)).toEqual({ v: '1' })
+  expect(await liveData(t, 'configmap/marked')).toEqual({ v: '2' })
+})
+
+scenario('an automatic rollback does not recreate an object that now owns a PVC', async (t) => {
+  const owner = (v: string): string =>
+    coreObject(
+      'ConfigMap',
+      'owner',
+      { immutable: true, data: { v } },
+      { 'kube-rollout/recreate': 'on-immutable' },
+    )
+  await t.given(owner('1'))
+  const running = t.start(owner('2') + failingAtGate(t))
+  await t.until(() => t.get('job/migrate'))
+  const uid = await createPvcOwnedBy(t, 'owner')
+  t.openGate()
+
+  const { outputs, log } = await running.done
+  expect(outputs.rollback).toBe('Failed')
+  expect(log).toContain('which would delete its PVCs (data)')
+  expect((await apiGet(t, 'configmaps/owner')).metadata.uid).toBe(uid)
 })

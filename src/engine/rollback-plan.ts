@@ -1,5 +1,6 @@
 // Reads what an automatic rollback needs to know, and decides what it restores and deletes.
 import type { Write } from '../apply/journal.js'
+import { isExcludedFromRollback } from '../apply/protection.js'
 import { explainRejection } from '../apply/rejection.js'
 import { toObjectRef } from '../cluster/api.js'
 import { toProblems } from '../cluster/problems.js'
@@ -7,7 +8,7 @@ import { deletesCreatedObjects, type ExecutorContext, snapshotsOf } from '../exe
 import { manifestOf } from '../manifests/directives.js'
 import type { LiveObject } from '../model/object.js'
 import { messageWithDetail, type Problem } from '../model/problem.js'
-import { idsOf, resolvedObject, type ResolvedObject } from '../plan/plan.js'
+import { idsOf, locationOf, resolvedObject, type ResolvedObject } from '../plan/plan.js'
 import { planDeletions, type PrunePlan } from '../release/prune-plan.js'
 import { createsMember } from '../rollback/created.js'
 import { isRestorable } from '../rollback/decision.js'
@@ -121,14 +122,18 @@ function remainingObjectsOf(
 }
 
 async function readLiveObjects(
-  { api, journal, namespace, signal }: RollbackContext,
+  { api, journal, namespace, reporter, signal }: RollbackContext,
   writes: readonly Write[],
 ): Promise<PlannedRestore[]> {
   const results = await Promise.all(
     writes.map(async (write) => {
       const { change } = write
       try {
-        return { write, live: await api.get(change.ref) }
+        const live = await api.get(change.ref)
+        if (!isExcludedFromRollback(change, live)) return { write, live }
+        const message = 'not restored, because it was excluded from rollbacks during this run'
+        reporter.warning({ ...locationOf(change), message })
+        return undefined
       } catch (error) {
         journal.failedRestores.push({ change, problem: explainRejection(error, change, namespace) })
         return undefined

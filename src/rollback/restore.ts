@@ -3,6 +3,8 @@ import pRetry from 'p-retry'
 import { adoptFields, type ConflictPolicy } from '../apply/adoption.js'
 import { type DeleteContext, deleteForRecreation } from '../apply/delete.js'
 import type { Write } from '../apply/journal.js'
+import { ownedPvcReader } from '../apply/owned-pvcs.js'
+import { dataLostBy } from '../apply/protection.js'
 import { withInheritedReplicas } from '../apply/replicas.js'
 import { restartedAt, restartPatch } from '../apply/restart.js'
 import { withExplicitServiceAccount } from '../apply/service-account.js'
@@ -124,8 +126,19 @@ async function writePreviousVersion(
   } catch (error) {
     const isImmutable = error instanceof ApiError && error.reason === 'ImmutableField'
     if (action !== 'Recreated' || !isImmutable) throw error
+    await assertNoDataLoss(context, live)
     return recreate(context, write, previous, live)
   }
+}
+
+/** The recreated object may have come to own PVCs, which its manifest does not show. */
+async function assertNoDataLoss({ api }: RestoreContext, live: LiveObject): Promise<void> {
+  const data = dataLostBy({ live, ownedPvcs: await ownedPvcReader(api)(live) })
+  if (!data) return
+  throw new ProblemError({
+    reason: 'ImmutableField',
+    message: `it can be restored only by recreating it, which would delete ${data}`,
+  })
 }
 
 async function recreate(

@@ -1,4 +1,4 @@
-import type { ByteString, Span } from './byte-string.js'
+import { type ByteString, type Span, toByteTable } from './byte-string.js'
 import { FingerprintSet } from './fingerprint-set.js'
 
 /** How a string that is longer than `length` is split into overlapping windows. */
@@ -36,9 +36,7 @@ export class ByteMatcher {
    * A string needs `minLength` of them to be added.
    */
   constructor(significant: RegExp, minLength: number) {
-    this.#isSignificant = Uint8Array.from({ length: 256 }, (_, byte) =>
-      Number(significant.test(String.fromCharCode(byte))),
-    )
+    this.#isSignificant = toByteTable(significant)
     this.#minLength = minLength
   }
 

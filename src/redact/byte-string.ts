@@ -21,6 +21,13 @@ export function decodeDigits(digits: string, encoding: 'base64' | 'hex'): ByteSt
   return Buffer.from(digits, encoding).toString('latin1')
 }
 
+/** Returns 1 for each byte that matches `pattern`, and 0 for the others. */
+export function toByteTable(pattern: RegExp): Uint8Array {
+  return Uint8Array.from({ length: 256 }, (_, byte) =>
+    Number(pattern.test(String.fromCharCode(byte))),
+  )
+}
+
 /** Removes ASCII whitespace from both ends. */
 export function trimBytes(bytes: ByteString): ByteString {
   let start = 0

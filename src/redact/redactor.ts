@@ -1,3 +1,4 @@
+import { makeRoomFor } from '../model/garbage.js'
 import type { ObjectRef } from '../model/object.js'
 import type { Evidence, Note } from '../model/problem.js'
 import { stripInvisible } from '../model/sanitize.js'
@@ -51,6 +52,7 @@ export class Redactor {
   addSecret(value: string, encoding: 'utf8' | 'base64' = 'utf8'): void {
     if (this.#secrets[encoding].has(value)) return
     this.#secrets[encoding].add(value)
+    makeRoomFor(value.length)
     this.#index ??= new SecretIndex()
     this.#index.add(Buffer.from(value, encoding))
     this.#matchesByText.clear()

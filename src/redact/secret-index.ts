@@ -1,7 +1,12 @@
 import { isUtf8 } from 'node:buffer'
 import { ByteMatcher, type Windows } from './byte-matcher.js'
 import { type ByteString, decodeUtf8, encodeUtf8, type Span, trimBytes } from './byte-string.js'
-import { findEmbeddedSecrets, findLines, findRandomTokens } from './secret-parts.js'
+import {
+  forEachAssignedSecret,
+  forEachInlineSecret,
+  forEachLine,
+  forEachRandomToken,
+} from './secret-parts.js'
 
 /** Booleans and small numbers are not sensitive, and redacting them would garble most lines. */
 const TRIVIAL_VALUE = /^(.?|\d\d|true|false|yes|no|on|off|null|none|enabled|disabled)$/isu
@@ -49,11 +54,13 @@ export class SecretIndex {
       else if (value.includes(0)) return
     }
 
-    for (const line of findLines(bytes)) this.#addText(line, SPARSE_WINDOWS)
-    for (const secret of findEmbeddedSecrets(bytes)) this.#addValue(secret, SPARSE_WINDOWS)
-    for (const token of findRandomTokens(bytes)) {
-      this.#addText(token, isSmall ? windowsOf(RANDOM_WINDOW) : SPARSE_WINDOWS)
-    }
+    const addSecret = (secret: ByteString): void => this.#addValue(secret, SPARSE_WINDOWS)
+    const otherLines = forEachAssignedSecret(bytes, addSecret)
+    forEachInlineSecret(otherLines, addSecret)
+    const text = isSmall ? bytes : otherLines
+    const tokenWindows = isSmall ? windowsOf(RANDOM_WINDOW) : SPARSE_WINDOWS
+    forEachLine(text, (line) => this.#addText(line, SPARSE_WINDOWS))
+    forEachRandomToken(text, (token) => this.#addText(token, tokenWindows))
   }
 
   /** Returns the matches, which may overlap. */

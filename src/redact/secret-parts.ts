@@ -1,6 +1,6 @@
 // Finds the parts of a value that an app may print by themselves, such as the password in a URL.
 // A value can be a megabyte long, so every pattern here takes linear time.
-import { type ByteString, decodeDigits, trimBytes } from './byte-string.js'
+import { type ByteString, decodeDigits, toByteTable, trimBytes } from './byte-string.js'
 import { BACKSLASH_ESCAPES, PERCENT_ESCAPES, unescape, XML_ENTITIES } from './escapes.js'
 
 const LINE = /[^\0\r\n]+/g
@@ -16,63 +16,96 @@ const HAS_SECRET_NAME = new RegExp(SECRET_NAME, 'i')
 const ASSIGNMENT = /^[ \t]*(?:export |- )?([\w.-]{1,100})[ \t]*([:=])[ \t]*(.+)/gm
 const QUOTED = String.raw`"([^"\\\n]*(?:\\.[^"\\\n]*)*)"|'([^'\n]*)'`
 const STARTS_QUOTED = new RegExp(`^(?:${QUOTED})`)
-/** The start of a field, anywhere on a line, whose name says that it is secret. */
-const SECRET_FIELD = new RegExp(
-  String.raw`${SECRET_NAME}["']?[ \t]*[:=][ \t]*(?:${QUOTED}|(?![{[])(?=([^\t\n\r ]{1,200})))`,
-  'gi',
-)
-const SECRET_ELEMENT = new RegExp(`${SECRET_NAME}>([^<\n]+)</`, 'gi')
-/** As in .netrc, redis.conf and an Authorization header. */
-const SECRET_AFTER_WORD = /(?:password|requirepass|bearer|token) +([^\t\n\r ]+)/gi
-/** The password in `scheme://user:password@host`. */
-const URL_PASSWORD = /:\/\/[^\t\n\r /:@]*:([^\t\n\r /]+)@/g
-/** The base64 of `user:password`, in a .dockerconfigjson or an Authorization header. */
-const BASIC_AUTH = /(?:"auth"[ \t]*:[ \t]*"|\bBasic )([\w+/=-]{8,})/g
+/** A value that every parser reads in the same way. */
+const PLAIN_VALUE = /^(["']?)([\w+/.-]{8,}={0,2})\1$/
 
-/** Yields each line of a value that has several. A NUL ends a line, as it ends a string in C. */
-export function* findLines(value: ByteString): Generator<ByteString> {
-  for (const [untrimmed] of value.matchAll(LINE)) {
+const MIN_TOKEN_LENGTH = 16
+const IS_ALPHANUMERIC = toByteTable(/[a-z\d]/i)
+
+/** Secrets that can be anywhere on a line, and how to get their possible values from a match. */
+const INLINE_SECRETS: [RegExp, (groups: (ByteString | undefined)[]) => ByteString[]][] = [
+  // A field whose name says that it is secret.
+  [
+    new RegExp(
+      String.raw`${SECRET_NAME}["']?[ \t]*[:=][ \t]*(?:${QUOTED}|(?![{[])(?=([^\t\n\r ]{1,200})))`,
+      'gi',
+    ),
+    ([, doubleQuoted, singleQuoted, unquoted]) =>
+      unquoted ? readUnquoted(unquoted) : readQuoted(doubleQuoted, singleQuoted),
+  ],
+  // The same in XML.
+  [
+    new RegExp(`>(?<=${SECRET_NAME}>)([^<>\n]+)</`, 'gi'),
+    ([, text = '']) => [text, unescape(text, XML_ENTITIES)],
+  ],
+  // As in .netrc, redis.conf and an Authorization header.
+  [
+    /(?:password|requirepass|bearer|token) +([^\t\n\r ]+)/gi,
+    ([, word = '']) => [word].filter(isDistinctive),
+  ],
+  // The password in `scheme://user:password@host`.
+  [
+    /:\/\/[^\t\n\r /:@]*:([^\t\n\r /]+)@/g,
+    ([, password = '']) => [password, unescape(password, PERCENT_ESCAPES)],
+  ],
+  // The base64 of `user:password`, in a .dockerconfigjson or an Authorization header.
+  [
+    /(?:"auth"\s*:\s*"|\bBasic )([\w+/=-]{8,})/g,
+    ([, encoded = '']) => [encoded, decodeDigits(encoded, 'base64').replace(/^[^:]*:/, '')],
+  ],
+]
+
+type Visitor = (part: ByteString) => void
+
+/** Visits each line of a value that has several. A NUL ends a line, as it ends a string in C. */
+export function forEachLine(value: ByteString, visit: Visitor): void {
+  for (const untrimmed of value.match(LINE) ?? []) {
     const line = trimBytes(untrimmed)
     const isPart = line.length >= MIN_LINE_LENGTH && line.length < value.length
-    if (isPart && !BLOCK_OPENER.test(line)) yield line
+    if (isPart && !BLOCK_OPENER.test(line)) visit(line)
   }
 }
 
-/** Yields the runs of letters and digits that look like generated keys, whatever their field's name. */
-export function* findRandomTokens(value: ByteString): Generator<ByteString> {
-  for (const [token] of value.matchAll(/(?<![A-Za-z\d])[A-Za-z\d]{16,}/g)) {
-    if (/\d/.test(token) && /\D/.test(token)) yield token
+/** Visits the runs of letters and digits that look like generated keys, whatever their field's name. */
+export function forEachRandomToken(value: ByteString, visit: Visitor): void {
+  // A regular expression takes five times as long on random text.
+  let length = 0
+  for (let end = 0; end <= value.length; end++) {
+    const isAlphanumeric = end < value.length ? (IS_ALPHANUMERIC[value.charCodeAt(end)] ?? 0) : 0
+    if (length >= MIN_TOKEN_LENGTH && !isAlphanumeric) {
+      const word = value.slice(end - length, end)
+      if (/\d/.test(word) && /\D/.test(word)) visit(word)
+    }
+    length = (length + 1) * isAlphanumeric
   }
 }
 
-/** Yields the passwords in a connection string, a configuration file or registry credentials. */
-export function* findEmbeddedSecrets(value: ByteString): Generator<ByteString> {
-  for (const secret of findCandidates(value)) {
-    // This leaves out YAML's `[]` and `|-`.
-    if (secret.length >= MIN_LINE_LENGTH || /\w/.test(secret)) yield* withLines(secret)
-  }
+/**
+ * Visits the secret values in an env, properties, INI or YAML file. Returns the file without the
+ * lines that have nothing else to find, which in a large file are usually most of them.
+ */
+export function forEachAssignedSecret(value: ByteString, visit: Visitor): ByteString {
+  return value.replace(ASSIGNMENT, (line, name: string, separator: string, rest: string) => {
+    const hasSecretName = HAS_SECRET_NAME.test(name)
+    if (!hasSecretName && separator !== '=') return line
+    const plain = PLAIN_VALUE.exec(rest)?.[2]
+    const secrets = (plain ? [plain] : readRestOfLine(rest)).filter(
+      hasSecretName ? isMoreThanSyntax : isDistinctive,
+    )
+    secrets.forEach(visit)
+    return plain && secrets.length > 0 ? '' : line
+  })
 }
 
-function* findCandidates(value: ByteString): Generator<ByteString> {
-  for (const [, name = '', separator, rest = ''] of value.matchAll(ASSIGNMENT)) {
-    if (HAS_SECRET_NAME.test(name)) yield* readRestOfLine(rest)
-    else if (separator === '=') yield* readRestOfLine(rest).filter(isDistinctive)
-  }
-  for (const [, doubleQuoted, singleQuoted, unquoted] of value.matchAll(SECRET_FIELD)) {
-    yield* unquoted ? readUnquoted(unquoted) : readQuoted(doubleQuoted, singleQuoted)
-  }
-  for (const [, text = ''] of value.matchAll(SECRET_ELEMENT)) {
-    yield* new Set([text, unescape(text, XML_ENTITIES)])
-  }
-  for (const [, word = ''] of value.matchAll(SECRET_AFTER_WORD)) {
-    if (isDistinctive(word)) yield word
-  }
-  for (const [, password = ''] of value.matchAll(URL_PASSWORD)) {
-    yield* new Set([password, unescape(password, PERCENT_ESCAPES)])
-  }
-  for (const [, encoded = ''] of value.matchAll(BASIC_AUTH)) {
-    const userAndPassword = decodeDigits(encoded, 'base64')
-    yield* [encoded, userAndPassword.slice(userAndPassword.indexOf(':') + 1)]
+/** Visits the passwords in a connection string, JSON, XML or registry credentials. */
+export function forEachInlineSecret(value: ByteString, visit: Visitor): void {
+  for (const [pattern, read] of INLINE_SECRETS) {
+    for (const match of value.matchAll(pattern)) {
+      for (const secret of read(match).filter(isMoreThanSyntax)) {
+        visit(secret)
+        if (secret.includes('\n')) forEachLine(secret, visit)
+      }
+    }
   }
 }
 
@@ -94,13 +127,14 @@ function readQuoted(doubleQuoted?: ByteString, singleQuoted?: ByteString): ByteS
 }
 
 /** Punctuation may end the value or be part of it, so it can end at the first, or at the next field. */
-function readUnquoted(text: ByteString): Set<ByteString> {
+function readUnquoted(text: ByteString): ByteString[] {
   const before = (end: RegExp): ByteString => text.split(end, 1)[0] ?? ''
-  return new Set([before(/[,;&]/), before(/[,;&]["']?[\w.-]+["']?[:=]|[,;]$/)])
+  return [before(/[,;&]/), before(/[,;&]["']?[\w.-]+["']?[:=]|[,;]$/)]
 }
 
-function withLines(secret: ByteString): ByteString[] {
-  return secret.includes('\n') ? [secret, ...findLines(secret)] : [secret]
+/** False for YAML's `[]` and `|-`. */
+function isMoreThanSyntax(text: ByteString): boolean {
+  return text.length >= MIN_LINE_LENGTH || /\w/.test(text)
 }
 
 /** Whether a value is unlikely to appear in a message by chance: it is no short word or number. */

@@ -7,6 +7,7 @@ import {
 import { ignoreCodes } from './api-error.js'
 import type { ApiRequest, Client } from './client.js'
 import { pathOf, PODS, qualifiedName, type ApiResource } from './resource.js'
+import { shareEqualValues } from './shared-values.js'
 import { isDeleteResult, isList, isObjectOfKind } from './response-shape.js'
 
 /** The name under which this tool's writes appear in `metadata.managedFields`. */
@@ -92,12 +93,18 @@ export class Api {
   }
 
   /** Runs a server-side apply. A UID or resourceVersion in `object` acts as a precondition. */
-  apply(ref: ResourceRef, object: KubeObject, options: WriteOptions = {}): Promise<LiveObject> {
-    return this.#requestObject(ref, {
+  async apply(
+    ref: ResourceRef,
+    object: KubeObject,
+    options: WriteOptions = {},
+  ): Promise<LiveObject> {
+    const applied = await this.#requestObject(ref, {
       ...this.#buildWriteRequest('apply', ref, object, options),
       method: 'PATCH',
       headers: { 'content-type': 'application/apply-patch+yaml' },
     })
+    shareEqualValues(applied, object)
+    return applied
   }
 
   /** Creating is not idempotent: a 409 may mean that an earlier attempt of this call succeeded. */

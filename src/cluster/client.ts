@@ -166,7 +166,9 @@ export class Client {
   }
 
   async #fetch<T>(request: ApiRequest, parse: (text: string) => T): Promise<T> {
-    const headers = { 'accept-encoding': 'gzip', ...request.headers }
+    // A large Secret is mostly random, so compressing it costs both sides more time than it saves.
+    const encoding = request.object?.kind === 'Secret' ? 'identity' : 'gzip'
+    const headers = { 'accept-encoding': encoding, ...request.headers }
     const attempt = async (signal: AbortSignal): Promise<T> => {
       try {
         const response = await this.#send({ ...request, headers }, signal)

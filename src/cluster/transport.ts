@@ -3,6 +3,7 @@ import { request as httpsRequest } from 'node:https'
 import { finished } from 'node:stream/promises'
 import { promisify } from 'node:util'
 import { gunzip } from 'node:zlib'
+import { makeRoomFor } from '../model/garbage.js'
 import type { Access } from './connection.js'
 
 /** One HTTP request, without the server's address or the credentials. */
@@ -61,9 +62,9 @@ export function sendRequest(
 function encodeBody(body: unknown): Buffer {
   const escape = (character: string): string =>
     `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
-  return Buffer.from(
-    JSON.stringify(body).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escape),
-  )
+  const json = JSON.stringify(body)
+  makeRoomFor(json.length)
+  return Buffer.from(json.replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escape))
 }
 
 /** Reads a whole response body as text, and decompresses it if it is gzipped. */
@@ -72,6 +73,7 @@ export async function readBody(response: IncomingMessage): Promise<string> {
   await finished(response.on('data', (chunk: Buffer) => chunks.push(chunk)))
   const bytes = Buffer.concat(chunks)
   const isGzipped = response.headers['content-encoding'] === 'gzip'
+  makeRoomFor(bytes.length)
   return (isGzipped ? await promisify(gunzip)(bytes) : bytes).toString()
 }
 

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto'
+import { makeRoomFor } from '../model/garbage.js'
 import { isMap } from '../model/json.js'
 import type { KubeObject } from '../model/object.js'
 
@@ -7,8 +8,16 @@ import type { KubeObject } from '../model/object.js'
  * and keys. Release records store these digests, so the way they are computed must not change.
  */
 export function revisionDigest(objects: readonly KubeObject[]): string {
-  const texts = objects.map((object) => JSON.stringify(withoutGeneratedName(object), sortKeys))
-  return createHash('sha256').update(texts.sort().join('\n')).digest('hex')
+  const texts = objects.map((object) => {
+    const text = JSON.stringify(withoutGeneratedName(object), sortKeys)
+    makeRoomFor(text.length)
+    return text
+  })
+  const hash = createHash('sha256')
+  // The texts are not joined, because they can be megabytes long.
+  for (const [index, text] of texts.sort().entries())
+    hash.update(index > 0 ? '\n' : '').update(text)
+  return hash.digest('hex')
 }
 
 function withoutGeneratedName(object: KubeObject): KubeObject {

@@ -1,7 +1,8 @@
 // The stored format of a release record, which docs/releases.md describes. Fields may be added,
 // because readers keep the fields that they do not know. Any other change needs a new version.
 import { pipeline } from 'node:stream/promises'
-import { createGunzip, gunzipSync, gzipSync } from 'node:zlib'
+import { constants, createGunzip, createGzip, gunzipSync, gzipSync } from 'node:zlib'
+import { makeRoomFor } from '../model/garbage.js'
 import { dig, digNumber } from '../model/json.js'
 import type { KubeObject, ObjectRef } from '../model/object.js'
 import { ProblemError } from '../model/problem.js'
@@ -50,8 +51,21 @@ export function encodeRecord(record: ReleaseRecord): Buffer {
   return gzipSync(JSON.stringify(record))
 }
 
-export function encodeObjects(objects: readonly KubeObject[]): Buffer {
-  return gzipSync(JSON.stringify({ version: FORMAT_VERSION, objects }))
+/** Compresses one object at a time, because large Secrets would take much memory and block a cancel. */
+export async function encodeObjects(objects: readonly KubeObject[]): Promise<Buffer> {
+  function* toJson(): Generator<string> {
+    yield `{"version":${FORMAT_VERSION},"objects":[`
+    for (const [index, object] of objects.entries()) {
+      const json = JSON.stringify(object)
+      makeRoomFor(json.length)
+      yield index > 0 ? `,${json}` : json
+    }
+    yield ']}'
+  }
+  // A higher level takes much longer on a Secret's base64, and makes it no smaller.
+  const gzip = createGzip({ level: constants.Z_BEST_SPEED })
+  const [chunks] = await Promise.all([gzip.toArray(), pipeline(toJson, gzip)])
+  return Buffer.concat(chunks as Buffer[])
 }
 
 /** `secretName` is used only in error messages. */

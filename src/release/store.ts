@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import pLimit from 'p-limit'
 import pRetry from 'p-retry'
 import type { Api, ResourceRef } from '../cluster/api.js'
 import { hasCode, ignoreCodes } from '../cluster/api-error.js'
@@ -25,6 +26,8 @@ const REVISION_LABEL = 'kube-rollout/revision'
 
 // A Secret holds at most 1 MiB, and base64 makes the request a third larger.
 const PART_BYTES = 700 * 1024
+// Each request holds several copies of its part in memory.
+const MAX_CONCURRENT_PARTS = 4
 const MAX_UPDATE_ATTEMPTS = 20
 
 type StoredParts = Pick<Revision, 'id' | 'parts'>
@@ -88,7 +91,7 @@ export class ReleaseStore {
 
   /** Stores a revision's objects, and returns the number of parts. Nothing reads them until the record lists `id`. */
   async saveObjects(api: Api, id: string, objects: readonly KubeObject[]): Promise<number> {
-    const bytes = encodeObjects(objects)
+    const bytes = await encodeObjects(objects)
     const parts = Math.ceil(bytes.length / PART_BYTES)
     const uid = this.#secret?.metadata.uid
     // The record owns the parts, so deleting it deletes the release's whole history.
@@ -96,20 +99,18 @@ export class ReleaseStore {
       ? [{ apiVersion: 'v1', kind: 'Secret', name: this.ref.name, uid }]
       : undefined
     const labels = { [RELEASE_LABEL]: this.#release, [REVISION_LABEL]: id }
-    await Promise.all(
-      this.#partRefs({ id, parts }).map((ref, index) =>
-        api
-          .create(ref, {
-            apiVersion: 'v1',
-            kind: 'Secret',
-            metadata: { name: ref.name, labels, ownerReferences },
-            type: REVISION_LABEL,
-            immutable: true,
-            data: { part: bytes.toString('base64', index * PART_BYTES, (index + 1) * PART_BYTES) },
-          })
-          // The id is random, so a conflict means that an earlier attempt created the part.
-          .catch(ignoreCodes(409)),
-      ),
+    await pLimit(MAX_CONCURRENT_PARTS).map(this.#partRefs({ id, parts }), (ref, index) =>
+      api
+        .create(ref, {
+          apiVersion: 'v1',
+          kind: 'Secret',
+          metadata: { name: ref.name, labels, ownerReferences },
+          type: REVISION_LABEL,
+          immutable: true,
+          data: { part: bytes.toString('base64', index * PART_BYTES, (index + 1) * PART_BYTES) },
+        })
+        // The id is random, so a conflict means that an earlier attempt created the part.
+        .then(() => undefined, ignoreCodes(409)),
     )
     return parts
   }

@@ -7,8 +7,8 @@ import {
 import { ignoreCodes } from './api-error.js'
 import type { ApiRequest, Client } from './client.js'
 import { pathOf, PODS, qualifiedName, type ApiResource } from './resource.js'
-import { shareEqualValues } from './shared-values.js'
 import { isDeleteResult, isList, isObjectOfKind } from './response-shape.js'
+import { shareEqualValues } from './shared-values.js'
 
 /** The name under which this tool's writes appear in `metadata.managedFields`. */
 export const FIELD_MANAGER = 'kube-rollout'

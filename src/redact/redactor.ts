@@ -115,8 +115,10 @@ export class Redactor {
   }
 
   #redact(text: string, policy: Policy, mask: Mask = () => MASK): string {
+    if (!this.#index) return text
+    const index = this.#index
     const maskMatches = (source: string): string => {
-      const matches = this.#findMatches(source).filter(({ span, isWholeWord }) =>
+      const matches = this.#findMatches(index, source).filter(({ span, isWholeWord }) =>
         policy(source.slice(...span), isWholeWord),
       )
       return replaceMatches(source, matches, mask)
@@ -129,9 +131,8 @@ export class Redactor {
     return maskedAgain === stripped ? masked : maskedAgain
   }
 
-  #findMatches(text: string): SecretMatch[] {
-    if (!this.#index) return []
-    const matches = this.#matchesByText.get(text) ?? findSecrets(this.#index, text)
+  #findMatches(index: SecretIndex, text: string): SecretMatch[] {
+    const matches = this.#matchesByText.get(text) ?? findSecrets(index, text)
     if (text.length <= MAX_CACHED_LENGTH) this.#matchesByText.set(text, matches)
     return matches
   }

@@ -15,8 +15,9 @@ export function revisionDigest(objects: readonly KubeObject[]): string {
   })
   const hash = createHash('sha256')
   // The texts are not joined, because they can be megabytes long.
-  for (const [index, text] of texts.sort().entries())
+  for (const [index, text] of texts.sort().entries()) {
     hash.update(index > 0 ? '\n' : '').update(text)
+  }
   return hash.digest('hex')
 }
 

@@ -126,10 +126,10 @@ function readQuoted(doubleQuoted?: ByteString, singleQuoted?: ByteString): ByteS
   return text ? [text] : []
 }
 
-/** Punctuation may end the value or be part of it, so it can end at the first, or at the next field. */
+/** Punctuation may end the value or be part of it, so this returns each reading. */
 function readUnquoted(text: ByteString): ByteString[] {
   const before = (end: RegExp): ByteString => text.split(end, 1)[0] ?? ''
-  return [before(/[,;&]/), before(/[,;&]["']?[\w.-]+["']?[:=]|[,;]$/)]
+  return [text, before(/[,;&]/), before(/[,;&]["']?[\w.-]+["']?[:=]|[,;]$/)]
 }
 
 /** False for YAML's `[]` and `|-`. */

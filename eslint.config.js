@@ -39,7 +39,7 @@ const layers = {
   ],
   report: ['events'],
   github: ['engine', 'events', 'report', 'settings'],
-  terminal: ['engine', 'events', 'health', 'manifests', 'report', 'settings'],
+  terminal: ['engine', 'events', 'health', 'manifests', 'redact', 'report', 'settings'],
 }
 
 function importsOf(folder, allowed) {

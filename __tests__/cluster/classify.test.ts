@@ -133,6 +133,11 @@ describe('parsing errors', () => {
     expect(retryAfterMs).toBe(7000)
   })
 
+  test('a page is cut between words, so that no part of a secret is left', () => {
+    const body = `${'blocked '.repeat(24)}correct-horse-battery`
+    expect(parseErrorResponse({ code: 403, body }).message).toMatch(/ blocked$/)
+  })
+
   const refused = Object.assign(new Error('connect ECONNREFUSED'), { code: 'ECONNREFUSED' })
   test.each([
     ['the error itself', refused],

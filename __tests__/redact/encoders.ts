@@ -6,14 +6,15 @@ export type Encoder = (value: Buffer) => string
 
 const hex = (code: number, digits: number): string => code.toString(16).padStart(digits, '0')
 const codeOf = (character: string): number => character.codePointAt(0) ?? 0
-const isPrintable = (character: string): boolean => /^[\p{L}\p{M}\p{N}\p{P}\p{S} ]$/u.test(character)
+const isPrintable = (character: string): boolean =>
+  /^[\p{L}\p{M}\p{N}\p{P}\p{S} ]$/u.test(character)
 const wrap = (text: string, width: number, separator = '\n'): string =>
   text.match(new RegExp(`.{1,${width}}`, 'g'))?.join(separator) ?? ''
 
 /** Splits a value into its characters, and a number for each byte that is not UTF-8, as Go does. */
 function toRunes(value: Buffer): (string | number)[] {
   const runes: (string | number)[] = []
-  for (let start = 0; start < value.length; ) {
+  for (let start = 0; start < value.length;) {
     const rune = [1, 2, 3, 4].map((length) => value.subarray(start, start + length)).find(isUtf8)
     runes.push(rune?.toString() ?? value[start])
     start += rune?.length ?? 1
@@ -106,9 +107,15 @@ export const BYTE_ENCODERS: Record<string, Encoder> = {
   'upper-case hex with colons': (value) => wrap(value.toString('hex').toUpperCase(), 2, ':'),
   'wrapped hex': (value) => wrap(value.toString('hex'), 60),
   xxd: (value) =>
-    hexDump(value, (at, bytes, text) => `${at}: ${wrap(bytes.join(''), 4, ' ').padEnd(39)}  ${text}`),
+    hexDump(
+      value,
+      (at, bytes, text) => `${at}: ${wrap(bytes.join(''), 4, ' ').padEnd(39)}  ${text}`,
+    ),
   'hexdump -C': (value) =>
-    hexDump(value, (at, bytes, text) => `${at}  ${wrap(bytes.join(' '), 24, ' ').padEnd(48)}  |${text}|`),
+    hexDump(
+      value,
+      (at, bytes, text) => `${at}  ${wrap(bytes.join(' '), 24, ' ').padEnd(48)}  |${text}|`,
+    ),
   base64,
   base64url: (value) => value.toString('base64url'),
   'base64 wrapped at 76': (value) => wrap(base64(value), 76),
@@ -146,5 +153,6 @@ const ENCODERS = { ...BYTE_ENCODERS, ...TEXT_ENCODERS }
 
 /** Applies the named encoders in order. */
 export function chain(...names: string[]): Encoder {
-  return (value) => names.reduce((bytes, name) => Buffer.from(ENCODERS[name](bytes)), value).toString()
+  return (value) =>
+    names.reduce((bytes, name) => Buffer.from(ENCODERS[name](bytes)), value).toString()
 }

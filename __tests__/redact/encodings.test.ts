@@ -56,34 +56,33 @@ test.each(Object.entries(TEXT_ENCODERS))('any text is redacted in %s', (_, encod
   )
 })
 
-test.each([
-  ['Go JSON', 'Go %q'],
-  ['Go %q', 'Go JSON'],
-  ['Go %q', 'Go %q', 'JavaScript JSON'],
-  ['JavaScript JSON', 'JavaScript JSON', 'JavaScript JSON', 'JavaScript JSON'],
-  ['Python repr', 'Python JSON'],
-  ['POSIX single quotes', 'Go JSON'],
-  ['JavaScript JSON', 'POSIX single quotes'],
-  ['YAML single-quoted', 'Go %q'],
-  ['URL', 'URL'],
-  ['Go JSON', 'HTML with names'],
-  ['base64', 'URL'],
-  ['base64', 'base64'],
-  ['base64 wrapped at 76', 'Go %q'],
-  ['base64', 'PHP JSON'],
-  ['Go JSON', 'base64url'],
-  ['Go %v of bytes', 'Go JSON'],
-  ['JavaScript JSON', 'Go %v of bytes'],
-].map((names) => [names.join(', then '), chain(...names)] as const))(
-  'any text is redacted in %s',
-  (_, encode) => {
-    fc.assert(
-      // An outer encoder writes the inner one's quotes and padding with letters and digits.
-      fc.property(textValues, (value) => expectRedacted(value, encode, 6)),
-      seeded,
-    )
-  },
-)
+test.each(
+  [
+    ['Go JSON', 'Go %q'],
+    ['Go %q', 'Go JSON'],
+    ['Go %q', 'Go %q', 'JavaScript JSON'],
+    ['JavaScript JSON', 'JavaScript JSON', 'JavaScript JSON', 'JavaScript JSON'],
+    ['Python repr', 'Python JSON'],
+    ['POSIX single quotes', 'Go JSON'],
+    ['JavaScript JSON', 'POSIX single quotes'],
+    ['YAML single-quoted', 'Go %q'],
+    ['URL', 'URL'],
+    ['Go JSON', 'HTML with names'],
+    ['base64', 'URL'],
+    ['base64', 'base64'],
+    ['base64 wrapped at 76', 'Go %q'],
+    ['base64', 'PHP JSON'],
+    ['Go JSON', 'base64url'],
+    ['Go %v of bytes', 'Go JSON'],
+    ['JavaScript JSON', 'Go %v of bytes'],
+  ].map((names) => [names.join(', then '), chain(...names)] as const),
+)('any text is redacted in %s', (_, encode) => {
+  fc.assert(
+    // An outer encoder writes the inner one's quotes and padding with letters and digits.
+    fc.property(textValues, (value) => expectRedacted(value, encode, 6)),
+    seeded,
+  )
+})
 
 test.each(['base64', 'base64url', 'base64 wrapped at 76', 'hex'])(
   'bytes are redacted at any alignment inside longer %s',
@@ -91,7 +90,8 @@ test.each(['base64', 'base64url', 'base64 wrapped at 76', 'hex'])(
     const around = fc.uint8Array({ maxLength: 80, size: 'max' })
     fc.assert(
       fc.property(allValues, around, around, (value, before, after) => {
-        const encode: Encoder = (bytes) => BYTE_ENCODERS[name](Buffer.concat([before, bytes, after]))
+        const encode: Encoder = (bytes) =>
+          BYTE_ENCODERS[name](Buffer.concat([before, bytes, after]))
         const redacted = redact(value, encode(value)).replace(/\s/g, '')
         expect(redacted.length).toBeLessThanOrEqual(encode(Buffer.alloc(0)).length + '***=='.length)
       }),
@@ -100,17 +100,20 @@ test.each(['base64', 'base64url', 'base64 wrapped at 76', 'hex'])(
   },
 )
 
-test.each(['plain text', 'Go JSON'])('a binary key is redacted when it is printed as %s', (name) => {
-  const keys = fc.noBias(fc.uint8Array({ minLength: 32, maxLength: 200, size: 'max' }))
-  fc.assert(
-    fc.property(keys, (key) => {
-      const redacted = redact(Buffer.from(key), TEXT_ENCODERS[name](Buffer.from(key)))
-      // Control characters at the very ends of the key can be left.
-      expect(redacted.replace(/\\(u....|[bfnrt])/g, '')).not.toMatch(/(\w.*){3}/s)
-    }),
-    seeded,
-  )
-})
+test.each(['plain text', 'Go JSON'])(
+  'a binary key is redacted when it is printed as %s',
+  (name) => {
+    const keys = fc.noBias(fc.uint8Array({ minLength: 32, maxLength: 200, size: 'max' }))
+    fc.assert(
+      fc.property(keys, (key) => {
+        const redacted = redact(Buffer.from(key), TEXT_ENCODERS[name](Buffer.from(key)))
+        // Control characters at the very ends of the key can be left.
+        expect(redacted.replace(/\\(u....|[bfnrt])/g, '')).not.toMatch(/(\w.*){3}/s)
+      }),
+      seeded,
+    )
+  },
+)
 
 test.each(["it's", 'a"b\\c', 'p&ss', 'pä55', 'pin\0\x01'])(
   'the short value %j is redacted in each encoding',

@@ -23,7 +23,11 @@ test.each<[string, (password: string) => string]>([
   ['JSON', (password) => JSON.stringify({ db: { password, port: 5432 } })],
   ['a command line', (password) => `migrate --password=${password} --verbose`],
   ['a URL', (password) => `redis://:${encodeURIComponent(password)}@cache:6379`],
-  ['XML', (password) => `<password>${password.replace(/[&<>]/g, (c) => `&#${c.charCodeAt(0)};`)}</password>`],
+  [
+    'XML',
+    (password) =>
+      `<password>${password.replace(/[&<>]/g, (c) => `&#${c.charCodeAt(0)};`)}</password>`,
+  ],
   ['.netrc', (password) => `machine example.test login ci password ${password}\n`],
   ['a bearer header', (password) => `Bearer ${password}`],
   ['a basic header', (password) => `Basic ${btoa(`ci:${password}`)}`],
@@ -40,7 +44,12 @@ test.each([
   ['a value up to its NUL', 'hunter2\0', 'no hunter2.', 'no ***.'],
   ['a password with spaces', 'PASSWORD=my dog, Rex\n', 'no my dog, Rex.', 'no ***.'],
   ['a password with a semicolon', 'Host=db;Password=ab;cd&ef;Ssl=true', 'no ab;cd&ef.', 'no ***.'],
-  ['the token in a URL', 'https://hooks.test/T01/a1b2c3d4e5f6g7h8i9', 'no a1b2c3d4e5f6g7h8i9', 'no ***'],
+  [
+    'the token in a URL',
+    'https://hooks.test/T01/a1b2c3d4e5f6g7h8i9',
+    'no a1b2c3d4e5f6g7h8i9',
+    'no ***',
+  ],
   ['the start of a token', 'ghp_a1b2c3d4e5f6g7h8i9j0k1l2m3', 'ghp_a1b2c3d4e5f6g7h8i…', 'ghp_***…'],
   ['a line of a key in JSON', '{"private_key":"MIIE+vQ\\nkqhk/iG9\\n"}', 'no kqhk/iG9', 'no ***'],
   ['a value whose spaces were collapsed', 'correct\t horse', 'no correct horse', 'no ***'],
@@ -74,7 +83,11 @@ test('ordinary messages stay readable beside ordinary Secrets', () => {
 
 test('text without a secret is never changed', () => {
   const redactor = createRedactor('correct-horse', 'x9', 'q7z', '4711-pin')
-  const texts = fc.oneof(fc.lorem({ maxCount: 200 }), fc.base64String({ minLength: 500, maxLength: 900 }), fc.json())
+  const texts = fc.oneof(
+    fc.lorem({ maxCount: 200 }),
+    fc.base64String({ minLength: 500, maxLength: 900 }),
+    fc.json(),
+  )
   fc.assert(
     fc.property(texts, (text) => {
       fc.pre(!/x9|q7z/.test(text))

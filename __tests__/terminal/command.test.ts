@@ -167,6 +167,16 @@ test.each([
   expect(await kubeRollout('render pod.json', '', { stdout })).toMatchObject({ code })
 })
 
+test('status redacts the values of the Secrets among the objects', async () => {
+  const status = { conditions: [{ type: 'Ready', status: 'False', message: 'no correct-horse' }] }
+  const database = { apiVersion: 'a.test/v1', kind: 'Database', metadata: { name: 'db' }, status }
+  const { stdout } = await kubeRollout(
+    'status -',
+    JSON.stringify(secret) + JSON.stringify(database),
+  )
+  expect(stdout).toContain('no ***')
+})
+
 test('status assesses every object, including duplicates, and exits 0', async () => {
   const failed = { ...pod, metadata: { ...pod.metadata, uid: '1' }, status: { phase: 'Failed' } }
   const saved = [failed, secret, failed].map((object) => JSON.stringify(object)).join('\n---\n')

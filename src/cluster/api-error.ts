@@ -119,12 +119,18 @@ function parseJson(body: string): unknown {
 }
 
 function summarizePage(code: number, page: string): string {
-  const text = page
-    .slice(0, 2000)
+  const text = firstWords(page, 2000)
     .replace(/<[^>]*>/g, ' ')
     .replace(/\s+/g, ' ')
     .trim()
-  return `HTTP ${code} ${text.slice(0, 200)}`.trim()
+  return `HTTP ${code} ${firstWords(text, 200)}`.trim()
+}
+
+/** Cuts only between words. A proxy may quote the request, and half a secret cannot be redacted. */
+function firstWords(text: string, maxLength: number): string {
+  if (text.length <= maxLength) return text
+  const start = text.slice(0, maxLength + 1)
+  return start.slice(0, Math.max(0, start.lastIndexOf(' '), start.lastIndexOf('>') + 1))
 }
 
 /** Parses a Node network error, whose code may be nested in `cause` or in an AggregateError. */

@@ -8,6 +8,7 @@ import { objectRefOf } from '../model/object.js'
 import type { State } from '../model/outcome.js'
 import { ProblemError } from '../model/problem.js'
 import { sanitize } from '../model/sanitize.js'
+import { registerSecret } from '../redact/register-secret.js'
 import { formatTitle } from '../report/note.js'
 import type { TextStyle } from '../report/plain-text.js'
 import type { Settings } from '../settings/settings.js'
@@ -61,7 +62,11 @@ export async function renderStatus(
 ): Promise<string> {
   const objects = await readObjects(settings.manifests, runtime)
   const refs = objects.map(objectRefOf)
-  const lines = assessOffline(objects).map(({ state, message }, index) => {
+  const { redactor } = runtime.reporter
+  for (const object of objects) registerSecret(redactor, object)
+  for (const ref of refs) redactor.addPublicName(ref)
+  const lines = assessOffline(objects).map(({ state, message: unredacted }, index) => {
+    const message = redactor.redactText(unredacted)
     const object = refs[index]
     if (json) return JSON.stringify({ ...object, state, message })
     const label = state.padEnd('Progressing'.length)

@@ -92,5 +92,5 @@ function redactAndTruncate(log: string, redactor: Redactor): string {
   if (log.startsWith(LOG_UNAVAILABLE_PREFIX)) return ''
   const wasCutByServer = Buffer.byteLength(log) >= MAX_FETCHED_LOG_BYTES
   const completeLines = wasCutByServer ? log.slice(0, log.lastIndexOf('\n') + 1) : log
-  return redactor.redactText(completeLines).trimEnd().slice(-MAX_LOG_CHARACTERS)
+  return redactor.redactOutput(completeLines).trimEnd().slice(-MAX_LOG_CHARACTERS)
 }

@@ -94,6 +94,15 @@ test.each<[string, ObjectTree, string]>([
   expect(await resultOf({ stateAt: () => tree }, { timeout: 900_000 })).toBe(expected)
 })
 
+test('work that exits with 0 because its pod is evicted has not succeeded', async () => {
+  const [owner, running] = jobWithProxy([SUCCEEDED])
+  const evicted = {
+    ...running,
+    status: { ...(running.status as object), ...conditions('DisruptionTarget=True') },
+  }
+  expect(await resultOf({ stateAt: () => [owner, evicted] })).toBe(STUCK)
+})
+
 test('the warning names the proxy, and is not given if the proxy stops by itself', async () => {
   const lingering = jobWithProxy([SUCCEEDED])
   const complete = jobWithProxy([], { status: conditions('Complete=True') })

@@ -34,6 +34,7 @@ const twoParents = { parentRefs: [{ name: 'a' }, { name: 'b' }] }
 const cases: Record<string, [expected: string, status: object, spec?: object][]> = {
   'Cluster.cluster.x-k8s.io': [
     ['Progressing', { phase: 'Provisioned' }],
+    ['Terminal', { phase: 'Provisioned', ...deprecated({ failureReason: 'CreateError' }) }],
     ['Ready', { phase: 'Provisioned', ...conditions('Ready=True') }],
     [
       'Ready',

@@ -21,13 +21,17 @@ export function findKnownKind({ apiVersion, kind }: KubeObject): KnownKind | und
  * matches.
  */
 export function readKnownKindSignal(object: KubeObject, knownKind: KnownKind): Signal {
+  const signal = readCurrentSignal(object, knownKind)
+  // A deprecated failure can outlive its cause, so it is ignored on an object that has become ready.
+  const failure = signal.meaning === 'ready' ? undefined : readDeprecatedFailure(object, knownKind)
+  return (failure && pickDecidingSignal([failure, signal])) ?? signal
+}
+
+function readCurrentSignal(object: KubeObject, knownKind: KnownKind): Signal {
   const signal =
     matchCondition(object, knownKind) ??
     matchPhase(object, knownKind) ??
     readConventionalSignal(object)
-  // Nothing clears a deprecated failure, so it is ignored on an object that has become ready.
-  const failure = signal?.meaning === 'ready' ? undefined : readDeprecatedFailure(object, knownKind)
-  if (failure) return pickDecidingSignal([failure, signal ?? failure]) ?? failure
   if (!signal) {
     return { meaning: 'progressing', message: 'waiting for its operator to report a status' }
   }

@@ -6,6 +6,7 @@ import { formatList } from '../../model/text.js'
 import type { Fallback, Symptom } from '../core/health.js'
 import { finalExitCodeOf, restartsAfter } from '../core/restart-policy.js'
 import { containerStatusOf, isPodFinished } from '../core/status.js'
+import { wasDisrupted } from './pod.js'
 
 // These can also be in the manifest, because tools such as `istioctl kube-inject` write them there.
 const PROXY_NAMES = ['istio-proxy', 'linkerd-proxy', 'kuma-sidecar', 'consul-dataplane', 'daprd']
@@ -29,12 +30,14 @@ export interface LingeringPod {
 }
 
 export function findLingeringPod(pod: Pod, isDeclared: IsDeclared): LingeringPod | undefined {
+  // Work that is stopped by an eviction can exit with 0 too, without having finished.
+  if (isPodFinished(pod) || wasDisrupted(pod)) return undefined
   const work = workContainersOf(pod, isDeclared)
   const remaining = (pod.spec?.containers ?? [])
     .filter((container) => finalExitCodeOf(pod, container) === undefined)
     .map(({ name }) => name)
   const hasWorkEnded = work.every(({ name }) => !remaining.includes(name))
-  if (!hasWorkEnded || remaining.length === 0 || isPodFinished(pod)) return undefined
+  if (!hasWorkEnded || remaining.length === 0) return undefined
   const names = formatList(remaining)
   return {
     pod,

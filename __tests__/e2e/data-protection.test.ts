@@ -112,6 +112,23 @@ scenario("an unfinished Job's config is pruned only by a later deploy", async (t
   expect(await liveNames(t, 'configmaps')).toEqual(['job-2', 'web-2'])
 })
 
+scenario("without permission to list Jobs, a failed pod keeps its Job's config", async (t) => {
+  const kubeconfig = await t.kubeconfigFor([
+    {
+      apiGroups: [''],
+      resources: ['configmaps', 'secrets'],
+      verbs: ['get', 'create', 'patch', 'delete'],
+    },
+    { apiGroups: [''], resources: ['pods'], verbs: ['list'] },
+  ])
+  await t.given(configMaps('a', 'unused', 'used'), RELEASE_WITH_PRUNE)
+  await t.apply(job({ container: `${shell('exit 1')}\n${using('used')}` }))
+  await t.until(async () => (await t.get('job/migrate')).status.failed)
+
+  await t.given(configMaps('a'), RELEASE_WITH_PRUNE, { kubeconfig })
+  expect(await liveNames(t, 'configmaps')).toEqual(['a', 'used'])
+})
+
 scenario('a file that came out empty stops pruning until it is deleted', async (t) => {
   const inputs = { ...RELEASE_WITH_PRUNE, manifests: 'k8s' }
   t.write('k8s/values.yaml', 'replicas: 1')

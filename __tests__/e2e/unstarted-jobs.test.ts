@@ -45,6 +45,7 @@ scenario('a timeout suspends a waiting Job, and mode: watch does not pass it', a
   const run = await t.deploy(manifest, { 'progress-deadline': '1s' })
 
   expect(run.outputs.phase).toBe('TimedOut')
+  expect(run.log).not.toContain('The rollout continues')
   expect((await t.get('job/migrate')).spec.suspend).toBe(true)
   expect((await t.deploy(manifest, { mode: 'watch' })).outputs['failure-reason']).toBe(
     'NotVerified',

@@ -2,11 +2,13 @@ import { type Api, toObjectRef } from '../cluster/api.js'
 import type { Reporter } from '../events/reporter.js'
 import type { Finding } from '../health/core/health.js'
 import { eventTime, EXISTS } from '../health/core/status.js'
+import { hasRunningContainer } from '../health/kinds/pod.js'
 import { withTimeLimit } from '../model/abort.js'
 import type { Clock } from '../model/clock.js'
 import type { KubeEvent } from '../model/kinds.js'
 import type { ObjectId } from '../model/object.js'
 import type { Evidence, Note, Problem } from '../model/problem.js'
+import { isKind } from '../plan/plan.js'
 import { type AppliedObject, isAfterChange, hasNewGeneration } from './applied-object.js'
 import type { Evaluation } from './evaluation.js'
 import { lastTerminationOf, mergeEvents } from './evidence.js'
@@ -103,7 +105,9 @@ export class ProgressReporter {
       ...explainFailure(applied, evaluation, problem),
       ...(evidence ? { evidence } : { detail: OUTPUT_WITHHELD }),
     }
-    if (evaluation.state === 'TimedOut') {
+    // A Job that has not started is suspended when the run ends, so it does not continue.
+    const isIdleJob = isKind(applied, 'Job.batch') && !evaluation.pods.some(hasRunningContainer)
+    if (evaluation.state === 'TimedOut' && !isIdleJob) {
       error.next = [error.next, this.#options.timeoutAdvice].filter(Boolean).join(' ') || undefined
     }
     this.#options.reporter.error(error, { state: evaluation.state, unrelatedToChange })

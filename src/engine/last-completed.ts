@@ -46,17 +46,17 @@ export async function planLastCompleted(
 ): Promise<RevisionPlan | undefined> {
   const revision = liveRevision(release.initialRecord)
   // An unfinished run may have broken an object that this run did not reach.
-  const mayBeUnhealthy =
-    release.initialRecord.unsettledBy !== undefined || [...snapshots.values()].some(wasUnhealthy)
-  if (!revision || !mayBeUnhealthy) return undefined
+  const isKnownUnhealthy = [...snapshots.values()].some(wasUnhealthy)
+  if (!revision || !(isKnownUnhealthy || release.initialRecord.unsettledBy)) return undefined
   try {
     return await planRevision(context, release, revision, snapshots)
   } catch (error) {
     context.signal.throwIfAborted()
-    context.reporter.warning({
-      message: `revision ${revision.number} cannot be restored, so only this run's changes are rolled back`,
+    const note = {
+      message: `revision ${revision.number} cannot be restored, so only this run's changes can be rolled back`,
       detail: toProblems(error).map(describeProblem).join('\n'),
-    })
+    }
+    context.reporter.emit({ type: isKnownUnhealthy ? 'warning' : 'debug', note })
     return undefined
   }
 }

@@ -112,7 +112,7 @@ inputs:
   prune:
     description: >-
       Delete objects of `release` that have been removed from the manifests. Happens only after a
-      `Completed` deploy with no `Suspended` object.
+      `Completed` deploy with no `Suspended` object. A rollback also deletes what its run created.
     default: 'false'
   comment:
     description: >-

@@ -53,7 +53,7 @@ test.each<[string, LiveObject, Partial<Change>, boolean]>([
   ['a long-running Pod', liveObject('Pod', { spec: { restartPolicy: 'Always' } }), {}, true],
   [
     'a Pod that runs to completion',
-    liveObject('Pod', { spec: { restartPolicy: 'Never', containers: [] } }),
+    liveObject('Pod', { spec: { restartPolicy: 'Never', containers: [{ name: 'app' }] } }),
     {},
     false,
   ],

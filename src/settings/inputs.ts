@@ -169,7 +169,7 @@ const INPUT_TABLE: InputTable = {
     format: formats.boolean,
     default: 'false',
     description:
-      'Delete objects of `release` that have been removed from the manifests. Happens only after a `Completed` deploy with no `Suspended` object.',
+      'Delete objects of `release` that have been removed from the manifests. Happens only after a `Completed` deploy with no `Suspended` object. A rollback also deletes what its run created.',
   },
   comment: {
     format: formats.oneOf('never', 'on-failure', 'always'),

@@ -1,9 +1,4 @@
 import { describe, expect, test } from '@jest/globals'
-import {
-  adoptedManagedFields,
-  previousManagersOf,
-  staleStrategyField,
-} from '../../src/apply/adoption.js'
 import { mayForce } from '../../src/apply/conflicts.js'
 import { hasTakenEffect } from '../../src/apply/write-confirmation.js'
 import { replicasOf, withInheritedReplicas, withLiveReplicas } from '../../src/apply/replicas.js'
@@ -11,21 +6,33 @@ import type { Change } from '../../src/plan/plan.js'
 import type { LiveObject, ManagedFieldsEntry } from '../../src/model/object.js'
 import { changeOf, liveObject, managerEntry, withManagers } from '../support/objects.js'
 
-const DEFAULT = { forceConflicts: 'kubectl' } as const
+const POLICIES = ['kubectl', 'always', 'never'] as const
 
 test.each([
-  ['kubectl-edit', '.data.a', true],
-  ['kubectl', '.spec.replicas', true],
-  ['before-first-apply', '.data.a', true],
-  ['kube-controller-manager', '.spec.replicas', true],
-  ['kube-controller-manager', '.rules', false],
-  ['helm', '.data.a', false],
-  ['kubectlish', '.data.a', false],
+  ['kubectl-edit', 'data.a', true],
+  ['kubectl', 'spec.replicas', true],
+  ['before-first-apply', 'data.a', true],
+  ['kube-controller-manager', 'rules', false],
+  ['helm', 'data.a', false],
+  ['helm', 'spec.replicas', false],
+  ['kubectlish', 'data.a', false],
 ])('a conflict with %s over %s is forced by default: %s', (manager, field, forced) => {
-  const policies = ['kubectl', 'always', 'never'] as const
   expect(
-    policies.map((forceConflicts) => mayForce({ manager, field }, { forceConflicts })),
+    POLICIES.map((forceConflicts) => mayForce({ manager, field }, { forceConflicts }, false)),
   ).toEqual([forced, true, false])
+})
+
+test.each([
+  ['kube-controller-manager', false],
+  ['k3s', true],
+  ['keda', true],
+])('a count that %s set is no conflict once its autoscaler has gone', (manager, isFromScaling) => {
+  const conflict = { manager, field: 'spec.replicas', isFromScaling }
+  expect(POLICIES.map((forceConflicts) => mayForce(conflict, { forceConflicts }, false))).toEqual([
+    true,
+    true,
+    true,
+  ])
 })
 
 describe('replicas', () => {
@@ -86,82 +93,31 @@ describe('replicas', () => {
         withLiveReplicas(
           deploymentWith(manifestCount),
           withManagers(deploymentWith(liveCount), entry),
-          autoscaled,
+          { autoscaled },
         ),
       ),
     ).toBe(sent)
   })
 
+  test.each([
+    [true, 0],
+    [false, 2],
+  ])(
+    'if the autoscaler scales to zero is %s, a zero without an owner becomes %i',
+    (scalesToZero, sent) => {
+      const [manifest, live] = [deploymentWith(2), deploymentWith(0)]
+      const autoscaling = { autoscaled: true, scalesToZero }
+      expect(replicasOf(withLiveReplicas(manifest, live, autoscaling))).toBe(sent)
+      expect(replicasOf(withInheritedReplicas(manifest, live, autoscaling))).toBe(sent)
+    },
+  )
+
   test('a replacement inherits only an autoscaled count', () => {
     const old = withManagers(deploymentWith(5), AUTOSCALER)
     const counts = [true, UNKNOWN, false].map((each) =>
-      replicasOf(withInheritedReplicas(deploymentWith(2), old, each)),
+      replicasOf(withInheritedReplicas(deploymentWith(2), old, { autoscaled: each })),
     )
     expect(counts).toEqual([5, 5, 2])
-  })
-})
-
-describe('adoption', () => {
-  const OURS = managerEntry('kube-rollout', ['data.a'])
-  const CLIENT_SIDE = managerEntry('kubectl-client-side-apply', ['data.b'])
-  const SERVER_SIDE = managerEntry('kubectl', ['data.c'], { operation: 'Apply' })
-
-  test.each([
-    ['a client-side apply', [CLIENT_SIDE], true, true],
-    ['a later client-side apply', [OURS, CLIENT_SIDE], true, false],
-    ['a server-side apply', [SERVER_SIDE], true, false],
-    ['a later server-side apply', [OURS, SERVER_SIDE], false, false],
-    ['an edit', [managerEntry('kubectl-edit', ['data.d'])], false, false],
-    ['Helm', [managerEntry('helm', ['data.d'], { operation: 'Apply' })], false, false],
-  ])('of %s', (_, managers, byDefault, ifNeverForced) => {
-    const object = withManagers(liveObject('ConfigMap'), ...managers)
-    const adopts = [DEFAULT, { forceConflicts: 'never' } as const].map(
-      (policy) => previousManagersOf(object, policy).length > 0,
-    )
-    expect(adopts).toEqual([byDefault, ifNeverForced])
-  })
-
-  test("takes the previous managers' fields, with stringData as data, and leaves other managers' fields", () => {
-    const helm = managerEntry('helm', ['data.h'])
-    const secret = withManagers(
-      liveObject('Secret'),
-      helm,
-      CLIENT_SIDE,
-      managerEntry('kubectl', ['stringData.c'], { operation: 'Apply' }),
-    )
-
-    expect(adoptedManagedFields(secret, secret, DEFAULT)).toEqual([
-      {
-        ...managerEntry('kube-rollout', ['data.b', 'data.c']),
-        time: undefined,
-        fieldsType: 'FieldsV1',
-      },
-      helm,
-    ])
-    expect(adoptedManagedFields(secret, withManagers(secret, OURS, helm), DEFAULT)).toBeUndefined()
-  })
-
-  const ROLLING = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1 } }
-  test.each([
-    ['Deployment', { strategy: { type: 'Recreate' } }, { strategy: ROLLING }, 'strategy'],
-    [
-      'StatefulSet',
-      { updateStrategy: { type: 'OnDelete' } },
-      { updateStrategy: ROLLING },
-      'updateStrategy',
-    ],
-    ['Deployment', {}, { strategy: ROLLING }, undefined],
-    ['Deployment', {}, { strategy: { type: 'Recreate' } }, undefined],
-    [
-      'Deployment',
-      { strategy: { ...ROLLING, type: 'Recreate' } },
-      { strategy: ROLLING },
-      undefined,
-    ],
-  ])('applying a %s with %j over %j has the stale strategy field %s', (kind, spec, now, field) => {
-    expect(staleStrategyField(liveObject(kind, { spec }), liveObject(kind, { spec: now }))).toBe(
-      field,
-    )
   })
 })
 

@@ -47,6 +47,8 @@ test.each<[number | string, string, string]>([
     'failed to prune fields: failed to convert merged object to last applied version: .spec.policy: field not declared in schema',
     'InvalidManifest',
   ],
+  [500, '.spec.policy: field not declared in schema', 'InvalidManifest'],
+  [500, 'errors:\n  .spec.a: expected string, got 1\n  .spec.b: expected map', 'InvalidManifest'],
   [500, 'request to convert CR to an invalid group/version: lab.test/v1alpha1', 'InvalidManifest'],
   [422, 'spec.replicas: Invalid value: -1: must be greater than or equal to 0', 'InvalidManifest'],
   [403, 'unable to create new content in namespace a because it is being terminated', 'Forbidden'],

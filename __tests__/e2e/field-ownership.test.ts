@@ -82,10 +82,11 @@ scenario(
     await t.kubectl('patch configmap/settings -p {"data":{"theirs":"1"}}')
     await t.kubectl('patch configmap/settings --type merge -p {"metadata":{"managedFields":[{}]}}')
 
-    // The API server starts to track the object's fields at the first of these two deploys.
-    await t.given(configMap({ a: '2' }))
-    await t.given(configMap({ a: '2' }))
+    const run = await t.given(configMap({ a: '2' }))
 
+    expect(warningsOf(run)).toEqual([
+      'data.theirs is not in the manifest, and stays: it is owned by before-first-apply',
+    ])
     expect(await liveData(t)).toEqual({ a: '2', theirs: '1' })
   },
 )
@@ -94,12 +95,16 @@ scenario(
   "a clash with another manager's field is a conflict, not an invalid manifest",
   async (t) => {
     const serviceOnPort = (port: number) => service({ ports: [{ name: 'http', port }] })
-    await t.kubectl('create -f -', serviceOnPort(80))
+    await t.kubectl('create -f - --field-manager=portal', serviceOnPort(80))
 
     const run = await t.deploy(serviceOnPort(81))
 
     expect(errorsOf(run)).toMatchObject([
-      { reason: 'FieldConflict', message: expect.stringContaining('set by kubectl-create') },
+      {
+        reason: 'FieldConflict',
+        message:
+          'it conflicts with spec.ports[port=80,protocol="TCP"], which is not in the manifest and was set by portal',
+      },
     ])
   },
 )
@@ -142,8 +147,14 @@ scenario(
     expect((await liveContainer(t)).image).toBe('lab.test/app:hotfix')
 
     const run = await t.given(app(2))
-    expect(warningsOf(run)).toEqual([`takes ${field} over from kubectl-set`])
-    expect(run.annotations).toMatchObject([{ line: lineOf(app(2), /image:/) }])
+    expect(warningsOf(run)).toEqual([
+      `takes ${field} over from kubectl-set`,
+      'metadata.labels.team is not in the manifest, and stays: it is owned by kubectl-label',
+    ])
+    expect(run.annotations).toMatchObject([
+      { line: lineOf(app(2), /image:/) },
+      { line: lineOf(app(2), /^metadata:/) },
+    ])
     expect((await t.get('deployment/web')).metadata.labels).toEqual({ team: 'shop' })
   },
 )
@@ -170,8 +181,12 @@ scenario("another tool's field is a conflict, unless force-conflicts is always",
   expect(rejected.outputs).toMatchObject({ 'failure-reason': 'FieldConflict', changed: 'false' })
   expect(rejected.log).toMatch(/data\.a, owned by helm[^]*force-conflicts: always/)
 
-  await t.given(configMap({ a: '2' }), { 'force-conflicts': 'always' })
-  expect(await liveData(t)).toEqual({ a: '2', theirs: '1' })
+  const forced = await t.given(configMap({ a: '2' }), { 'force-conflicts': 'always' })
+  expect(warningsOf(forced)).toEqual([
+    'takes data.a over from helm',
+    'removes data.theirs, added by helm',
+  ])
+  expect(await liveData(t)).toEqual({ a: '2' })
 })
 
 const CREATION_METHODS: Record<string, (t: TestContext) => Promise<unknown>> = {

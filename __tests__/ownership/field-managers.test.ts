@@ -1,22 +1,30 @@
 import { expect, test } from '@jest/globals'
-import {
-  ourFields,
-  findExternalWriter,
-  withLiveVolatileFields,
-} from '../../src/ownership/field-managers.js'
+import { findExternalWriter } from '../../src/ownership/external-writer.js'
+import { ourFields } from '../../src/ownership/field-managers.js'
+import { withLiveVolatileFields } from '../../src/ownership/volatile-fields.js'
 import type { ManagedFieldsEntry } from '../../src/model/object.js'
 import { liveObject, managerEntry, withManagers } from '../support/objects.js'
 
-const podTemplate = (image: string) => ({ spec: { containers: [{ image }] } })
+const podTemplate = (image: string) => ({ spec: { containers: [{ name: 'app', image }] } })
 const SPEC = {
   replicas: 1,
   every: '1h',
   tuning: {},
   certificate: '',
   args: ['a'],
+  debug: false,
+  tolerations: [{ key: 'gpu' }],
   template: podTemplate('web:1'),
 }
-const OUR_PATHS = ['replicas', 'every', 'tuning', 'certificate', 'args'].map((key) => `spec.${key}`)
+const OUR_PATHS = [
+  'replicas',
+  'every',
+  'tuning',
+  'certificate',
+  'args',
+  'debug',
+  'tolerations',
+].map((key) => `spec.${key}`)
 const OUR_ENTRY = managerEntry('kube-rollout', OUR_PATHS)
 const APPLIED = withManagers(liveObject('Deployment', { spec: SPEC }), OUR_ENTRY)
 
@@ -74,13 +82,61 @@ test.each<[string, object, ManagedFieldsEntry[], string | undefined]>([
     undefined,
   ],
   [
+    'a value changed by the operator',
+    { every: '2h' },
+    [ourEntryWithout('spec.every'), laterWrite('operator', 'spec.every'), STATUS_WRITE],
+    'operator',
+  ],
+  [
+    'a value removed by the operator',
+    { every: undefined },
+    [ourEntryWithout('spec.every'), laterWrite('operator', 'metadata.finalizers')],
+    'operator',
+  ],
+  [
+    'a value changed by a controller that has a finalizer',
+    { every: '2h' },
+    [ourEntryWithout('spec.every'), laterWrite('syncer', 'metadata.finalizers')],
+    'syncer',
+  ],
+  [
+    'a false that the operator drops',
+    { debug: undefined },
+    [ourEntryWithout('spec.debug'), laterWrite('operator', 'metadata.finalizers')],
+    undefined,
+  ],
+  [
+    'a false that someone else removes',
+    { debug: undefined },
+    [ourEntryWithout('spec.debug'), laterWrite('argocd', 'metadata.labels.a')],
+    'argocd',
+  ],
+  [
+    "a controller's addition to an atomic list",
+    { tolerations: [{ key: 'spot' }, { key: 'gpu' }] },
+    [ourEntryWithout('spec.tolerations'), laterWrite('scheduler', 'spec.tolerations')],
+    undefined,
+  ],
+  [
+    "a controller's replacement of an item in an atomic list",
+    { tolerations: [{ key: 'spot' }] },
+    [ourEntryWithout('spec.tolerations'), laterWrite('scheduler', 'spec.tolerations')],
+    'scheduler',
+  ],
+  [
+    "a person's addition to an atomic list",
+    { tolerations: [{ key: 'spot' }, { key: 'gpu' }] },
+    [ourEntryWithout('spec.tolerations'), laterWrite('kubectl-edit', 'spec.tolerations')],
+    'kubectl-edit',
+  ],
+  [
     'a value changed by another field manager',
     { every: '2h' },
     [ourEntryWithout('spec.every'), laterWrite('argocd', 'spec.every'), STATUS_WRITE],
     'argocd',
   ],
   [
-    'an item added to a list that we own',
+    'an added argument',
     { args: ['a', 'b'] },
     [ourEntryWithout('spec.args'), laterWrite('argocd', 'spec.args')],
     'argocd',

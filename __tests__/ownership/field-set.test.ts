@@ -1,11 +1,9 @@
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
 import {
-  fieldsPresentIn,
   extractFields,
   type FieldSet,
-  findRemovedPaths,
-  subtractFields,
+  leavesOf,
   union,
   withChangedFields,
   withoutField,
@@ -41,30 +39,6 @@ test.each<[string, FieldSet, unknown]>([
   expect(extractFields(SPEC, fields)).toEqual(part)
 })
 
-test('subtractFields removes fields that the manifest set, but not defaults or fields to keep', () => {
-  const toRemove = {
-    'f:type': {},
-    'f:selector': {},
-    'f:ports': { [PORT]: { 'f:name': {}, 'f:targetPort': {} } },
-  }
-  const manifest = { selector: { app: 'web' }, ports: [{ port: 80, name: 'http' }] }
-
-  const rest = subtractFields(SPEC, toRemove, { 'f:ports': { [PORT]: {} } }, manifest)
-
-  expect(findRemovedPaths(SPEC, rest)).toEqual([['selector'], ['ports', 0, 'name']])
-})
-
-test('fieldsPresentIn omits defaults, and matches a list item that omits a defaulted key', () => {
-  const fields = {
-    'f:type': {},
-    'f:ports': { [PORT]: { '.': {}, 'f:port': {}, 'f:protocol': {} } },
-  }
-
-  expect(fieldsPresentIn(fields, { ports: [{ port: 80 }] })).toEqual({
-    'f:ports': { [PORT]: { '.': {}, 'f:port': {} } },
-  })
-})
-
 test('withChangedFields adds the fields that changed, including those inside a list item', () => {
   const after = { ...SPEC, type: 'NodePort', ports: [{ port: 80, protocol: 'TCP', name: 'http' }] }
 
@@ -74,8 +48,13 @@ test('withChangedFields adds the fields that changed, including those inside a l
   })
 })
 
-test('findRemovedPaths returns the path of a list that has lost an item', () => {
-  expect(findRemovedPaths(SPEC, { ...SPEC, ports: SPEC.ports.slice(1) })).toEqual([['ports']])
+test('leavesOf returns the fields without children, and not a node that is only owned itself', () => {
+  const fields = {
+    'f:selector': {},
+    'f:labels': { '.': {} },
+    'f:ports': { [PORT]: { '.': {}, 'f:name': {} } },
+  }
+  expect(leavesOf(fields)).toEqual([['f:selector'], ['f:ports', PORT, 'f:name']])
 })
 
 test.each<[FieldSet, FieldSet]>([

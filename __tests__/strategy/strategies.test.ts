@@ -29,7 +29,9 @@ function describeSteps(steps: Step[]): string[] {
       case 'begin-revision':
         return [namesOf(step.changes)]
       case 'apply':
-        return [namesOf(step.changes), step.checkResourceVersion && '(check version)']
+        return [namesOf(step.changes)]
+      case 'confirm':
+        return [names(step.ids)]
       case 'wait':
         return [
           names(step.ids),
@@ -83,29 +85,34 @@ describe('the rolling strategy', () => {
       ],
     ],
     [
-      'waits for a stage before it starts the next, and then checks the version of each object',
+      'waits for a stage before it starts the next',
       [updated('Deployment/web'), updated('Service/front'), created(staged('Job/migrate', -1))],
       undefined,
       [
         'apply migrate',
         'wait migrate',
         'section Applying stage 0',
-        'apply front (check version)',
+        'apply front',
         'wait migrate',
-        'apply web (check version)',
+        'apply web',
         'wait web front migrate (always)',
       ],
+    ],
+    [
+      'applies a Service after the one whose node port it takes',
+      [
+        { ...updated('Service/third'), prerequisites: [updated('Service/second').id] },
+        { ...updated('Service/second'), prerequisites: [updated('Service/first').id] },
+        updated('Service/first'),
+      ],
+      undefined,
+      ['apply first', 'apply second', 'apply third', 'wait third second first (always)'],
     ],
     [
       'does not make a stage wait for a PVC, which may bind only later',
       [created('PersistentVolumeClaim/data'), created(staged('Deployment/web', 1))],
       undefined,
-      [
-        'apply data',
-        'section Applying stage 1',
-        'apply web (check version)',
-        'wait data web (always)',
-      ],
+      ['apply data', 'section Applying stage 1', 'apply web', 'wait data web (always)'],
     ],
     [
       'waits for a CRD before it applies anything else',
@@ -133,7 +140,8 @@ describe('the rolling strategy', () => {
     ],
   ])('%s', (_, changes, releaseNamespace, expected) => {
     const steps = rollingStrategy(planOf(changes), { releaseNamespace })
-    expect(describeSteps(steps)).toEqual(['section Applying', ...expected])
+    const confirm = `confirm ${changes.map(({ ref }) => ref.name).join(' ')}`
+    expect(describeSteps(steps)).toEqual(['section Applying', ...expected, confirm])
   })
 
   test('gives the same steps for a plan that was stored as JSON, and does not change the plan', () => {
@@ -161,8 +169,9 @@ test('deploying an earlier revision deletes stuck pods during every wait', () =>
     'apply db',
     'wait db (delete stuck pods)',
     'section Applying stage 0',
-    'apply web (check version)',
+    'apply web',
     'wait db web (delete stuck pods) (always)',
+    'confirm db web',
   ])
 })
 
@@ -173,7 +182,7 @@ test('a restart goes stage by stage, and writes no release record', () => {
     'apply db',
     'wait db',
     'section Applying stage 0',
-    'apply web (check version)',
+    'apply web',
     'wait web db (always)',
   ])
   const actions = steps

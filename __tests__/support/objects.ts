@@ -81,7 +81,7 @@ export function changeOf(object: LiveObject, rest: Partial<Change> = {}): Change
     rules: {},
     action: 'Configured',
     needsWrite: true,
-    takeovers: [],
+    warnings: [],
     ...rest,
   }
 }

@@ -1,18 +1,28 @@
 // Decides which field conflicts to force, according to the `force-conflicts` input.
+import { isDeepStrictEqual } from 'node:util'
 import { type Api, FIELD_MANAGER, type WriteOptions } from '../cluster/api.js'
-import { ApiError } from '../cluster/api-error.js'
+import { ApiError, ignoreCodes } from '../cluster/api-error.js'
 import { parseFieldPath } from '../manifests/field-path.js'
+import { CHANGE_CAUSE, STAMP_PREFIX } from '../model/annotations.js'
+import { dig } from '../model/json.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
-import { locationOf, type ObjectSnapshot } from '../plan/plan.js'
-import { type Note, type Problem, ProblemError } from '../model/problem.js'
+import { type Note, ProblemError } from '../model/problem.js'
+import { isSameQuantity } from '../model/quantity.js'
 import { formatList } from '../model/text.js'
+import { formatField } from '../ownership/field-keys.js'
 import { isOurApply, managedFieldsOf } from '../ownership/field-managers.js'
-import { type ConflictPolicy, isClientSideApply } from './adoption.js'
+import { isClientSideApply, isKubectl } from '../ownership/roles.js'
+import { locationOf, type ObjectSnapshot } from '../plan/plan.js'
+import type { ConflictPolicy } from './adoption.js'
+import type { Update } from './update.js'
 
 /** A field that an apply would change, and that another manager owns. */
 export interface Conflict {
+  /** For example, `spec.ports[port=80,protocol="TCP"].name`. */
   field: string
   manager: string
+  /** The manager set the field through the scale subresource. */
+  isFromScaling?: boolean
 }
 
 export function isConflict(error: unknown): error is ApiError {
@@ -20,31 +30,39 @@ export function isConflict(error: unknown): error is ApiError {
 }
 
 /**
- * Applies `body`, first without forcing, so that the server lists any conflicts. If the policy
- * allows all of them, applies it again with force. Otherwise throws a `FieldConflict` problem.
+ * Applies the update's body, first without forcing, so that the server lists any conflicts. If the
+ * policy allows all of them, applies it again with force. Otherwise throws a `FieldConflict` problem.
  */
 export async function applyResolvingConflicts(
   { api, settings }: { api: Api; settings: ConflictPolicy },
   object: ObjectSnapshot,
-  body: KubeObject,
+  update: Update,
   { onTakeover, ...options }: WriteOptions & { onTakeover: (warning: Note) => void },
 ): Promise<LiveObject> {
+  const { ref, autoscaled } = object
+  const { body, live } = update
   try {
-    return await api.apply(object.ref, body, options)
+    return await api.apply(ref, body, options)
   } catch (error) {
-    if (!isConflict(error)) throw error
-    const conflicts = conflictsOf(error).filter(
-      ({ manager }) => !isOursOrReplacedByUs(manager, object.before),
-    )
-    const refused = conflicts.filter((conflict) => !mayForce(conflict, settings))
-    if (refused.length > 0 || error.causes.length === 0) {
+    if (!isConflict(error) || error.causes.length === 0) throw error
+    const foreign = conflictsOf(error).filter((conflict) => !isExpected(conflict, object, update))
+    // The server compares values before it normalizes them, so only its answer shows which are equal.
+    const forced =
+      foreign.length > 0
+        ? await api
+            .apply(ref, body, { ...options, dryRun: true, force: true })
+            .catch(ignoreCodes(400, 403, 422))
+        : undefined
+    const conflicts = foreign.filter(({ field }) => !hasEqualValue(field, live, forced ?? body))
+
+    const refused = conflicts.filter((conflict) => !mayForce(conflict, settings, autoscaled))
+    if (refused.length > 0) {
       throw new ProblemError({
         ...describeConflicts(
           object,
           refused,
           (fields, owners) => `would change ${fields}, owned by ${owners}`,
         ),
-        ...(refused.length === 0 && { message: error.message }),
         reason: 'FieldConflict',
         next: 'remove the field from the manifest, or stop its owner from managing it and set `force-conflicts: always` once.',
       })
@@ -58,57 +76,61 @@ export async function applyResolvingConflicts(
         ),
       )
     }
-    return api.apply(object.ref, body, { ...options, force: true })
-  }
-}
-
-/**
- * Recognizes a validation error that may come from merging the manifest with another manager's
- * fields. For example, the manifest has an `httpGet` probe, and someone has added `tcpSocket` to it.
- */
-export function findMergeConflict(
-  { causes }: ApiError,
-  object: ObjectSnapshot,
-): Problem | undefined {
-  const cause = causes.find(({ message }) =>
-    /more than (1|one)|Duplicate|specified when/.test(message),
-  )
-  const owners = managedFieldsOf(object.before)
-    .filter((entry) => !isOurApply(entry) && !entry.subresource && entry.fieldsV1?.['f:spec'])
-    .map(({ manager }) => manager)
-  if (!cause || owners.length === 0) return undefined
-  return {
-    ...locationOf(object, parseFieldPath(cause.field, object.manifest.object)),
-    reason: 'FieldConflict',
-    message: `it conflicts with a live field that is not in the manifest, set by ${formatList(owners, 3)}`,
-    detail: `${cause.field}: ${cause.message}`,
-    next: 'make the same change once with `kubectl edit`, removing the old field, then deploy again.',
+    return forced && options.dryRun ? forced : api.apply(ref, body, { ...options, force: true })
   }
 }
 
 export function mayForce(
-  { field, manager }: Conflict,
+  { field, manager, isFromScaling }: Conflict,
   { forceConflicts }: ConflictPolicy,
+  autoscaled: boolean | undefined,
 ): boolean {
-  if (forceConflicts !== 'kubectl') return forceConflicts === 'always'
-  // The count is omitted while an autoscaler owns it, so this conflict is with a deleted autoscaler.
-  const isDeletedAutoscaler = manager === 'kube-controller-manager' && field === '.spec.replicas'
-  return /^kubectl($|-)|^before-first-apply$/.test(manager) || isDeletedAutoscaler
+  if (isKubectl(manager)) return forceConflicts !== 'never'
+  // Entries from before Kubernetes 1.22 do not name their subresource.
+  const isAutoscaler =
+    isFromScaling === true || (manager === 'kube-controller-manager' && field === 'spec.replicas')
+  const isDeletedAutoscaler = isAutoscaler && autoscaled !== true
+  return forceConflicts === 'always' || isDeletedAutoscaler
 }
 
 function conflictsOf({ causes }: ApiError): Conflict[] {
+  // A message reads: conflict with "NAME" with subresource "scale" using apps/v1
   return causes.map(({ field, message }) => ({
-    field,
+    field: field.replace(/^\./, ''),
     manager: /"([^"]*)"/.exec(message)?.[1] ?? message,
+    isFromScaling: message.includes(' with subresource "scale"'),
   }))
 }
 
-/** Our first deploy replaces a client-side `kubectl apply`, so taking its fields needs no warning. */
-function isOursOrReplacedByUs(manager: string, live?: LiveObject): boolean {
-  if (manager === FIELD_MANAGER) return true
-  if (!live || managedFieldsOf(live).some(isOurApply)) return false
-  return managedFieldsOf(live).some(
-    (entry) => entry.manager === manager && isClientSideApply(entry, live),
+/** Whether forcing the conflict takes nothing away from anyone, so that it needs no warning. */
+function isExpected(
+  { field, manager }: Conflict,
+  { manifest }: ObjectSnapshot,
+  { live, controllerValues }: Update,
+): boolean {
+  // `kubectl rollout undo` copies our stamps from an earlier revision, and becomes their owner.
+  const isStamp =
+    field.startsWith(`metadata.annotations.${STAMP_PREFIX}`) ||
+    (field === `metadata.annotations.${CHANGE_CAUSE}` &&
+      !manifest.object.metadata.annotations?.[CHANGE_CAUSE])
+  const keepsAdditions = controllerValues.some(({ keys }) => formatField(keys) === field)
+  // Our first deploy replaces a client-side `kubectl apply`.
+  const isReplacedByUs =
+    !managedFieldsOf(live).some(isOurApply) &&
+    managedFieldsOf(live).some(
+      (entry) => entry.manager === manager && isClientSideApply(entry, live),
+    )
+  return manager === FIELD_MANAGER || isStamp || keepsAdditions || isReplacedByUs
+}
+
+function hasEqualValue(field: string, live: KubeObject, applied: KubeObject): boolean {
+  const [oldValue, newValue] = [live, applied].map((object) =>
+    dig(object, ...parseFieldPath(field, object)),
+  )
+  // Quantities are compared here too, for when the forced dry run was rejected.
+  return (
+    isDeepStrictEqual(oldValue, newValue) ||
+    (field.includes('.resources.') && isSameQuantity(oldValue, newValue))
   )
 }
 
@@ -122,7 +144,7 @@ function describeConflicts(
   return {
     ...locationOf(object, parseFieldPath(conflicts[0]?.field ?? '', object.manifest.object)),
     message: formatMessage(
-      listOf(({ field }) => field.slice(1)),
+      listOf(({ field }) => field),
       listOf(({ manager }) => manager),
     ),
   }

@@ -5,11 +5,13 @@ import { isImmutableCause, type StatusCause } from '../cluster/status-cause.js'
 import { formatFieldPath, parseFieldPath } from '../manifests/field-path.js'
 import { dig, digMap, type FieldPath, isMap } from '../model/json.js'
 import { isKind, locationOf, type ObjectSnapshot, type ResolvedObject } from '../plan/plan.js'
+import { groupKindOf, type KubeObject } from '../model/object.js'
 import type { Problem } from '../model/problem.js'
 import { isQuantity } from '../model/quantity.js'
 import { formatList } from '../model/text.js'
-import { findDifference } from './compare.js'
+import { findDifference } from '../ownership/compare.js'
 import { dataLostBy } from './protection.js'
+import { canAdoptPods } from './stateful-set.js'
 
 type RejectedObject = ResolvedObject & Pick<ObjectSnapshot, 'before'>
 
@@ -82,10 +84,21 @@ function immutableFieldProblem(
   return {
     reason: 'ImmutableField',
     message: `${fields || 'a field'} cannot be changed once it is set`,
-    next: dataLostBy({ live: before ?? manifest.object })
-      ? 'change it back, or create a new object with another name and move the data to it.'
-      : 'change it back, or annotate the object `kube-rollout/recreate: on-immutable` to have it deleted and created again.',
+    next: `change it back, or ${recreationAdvice(manifest.object, before ?? manifest.object)}`,
   }
+}
+
+function recreationAdvice(manifest: KubeObject, live: KubeObject): string {
+  const keepsPods = canAdoptPods(manifest, live)
+  if (dataLostBy({ live, propagation: keepsPods ? 'Orphan' : undefined })) {
+    return 'create a new object with another name and move the data to it.'
+  }
+  const advice =
+    'annotate the object `kube-rollout/recreate: on-immutable` to have it deleted and created again.'
+  if (groupKindOf(live) !== 'StatefulSet.apps') return advice
+  return keepsPods
+    ? `${advice} Its pods keep running, and its existing PVCs do not change.`
+    : `${advice} All of its pods stop at once.`
 }
 
 function invalidFieldProblem(causes: readonly StatusCause[], object: ResolvedObject): Problem {

@@ -1,7 +1,11 @@
 // Decides which replica count to send, so that a deploy never resets an autoscaled workload.
-import { dig, digMap, digNumber } from '../model/json.js'
+import { digMap, digNumber } from '../model/json.js'
 import type { KubeObject, ManagedFieldsEntry } from '../model/object.js'
-import { isOurApply, managedFieldsOf } from '../ownership/field-managers.js'
+import { isOurApply, ownersOf } from '../ownership/field-managers.js'
+import { isKubectl } from '../ownership/roles.js'
+import type { ObjectSnapshot } from '../plan/plan.js'
+
+type Autoscaling = Pick<ObjectSnapshot, 'autoscaled' | 'scalesToZero'>
 
 export function replicasOf(object?: KubeObject): number | undefined {
   return digNumber(object, 'spec', 'replicas')
@@ -31,11 +35,11 @@ export function isAutoscaled(live: KubeObject, hasAutoscaler: boolean | undefine
  */
 export function withLiveReplicas(
   object: KubeObject,
-  live: KubeObject | undefined,
-  hasAutoscaler: boolean | undefined,
+  live: KubeObject,
+  { autoscaled: hasAutoscaler, scalesToZero }: Autoscaling,
 ): KubeObject {
   const liveReplicas = replicasOf(live)
-  if (!live || liveReplicas === undefined) return object
+  if (liveReplicas === undefined) return object
   const owners = replicaOwnersOf(live)
   // People remove the count from a manifest to hand it to an autoscaler, which may not have scaled yet.
   const mayBeHandedOver =
@@ -43,24 +47,25 @@ export function withLiveReplicas(
   if (!isAutoscaled(live, hasAutoscaler) && !mayBeHandedOver) return object
   // If a controller owns the field, omitting it keeps its value. A value that we sent could be stale.
   if (owners.some(isController)) return withReplicas(object, undefined)
-  // An autoscaler ignores a workload that a person scaled to zero, so the manifest's count applies.
-  return liveReplicas === 0 ? object : withReplicas(object, liveReplicas)
+  // A plain HPA ignores a workload that a person scaled to zero, so the manifest's count applies.
+  return liveReplicas === 0 && !scalesToZero ? object : withReplicas(object, liveReplicas)
 }
 
 /** Copies an autoscaled replica count from a deleted object to the object that replaces it. */
 export function withInheritedReplicas(
   object: KubeObject,
   deleted: KubeObject,
-  hasAutoscaler: boolean | undefined,
+  { autoscaled, scalesToZero }: Autoscaling,
 ): KubeObject {
   const replicas = replicasOf(deleted)
-  return replicas && isAutoscaled(deleted, hasAutoscaler) ? withReplicas(object, replicas) : object
+  const isKept = replicas === 0 ? scalesToZero : replicas && isAutoscaled(deleted, autoscaled)
+  return isKept ? withReplicas(object, replicas) : object
 }
 
 function replicaOwnersOf(live: KubeObject): ManagedFieldsEntry[] {
-  return managedFieldsOf(live).filter(({ fieldsV1 }) => dig(fieldsV1, 'f:spec', 'f:replicas'))
+  return ownersOf(live, ['f:spec', 'f:replicas'])
 }
 
 function isController(entry: ManagedFieldsEntry): boolean {
-  return !isOurApply(entry) && !entry.manager.startsWith('kubectl')
+  return !isOurApply(entry) && !isKubectl(entry.manager)
 }

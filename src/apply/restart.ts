@@ -1,7 +1,6 @@
+import { RESTARTED_AT } from '../model/annotations.js'
 import { digString } from '../model/json.js'
 import type { KubeObject } from '../model/object.js'
-
-const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt'
 
 /**
  * Returns the patch that `kubectl rollout restart` sends. It is a merge patch and not an apply, so

@@ -1,13 +1,15 @@
 // Stamps are the annotations that record where a change came from and which releases applied it.
 import { FIELD_MANAGER } from '../cluster/api.js'
-import { STAMP_PREFIX } from '../model/annotations.js'
+import { CHANGE_CAUSE, STAMP_PREFIX } from '../model/annotations.js'
 import { dig } from '../model/json.js'
 import { isWorkload } from '../model/kinds.js'
 import type { KubeObject } from '../model/object.js'
 import type { Provenance } from '../model/provenance.js'
+import { ATOMIC_STAMP, atomicStampOf } from '../ownership/atomic-stamp.js'
+import { additionIdsOf, type ControllerValue } from '../ownership/controller-values.js'
 import { managedFieldsOf, ourFields } from '../ownership/field-managers.js'
+import type { FieldSet } from '../ownership/field-set.js'
 
-const CHANGE_CAUSE = 'kubernetes.io/change-cause'
 const CHANGE_CAUSE_PREFIX = 'kube-rollout'
 const RELEASES = `${STAMP_PREFIX}releases`
 
@@ -61,6 +63,17 @@ export function withProvenance(
       [CHANGE_CAUSE]: [CHANGE_CAUSE_PREFIX, source, runUrl].filter(Boolean).join(' '),
     }),
   })
+}
+
+/** Records the entries that writing `object` gives its atomic fields. `stored` has the server's defaults. */
+export function withAtomicStamp(
+  object: KubeObject,
+  stored: KubeObject,
+  writtenFields: FieldSet,
+  controllerValues: readonly ControllerValue[] = [],
+): KubeObject {
+  const stamp = atomicStampOf(stored, writtenFields, additionIdsOf(controllerValues))
+  return withAnnotations(object, { [ATOMIC_STAMP]: stamp })
 }
 
 /** Identifies a release in the releases stamp. */

@@ -11,7 +11,7 @@ import { extractFields } from '../ownership/field-set.js'
 import { ourFields } from '../ownership/field-managers.js'
 import { hasSameContent } from './content.js'
 import { restartedAt } from './restart.js'
-import { createReplacement, type WriteContext } from './write.js'
+import { createObject, type WriteContext } from './write.js'
 
 // A cancelled run must end within 5 s, and an interrupted write has already used up to 1 s of that.
 const READ_TIME_LIMIT_MS = 1500
@@ -56,7 +56,7 @@ export async function readOrFinishRecreation(
     return read
   }
   return tryBriefly(context, WRITE_TIME_LIMIT_MS, async (api) => ({
-    live: await createReplacement({ ...context, api }, change),
+    live: await createObject({ ...context, api }, change),
   }))
 }
 

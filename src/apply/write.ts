@@ -1,17 +1,19 @@
-import { ApiError } from '../cluster/api-error.js'
+// Makes one change. Every request is conditional on the version of the object that it was made for.
+import type { Api, ResourceRef } from '../cluster/api.js'
 import type { Reporter } from '../events/reporter.js'
-import type { KubeObject, LiveObject } from '../model/object.js'
-import type { Change } from '../plan/plan.js'
+import type { KubeObject, LiveObject, ManagedFieldsEntry } from '../model/object.js'
 import type { Note } from '../model/problem.js'
 import type { Provenance } from '../model/provenance.js'
-import { adoptFields, type ConflictPolicy } from './adoption.js'
-import { applyResolvingConflicts, isConflict } from './conflicts.js'
+import type { Change } from '../plan/plan.js'
+import type { ConflictPolicy } from './adoption.js'
+import { isCausedByOldApiVersion, migratedManagedFields } from './api-versions.js'
+import { applyResolvingConflicts } from './conflicts.js'
 import { type DeleteContext, deleteForRecreation } from './delete.js'
-import { withInheritedReplicas, withLiveReplicas } from './replicas.js'
-import { restartPatch } from './restart.js'
+import { withInheritedReplicas } from './replicas.js'
+import { restartedAt, restartPatch } from './restart.js'
 import { serverWarningHandler } from './server-warnings.js'
-import { withExplicitServiceAccount } from './service-account.js'
 import { withProvenance } from './stamps.js'
+import { prepareUpdate } from './update.js'
 
 export interface WriteContext extends DeleteContext {
   reporter: Reporter
@@ -19,85 +21,98 @@ export interface WriteContext extends DeleteContext {
   settings: DeleteContext['settings'] & ConflictPolicy
 }
 
+/** The server ignores this when it creates an object, and no existing object can have it. */
+const ONLY_IF_ABSENT = { resourceVersion: '1' }
+
 /**
- * Makes one change, and returns the object as the server stored it. With `checkResourceVersion`,
- * an update fails (see `isStaleVersion`) if the object has changed since `change.before`.
+ * Makes the change to `live`, and returns the object as the server stored it. It fails with a 409 if
+ * the object has changed since. `live` is `change.before`, unless an earlier attempt took effect.
  */
 export async function writeChange(
   context: WriteContext,
   change: Change,
-  checkResourceVersion: boolean,
+  live: LiveObject | undefined,
 ): Promise<LiveObject> {
-  const { api, clock, settings } = context
-  const { ref, before, desired, action } = change
+  const { api, clock } = context
+  const { ref, before, action } = change
+  if (!live) return createObject(context, change)
   if (action === 'Restarted') {
-    return api.patch(ref, restartPatch({ uid: before?.metadata.uid }, clock.date().toISOString()))
+    if (restartedAt(live) !== restartedAt(before)) return live
+    return api.patch(ref, restartPatch(preconditionsOf(live), clock.date().toISOString()))
   }
-  if (before && action === 'Recreated') {
-    await deleteForRecreation(context, ref, before)
-    return createReplacement(context, change)
+  if (action === 'Recreated' && live.metadata.uid === before?.metadata.uid) {
+    await deleteForRecreation(context, ref, live, change.keepsPods)
+    return createObject(context, change)
   }
-  const live = before && (await adoptFields(api, ref, { desired, live: before }, settings))
-  return applyChange(context, change, live, checkResourceVersion)
+  return updateObject(context, change, live)
 }
 
-export function isStaleVersion(error: unknown): error is ApiError {
-  return error instanceof ApiError && error.reason === 'Superseded'
-}
-
-/** The second half of a recreation, after the old object is gone. */
-export function createReplacement(
+/** Creates a new object, or the replacement of one that has been deleted. */
+export function createObject(
   { api, reporter, provenance }: WriteContext,
   change: Change,
 ): Promise<LiveObject> {
-  const { ref, before, desired, autoscaled, manifest } = change
-  const body = withInheritedReplicas(desired, before ?? desired, autoscaled)
-  return api.apply(ref, withProvenance(body, manifest.object, undefined, provenance), {
+  const { ref, before, desired, manifest } = change
+  const body = before ? withInheritedReplicas(desired, before, change) : desired
+  const stamped = withProvenance(body, manifest.object, undefined, provenance)
+  return api.apply(ref, withPreconditions(stamped, undefined), {
     onWarning: serverWarningHandler(reporter, change),
   })
 }
 
-async function applyChange(
+async function updateObject(
   context: WriteContext,
   change: Change,
-  lastSeen: LiveObject | undefined,
-  checkResourceVersion: boolean,
+  live: LiveObject,
+  isMigrated = false,
 ): Promise<LiveObject> {
   const { api, reporter, settings, provenance } = context
-  const { ref, desired, action, autoscaled, manifest } = change
-  const bodyFor = (live?: LiveObject): KubeObject => {
-    const body = withExplicitServiceAccount(
-      withLiveReplicas(desired, live, autoscaled),
-      live,
-      settings,
-    )
-    return action === 'Unchanged' ? body : withProvenance(body, manifest.object, live, provenance)
-  }
-  // The dry run and the write usually find the same takeovers, so they are keyed by message.
-  const takeovers = new Map(change.takeovers.map((note) => [note.message, note]))
-  const onTakeover = (note: Note): unknown => takeovers.set(note.message, note)
-  const onWarning = serverWarningHandler(reporter, change)
+  const { ref, action, manifest } = change
+  const update = prepareUpdate(change, live, settings)
+  const body =
+    action === 'Unchanged'
+      ? update.body
+      : withProvenance(update.body, manifest.object, live, provenance)
+  const { adoption } = update
+  const adopted = adoption ? await writeManagedFields(api, ref, live, adoption.managedFields) : live
 
-  const body = bodyFor(lastSeen)
-  const applied = await api
-    .apply(ref, checkResourceVersion && lastSeen ? withPreconditions(body, lastSeen) : body, {
-      onWarning,
-    })
-    .catch(async (error: unknown) => {
-      if (!isConflict(error)) throw error
-      // Read the object again, because an autoscaler may have scaled it since the snapshot.
-      const live = await api.get(ref)
-      return applyResolvingConflicts(context, change, bodyFor(live), { onWarning, onTakeover })
-    })
-  for (const note of takeovers.values()) reporter.warning(note)
+  const takeovers: Note[] = []
+  const applied = await applyResolvingConflicts(
+    context,
+    change,
+    { ...update, body: withPreconditions(body, adopted) },
+    {
+      onWarning: serverWarningHandler(reporter, change),
+      onTakeover: (note) => takeovers.push(note),
+    },
+  ).catch(async (error: unknown) => {
+    if (isMigrated || !isCausedByOldApiVersion(error, adopted)) throw error
+    // This starts again, because the server ignores an adoption that it cannot convert.
+    const migrated = await writeManagedFields(api, ref, adopted, migratedManagedFields(adopted))
+    return updateObject(context, change, migrated, true)
+  })
+  // The plan's warning also names the fields that have since been adopted.
+  if (!change.hasTakeover) for (const note of takeovers) reporter.warnOnce(note)
   return applied
 }
 
-/** The server accepts the returned body only if the object has not changed since `live`. */
-export function withPreconditions(body: KubeObject, live: LiveObject): KubeObject {
-  return { ...body, metadata: { ...body.metadata, ...preconditionsOf(live) } }
+/** Changes who owns the object's fields, and no value. */
+export function writeManagedFields(
+  api: Api,
+  ref: ResourceRef,
+  live: LiveObject,
+  managedFields: ManagedFieldsEntry[],
+): Promise<LiveObject> {
+  return api.patch(ref, { metadata: { ...preconditionsOf(live), managedFields } })
 }
 
+/** The server accepts the returned body only if the object is still `live`, or still does not exist. */
+export function withPreconditions(body: KubeObject, live: LiveObject | undefined): KubeObject {
+  const preconditions = live ? preconditionsOf(live) : ONLY_IF_ABSENT
+  return { ...body, metadata: { ...body.metadata, ...preconditions } }
+}
+
+/** An empty resourceVersion stands for any version of the object. */
 export function preconditionsOf({ metadata: { uid, resourceVersion } }: LiveObject): object {
-  return { uid, resourceVersion }
+  return resourceVersion ? { uid, resourceVersion } : { uid }
 }

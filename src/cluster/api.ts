@@ -28,7 +28,7 @@ export interface Query {
   fieldSelector?: string
 }
 
-/** Options for an apply or a create. */
+/** Options for an apply, a patch or a create. */
 export interface WriteOptions extends Pick<ApiRequest, 'expects' | 'onWarning'> {
   dryRun?: boolean
   /** Takes ownership of conflicting fields from other field managers. Only for an apply. */
@@ -120,9 +120,9 @@ export class Api {
   /**
    * Sends a JSON merge patch. A UID or resourceVersion in its `metadata` acts as a precondition.
    */
-  patch(ref: ResourceRef, patch: object): Promise<LiveObject> {
+  patch(ref: ResourceRef, patch: object, options: WriteOptions = {}): Promise<LiveObject> {
     return this.#requestObject(ref, {
-      ...this.#buildWriteRequest('patch', ref, patch, {}),
+      ...this.#buildWriteRequest('patch', ref, patch, options),
       method: 'PATCH',
       headers: { 'content-type': 'application/merge-patch+json' },
     })
@@ -135,8 +135,12 @@ export class Api {
   }
 
   /** Deletes exactly this version of the object. Fails with a 409 if it has changed, or a 404 if it is gone. */
-  async deleteVersion(ref: ResourceRef, resourceVersion: string): Promise<void> {
-    await this.#requestDeletion(ref, { preconditions: { resourceVersion } })
+  async deleteVersion(
+    ref: ResourceRef,
+    resourceVersion: string,
+    propagationPolicy?: string,
+  ): Promise<void> {
+    await this.#requestDeletion(ref, { preconditions: { resourceVersion }, propagationPolicy })
   }
 
   /** Lists every page. Each page is filtered with `keep` as it arrives, to limit memory use. */

@@ -68,6 +68,7 @@ const CLASSES_BY_MESSAGE: [RegExp, ErrorClass][] = [
     /^failed to (prune fields|merge config|convert|get field set|compare objects|create manager)/,
     { reason: 'InvalidManifest' },
   ],
+  [/^(errors:\s+)?\.\S.*: (field not declared in schema|expected )/, { reason: 'InvalidManifest' }],
   [/request to convert CR (to|from) an invalid group\/version/, { reason: 'InvalidManifest' }],
 ]
 

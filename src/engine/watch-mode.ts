@@ -1,17 +1,12 @@
 import type { Reporter } from '../events/reporter.js'
 import { positionOf } from '../manifests/position.js'
 import type { Manifest } from '../model/manifest.js'
-import { idsOf, type ObjectSnapshot } from '../plan/plan.js'
-import {
-  contentDriftProblem,
-  imageDriftProblem,
-  notDeployedProblem,
-  suspendedJobProblem,
-} from '../planner/drift.js'
+import { idsOf } from '../plan/plan.js'
+import { toDesiredObjects } from '../planner/desired.js'
+import { type Drift, findDrift } from '../planner/drift.js'
 import { resolveObjects } from '../planner/resolve.js'
 import { takeSnapshot } from '../planner/snapshot.js'
 import { Release } from '../release/release.js'
-import type { AppliedObject } from '../watch/applied-object.js'
 import { reportSuspendedOrUnverified } from '../watch/unverified.js'
 import type { RunContext } from './context.js'
 import { reportUrl } from './url.js'
@@ -33,10 +28,13 @@ export async function runWatchMode(context: RunContext, manifests: Manifest[]): 
 
   reporter.section('Watching')
   const { statuses } = await withWatcher(context, objects, async (watcher) => {
-    for (const snapshot of snapshots) {
-      const deployed = verifyDeployed(reporter, snapshot, settings.strict)
-      if (deployed) watcher.add(deployed)
-    }
+    await Promise.all(
+      toDesiredObjects(context, snapshots).map(async (object) => {
+        const drift = await findDrift(context, object)
+        reportDrift(reporter, drift)
+        if (object.before && !drift.error) watcher.add({ ...object, live: object.before })
+      }),
+    )
     await watcher.waitFor(idsOf(objects))
     return watcher
   })
@@ -44,23 +42,7 @@ export async function runWatchMode(context: RunContext, manifests: Manifest[]): 
   reportSuspendedOrUnverified(reporter, statuses, settings.strict)
 }
 
-/**
- * Returns the object to watch, or reports an error if the cluster does not have this version of it.
- * A difference in anything but an image is only a warning, unless `strict` is set.
- */
-function verifyDeployed(
-  reporter: Reporter,
-  snapshot: ObjectSnapshot,
-  strict: boolean,
-): AppliedObject | undefined {
-  const live = snapshot.before
-  const drift = live && contentDriftProblem(snapshot, live)
-  const problem = live
-    ? (imageDriftProblem(snapshot, live) ??
-      suspendedJobProblem(snapshot, live) ??
-      (strict ? drift : undefined))
-    : notDeployedProblem(snapshot)
-  if (problem) reporter.error(problem, { state: 'Failed' })
-  else if (drift) reporter.warning({ ...drift, reason: undefined })
-  return live && !problem ? { ...snapshot, live } : undefined
+function reportDrift(reporter: Reporter, { error, warnings }: Drift): void {
+  if (error) reporter.error(error, { state: 'Failed' })
+  for (const warning of warnings) reporter.warning(warning)
 }

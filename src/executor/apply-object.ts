@@ -1,7 +1,6 @@
 // Writes one object, and records what the write really did, even if its request failed.
 import { hasSameContent } from '../apply/content.js'
 import { explainRejection } from '../apply/rejection.js'
-import { isStaleVersion, writeChange } from '../apply/write.js'
 import {
   hasTakenEffect,
   readOrFinishRecreation,
@@ -14,68 +13,33 @@ import type { LiveObject } from '../model/object.js'
 import type { Action } from '../model/outcome.js'
 import { type Change, locationOf } from '../plan/plan.js'
 import type { Problem } from '../model/problem.js'
-import { hasSameStablePayload } from '../ownership/field-managers.js'
-import { registerSecret } from '../redact/register-secret.js'
+import { hasSameStablePayload } from '../ownership/volatile-fields.js'
 import type { ExecutorContext } from './context.js'
+import { GuardedWrite } from './guarded-write.js'
 
-interface ApplyOptions {
-  checkResourceVersion: boolean
-  /** Called as soon as the write fails, because the earliest error becomes the run's root cause. */
-  onError: (error: RunError) => void
-}
-
-/** Applies a change and starts watching its rollout. */
+/**
+ * Applies a change and starts watching its rollout. `onError` is called as soon as the write fails,
+ * because the earliest error becomes the run's root cause.
+ */
 export async function applyObject(
   context: ExecutorContext,
   planned: Change,
-  { checkResourceVersion, onError }: ApplyOptions,
+  onError: (error: RunError) => void,
 ): Promise<void> {
-  let change = context.journal.rebase(planned)
+  const write = new GuardedWrite(context, context.journal.rebase(planned))
   try {
-    const live = await writeIfNeeded(context, change, checkResourceVersion).catch(
-      async (error: unknown) => {
-        if (!checkResourceVersion || !isStaleVersion(error)) throw error
-        change = await refreshSnapshot(context, change, error)
-        return writeIfNeeded(context, change, false)
-      },
-    )
-    context.watcher.add({ ...recordWrite(context, change, live), live })
+    const live = await write.send()
+    for (const warning of write.change.warnings) context.reporter.warnOnce(warning)
+    context.watcher.add({ ...recordWrite(context, write.change, live), live })
   } catch (error) {
-    onError(toRunError(explainRejection(error, change, context.namespace), error))
-    await recordFailedWrite(context, change, error)
+    onError(toRunError(explainRejection(error, write.change, context.namespace), error))
+    await recordFailedWrite(context, write.change, error)
   }
 }
 
 /** Failing to read the cluster says nothing about the version being deployed. */
 export function toRunError(problem: Problem, cause: unknown): RunError {
   return { problem, unrelatedToChange: cause instanceof ApiError && cause.isRead }
-}
-
-async function writeIfNeeded(
-  context: ExecutorContext,
-  change: Change,
-  checkResourceVersion: boolean,
-): Promise<LiveObject> {
-  return change.before && !change.needsWrite
-    ? change.before
-    : writeChange(context, change, checkResourceVersion)
-}
-
-/** The object has changed since the snapshot. A rollback must restore what our write really replaces. */
-async function refreshSnapshot(
-  { api, reporter }: ExecutorContext,
-  change: Change,
-  error: ApiError,
-): Promise<Change> {
-  const live = await api.get(change.ref)
-  registerSecret(reporter.redactor, live)
-  // If the request was retried, the newer version may be the result of our own first attempt.
-  const isOurOwnWrite = error.attempts > 1 && hasTakenEffect(change, live)
-  return {
-    ...change,
-    before: isOurOwnWrite ? change.before : live,
-    action: live ? change.action : 'Created',
-  }
 }
 
 function recordWrite(
@@ -91,7 +55,7 @@ function recordWrite(
   return change
 }
 
-/** The planned action can be wrong, because a dry run cannot include an adoption. */
+/** The planned action can be wrong, because not every change has a preview. */
 function actualAction({ action, before }: Change, live: LiveObject): Action {
   if (!before || before === live) return action
   if (action === 'Configured' && hasSameContent(before, live)) return 'Unchanged'

@@ -4,7 +4,6 @@ import { reportErrors } from '../events/report-errors.js'
 import type { RunError } from '../events/result.js'
 import { type Change, idsOf } from '../plan/plan.js'
 import { dryRunDeferred } from '../planner/create-plan.js'
-import type { ApplyStep } from '../strategy/step.js'
 import { applyObject, toRunError } from './apply-object.js'
 import { type ExecutorContext, shouldStopForRollback } from './context.js'
 
@@ -19,7 +18,6 @@ const MAX_CONCURRENT_WRITES = 32
 /** Applies the step's changes, and removes them from `pending`, which holds those of all steps. */
 export async function runApplyStep(
   context: ExecutorContext,
-  { checkResourceVersion = false }: ApplyStep,
   stepIndex: number,
   pending: Set<PendingWrite>,
 ): Promise<boolean> {
@@ -37,10 +35,7 @@ export async function runApplyStep(
     await pLimit(MAX_CONCURRENT_WRITES).map(writes, async (write) => {
       if (api.signal.aborted) return
       pending.delete(write)
-      await applyObject(context, write.change, {
-        checkResourceVersion,
-        onError: (error) => errors.push(error),
-      })
+      await applyObject(context, write.change, (error) => errors.push(error))
     })
     // The timeout may have kept some objects from being applied, without failing any request.
     if (errors.length === 0) api.signal.throwIfAborted()

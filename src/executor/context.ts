@@ -13,7 +13,7 @@ import type { RolloutWatcher } from '../watch/rollout-watcher.js'
 /** What steps work with. Each type of step takes the part that it needs. */
 export interface ExecutorContext extends WriteContext, Omit<PlanContext, 'settings'> {
   settings: WriteContext['settings'] &
-    Pick<Settings, 'rollback' | 'prune' | 'strict' | 'failureGrace'>
+    Pick<Settings, 'mode' | 'rollback' | 'prune' | 'strict' | 'failureGrace'>
   /** Aborts when the run is cancelled. The signal of `api` also aborts when the timeout passes. */
   signal: AbortSignal
   result: RunResult

@@ -1,11 +1,20 @@
 import { locationOf } from '../plan/plan.js'
 import type { Step } from '../strategy/step.js'
 import { type PendingWrite, runApplyStep } from './apply.js'
+import { runConfirmStep } from './confirm.js'
 import type { ExecutorContext } from './context.js'
 import { runDeleteStep } from './delete.js'
 import { runRemoveStep } from './remove.js'
 import { runRestoreStep } from './restore.js'
 import { runWaitStep } from './wait.js'
+
+/** How far the executor has got. */
+interface Position {
+  stepIndex: number
+  pending: Set<PendingWrite>
+  /** When the first step started. */
+  startedAt: number
+}
 
 /**
  * Runs a strategy's steps in order. What happens is emitted as events, and writes that a rollback
@@ -17,6 +26,7 @@ export async function execute(context: ExecutorContext, steps: readonly Step[]):
       step.type === 'apply' ? step.changes.map((change) => ({ stepIndex, change })) : [],
     ),
   )
+  const startedAt = context.clock.now()
   let hasFailed = false
   let ranAllSteps = true
   for (const [stepIndex, step] of steps.entries()) {
@@ -24,7 +34,7 @@ export async function execute(context: ExecutorContext, steps: readonly Step[]):
       ranAllSteps = false
       continue
     }
-    const succeeded = await runStep(context, step, stepIndex, pending)
+    const succeeded = await runStep(context, step, { stepIndex, pending, startedAt })
     context.signal.throwIfAborted()
     if (!succeeded && !hasFailed) reportSkipped(context, pending)
     hasFailed ||= !succeeded
@@ -36,8 +46,7 @@ export async function execute(context: ExecutorContext, steps: readonly Step[]):
 async function runStep(
   context: ExecutorContext,
   step: Step,
-  stepIndex: number,
-  pending: Set<PendingWrite>,
+  { stepIndex, pending, startedAt }: Position,
 ): Promise<boolean> {
   switch (step.type) {
     case 'section':
@@ -47,9 +56,11 @@ async function runStep(
       await context.release?.begin(context.api, step.changes)
       return true
     case 'apply':
-      return runApplyStep(context, step, stepIndex, pending)
+      return runApplyStep(context, stepIndex, pending)
     case 'wait':
       return runWaitStep(context, step)
+    case 'confirm':
+      return runConfirmStep(context, step, startedAt)
     case 'restore':
       return runRestoreStep(context, step)
     case 'remove':

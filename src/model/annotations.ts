@@ -5,6 +5,8 @@
 export const STAMP_PREFIX = 'stamp.kube-rollout/'
 
 export const LAST_APPLIED_ANNOTATION = 'kubectl.kubernetes.io/last-applied-configuration'
+export const CHANGE_CAUSE = 'kubernetes.io/change-cause'
+export const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt'
 
 /** Annotations that kubectl and the built-in controllers add to an object. */
 const SYSTEM_ANNOTATIONS = [

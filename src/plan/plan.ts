@@ -35,6 +35,8 @@ export interface ObjectSnapshot extends ResolvedObject {
   rules: HealthRules
   /** An autoscaler targets it. Unknown without permission to list autoscalers. */
   autoscaled?: boolean
+  /** Its autoscaler also scales to zero, as KEDA does. */
+  scalesToZero?: boolean
 }
 
 /** An object, and the body to apply: its manifest with stamps and config digests. */
@@ -51,8 +53,14 @@ export interface Change extends DesiredObject {
   preview?: KubeObject
   /** The dry run is deferred until these objects have been applied. */
   prerequisites?: ObjectId[]
-  /** Warnings about fields that the write takes from other managers. They are reported when it does. */
-  takeovers: Note[]
+  /** Fields of an earlier deploy tool that the server refuses to remove, so they are not adopted. */
+  unremovableFields?: string[]
+  /** The recreation leaves the old object's pods running, for the new one to adopt. */
+  keepsPods?: boolean
+  /** What the write takes over, removes, or leaves different from the manifest. Reported once it is true. */
+  warnings: Note[]
+  /** One of the warnings is about fields that the write takes from other managers. */
+  hasTakeover?: boolean
 }
 
 /** An object that is in the cluster but not in the manifests. Its manifest is made from `live`. */

@@ -8,17 +8,18 @@ import { toProblems } from '../cluster/problems.js'
 import type { Reporter } from '../events/reporter.js'
 import type { Clock } from '../model/clock.js'
 import { CRD } from '../model/kinds.js'
-import { groupKindOfId, objectIdOf } from '../model/object.js'
+import { groupKindOfId, type ObjectId, objectIdOf } from '../model/object.js'
 import {
   type Change,
   type DesiredObject,
   idsOf,
+  type ObjectSnapshot,
   type Plan,
   planOf,
-  type ResolvedObject,
 } from '../plan/plan.js'
 import { type Problem, ProblemError } from '../model/problem.js'
-import { dryRun, type DryRunContext } from './dry-run.js'
+import { dryRun } from './dry-run.js'
+import type { DryRunContext } from './dry-run-requests.js'
 import { type PrerequisiteFinder, prerequisiteFinder } from './prerequisites.js'
 
 export interface PlanContext extends DryRunContext {
@@ -28,9 +29,10 @@ export interface PlanContext extends DryRunContext {
   namespace: string
 }
 
-// A changed CRD stays Established, so nothing signals when its new schema takes effect.
-const SCHEMA_DELAY_MS = 5000
-const SCHEMA_POLL_MS = 250
+// The server reads schemas, policies and storage classes from caches, and nothing signals when a
+// change to one has taken effect.
+const CACHE_DELAY_MS = 5000
+const CACHE_POLL_MS = 250
 
 /** Returns what applying the objects would do. Throws a problem for each object that the server rejects. */
 export async function createPlan(
@@ -47,7 +49,7 @@ export async function createPlan(
 export async function dryRunDeferred(
   context: PlanContext,
   deferred: readonly Change[],
-  pending: readonly ResolvedObject[],
+  pending: readonly ObjectSnapshot[],
 ): Promise<Change[]> {
   const { api, clock } = context
   const objects = await Promise.all(
@@ -57,24 +59,24 @@ export async function dryRunDeferred(
       return mayExist ? { ...object, before: await api.get(object.ref) } : object
     }),
   )
-  const awaitingSchema = new Set(
-    idsOf(
-      deferred.filter(({ prerequisites }) =>
-        prerequisites?.some((id) => groupKindOfId(id) === CRD),
-      ),
-    ),
+  const prerequisitesById = new Map(
+    deferred.map(({ id, prerequisites = [] }) => [id, prerequisites]),
   )
-  const mayBeOldSchema = ({ reason, object }: Problem): boolean =>
-    reason === 'InvalidManifest' && object !== undefined && awaitingSchema.has(objectIdOf(object))
-  const deadline = clock.now() + SCHEMA_DELAY_MS
+  const mayBeOutdated = ({ reason, object }: Problem): boolean => {
+    const kinds = (object && prerequisitesById.get(objectIdOf(object)))?.map(groupKindOfId) ?? []
+    if (reason === 'InvalidManifest') return kinds.includes(CRD)
+    if (reason === 'Forbidden') return kinds.includes('StorageClass.storage.k8s.io')
+    return reason === 'AdmissionDenied'
+  }
+  const deadline = clock.now() + CACHE_DELAY_MS
 
   return pRetry(() => dryRunAll(context, objects, pending), {
     retries: Infinity,
     // p-retry's own delay cannot use the injected clock.
     minTimeout: 0,
     async shouldRetry({ error }) {
-      if (!toProblems(error).every(mayBeOldSchema) || clock.now() >= deadline) return false
-      await clock.sleep(SCHEMA_POLL_MS, api.signal)
+      if (!toProblems(error).every(mayBeOutdated) || clock.now() >= deadline) return false
+      await clock.sleep(CACHE_POLL_MS, api.signal)
       return true
     },
   })
@@ -83,23 +85,23 @@ export async function dryRunDeferred(
 async function dryRunAll(
   context: PlanContext,
   objects: readonly DesiredObject[],
-  pending: readonly ResolvedObject[],
+  pending: readonly ObjectSnapshot[],
 ): Promise<Change[]> {
   const findPrerequisites = prerequisiteFinder(pending)
   const firstResults = await Promise.all(
     objects.map((object) => dryRunOrDefer(context, object, findPrerequisites)),
   )
 
-  // An object that will not be written cannot fix another's rejection. If that leaves a deferred
-  // object with no prerequisite, its rejection is final.
-  const notWritten = new Set(
-    idsOf(firstResults.filter(isChange).filter(({ needsWrite }) => !needsWrite)),
-  )
+  // An object cannot fix another's rejection if it will not be written, or if it waits for that other
+  // one. If that leaves a deferred object with no prerequisite, its rejection is final.
+  const changes = new Map(firstResults.filter(isChange).map((change) => [change.id, change]))
   const results = await Promise.all(
     firstResults.map(async (result) => {
       if (!isChange(result) || !result.prerequisites) return result
       const { prerequisites, ...object } = result
-      const remaining = prerequisites.filter((id) => !notWritten.has(id))
+      const remaining = prerequisites.filter(
+        (id) => changes.get(id)?.needsWrite !== false && !waitsFor(changes, id, object.id),
+      )
       return remaining.length > 0
         ? { ...object, prerequisites: remaining }
         : dryRunOrDefer(context, object, () => [])
@@ -108,6 +110,15 @@ async function dryRunAll(
   const problems = results.filter((result) => 'reason' in result)
   if (problems.length > 0) throw new ProblemError(problems)
   return results.filter(isChange)
+}
+
+/** Whether `target` is `id`, or a direct or indirect prerequisite of it. */
+function waitsFor(changes: ReadonlyMap<ObjectId, Change>, id: ObjectId, target: ObjectId): boolean {
+  const reached = new Set([id])
+  for (const each of reached) {
+    for (const prerequisite of changes.get(each)?.prerequisites ?? []) reached.add(prerequisite)
+  }
+  return reached.has(target)
 }
 
 /** Defers an object if the server rejects it for a reason that another pending object may fix. */
@@ -126,7 +137,7 @@ async function dryRunOrDefer(
       // A failed read says nothing about whether the object is valid.
       if (error.isRead) throw error
       const action = object.before ? 'Configured' : 'Created'
-      const unvalidated: Change = { ...object, action, needsWrite: true, takeovers: [] }
+      const unvalidated: Change = { ...object, action, needsWrite: true, warnings: [] }
       const prerequisites = idsOf(findPrerequisites(error, object))
       if (prerequisites.length > 0) return { ...unvalidated, prerequisites }
       if (error.message.includes('does not support dry run')) return unvalidated

@@ -33,6 +33,13 @@ export async function prepareDesiredObjects(
     await waitForDeletions(context, terminating)
     snapshots = await takeSnapshot(context, objects)
   }
+  return toDesiredObjects(context, snapshots)
+}
+
+export function toDesiredObjects(
+  context: DesiredContext,
+  snapshots: readonly ObjectSnapshot[],
+): DesiredObject[] {
   const stamped = snapshots.map((snapshot) => ({
     ...snapshot,
     desired: stampedBody(context, snapshot),

@@ -1,14 +1,149 @@
-// Checks whether the cluster runs what the manifests say, without a dry run. `mode: watch` uses
-// this, because a dry run needs permission to write.
-import { findDifference } from '../apply/compare.js'
+// For `mode: watch`: checks whether the cluster holds what a manifest says. It uses the plan's
+// comparison, but only where a comparison without any request finds something, because the plan's dry
+// run needs a permission to write that a watching account may lack.
+import { contentOf } from '../apply/content.js'
 import { isSuspendedByFailedRun } from '../apply/suspended-job.js'
-import { formatFieldPath } from '../manifests/field-path.js'
+import { prepareUpdate, type Update } from '../apply/update.js'
+import { ApiError } from '../cluster/api-error.js'
 import { findContainerImages } from '../manifests/containers.js'
-import { dig, type FieldPath } from '../model/json.js'
+import { formatFieldPath, parseFieldPath } from '../manifests/field-path.js'
+import { isGeneratedAnnotation } from '../model/annotations.js'
+import type { FieldPath } from '../model/json.js'
 import { isRollingWorkload } from '../model/kinds.js'
-import { groupKindOf, type KubeObject, type LiveObject } from '../model/object.js'
-import { locationOf, type ResolvedObject } from '../plan/plan.js'
-import type { Problem } from '../model/problem.js'
+import {
+  groupKindOf,
+  type KubeObject,
+  type LiveObject,
+  type ManagedFieldsEntry,
+} from '../model/object.js'
+import { type Note, type Problem, ProblemError } from '../model/problem.js'
+import { findDifference } from '../ownership/compare.js'
+import { formatField } from '../ownership/field-keys.js'
+import { isOurApply, managedFieldsOf } from '../ownership/field-managers.js'
+import { findLeftovers, isBookkeeping } from '../ownership/leftovers.js'
+import { roleOf } from '../ownership/roles.js'
+import { type DesiredObject, locationOf, type ResolvedObject } from '../plan/plan.js'
+import type { Settings } from '../settings/settings.js'
+import { findDifferences } from './differences.js'
+import type { DryRunContext } from './dry-run-requests.js'
+import { previewUpdate } from './dry-run-update.js'
+import { describeDifferences } from './ownership-warnings.js'
+
+export interface Drift {
+  /** The cluster does not have this version of the object, so there is nothing to watch. */
+  error?: Problem
+  warnings: Note[]
+}
+
+interface Comparison {
+  /** What a deploy would store or, without a dry run, send. */
+  expected: KubeObject
+  live: KubeObject
+  /** A field that a deploy would change. */
+  changedField?: FieldPath
+  /** Without a dry run, the change may be only the server's or an operator's normalization. */
+  isDoubtful?: boolean
+  /** Warnings about the fields that a deploy would leave different. */
+  differences: Note[]
+}
+
+/** A difference in anything but an image is only a warning, unless `strict` is set. */
+export async function findDrift(
+  context: DryRunContext & { settings: Pick<Settings, 'strict'> },
+  object: DesiredObject,
+): Promise<Drift> {
+  const { before } = object
+  if (!before) return { error: notDeployedProblem(object), warnings: [] }
+  const { expected, live, changedField, isDoubtful, differences } = await compare(
+    context,
+    object,
+    before,
+  )
+  const drift = changedField && contentDriftProblem(object, changedField)
+  const error =
+    imageDriftProblem(object, expected, live) ??
+    suspendedJobProblem(object, before) ??
+    (context.settings.strict && !isDoubtful ? drift : undefined)
+  if (error) return { error, warnings: [] }
+  return { warnings: [...(drift ? [{ ...drift, reason: undefined }] : []), ...differences] }
+}
+
+async function compare(
+  context: DryRunContext,
+  object: DesiredObject,
+  live: LiveObject,
+): Promise<Comparison> {
+  const update = prepareUpdate(object, live, context.settings)
+  const changedField = findDriftedField(update.body, live)
+  const candidates = findDifferences({ ...update, adopted: live }, live)
+  const hasUncertainValue = update.controllerValues.some(({ isUncertain }) => isUncertain)
+  const isSuspect =
+    (changedField ?? imageDriftProblem(object, update.body, live)) !== undefined ||
+    candidates.length > 0 ||
+    hasUncertainValue
+
+  const result = isSuspect
+    ? await previewUpdate(context, object, live, {}).catch(ignoreRefusal)
+    : undefined
+  if (result) {
+    const { preview: expected, isChanged, differences } = result
+    const current = result.update.live
+    return {
+      expected,
+      live: current,
+      changedField: isChanged ? findChangedField(expected, current) : undefined,
+      differences,
+    }
+  }
+  // A deploy tool's update also owns the defaults that the server set at the time.
+  const certain = candidates.filter(
+    ({ isCertain, owner }) => isCertain || (owner && !ownsDefaults(owner, update)),
+  )
+  return {
+    expected: update.body,
+    live,
+    changedField,
+    isDoubtful: !isRollingWorkload(live) && !['ConfigMap', 'Secret'].includes(groupKindOf(live)),
+    differences: describeDifferences(object, live, certain),
+  }
+}
+
+function ownsDefaults(owner: ManagedFieldsEntry, { live, body }: Update): boolean {
+  return owner.operation === 'Update' && roleOf(owner, live, body) === 'deploy-tool'
+}
+
+/** Without permission, or with a conflict or an immutable field, there is no dry run to compare with. */
+function ignoreRefusal(error: unknown): undefined {
+  if (!(error instanceof ApiError || error instanceof ProblemError)) throw error
+  return undefined
+}
+
+/**
+ * Returns a field that the manifest sets to another value than the live one, or that we applied and
+ * the manifest no longer has.
+ */
+export function findDriftedField(body: KubeObject, live: KubeObject): FieldPath | undefined {
+  const changed = findDifference(contentOf(body), contentOf(live), {
+    path: [],
+    allowExtraItems: true,
+    ignore: (path, value) =>
+      // The API server or a controller may fill in an empty string.
+      value === '' ||
+      // `imageDriftProblem` compares images, and the config's own comparison covers its digest.
+      (path.at(-1) === 'image' && typeof path.at(-2) === 'number') ||
+      isGeneratedAnnotation(String(path.at(-1))),
+  })
+  const removed = managedFieldsOf(live)
+    .filter(isOurApply)
+    .flatMap((entry) => findLeftovers(live, body, entry, {}))
+    .find(({ keys }) => !isBookkeeping(keys))
+  return changed ?? (removed && parseFieldPath(formatField(removed.keys), live))
+}
+
+function findChangedField(expected: KubeObject, live: KubeObject): FieldPath {
+  const [a, b] = [expected, live].map(contentOf)
+  return findDifference(a, b, { path: [] }) ?? findDifference(b, a, { path: [] }) ?? []
+}
 
 export function notDeployedProblem(object: ResolvedObject): Problem {
   return {
@@ -20,7 +155,7 @@ export function notDeployedProblem(object: ResolvedObject): Problem {
 }
 
 /** Waiting for such a Job would end at once as `Suspended`, although its work was never done. */
-export function suspendedJobProblem(object: ResolvedObject, live: LiveObject): Problem | undefined {
+function suspendedJobProblem(object: ResolvedObject, live: LiveObject): Problem | undefined {
   if (!isSuspendedByFailedRun(live)) return undefined
   return {
     ...locationOf(object),
@@ -30,9 +165,13 @@ export function suspendedJobProblem(object: ResolvedObject, live: LiveObject): P
   }
 }
 
-export function imageDriftProblem(object: ResolvedObject, live: LiveObject): Problem | undefined {
-  const liveContainers = findContainerImages(live)
-  for (const { container, image, path } of findContainerImages(object.manifest.object)) {
+function imageDriftProblem(
+  object: ResolvedObject,
+  expected: KubeObject,
+  live: KubeObject,
+): Problem | undefined {
+  const [expectedContainers = [], liveContainers = []] = [expected, live].map(findContainerImages)
+  for (const { container, image } of expectedContainers) {
     const liveImages = liveContainers
       .filter((other) => other.container === container)
       .map((other) => other.image)
@@ -40,8 +179,11 @@ export function imageDriftProblem(object: ResolvedObject, live: LiveObject): Pro
     if (liveImages.some((liveImage) => liveImage === image || liveImage.startsWith(`${image}@`))) {
       continue
     }
+    const written = findContainerImages(object.manifest.object).find(
+      (each) => each.container === container,
+    )
     return {
-      ...locationOf(object, path),
+      ...locationOf(object, written?.path),
       reason: 'NotVerified',
       message: 'another version is live',
       detail: `container ${container} has ${liveImages[0] ?? 'no image'}, not ${image}`,
@@ -51,37 +193,12 @@ export function imageDriftProblem(object: ResolvedObject, live: LiveObject): Pro
   return undefined
 }
 
-export function contentDriftProblem(object: ResolvedObject, live: LiveObject): Problem | undefined {
-  const path = findDriftedField(object.manifest.object, live)
-  if (!path) return undefined
+function contentDriftProblem(object: ResolvedObject, path: FieldPath): Problem {
   return {
     ...locationOf(object, path),
     reason: 'NotVerified',
     message: 'the live object does not match this manifest',
-    detail: `${formatFieldPath(path)} differs`,
+    detail: `${formatFieldPath(path) || 'a field'} differs`,
     next: 'deploy it: it was never applied, or has been rolled back or edited since.',
   }
-}
-
-/**
- * Returns a field of a pod template, a ConfigMap or a Secret whose live value differs from the
- * manifest. It cannot detect a field that was removed from the manifest.
- */
-export function findDriftedField(manifest: KubeObject, live: KubeObject): FieldPath | undefined {
-  if (['ConfigMap', 'Secret'].includes(groupKindOf(manifest))) {
-    return findDifference(manifest.data, live.data, { path: ['data'], ignore: isLeftEmpty })
-  }
-  if (!isRollingWorkload(manifest)) return undefined
-  const path = ['spec', 'template', 'spec']
-  return findDifference(dig(manifest, ...path), dig(live, ...path), {
-    path,
-    allowExtraItems: true,
-    // `imageDriftProblem` compares images.
-    ignore: (field, value) => field.at(-1) === 'image' || isLeftEmpty(field, value),
-  })
-}
-
-/** The API server or a controller may fill in an empty string. */
-function isLeftEmpty(_path: FieldPath, value: unknown): boolean {
-  return value === ''
 }

@@ -45,7 +45,7 @@ export function previewPruning(reporter: Reporter, objects: readonly ExistingObj
 }
 
 function previewChange(reporter: Reporter, change: Change, plan: Plan): void {
-  const { action, prerequisites = [], takeovers } = change
+  const { action, prerequisites = [], warnings } = change
   const prerequisiteNames = formatNames(prerequisites.flatMap((id) => plan.changes[id] ?? []))
   const note = {
     ...locationOf(change),
@@ -57,7 +57,7 @@ function previewChange(reporter: Reporter, change: Change, plan: Plan): void {
   const diff =
     action === 'Unchanged' ? undefined : diffOf(...beforeAndAfter(change), reporter.redactor)
   reporter.emit({ type: 'planned', note, action, diff, rolls: wouldReplacePods(change) })
-  for (const takeover of takeovers) reporter.warning(takeover)
+  for (const warning of warnings) reporter.warning(warning)
 }
 
 /** Without a preview, the live object is reduced to our fields, or all its defaults would show as removed. */

@@ -1,18 +1,16 @@
 // The second step of planning: reads what the cluster holds before the run writes anything.
-import memoize from 'memoize'
 import { explainRejection } from '../apply/rejection.js'
 import type { Api } from '../cluster/api.js'
-import { ignoreCodes } from '../cluster/api-error.js'
 import { createBatchReader } from '../cluster/batch-reader.js'
-import { AUTOSCALERS, qualifiedName } from '../cluster/resource.js'
+import { qualifiedName } from '../cluster/resource.js'
 import type { Reporter } from '../events/reporter.js'
 import { readHealthRules } from '../health/assess.js'
 import { findCelSyntaxError } from '../health/custom/cel.js'
-import { digString } from '../model/json.js'
+import type { HealthRules } from '../health/custom/assess.js'
+import { excludesStatus } from '../health/custom/plain-config.js'
 import { isCustomResource } from '../model/kinds.js'
-import { groupKindOf, type KubeObject } from '../model/object.js'
+import type { Manifest } from '../model/manifest.js'
 import {
-  isKind,
   isNewNamespace,
   locationOf,
   type ObjectSnapshot,
@@ -20,7 +18,9 @@ import {
 } from '../plan/plan.js'
 import { type Problem, ProblemError } from '../model/problem.js'
 import { registerSecret } from '../redact/register-secret.js'
-import { healthRulesReader } from './health-rules.js'
+import { autoscalingReader } from './autoscalers.js'
+import { hasNulls, withoutDisallowedNulls, withoutNulls } from './nulls.js'
+import { createSchemaReader, type SchemaReader } from './schemas.js'
 
 export interface SnapshotContext {
   api: Api
@@ -28,13 +28,6 @@ export interface SnapshotContext {
   /** The default namespace, for objects that do not specify one. */
   namespace: string
 }
-
-const SCALABLE_KINDS = [
-  'Deployment.apps',
-  'StatefulSet.apps',
-  'ReplicaSet.apps',
-  'ReplicationController',
-]
 
 /** Reads each object's live state, whether an autoscaler targets it, and its health rules. */
 export async function takeSnapshot(
@@ -55,7 +48,9 @@ export async function takeSnapshot(
     if (!newNamespaces.includes(object.ref.namespace)) {
       problems.push(explainRejection(result?.reason, object, context.namespace))
     }
-    return { ...object, rules: readHealthRules(object.manifest.object) }
+    const { manifest } = object
+    const body = isCustomResource(manifest.object) ? manifest.object : withoutNulls(manifest.object)
+    return { ...object, manifest: { ...manifest, object: body }, rules: readHealthRules(body) }
   })
   problems.push(...snapshots.flatMap((snapshot) => invalidRuleProblem(snapshot) ?? []))
   if (problems.length > 0) throw new ProblemError(problems)
@@ -71,44 +66,45 @@ function snapshotReader(
     api,
     objects.map(({ ref }) => ref),
   )
-  const autoscalersIn = memoize((namespace: string) => listAutoscalers(api, namespace))
-  const readRules = healthRulesReader(api, objects)
-  const plannedAutoscalers = objects
-    .filter((object) => isKind(object, 'HorizontalPodAutoscaler.autoscaling'))
-    .map(({ manifest }) => manifest.object)
+  const readAutoscaling = autoscalingReader(api, objects)
+  const schemas = createSchemaReader(api, objects)
 
   return async (object) => {
-    const { ref, manifest } = object
-    const isCustom = isCustomResource(manifest.object)
-    const isScalable = (isCustom && ref.namespace !== '') || isKind(object, ...SCALABLE_KINDS)
-    const [before, liveAutoscalers, rules] = await Promise.all([
-      read(ref),
-      isScalable ? autoscalersIn(ref.namespace) : [],
-      readRules(object),
+    const live = read(object.ref)
+    const [before, autoscaling, rules, manifest] = await Promise.all([
+      live,
+      readAutoscaling(object, live),
+      readRules(schemas, object),
+      manifestWithoutNulls(schemas, object),
     ])
     registerSecret(reporter.redactor, before)
-    const targetsObject = (autoscaler: KubeObject): boolean => hasScaleTarget(autoscaler, object)
-    const autoscaled =
-      plannedAutoscalers.some(targetsObject) || liveAutoscalers?.some(targetsObject)
-    return { ...object, before, autoscaled, rules }
+    return { ...object, ...autoscaling, manifest, before, rules }
   }
 }
 
-/** Returns undefined if autoscalers cannot be listed. */
-async function listAutoscalers(api: Api, namespace: string): Promise<KubeObject[] | undefined> {
-  const page = await api.list({ resource: AUTOSCALERS, namespace }).catch(ignoreCodes(403, 404))
-  return page?.items
+/** A custom resource is assessed by the annotations and the schema of its CRD too. */
+async function readRules(
+  schemas: SchemaReader,
+  { ref: { resource }, manifest: { object } }: ResolvedObject,
+): Promise<HealthRules> {
+  if (!isCustomResource(object)) return readHealthRules(object)
+  const crd = await schemas.crdOf(resource)
+  const rules = readHealthRules(object, crd)
+  if (crd || resource.hasStatus) return rules
+  return excludesStatus(await schemas.schemaOf(resource))
+    ? { ...rules, isPlainConfig: true }
+    : rules
 }
 
-function hasScaleTarget(autoscaler: KubeObject, { ref, manifest }: ResolvedObject): boolean {
-  const target = (field: string): string =>
-    digString(autoscaler, 'spec', 'scaleTargetRef', field) ?? ''
-  const kind = groupKindOf({
-    apiVersion: target('apiVersion') || manifest.object.apiVersion,
-    kind: target('kind'),
-  })
-  const hasSameName = target('name') === ref.name && autoscaler.metadata.namespace === ref.namespace
-  return hasSameName && kind === groupKindOf(manifest.object)
+async function manifestWithoutNulls(
+  schemas: SchemaReader,
+  { ref, manifest }: ResolvedObject,
+): Promise<Manifest> {
+  if (!hasNulls(manifest.object)) return manifest
+  const object = isCustomResource(manifest.object)
+    ? withoutDisallowedNulls(manifest.object, await schemas.schemaOf(ref.resource))
+    : withoutNulls(manifest.object)
+  return { ...manifest, object }
 }
 
 /** Rules in the manifests were checked when the files were read. Rules on a live CRD were not. */

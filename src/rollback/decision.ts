@@ -1,5 +1,6 @@
 import type { Write } from '../apply/journal.js'
 import { dataLostBy, isExcludedFromRollback } from '../apply/protection.js'
+import { canAdoptPods } from '../apply/stateful-set.js'
 import type { RunError } from '../events/result.js'
 import { type FailureReason, isTimeout } from '../model/problem.js'
 import type { Settings } from '../settings/settings.js'
@@ -28,6 +29,8 @@ export function needsRollback(policy: Settings['rollback'], errors: readonly Run
 export function isRestorable({ change }: Write): boolean {
   const { before, action, desired } = change
   // Undoing a recreation can mean deleting the object, and so its data, a second time.
-  const wouldDeleteData = action === 'Recreated' && dataLostBy({ live: desired }) !== undefined
+  const propagation = before && canAdoptPods(before, desired) ? 'Orphan' : undefined
+  const wouldDeleteData =
+    action === 'Recreated' && dataLostBy({ live: desired, propagation }) !== undefined
   return before !== undefined && !wouldDeleteData && !isExcludedFromRollback(change)
 }

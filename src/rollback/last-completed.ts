@@ -3,7 +3,7 @@ import { isExcludedFromRollback } from '../apply/protection.js'
 import { manifestOf } from '../manifests/directives.js'
 import { isCustomResource, isWorkload } from '../model/kinds.js'
 import type { ObjectId } from '../model/object.js'
-import { hasSameStablePayload } from '../ownership/field-managers.js'
+import { hasSameStablePayload } from '../ownership/volatile-fields.js'
 import type { Change, ObjectSnapshot } from '../plan/plan.js'
 import { snapshotHealthOf } from './snapshot-health.js'
 

@@ -1,23 +1,31 @@
 // Works out the body that undoes a write. It has only the fields that the write could have changed,
 // so applying it does not take ownership of anyone else's fields.
-import {
-  adoptedManagedFields,
-  type ConflictPolicy,
-  withStringDataAsData,
-} from '../apply/adoption.js'
+import { type ConflictPolicy, planAdoption } from '../apply/adoption.js'
 import type { Write } from '../apply/journal.js'
 import { withoutDataLoss } from '../apply/protection.js'
 import { isAutoscaled, replicasOf, withReplicas } from '../apply/replicas.js'
+import { withAtomicStamp } from '../apply/stamps.js'
 import { FIELD_MANAGER } from '../cluster/api.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
-import { extractFields, type FieldSet, union, withChangedFields } from '../ownership/field-set.js'
 import {
+  findControllerValues,
+  withControllerValues,
+  withoutAdditions,
+} from '../ownership/controller-values.js'
+import {
+  extractFields,
+  type FieldSet,
+  onlyField,
+  union,
+  withChangedFields,
+} from '../ownership/field-set.js'
+import {
+  fieldsOf,
+  findWritersSince,
   managedFieldsOf,
   ourFields,
-  stablePayloadOf,
-  withLiveVolatileFields,
-  findWritersSince,
 } from '../ownership/field-managers.js'
+import { stablePayloadOf, withLiveVolatileFields } from '../ownership/volatile-fields.js'
 
 /** Returns what to apply over `live` to undo `write`. Applying it also removes the fields that the write added. */
 export function previousBodyOf(
@@ -28,11 +36,26 @@ export function previousBodyOf(
   const { change, response } = write
   const snapshot = extractWrittenFields(change.before, policy, write, live)
   if (!live) return snapshot
-  const previous = withLiveVolatileFields(snapshot, response ?? live, live) as KubeObject
+  const shared = withLiveControllerValues(snapshot, change.before ?? live, live)
+  const previous = withLiveVolatileFields(shared, response ?? live, live) as KubeObject
   const { body } = withoutDataLoss(previous, live)
   const liveReplicas = replicasOf(live)
   if (replicasOf(snapshot) === undefined || liveReplicas === undefined) return body
   return isAutoscaled(live, change.autoscaled) ? withReplicas(body, liveReplicas) : body
+}
+
+/** Replaces what controllers had added to the snapshot with what they have added to `live`. */
+function withLiveControllerValues(
+  snapshot: KubeObject,
+  before: LiveObject,
+  live: LiveObject,
+): KubeObject {
+  const ownValues = withoutAdditions(snapshot, before)
+  const values = findControllerValues(ownValues, live)
+  const body = withControllerValues(ownValues, values)
+  if (!values.some(({ additions }) => additions)) return body
+  const fields = union(ourFields(live), ...values.map(({ keys }) => onlyField({}, keys)))
+  return withAtomicStamp(body, body, fields, values)
 }
 
 /** Reduces `object` to the fields that `write` could have changed. */
@@ -56,10 +79,8 @@ function writtenFieldsOf(
   // Deleting the object removed every manager's fields.
   const deleted =
     action === 'Recreated' ? managedFieldsOf(before).filter(({ subresource }) => !subresource) : []
-  const adopted = (before && adoptedManagedFields(desired, before, policy)?.slice(0, 1)) ?? []
-  const fromOthers = [...deleted, ...adopted].map(({ fieldsV1 = {} }) =>
-    withStringDataAsData(fieldsV1),
-  )
+  const adoption = before && planAdoption(desired, before, policy, change.unremovableFields)
+  const fromOthers = [...deleted, ...(adoption?.managedFields.slice(0, 1) ?? [])].map(fieldsOf)
   const owned = union({ '.': {} }, ourFields(before), ourFields(response ?? live), ...fromOthers)
   if (!before || !response || action === 'Recreated') return owned
 

@@ -1,6 +1,7 @@
 import pRetry from 'p-retry'
-import { isStaleVersion, writeChange, type WriteContext } from '../apply/write.js'
+import { writeChange, type WriteContext } from '../apply/write.js'
 import { hasTakenEffect, readAfterFailure, wasRejected } from '../apply/write-confirmation.js'
+import { hasCode } from '../cluster/api-error.js'
 import type { LiveObject } from '../model/object.js'
 import { ProblemError } from '../model/problem.js'
 import type { Change } from '../plan/plan.js'
@@ -17,19 +18,19 @@ export async function reapplyObject(context: WriteContext, change: Change): Prom
   if (before && action === 'Unchanged') return before
 
   const attemptWrite = async (attempt: number): Promise<LiveObject> => {
-    if (attempt === 1) return writeChange(context, change, true)
+    if (attempt === 1) return writeChange(context, change, before)
     const live = await context.api.get(ref)
     if (live && hasTakenEffect(change, live)) return live
     const externalChange = findExternalChange({ write: { change, response: before }, live })
     if (externalChange) throw new ProblemError(externalChange)
-    return writeChange(context, { ...change, before: live }, true)
+    return writeChange(context, { ...change, before: live }, live)
   }
   try {
     return await pRetry(attemptWrite, {
       retries: MAX_ATTEMPTS - 1,
       minTimeout: 0,
       // This usually means that the object's controller has updated its status.
-      shouldRetry: ({ error }) => isStaleVersion(error),
+      shouldRetry: ({ error }) => hasCode(error, 409),
     })
   } catch (error) {
     const read = wasRejected(error) ? undefined : await readAfterFailure(context, ref)

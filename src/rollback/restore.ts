@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import pRetry from 'p-retry'
-import { adoptFields, type ConflictPolicy } from '../apply/adoption.js'
+import { type ConflictPolicy, planAdoption } from '../apply/adoption.js'
 import { type DeleteContext, deleteForRecreation } from '../apply/delete.js'
 import type { Write } from '../apply/journal.js'
 import { ownedPvcReader } from '../apply/owned-pvcs.js'
@@ -8,13 +8,15 @@ import { dataLostBy } from '../apply/protection.js'
 import { withInheritedReplicas } from '../apply/replicas.js'
 import { restartedAt, restartPatch } from '../apply/restart.js'
 import { withExplicitServiceAccount } from '../apply/service-account.js'
-import { preconditionsOf, withPreconditions } from '../apply/write.js'
+import { canAdoptPods } from '../apply/stateful-set.js'
+import { preconditionsOf, withPreconditions, writeManagedFields } from '../apply/write.js'
 import { hasTakenEffect, readAfterFailure, wasRejected } from '../apply/write-confirmation.js'
 import { ApiError, hasCode } from '../cluster/api-error.js'
+import { manifestOf } from '../manifests/directives.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
 import { locationOf } from '../plan/plan.js'
 import { type Problem, ProblemError } from '../model/problem.js'
-import { findExternalWriter } from '../ownership/field-managers.js'
+import { findExternalWriter } from '../ownership/external-writer.js'
 import { supersededProblem } from '../watch/external-change.js'
 import { extractWrittenFields, previousBodyOf } from './previous.js'
 
@@ -75,7 +77,9 @@ export function restoreObject(
       minTimeout: 0,
       async shouldRetry({ error, attemptNumber }) {
         // A conflict usually means that the object's controller has updated its status.
-        if (!hasCode(error, 409)) return false
+        // A node port is free again once the Service that it moved to has been restored.
+        const isPortTaken = hasCode(error, 422) && error.message.includes('already allocated')
+        if (!hasCode(error, 409) && !isPortTaken) return false
         await clock.sleep(attemptNumber * RETRY_DELAY_STEP_MS, api.signal)
         return true
       },
@@ -117,23 +121,33 @@ async function writePreviousVersion(
     return api.patch(ref, restartPatch(preconditionsOf(live), restartedAt(before) ?? null))
   }
   // Fields that someone has added with kubectl since our write must not be adopted and removed.
-  const policy = { forceConflicts: 'never' } as const
-  // One attempt only: after a conflict, the caller has to check for a newer change again.
-  const adopted = (await adoptFields(api, ref, { desired: previous, live }, policy, 1)) ?? live
+  const adoption = planAdoption(previous, live, { forceConflicts: 'never' })
+  const adopted = adoption ? await writeManagedFields(api, ref, live, adoption.managedFields) : live
   try {
-    const body = withPreconditions(withExplicitServiceAccount(previous, adopted, policy), adopted)
+    const body = withPreconditions(withExplicitServiceAccount(previous, adopted), adopted)
     return await api.apply(ref, body, { force: true })
   } catch (error) {
     const isImmutable = error instanceof ApiError && error.reason === 'ImmutableField'
-    if (action !== 'Recreated' || !isImmutable) throw error
-    await assertNoDataLoss(context, live)
-    return recreate(context, write, previous, live)
+    if (!isImmutable || !mayRecreate(write, previous)) throw error
+    await assertNoDataLoss(context, previous, adopted)
+    return recreate(context, write, previous, adopted)
   }
 }
 
-/** The recreated object may have come to own PVCs, which its manifest does not show. */
-async function assertNoDataLoss({ api }: RestoreContext, live: LiveObject): Promise<void> {
-  const data = dataLostBy({ live, ownedPvcs: await ownedPvcReader(api)(live) })
+/** An update can be irreversible too, such as one that sets `immutable: true`. */
+function mayRecreate({ change }: Write, previous: KubeObject): boolean {
+  const manifests = [change.manifest, manifestOf(previous)]
+  return change.action === 'Recreated' || manifests.some(({ directives }) => directives.recreate)
+}
+
+/** The object may have come to own PVCs, which its manifest does not show. */
+async function assertNoDataLoss(
+  { api }: RestoreContext,
+  previous: KubeObject,
+  live: LiveObject,
+): Promise<void> {
+  const propagation = canAdoptPods(previous, live) ? 'Orphan' : undefined
+  const data = dataLostBy({ live, propagation, ownedPvcs: await ownedPvcReader(api)(live) })
   if (!data) return
   throw new ProblemError({
     reason: 'ImmutableField',
@@ -147,7 +161,7 @@ async function recreate(
   previous: KubeObject,
   live?: LiveObject,
 ): Promise<LiveObject> {
-  if (live) await deleteForRecreation(context, change.ref, live)
-  const body = withInheritedReplicas(previous, live ?? change.before ?? previous, change.autoscaled)
-  return context.api.apply(change.ref, body)
+  if (live) await deleteForRecreation(context, change.ref, live, canAdoptPods(previous, live))
+  const body = withInheritedReplicas(previous, live ?? change.before ?? previous, change)
+  return context.api.apply(change.ref, withPreconditions(body, undefined))
 }

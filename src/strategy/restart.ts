@@ -9,7 +9,7 @@ export function restartStrategy(workloads: readonly ObjectSnapshot[]): Step[] {
     desired: workload.manifest.object,
     action: 'Restarted',
     needsWrite: true,
-    takeovers: [],
+    warnings: [],
   }))
   return [
     { type: 'section', title: 'Restarting' },

@@ -1,4 +1,4 @@
-import { isNewNamespace, type Plan } from '../plan/plan.js'
+import { idsOf, isNewNamespace, type Plan } from '../plan/plan.js'
 import { finalWaitStep, stagedApplySteps } from './stages.js'
 import type { Step } from './step.js'
 
@@ -25,5 +25,6 @@ export const rollingStrategy: DeployStrategy = (plan, { releaseNamespace }) => {
     ...steps,
     ...stagedApplySteps(changes.filter(({ id }) => id !== namespace?.id)),
     finalWaitStep(changes),
+    { type: 'confirm', ids: idsOf(changes) },
   ]
 }

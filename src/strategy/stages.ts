@@ -14,14 +14,21 @@ export function stagedApplySteps(changes: readonly Change[]): Step[] {
       objects.flatMap((change) => (change.needsWrite ? webhookBackendsOf(change, changes) : [])),
     )
     const startsStage = stage !== (earlier.at(-1)?.stage ?? stage)
-    // Waiting for an earlier stage can take minutes, in which someone else may change an object.
-    const checkResourceVersion = stage !== batches[0]?.stage
 
     const steps: Step[] = []
     if (ids.length + webhookBackends.length > 0) steps.push({ type: 'wait', ids, webhookBackends })
     if (startsStage) steps.push({ type: 'section', title: `Applying stage ${stage}` })
-    return [...steps, { type: 'apply', changes: objects, checkResourceVersion }]
+    return [...steps, ...applySteps(objects)]
   })
+}
+
+/** One step, unless some changes need others of the same batch first, as when a node port moves. */
+function applySteps(changes: Change[]): Step[] {
+  const ids = new Set(idsOf(changes))
+  const later = changes.filter(({ prerequisites }) => prerequisites?.some((id) => ids.has(id)))
+  if (later.length === 0 || later.length === changes.length) return [{ type: 'apply', changes }]
+  const first = changes.filter((change) => !later.includes(change))
+  return [{ type: 'apply', changes: first }, ...applySteps(later)]
 }
 
 /** Runs even after a failure, so that every object that was applied gets a final state. */

@@ -7,7 +7,14 @@ import type { PlannedRestore } from '../rollback/restore.js'
  * only those marked `always` still run.
  */
 export type Step = (
-  SectionStep | BeginRevisionStep | ApplyStep | WaitStep | RestoreStep | RemoveStep | DeleteStep
+  | SectionStep
+  | BeginRevisionStep
+  | ApplyStep
+  | WaitStep
+  | ConfirmStep
+  | RestoreStep
+  | RemoveStep
+  | DeleteStep
 ) & {
   always?: boolean
 }
@@ -28,8 +35,6 @@ export interface BeginRevisionStep {
 export interface ApplyStep {
   type: 'apply'
   changes: Change[]
-  /** Sends the snapshot's resourceVersion as a precondition, because the snapshot may be minutes old. */
-  checkResourceVersion?: boolean
 }
 
 /** Waits for rollouts to end. It fails if one of them fails. */
@@ -40,6 +45,12 @@ export interface WaitStep {
   webhookBackends?: ObjectId[]
   /** Also deletes the pods that would block a StatefulSet that is being rolled back. */
   deleteStuckPods?: boolean
+}
+
+/** Checks that objects are still as they were applied. It fails if someone has changed or deleted one. */
+export interface ConfirmStep {
+  type: 'confirm'
+  ids: ObjectId[]
 }
 
 /** Restores objects concurrently. It fails only on finding someone else's newer change. */

@@ -1,7 +1,7 @@
 import memoize from 'memoize'
 import type { LiveObject } from '../model/object.js'
 import type { Problem } from '../model/problem.js'
-import { findExternalWriter } from '../ownership/field-managers.js'
+import { findExternalWriter } from '../ownership/external-writer.js'
 import type { Observation } from './observation.js'
 
 /** Returns the error for an object that someone else changed while this run was deploying it. */

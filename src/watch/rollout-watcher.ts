@@ -121,6 +121,11 @@ export class RolloutWatcher {
     }
   }
 
+  /** Whether the object's status has its latest version. Config, for example, is not watched. */
+  isWatching(id: ObjectId): boolean {
+    return this.#monitors.has(id)
+  }
+
   /** Waits until the rollouts of these objects have confirmed results, or `shouldStop` returns true. */
   async waitFor(
     ids: readonly ObjectId[],

@@ -1,6 +1,8 @@
 import { dig, type FieldPath, isMap } from '../model/json.js'
 import { isSameQuantity } from '../model/quantity.js'
 
+const QUANTITY_FIELD = /^(resources|limits|hard|capacity|overhead|sizeLimit|divisor|target)$/
+
 export interface CompareOptions {
   /** Where the compared values are in their object. Returned paths start with it. */
   path: FieldPath
@@ -60,7 +62,6 @@ function isSameScalar(written: unknown, live: unknown, path: FieldPath): boolean
   // The API server drops empty values, and a null asks for no value in particular.
   if (written === live || written === null || (!written && !live)) return true
   // It also normalizes quantities.
-  const isQuantityField =
-    path.includes('resources') || /^(sizeLimit|divisor)$/.test(String(path.at(-1)))
+  const isQuantityField = path.some((key) => QUANTITY_FIELD.test(String(key)))
   return isQuantityField && isSameQuantity(written, live)
 }

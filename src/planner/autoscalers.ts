@@ -1,0 +1,94 @@
+// Finds out whether an autoscaler sets a workload's replica count.
+import memoize from 'memoize'
+import { replicasOf } from '../apply/replicas.js'
+import type { Api } from '../cluster/api.js'
+import { ignoreCodes } from '../cluster/api-error.js'
+import { type ApiResource, AUTOSCALERS } from '../cluster/resource.js'
+import { dig, digString } from '../model/json.js'
+import { isCustomResource } from '../model/kinds.js'
+import { groupKindOf, type KubeObject } from '../model/object.js'
+import { isOurApply, ownersOf } from '../ownership/field-managers.js'
+import { isKind, type ObjectSnapshot, type ResolvedObject } from '../plan/plan.js'
+
+type Autoscaling = Pick<ObjectSnapshot, 'autoscaled' | 'scalesToZero'>
+
+const SCALED_OBJECT = 'ScaledObject.keda.sh'
+const AUTOSCALER_KINDS = ['HorizontalPodAutoscaler.autoscaling', SCALED_OBJECT]
+const SCALABLE_KINDS = [
+  'Deployment.apps',
+  'StatefulSet.apps',
+  'ReplicaSet.apps',
+  'ReplicationController',
+]
+
+const SCALED_OBJECTS: ApiResource = {
+  apiVersion: 'keda.sh/v1alpha1',
+  kind: 'ScaledObject',
+  plural: 'scaledobjects',
+  namespaced: true,
+}
+
+/** Returns a function that finds the autoscaling of one of `objects`, and shares its requests with the others. */
+export function autoscalingReader(
+  api: Api,
+  objects: readonly ResolvedObject[],
+): (object: ResolvedObject, live: Promise<KubeObject | undefined>) => Promise<Autoscaling> {
+  const planned = objects.filter(isAutoscaler).map(({ manifest }) => manifest.object)
+  /** Returns undefined if the kind cannot be listed. */
+  const list = memoize(
+    async (resource: ApiResource, namespace: string) =>
+      (await api.list({ resource, namespace }).catch(ignoreCodes(403, 404)))?.items,
+    { cacheKey: ([{ kind }, namespace]) => `${kind}/${namespace}` },
+  )
+
+  return async (object, live) => {
+    const { namespace } = object.ref
+    const isCustom = isCustomResource(object.manifest.object) && namespace !== ''
+    if (!isCustom && !isKind(object, ...SCALABLE_KINDS)) return { autoscaled: false }
+    const targetsObject = (autoscaler: KubeObject): boolean => hasScaleTarget(autoscaler, object)
+
+    const [hpas, before] = await Promise.all([list(AUTOSCALERS, namespace), live])
+    let autoscalers = [...planned, ...(hpas ?? [])].filter(targetsObject)
+    // KEDA deletes its HPA while it is paused.
+    if (autoscalers.length === 0 && before && wasScaledByOthers(before)) {
+      autoscalers = (await list(SCALED_OBJECTS, namespace))?.filter(targetsObject) ?? []
+    }
+    if (autoscalers.length === 0) return { autoscaled: hpas && false }
+    return { autoscaled: true, scalesToZero: autoscalers.some(scalesToZero) }
+  }
+}
+
+export function isAutoscaler(object: ResolvedObject): boolean {
+  return isKind(object, ...AUTOSCALER_KINDS)
+}
+
+export function hasScaleTarget(autoscaler: KubeObject, { ref, manifest }: ResolvedObject): boolean {
+  const target = (field: string): string =>
+    digString(autoscaler, 'spec', 'scaleTargetRef', field) ?? ''
+  const kind = groupKindOf({
+    apiVersion: target('apiVersion') || manifest.object.apiVersion,
+    // Only a ScaledObject may omit the kind.
+    kind: target('kind') || 'Deployment',
+  })
+  const hasSameName = target('name') === ref.name && autoscaler.metadata.namespace === ref.namespace
+  return hasSameName && kind === groupKindOf(manifest.object)
+}
+
+/** KEDA scales between zero and one by itself, and labels the HPA that it creates for the rest. */
+function scalesToZero(autoscaler: KubeObject): boolean {
+  const labels = autoscaler.metadata.labels ?? {}
+  return (
+    groupKindOf(autoscaler) === SCALED_OBJECT ||
+    labels['app.kubernetes.io/managed-by'] === 'keda-operator' ||
+    'scaledobject.keda.sh/name' in labels ||
+    dig(autoscaler, 'spec', 'minReplicas') === 0
+  )
+}
+
+function wasScaledByOthers(live: KubeObject): boolean {
+  const owners = ownersOf(live, ['f:spec', 'f:replicas'])
+  // Scaling to zero leaves the field without an owner.
+  return replicasOf(live) === 0
+    ? !owners.some(isOurApply)
+    : owners.some(({ subresource }) => subresource === 'scale')
+}

@@ -1,4 +1,5 @@
 // Plans a rollback to the last Completed revision, for when the snapshot is not worth going back to.
+import { ownedPvcReader } from '../apply/owned-pvcs.js'
 import { dataLostBy, isExcludedFromRollback } from '../apply/protection.js'
 import { toProblems } from '../cluster/problems.js'
 import { Reporter } from '../events/reporter.js'
@@ -93,7 +94,8 @@ async function planRevision(
   const plan = await createPlan(context, await prepareDesiredObjects(context, objects))
   const changes = Object.values(plan.changes)
   if (!release.initialRecord.unsettledBy && wasRevisionLive(changes, snapshots)) return undefined
-  changes.forEach(assertKeepsData)
+  const readOwnedPvcs = ownedPvcReader(run.api)
+  await Promise.all(changes.map((change) => assertKeepsData(change, readOwnedPvcs)))
   const { number, commit } = revision
   return { number, commit, changes, addedSince, unhealthy, warnings }
 }
@@ -131,8 +133,13 @@ function withRecreationIfAllowed(
 }
 
 /** `kube-rollout/prune: "true"` allows a deploy to delete data, but not an automatic rollback. */
-function assertKeepsData(change: Change): void {
-  const data = change.action === 'Recreated' && change.before && dataLostBy({ live: change.before })
+async function assertKeepsData(
+  change: Change,
+  readOwnedPvcs: ReturnType<typeof ownedPvcReader>,
+): Promise<void> {
+  const { action, before: live } = change
+  if (action !== 'Recreated' || !live) return
+  const data = dataLostBy({ live, ownedPvcs: await readOwnedPvcs(live) })
   if (!data) return
   throw new ProblemError({
     reason: 'ImmutableField',

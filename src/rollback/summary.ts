@@ -1,6 +1,7 @@
 // The message that ends a rollback.
 import { isDeepStrictEqual } from 'node:util'
 import type { FailedDelete, Journal } from '../apply/journal.js'
+import { replicasOf } from '../apply/replicas.js'
 import { dig } from '../model/json.js'
 import { isCustomResource, isRollingWorkload, isWorkload } from '../model/kinds.js'
 import { type Change, displayName, type ResolvedObject } from '../plan/plan.js'
@@ -22,7 +23,8 @@ export function rollbackSuccessMessage(
   if (workloads.length > 1) {
     return `${version} is back, ${ready} of ${pluralize(workloads.length, 'workload')} ready.`
   }
-  return `${version} is ${ready > 0 && !mayBeBlocked ? 'serving' : 'back'}, ${first.message}.`
+  const isServing = ready > 0 && replicasOf(first.live) !== 0 && !mayBeBlocked
+  return `${version} is ${isServing ? 'serving' : 'back'}, ${first.message}.`
 }
 
 /** Lists the state of each object, unhealthy ones first, with the commands that would fix it. */

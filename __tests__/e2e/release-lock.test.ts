@@ -106,6 +106,26 @@ scenario('a run that loses the lock stops, and neither rolls back nor records', 
   expect(await readReleaseRecord(t)).toEqual(record)
 })
 
+scenario('a lock that expired long ago is taken over without being watched', async (t) => {
+  const killed = await startHolder(t)
+  killed.child.kill('SIGKILL')
+  await killed.done
+  const time = new Date(Date.now() - 3_600_000).toISOString().replace(/\.\d+/, '')
+  const patch = [
+    { op: 'replace', path: '/metadata/managedFields/0/time', value: time },
+    // The server ignores a write that changes nothing but these timestamps.
+    { op: 'add', path: '/metadata/labels/aged', value: 'true' },
+  ]
+  await t.kubectl(['patch', `secret/${LOCK_NAME}`, '--type=json', '-p', JSON.stringify(patch)])
+  const proxy = await t.faultProxy()
+
+  await t.given(version(1), RELEASE, proxy)
+
+  // Watching the lock until it expires would take about twenty reads.
+  const reads = proxy.requests.filter((request) => isLockRequest(request) && !request.isWrite)
+  expect(reads.length).toBeLessThan(5)
+})
+
 scenario('invalid manifests leave no Secret behind', async (t) => {
   const { outputs } = await t.deploy(configMap({ 'not a key': '' }), RELEASE)
 

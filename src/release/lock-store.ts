@@ -13,7 +13,7 @@ export interface LockStore {
   read(signal: AbortSignal): Promise<void>
   /** Changes the lock atomically. If someone else was faster, `change` is called again. */
   update(signal: AbortSignal, change: (state: LockState) => LockState): Promise<void>
-  /** Returns a lower bound for the time between the last write of `state` and its read. */
+  /** Returns a lower bound for the age of the renewal that the last read found. */
   measureAgeMs(signal: AbortSignal): Promise<number>
 }
 
@@ -31,6 +31,8 @@ export class SecretLockStore implements LockStore {
   readonly #ref: ResourceRef
   readonly #release: string
   #secret?: LiveObject
+  /** As of the last read, because joining the queue is a write too. */
+  #writtenAt?: string
 
   constructor(api: Api, namespace: string, release: string) {
     this.#api = api
@@ -40,6 +42,9 @@ export class SecretLockStore implements LockStore {
 
   async read(signal: AbortSignal): Promise<void> {
     this.#setSecret(await this.#api.withSignal(signal).get(this.#ref))
+    this.#writtenAt = this.#secret?.metadata.managedFields?.find(
+      ({ manager }) => manager === FIELD_MANAGER,
+    )?.time
   }
 
   async update(signal: AbortSignal, change: (state: LockState) => LockState): Promise<void> {
@@ -64,14 +69,11 @@ export class SecretLockStore implements LockStore {
    * `Date` header is not used, because it may come from a proxy with another clock.
    */
   async measureAgeMs(signal: AbortSignal): Promise<number> {
-    const writtenAt = this.#secret?.metadata.managedFields?.find(
-      ({ manager }) => manager === FIELD_MANAGER,
-    )?.time
     const ref = { ...this.#ref, name: `${this.#ref.name}.clock` }
     const { metadata } = await this.#api
       .withSignal(signal)
       .create(ref, this.#newSecret(ref, UNLOCKED), { dryRun: true })
-    const ageMs = Date.parse(metadata.creationTimestamp ?? '') - Date.parse(writtenAt ?? '')
+    const ageMs = Date.parse(metadata.creationTimestamp ?? '') - Date.parse(this.#writtenAt ?? '')
     return ageMs > 0 ? ageMs - TIMESTAMP_PRECISION_MS : 0
   }
 

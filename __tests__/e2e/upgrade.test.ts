@@ -72,7 +72,8 @@ scenario('what the first release stored is deployed over, pruned and rolled back
   expect(same.outputs).toMatchObject({ status: 'Completed', changed: 'false', revision: '3' })
   expect((await get('deployment/web')).spec).toEqual(web.spec)
   expect((await get('replicasets')).items).toHaveLength(1)
-  expect(await readRecord()).toEqual(record)
+  // Fields may be added, but nothing that the record held may change.
+  expect(await readRecord()).toMatchObject({ ...record })
 
   const pruned = await t.given(manifest, { ...inputs, prune: 'true' })
   expect(actionsOf(pruned)).toMatchObject({ 'ConfigMap/legacy': 'Pruned' })

@@ -81,7 +81,10 @@ scenario(
         next: expect.stringContaining('`mode: watch`'),
       })
     }
-    expect(warningsOf(run)).toEqual(Array(5).fill('pod cannot be scheduled'))
+    expect(warningsOf(run)).toEqual([
+      ...Array(5).fill('pod cannot be scheduled'),
+      'it had not started, and is suspended so that it does not run later by itself',
+    ])
   },
 )
 

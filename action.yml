@@ -64,8 +64,8 @@ inputs:
   settle:
     description: >-
       How long new pods must stay ready before the rollout counts as successful. `auto` means 5s
-      for a pod that has neither a readiness probe nor `minReadySeconds`, and no extra wait
-      otherwise.
+      if any container lacks a readiness probe and there is no `minReadySeconds`. A container that a
+      probe has killed must also outlast that probe.
     default: auto
   strict:
     description: >-

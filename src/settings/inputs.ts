@@ -106,7 +106,7 @@ const INPUT_TABLE: InputTable = {
     format: formats.durationOrAuto,
     default: 'auto',
     description:
-      'How long new pods must stay ready before the rollout counts as successful. `auto` means 5s for a pod that has neither a readiness probe nor `minReadySeconds`, and no extra wait otherwise.',
+      'How long new pods must stay ready before the rollout counts as successful. `auto` means 5s if any container lacks a readiness probe and there is no `minReadySeconds`. A container that a probe has killed must also outlast that probe.',
   },
   strict: {
     format: formats.boolean,

@@ -9,10 +9,10 @@ import { until } from '../until.mjs'
 import { createObject, readObjects } from './cluster.mjs'
 import { generateHistory } from './generate.mjs'
 import {
+  changedFields,
   checkWarnings,
   compareWithFresh,
   findLostHandEdits,
-  hasSameFields,
   isJustified,
 } from './invariant.mjs'
 import { runKubeRollout } from './kube-rollout.mjs'
@@ -93,9 +93,12 @@ async function deployAndCheck(site, trials) {
     checkRepeat(trial, 'second plan', plans.get(name), 'Unchanged')
     checkRepeat(trial, 'watch', watches.get(name))
     checkRepeat(trial, 'second deploy', redeploys.get(name), 'Unchanged')
-    if (!hasSameFields(objects.get(name), finalObjects.get(name))) {
-      addMistakes(trial, 'second deploy', ['changed the object'])
-    }
+    const changes = changedFields(objects.get(name), finalObjects.get(name))
+    addMistakes(
+      trial,
+      'second deploy',
+      changes.map((field) => `changed ${field}`),
+    )
   }
 }
 
@@ -125,12 +128,13 @@ async function planAndDeploy(site, trials, options) {
 function checkDeploy(trial, after) {
   const { mistakes, differences } = compareWithFresh(trial, after)
   const { warnings, action } = trial.outcome
+  const hiddenChanges = action === 'Unchanged' ? changedFields(trial.before, after) : []
   trial.differences = differences
   addMistakes(trial, 'deploy', [
     ...mistakes,
     ...checkWarnings(differences, warnings),
     ...findLostHandEdits(trial, after, warnings),
-    ...(action === 'Unchanged' && !hasSameFields(trial.before, after) ? ['hid a change'] : []),
+    ...hiddenChanges.map((field) => `reported as Unchanged: ${field}`),
   ])
   addMistakes(trial, 'plan', checkWarnings(differences, trial.plan.warnings))
 }

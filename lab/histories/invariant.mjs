@@ -4,7 +4,6 @@
 //
 // These rules share no code with src/. They can use lists of manager names, which src/ cannot,
 // because the histories have no other managers.
-import { isDeepStrictEqual } from 'node:util'
 import { enclosingItems, fieldsOf, isWithin, ownedUnit, ownersIn } from './fields.mjs'
 import { CONTROLLER_PATCHES, HAND_EDITS } from './patches.mjs'
 
@@ -16,6 +15,7 @@ const PEOPLE = HAND_EDITS.map(({ manager }) => manager)
 const CONTROLLERS = CONTROLLER_PATCHES.map(({ manager }) => manager)
 
 const REPLICAS = '.spec.replicas'
+const TYPE = '.spec.type'
 const LAST_APPLIED = '.metadata.annotations.kubectl.kubernetes.io/last-applied-configuration'
 const BOOKKEEPING =
   /^\.metadata\.annotations\.(stamp\.kube-rollout\/|kubernetes\.io\/change-cause|deployment\.kubernetes\.io\/)/
@@ -45,6 +45,8 @@ export function compareWithFresh(trial, after) {
 
   for (const field of new Set([...expected.keys(), ...actual.keys()])) {
     if (expected.get(field) === actual.get(field)) continue
+    // The server allocates node ports because of `type`, so that is the difference to name.
+    if (field.endsWith('.nodePort') && expected.get(TYPE) !== actual.get(TYPE)) continue
     const text = `${field} is ${actual.get(field) ?? 'absent'}, not ${expected.get(field) ?? 'absent'}`
     const isAutoscaled = field === REPLICAS && keepsLiveReplicas(trial)
     if (kept.includes(field) || isAutoscaled) mistakes.push(`lost addition: ${text}`)
@@ -63,10 +65,11 @@ function comparableFields(object) {
 }
 
 /** Removing kubectl's copy of its last manifest does not count as a change. */
-export function hasSameFields(one, other) {
-  const [first, second] = [one, other].map(comparableFields)
-  for (const fields of [first, second]) fields.delete(LAST_APPLIED)
-  return isDeepStrictEqual(first, second)
+export function changedFields(before, after) {
+  const [old, current] = [before, after].map(comparableFields)
+  return [...new Set([...old.keys(), ...current.keys()])].filter(
+    (field) => old.get(field) !== current.get(field) && field !== LAST_APPLIED,
+  )
 }
 
 function expectedFields(trial) {
@@ -141,7 +144,10 @@ export function findLostHandEdits({ before, fresh }, after, warnings) {
   const freshFields = [...fieldsOf(fresh).keys()]
   const isInFresh = (parent) => freshFields.some((field) => isWithin(field, parent))
   const actual = fieldsOf(after)
+  const isClearedByServer = (field) =>
+    field === '.spec.externalTrafficPolicy' && after.spec.type === 'ClusterIP'
   return [...fieldsOf(before).keys()]
+    .filter((field) => !isClearedByServer(field))
     .filter((field) => isHandEdit(field) && !actual.has(field) && !isInFresh(ownedUnit(field)))
     .filter((field) => enclosingItems(field).every((item) => isInFresh(item) || isHandEdit(item)))
     .filter((field) => !warnings.some((text) => names(text, { field, owners: ownersOf(field) })))

@@ -20,9 +20,6 @@ const COMMON_WORD = new RegExp(
   'i',
 )
 
-// Most messages repeat, so the matches in short texts are cached.
-const MAX_CACHED_LENGTH = 1000
-
 /** Decides whether a match is hidden, given the text that matched. */
 type Policy = (match: string, isWholeWord: boolean) => boolean
 
@@ -40,6 +37,7 @@ export class Redactor {
   #index?: SecretIndex
   readonly #secrets = { utf8: new Set<string>(), base64: new Set<string>() }
   readonly #credentials = new Set<string>()
+  /** Most messages repeat, and every event is redacted again at the end of the run. */
   readonly #matchesByText = new Map<string, SecretMatch[]>()
   /**
    * The names and namespaces of the logged objects. The log shows them anyway, so they stay in
@@ -133,7 +131,7 @@ export class Redactor {
 
   #findMatches(index: SecretIndex, text: string): SecretMatch[] {
     const matches = this.#matchesByText.get(text) ?? findSecrets(index, text)
-    if (text.length <= MAX_CACHED_LENGTH) this.#matchesByText.set(text, matches)
+    this.#matchesByText.set(text, matches)
     return matches
   }
 }

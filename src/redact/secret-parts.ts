@@ -1,7 +1,13 @@
 // Finds the parts of a value that an app may print by themselves, such as the password in a URL.
 // A value can be a megabyte long, so every pattern here takes linear time.
 import { type ByteString, decodeDigits, toByteTable, trimBytes } from './byte-string.js'
-import { BACKSLASH_ESCAPES, PERCENT_ESCAPES, unescape, XML_ENTITIES } from './escapes.js'
+import {
+  BACKSLASH_ESCAPES,
+  PERCENT_ESCAPES,
+  QUOTED_QUOTES,
+  unescape,
+  XML_ENTITIES,
+} from './escapes.js'
 
 const LINE = /[^\0\r\n]+/g
 /** Shorter lines are usually just punctuation. */
@@ -14,7 +20,7 @@ const HAS_SECRET_NAME = new RegExp(SECRET_NAME, 'i')
 
 /** A line such as `export NAME=value` or `name: value`. */
 const ASSIGNMENT = /^[ \t]*(?:export |- )?([\w.-]{1,100})[ \t]*([:=])[ \t]*(.+)/gm
-const QUOTED = String.raw`"([^"\\\n]*(?:\\.[^"\\\n]*)*)"|'([^'\n]*)'`
+const QUOTED = String.raw`"([^"\\\n]*(?:\\.[^"\\\n]*)*)"|'([^'\n]*(?:'(?:\\')?'[^'\n]*)*)'`
 const STARTS_QUOTED = new RegExp(`^(?:${QUOTED})`)
 /** A value that every parser reads in the same way. */
 const PLAIN_VALUE = /^(["']?)([\w+/.-]{8,}={0,2})\1$/
@@ -122,7 +128,7 @@ function readRestOfLine(rest: ByteString): ByteString[] {
 
 function readQuoted(doubleQuoted?: ByteString, singleQuoted?: ByteString): ByteString[] {
   if (doubleQuoted?.includes('\\')) return [doubleQuoted, unescape(doubleQuoted, BACKSLASH_ESCAPES)]
-  const text = doubleQuoted ?? singleQuoted
+  const text = doubleQuoted ?? unescape(singleQuoted ?? '', QUOTED_QUOTES)
   return text ? [text] : []
 }
 

@@ -183,8 +183,8 @@ export class ReleaseStore {
 
   /** A missing part is empty. */
   #readParts(api: Api, revision: Revision): Promise<Buffer[]> {
-    return Promise.all(
-      this.#partRefs(revision).map(async (ref) => secretValue(await api.get(ref), 'part')),
+    return pLimit(MAX_CONCURRENT_PARTS).map(this.#partRefs(revision), async (ref) =>
+      secretValue(await api.get(ref), 'part'),
     )
   }
 

@@ -1,33 +1,46 @@
 // Each step that handles a large Secret leaves several copies of it behind, and V8 lets over 100 MB
 // of them pile up before it collects. Collecting sooner keeps such a run small enough for a runner
-// with a memory limit. A run without large objects is not affected.
+// with a memory limit. A run without several megabytes of large objects is not affected.
 import { getHeapStatistics, setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 
 const MIN_LARGE_BYTES = 256 * 1024
-const MIN_BYTES_BETWEEN_COLLECTIONS = 12_000_000
+
+// The memory in use at which garbage is collected. The first time is early, to set V8's flags.
+const FIRST_LIMIT_BYTES = 50_000_000
+const MIN_LIMIT_BYTES = 90_000_000
+const GROWTH_BETWEEN_COLLECTIONS = 1.3
+
+// An action cannot pass flags to Node, so these are set while it runs.
+const V8_FLAGS = [
+  '--expose-gc',
+  // Returns freed pages to the system, which Node 24 would otherwise keep.
+  '--optimize-for-size',
+  // Large strings would make the young generation grow to 32 MB or more, which does not help them.
+  '--semi-space-growth-factor=1',
+  // Frees buffers during the collection, so that the memory in use is known right after it.
+  '--no-concurrent-array-buffer-sweeping',
+]
 
 // This state is global because the heap is.
-let bytesUntilCollection = 4 * MIN_LARGE_BYTES
+let limitBytes = FIRST_LIMIT_BYTES
 let collectGarbage: (() => void) | undefined
 
 /** Call this when you make temporary copies of data that is `bytes` long. */
 export function makeRoomFor(bytes: number): void {
-  if (bytes < MIN_LARGE_BYTES) return
-  bytesUntilCollection -= bytes
-  if (bytesUntilCollection > 0) return
+  if (bytes < MIN_LARGE_BYTES || bytesInUse() < limitBytes) return
   collectGarbage ??= configureCollector()
   collectGarbage()
-  // A collection takes longer on a larger heap, so it is done less often there.
-  const liveBytes = getHeapStatistics().used_heap_size
-  bytesUntilCollection = Math.max(MIN_BYTES_BETWEEN_COLLECTIONS, liveBytes / 4)
+  limitBytes = Math.max(MIN_LIMIT_BYTES, bytesInUse() * GROWTH_BETWEEN_COLLECTIONS)
 }
 
-/** Sets the flags here, because an action cannot pass any to Node. Returns V8's `gc` function. */
+function bytesInUse(): number {
+  const { used_heap_size, external_memory } = getHeapStatistics()
+  return used_heap_size + external_memory
+}
+
+/** Returns V8's `gc` function, which only a context that is created after the flag is set has. */
 function configureCollector(): () => void {
-  // Large strings would make the young generation grow to 32 MB or more, which does not help them.
-  setFlagsFromString('--semi-space-growth-factor=1')
-  setFlagsFromString('--expose-gc')
-  // Only a context that is created afterwards gets the function.
+  for (const flag of V8_FLAGS) setFlagsFromString(flag)
   return runInNewContext('globalThis.gc ?? (() => {})') as () => void
 }

@@ -59,7 +59,9 @@ export class SecretIndex {
     forEachInlineSecret(otherLines, addSecret)
     const text = isSmall ? bytes : otherLines
     const tokenWindows = isSmall ? windowsOf(RANDOM_WINDOW) : SPARSE_WINDOWS
-    forEachLine(text, (line) => this.#addText(line, SPARSE_WINDOWS))
+    forEachLine(text, (line) => {
+      if (line.length < bytes.length) this.#addText(line, SPARSE_WINDOWS)
+    })
     forEachRandomToken(text, (token) => this.#addText(token, tokenWindows))
   }
 

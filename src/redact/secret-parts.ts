@@ -19,7 +19,7 @@ const SECRET_NAME = String.raw`(?:pass|pw|secret|token|key|auth|credential|salt|
 const HAS_SECRET_NAME = new RegExp(SECRET_NAME, 'i')
 
 /** A line such as `export NAME=value` or `name: value`. */
-const ASSIGNMENT = /^[ \t]*(?:export |- )?([\w.-]{1,100})[ \t]*([:=])[ \t]*(.+)/gm
+const ASSIGNMENT = /^[ \t]*(?:export |- )?([\w.-]{1,100})[ \t]*([:=])[ \t]*(.+)\n?/gm
 const QUOTED = String.raw`"([^"\\\n]*(?:\\.[^"\\\n]*)*)"|'([^'\n]*(?:'(?:\\')?'[^'\n]*)*)'`
 const STARTS_QUOTED = new RegExp(`^(?:${QUOTED})`)
 /** A value that every parser reads in the same way. */
@@ -63,12 +63,11 @@ const INLINE_SECRETS: [RegExp, (groups: (ByteString | undefined)[]) => ByteStrin
 
 type Visitor = (part: ByteString) => void
 
-/** Visits each line of a value that has several. A NUL ends a line, as it ends a string in C. */
+/** Visits each line of a value. A NUL ends a line, as it ends a string in C. */
 export function forEachLine(value: ByteString, visit: Visitor): void {
-  for (const untrimmed of value.match(LINE) ?? []) {
+  for (const [untrimmed] of value.matchAll(LINE)) {
     const line = trimBytes(untrimmed)
-    const isPart = line.length >= MIN_LINE_LENGTH && line.length < value.length
-    if (isPart && !BLOCK_OPENER.test(line)) visit(line)
+    if (line.length >= MIN_LINE_LENGTH && !BLOCK_OPENER.test(line)) visit(line)
   }
 }
 
@@ -91,16 +90,23 @@ export function forEachRandomToken(value: ByteString, visit: Visitor): void {
  * lines that have nothing else to find, which in a large file are usually most of them.
  */
 export function forEachAssignedSecret(value: ByteString, visit: Visitor): ByteString {
-  return value.replace(ASSIGNMENT, (line, name: string, separator: string, rest: string) => {
+  // `replace` would hold all the matches in memory at once.
+  let otherLines = ''
+  let copiedUpTo = 0
+  for (const match of value.matchAll(ASSIGNMENT)) {
+    const [line, name = '', separator, rest = ''] = match
     const hasSecretName = HAS_SECRET_NAME.test(name)
-    if (!hasSecretName && separator !== '=') return line
+    if (!hasSecretName && separator !== '=') continue
     const plain = PLAIN_VALUE.exec(rest)?.[2]
     const secrets = (plain ? [plain] : readRestOfLine(rest)).filter(
       hasSecretName ? isMoreThanSyntax : isDistinctive,
     )
     secrets.forEach(visit)
-    return plain && secrets.length > 0 ? '' : line
-  })
+    if (!plain || secrets.length === 0) continue
+    otherLines += value.slice(copiedUpTo, match.index)
+    copiedUpTo = match.index + line.length
+  }
+  return otherLines + value.slice(copiedUpTo)
 }
 
 /** Visits the passwords in a connection string, JSON, XML or registry credentials. */

@@ -54,6 +54,8 @@ class NodeHandle {
   }
 }
 
+const MIN_LONG_SCALAR_LENGTH = 1000
+
 /** Accepts every tag and leaves every scalar as a string, for `resolveScalar` to interpret. */
 const ANY_TAG_SCHEMA = FAILSAFE_SCHEMA.extend(
   (['scalar', 'sequence', 'mapping'] as const).map(
@@ -110,6 +112,9 @@ export function parseTree(text: string, firstLine: number): ParsedTree {
       return createCollection(line, toFields(value, line))
     }
     if (typeof value !== 'string') return { line, content: null, size: 1, depth: 1 }
+    // js-yaml builds a block by appending its lines. V8 keeps every piece, at four times the size of
+    // the text, until a regular expression runs on the string.
+    if (value.length > MIN_LONG_SCALAR_LENGTH) /^/.test(value)
     return { line, content: resolveScalar(value, tag), size: value.length + 1, depth: 1 }
   }
 

@@ -1,13 +1,22 @@
 // The stored format of a release record, which docs/releases.md describes. Fields may be added,
 // because readers keep the fields that they do not know. Any other change needs a new version.
 import { pipeline } from 'node:stream/promises'
-import { constants, createGunzip, createGzip, gunzipSync, gzipSync } from 'node:zlib'
+import {
+  constants,
+  createGunzip,
+  createGzip,
+  gunzipSync,
+  type Gzip,
+  gzipSync,
+  type ZlibParams,
+} from 'node:zlib'
 import { makeRoomFor } from '../model/garbage.js'
 import { dig, digNumber } from '../model/json.js'
 import type { KubeObject, ObjectRef } from '../model/object.js'
 import { ProblemError } from '../model/problem.js'
 
 const FORMAT_VERSION = 1
+const LARGE_SECRET_BYTES = 256 * 1024
 
 /** An object that belongs to the release. */
 export interface RecordedMember extends ObjectRef {
@@ -53,17 +62,24 @@ export function encodeRecord(record: ReleaseRecord): Buffer {
 
 /** Compresses one object at a time, because large Secrets would take much memory and block a cancel. */
 export async function encodeObjects(objects: readonly KubeObject[]): Promise<Buffer> {
-  function* toJson(): Generator<string> {
+  // Every zlib stream has `params`, but the types declare it only for some.
+  const gzip = createGzip({ chunkSize: LARGE_SECRET_BYTES }) as Gzip & ZlibParams
+  const setStrategy = (strategy: number): Promise<void> =>
+    new Promise((resolve) => gzip.params(constants.Z_DEFAULT_COMPRESSION, strategy, resolve))
+
+  async function* toJson(): AsyncGenerator<string> {
     yield `{"version":${FORMAT_VERSION},"objects":[`
     for (const [index, object] of objects.entries()) {
       const json = JSON.stringify(object)
       makeRoomFor(json.length)
+      // Searching a keystore's base64 for repeats takes five times as long, and finds none.
+      const isLargeSecret = object.kind === 'Secret' && json.length > LARGE_SECRET_BYTES
+      if (isLargeSecret) await setStrategy(constants.Z_HUFFMAN_ONLY)
       yield index > 0 ? `,${json}` : json
+      if (isLargeSecret) await setStrategy(constants.Z_DEFAULT_STRATEGY)
     }
     yield ']}'
   }
-  // A higher level takes much longer on a Secret's base64, and makes it no smaller.
-  const gzip = createGzip({ level: constants.Z_BEST_SPEED })
   const [chunks] = await Promise.all([gzip.toArray(), pipeline(toJson, gzip)])
   return Buffer.concat(chunks as Buffer[])
 }

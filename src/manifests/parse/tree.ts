@@ -114,7 +114,7 @@ export function parseTree(text: string, firstLine: number): ParsedTree {
     if (typeof value !== 'string') return { line, content: null, size: 1, depth: 1 }
     // js-yaml builds a block by appending its lines. V8 keeps every piece, at four times the size of
     // the text, until a regular expression runs on the string.
-    if (value.length > MIN_LONG_SCALAR_LENGTH) /^/.test(value)
+    if (value.length > MIN_LONG_SCALAR_LENGTH) /./.test(value)
     return { line, content: resolveScalar(value, tag), size: value.length + 1, depth: 1 }
   }
 

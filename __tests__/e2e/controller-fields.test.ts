@@ -1,8 +1,22 @@
 // Controllers and autoscalers keep what they have written.
 import { expect } from '@jest/globals'
 import {
-  app, autoscaler, coreObject, errorsOf, failingDeploy, jsonDocument, liveData, liveImage, liveSpec, patchAs, scaleAs, scenario,
-  service, type TestContext, warningsOf, writesOf,
+  app,
+  autoscaler,
+  coreObject,
+  errorsOf,
+  failingDeploy,
+  jsonDocument,
+  liveData,
+  liveImage,
+  liveSpec,
+  patchAs,
+  scaleAs,
+  scenario,
+  service,
+  type TestContext,
+  warningsOf,
+  writesOf,
 } from './support/index.js'
 
 const HASH = { 'rollouts-pod-template-hash': 'abc' }
@@ -12,26 +26,36 @@ const pinSelector = (t: TestContext, selector: object = HASH) =>
   patchAs(t, 'rollouts-controller', 'service/web', { spec: { selector } })
 const replicas = (count: number, version = 1) => app(version, { spec: `replicas: ${count}` })
 
-scenario("an addition to a selector is kept, while the manifest's own keys come and go", async (t) => {
-  await t.given(selecting({ app: 'web', tier: 'front' }))
-  await pinSelector(t)
+scenario(
+  "an addition to a selector is kept, while the manifest's own keys come and go",
+  async (t) => {
+    await t.given(selecting({ app: 'web', tier: 'front' }))
+    await pinSelector(t)
 
-  for (const selector of [{ app: 'web', tier: 'front' }, { app: 'shop', zone: 'a' }, { app: 'shop' }]) {
-    const run = await t.given(selecting(selector), { 'force-conflicts': 'never' })
-    expect([await selectorOf(t), warningsOf(run)]).toEqual([{ ...selector, ...HASH }, []])
-  }
+    for (const selector of [
+      { app: 'web', tier: 'front' },
+      { app: 'shop', zone: 'a' },
+      { app: 'shop' },
+    ]) {
+      const run = await t.given(selecting(selector), { 'force-conflicts': 'never' })
+      expect([await selectorOf(t), warningsOf(run)]).toEqual([{ ...selector, ...HASH }, []])
+    }
 
-  const { kubeconfig, requests } = await t.faultProxy()
-  await t.given(selecting({ app: 'shop' }), {}, { kubeconfig })
-  expect(writesOf(requests)).toEqual([])
-})
+    const { kubeconfig, requests } = await t.faultProxy()
+    await t.given(selecting({ app: 'shop' }), {}, { kubeconfig })
+    expect(writesOf(requests)).toEqual([])
+  },
+)
 
 scenario("a controller's change to one of the manifest's keys is still a conflict", async (t) => {
   await t.given(service())
   await pinSelector(t, { app: 'other', ...HASH })
 
   expect(errorsOf(await t.deploy(service()))).toMatchObject([
-    { reason: 'FieldConflict', message: 'would change spec.selector, owned by rollouts-controller' },
+    {
+      reason: 'FieldConflict',
+      message: 'would change spec.selector, owned by rollouts-controller',
+    },
   ])
 })
 
@@ -47,7 +71,8 @@ scenario('an addition from before the first deploy is kept, and named once', asy
 })
 
 scenario('an addition to a list keeps its position, so that it replaces no pod', async (t) => {
-  const tolerating = (key: string) => app(1, { spec: 'replicas: 0', pod: `tolerations: [{key: ${key}}]` })
+  const tolerating = (key: string) =>
+    app(1, { spec: 'replicas: 0', pod: `tolerations: [{key: ${key}}]` })
   await t.given(tolerating('gpu'))
   const path = '/spec/template/spec/tolerations/0'
   await patchAs(t, 'placement', 'deployment/web', [{ op: 'add', path, value: { key: 'spot' } }])
@@ -58,24 +83,43 @@ scenario('an addition to a list keeps its position, so that it replaces no pod',
   expect((await liveSpec(t)).template.spec.tolerations).toEqual([{ key: 'spot' }, { key: 'arm' }])
 })
 
-scenario('an addition during the deploy does not cancel its rollback, and outlives it', async (t) => {
-  await t.given(service())
-  await pinSelector(t)
-  const newHash = { 'rollouts-pod-template-hash': 'def' }
+scenario(
+  'an addition during the deploy does not cancel its rollback, and outlives it',
+  async (t) => {
+    await t.given(service())
+    await pinSelector(t)
+    const newHash = { 'rollouts-pod-template-hash': 'def' }
 
-  const run = await failingDeploy(t, selecting({ app: 'shop' }), () => pinSelector(t, newHash))
+    const run = await failingDeploy(t, selecting({ app: 'shop' }), () => pinSelector(t, newHash))
 
-  expect([run.outputs.rollback, await selectorOf(t)]).toEqual(['Succeeded', { app: 'web', ...newHash }])
-  expect((await t.given(service())).outputs.changed).toBe('false')
-})
+    expect([run.outputs.rollback, await selectorOf(t)]).toEqual([
+      'Succeeded',
+      { app: 'web', ...newHash },
+    ])
+    expect((await t.given(service())).outputs.changed).toBe('false')
+  },
+)
 
 scenario('placeholders do not overwrite what controllers have filled in', async (t) => {
   const trigger = { fieldPath: 'spec.template.spec.containers[?(@.name=="app")].image' }
   const annotations = { 'image.openshift.io/triggers': JSON.stringify([trigger]) }
-  const aggregationRule = { clusterRoleSelectors: [{ matchLabels: { 'rbac.authorization.k8s.io/aggregate-to-view': 'true' } }] }
-  const role = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole', metadata: { name: t.namespace }, aggregationRule, rules: [] }
+  const aggregationRule = {
+    clusterRoleSelectors: [
+      { matchLabels: { 'rbac.authorization.k8s.io/aggregate-to-view': 'true' } },
+    ],
+  }
+  const role = {
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'ClusterRole',
+    metadata: { name: t.namespace },
+    aggregationRule,
+    rules: [],
+  }
   const manifest =
-    coreObject('Secret', 'tls', { type: 'kubernetes.io/tls', data: { 'tls.crt': '', 'tls.key': 'Cg==' } }) +
+    coreObject('Secret', 'tls', {
+      type: 'kubernetes.io/tls',
+      data: { 'tls.crt': '', 'tls.key': 'Cg==' },
+    }) +
     app(1, { spec: 'replicas: 0', annotations }) +
     jsonDocument(role)
   t.defer(() => t.kubectl(`delete clusterrole ${t.namespace} --ignore-not-found`))
@@ -83,14 +127,19 @@ scenario('placeholders do not overwrite what controllers have filled in', async 
   const data = { 'tls.crt': btoa('certificate'), 'tls.key': btoa('private key') }
   await patchAs(t, 'issuer', 'secret/tls', { data })
   const path = '/spec/template/spec/containers/0/image'
-  await patchAs(t, 'openshift', 'deployment/web', [{ op: 'replace', path, value: 'lab.test/app:built' }])
+  await patchAs(t, 'openshift', 'deployment/web', [
+    { op: 'replace', path, value: 'lab.test/app:built' },
+  ])
   await t.until(async () => (await t.get(`clusterrole/${t.namespace}`)).rules?.length)
 
   for (const inputs of [{}, { 'force-conflicts': 'always' }, { mode: 'watch', strict: 'true' }]) {
     const run = await t.given(manifest, inputs)
     expect([run.outputs.changed, warningsOf(run)]).toEqual(['false', []])
   }
-  expect([await liveData(t, 'secret/tls'), await liveImage(t)]).toEqual([data, 'lab.test/app:built'])
+  expect([await liveData(t, 'secret/tls'), await liveImage(t)]).toEqual([
+    data,
+    'lab.test/app:built',
+  ])
 })
 
 scenario("KEDA's zero is kept, and a person's is not", async (t) => {
@@ -122,5 +171,9 @@ scenario("the deploy that prunes an autoscaler ends with the manifest's count", 
 
   const run = await t.given(replicas(2), release)
 
-  expect([(await liveSpec(t)).replicas, await t.get('hpa/web'), run.outputs.revision]).toEqual([2, undefined, '2'])
+  expect([(await liveSpec(t)).replicas, await t.get('hpa/web'), run.outputs.revision]).toEqual([
+    2,
+    undefined,
+    '2',
+  ])
 })

@@ -1,15 +1,34 @@
 // Recreating a StatefulSet keeps its pods where the new one can adopt them.
 import { expect } from '@jest/globals'
-import { apiGet, errorsOf, failingDeploy, liveSpec, ON_VIRTUAL_NODE, resultsOf, scenario, statefulSet, type TestContext, warningsOf } from './support/index.js'
+import {
+  apiGet,
+  errorsOf,
+  failingDeploy,
+  liveSpec,
+  ON_VIRTUAL_NODE,
+  resultsOf,
+  scenario,
+  statefulSet,
+  type TestContext,
+  warningsOf,
+} from './support/index.js'
 
 const RECREATE = { 'kube-rollout/recreate': 'on-immutable' }
 
-function database(sizes: Record<string, string>, annotations: Record<string, string> = RECREATE, spec = '') {
+function database(
+  sizes: Record<string, string>,
+  annotations: Record<string, string> = RECREATE,
+  spec = '',
+) {
   const templates = Object.entries(sizes).map(([name, storage]) => ({
     metadata: { name },
     spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage } } },
   }))
-  return statefulSet({ ...ON_VIRTUAL_NODE, annotations, spec: `replicas: 2\nvolumeClaimTemplates: ${JSON.stringify(templates)}\n${spec}` })
+  return statefulSet({
+    ...ON_VIRTUAL_NODE,
+    annotations,
+    spec: `replicas: 2\nvolumeClaimTemplates: ${JSON.stringify(templates)}\n${spec}`,
+  })
 }
 
 async function uidsOf(t: TestContext, plural: string): Promise<string[]> {
@@ -17,30 +36,38 @@ async function uidsOf(t: TestContext, plural: string): Promise<string[]> {
   return items.map(({ metadata }: { metadata: { uid: string } }) => metadata.uid)
 }
 
-scenario('a larger claim template keeps the pods and the PVCs, in a rollback too, and names the PVCs', async (t) => {
-  const deletesPvcs = 'persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}'
-  await t.given(database({ data: '1Gi' }, {}, deletesPvcs))
-  const before = [await uidsOf(t, 'pods'), await uidsOf(t, 'persistentvolumeclaims')]
+scenario(
+  'a larger claim template keeps the pods and the PVCs, in a rollback too, and names the PVCs',
+  async (t) => {
+    const deletesPvcs = 'persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}'
+    await t.given(database({ data: '1Gi' }, {}, deletesPvcs))
+    const before = [await uidsOf(t, 'pods'), await uidsOf(t, 'persistentvolumeclaims')]
 
-  const [refusal] = errorsOf(await t.deploy(database({ data: '2Gi' }, {}, deletesPvcs)))
-  expect(refusal.next).toContain('Its pods keep running, and its existing PVCs do not change.')
+    const [refusal] = errorsOf(await t.deploy(database({ data: '2Gi' }, {}, deletesPvcs)))
+    expect(refusal.next).toContain('Its pods keep running, and its existing PVCs do not change.')
 
-  const larger = database({ data: '2Gi' }, RECREATE, deletesPvcs)
-  expect((await failingDeploy(t, larger)).outputs.rollback).toBe('Succeeded')
-  const [template] = (await liveSpec(t, 'statefulset/web')).volumeClaimTemplates
-  expect(template.spec.resources.requests.storage).toBe('1Gi')
+    const larger = database({ data: '2Gi' }, RECREATE, deletesPvcs)
+    expect((await failingDeploy(t, larger)).outputs.rollback).toBe('Succeeded')
+    const [template] = (await liveSpec(t, 'statefulset/web')).volumeClaimTemplates
+    expect(template.spec.resources.requests.storage).toBe('1Gi')
 
-  const run = await t.given(larger)
-  expect(resultsOf(run)).toEqual({ 'StatefulSet/web': 'Recreated Ready' })
-  expect(warningsOf(run)).toEqual(['the new resources.requests.storage applies only to new PVCs, and not to data-web-0, data-web-1'])
-  expect([await uidsOf(t, 'pods'), await uidsOf(t, 'persistentvolumeclaims')]).toEqual(before)
-})
+    const run = await t.given(larger)
+    expect(resultsOf(run)).toEqual({ 'StatefulSet/web': 'Recreated Ready' })
+    expect(warningsOf(run)).toEqual([
+      'the new resources.requests.storage applies only to new PVCs, and not to data-web-0, data-web-1',
+    ])
+    expect([await uidsOf(t, 'pods'), await uidsOf(t, 'persistentvolumeclaims')]).toEqual(before)
+  },
+)
 
-scenario('an added claim template replaces the pods, which cannot get another volume', async (t) => {
-  await t.given(database({ data: '1Gi' }))
-  const oldPods = await uidsOf(t, 'pods')
+scenario(
+  'an added claim template replaces the pods, which cannot get another volume',
+  async (t) => {
+    await t.given(database({ data: '1Gi' }))
+    const oldPods = await uidsOf(t, 'pods')
 
-  await t.given(database({ data: '1Gi', logs: '1Gi' }))
+    await t.given(database({ data: '1Gi', logs: '1Gi' }))
 
-  expect((await uidsOf(t, 'pods')).filter((uid) => !oldPods.includes(uid))).toHaveLength(2)
-})
+    expect((await uidsOf(t, 'pods')).filter((uid) => !oldPods.includes(uid))).toHaveLength(2)
+  },
+)

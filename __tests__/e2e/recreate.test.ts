@@ -2,6 +2,8 @@
 import { expect } from '@jest/globals'
 import {
   app,
+  configMap,
+  coreObject,
   errorsOf,
   failFirst,
   failingDeploy,
@@ -98,20 +100,28 @@ scenario('a Job runs again only when it is recreated', async (t) => {
   expect(items).toMatchObject([{ spec: { containers: [{ image: 'lab.test/app:2' }] } }])
 })
 
-scenario('both rollbacks can undo `immutable: true`, if the change allowed a recreation', async (t) => {
-  const release = { release: 'shop' }
-  const annotations = { 'kube-rollout/recreate': 'on-immutable' }
-  const frozen = coreObject('ConfigMap', 'settings', { immutable: true, data: { v: '2' } }, annotations)
-  const isRestored = async () => {
-    const { immutable, data } = await t.get('configmap/settings')
-    return immutable === undefined && data.v === '1'
-  }
-  await t.given(configMap({ v: '1' }), release)
+scenario(
+  'both rollbacks can undo `immutable: true`, if the change allowed a recreation',
+  async (t) => {
+    const release = { release: 'shop' }
+    const annotations = { 'kube-rollout/recreate': 'on-immutable' }
+    const frozen = coreObject(
+      'ConfigMap',
+      'settings',
+      { immutable: true, data: { v: '2' } },
+      annotations,
+    )
+    const isRestored = async () => {
+      const { immutable, data } = await t.get('configmap/settings')
+      return immutable === undefined && data.v === '1'
+    }
+    await t.given(configMap({ v: '1' }), release)
 
-  expect((await failingDeploy(t, frozen, undefined, release)).outputs.rollback).toBe('Succeeded')
-  expect(await isRestored()).toBe(true)
+    expect((await failingDeploy(t, frozen, undefined, release)).outputs.rollback).toBe('Succeeded')
+    expect(await isRestored()).toBe(true)
 
-  await t.given(frozen, release)
-  await t.given(undefined, { ...release, mode: 'rollback' })
-  expect(await isRestored()).toBe(true)
-})
+    await t.given(frozen, release)
+    await t.given(undefined, { ...release, mode: 'rollback' })
+    expect(await isRestored()).toBe(true)
+  },
+)

@@ -69,10 +69,21 @@ test.each<[string, LiveObject, Partial<Change>, boolean]>([
     true,
   ],
   [
-    'a recreated StatefulSet that deletes its PVCs',
+    'a recreated StatefulSet that deletes its PVCs, and whose pods the old one could not adopt',
+    liveObject('StatefulSet', { spec: DELETES_PVCS }),
+    {
+      action: 'Recreated',
+      before: liveObject('StatefulSet', {
+        spec: { ...DELETES_PVCS, selector: { matchLabels: { app: 'old' } } },
+      }),
+    },
+    false,
+  ],
+  [
+    'a recreated StatefulSet that can be deleted without its pods and PVCs',
     liveObject('StatefulSet', { spec: DELETES_PVCS }),
     { action: 'Recreated' },
-    false,
+    true,
   ],
 ])('whether a rollback restores %s', (_, object, rest, restorable) => {
   expect(isRestorable({ change: changeOf(object, { before: object, ...rest }) })).toBe(restorable)

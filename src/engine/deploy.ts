@@ -2,6 +2,7 @@
 // record the revision, and prune. Each part emits events, which update `context.result`, and later
 // decisions read that result. With a release, all of it runs under the lock: see release-lock.ts.
 import { Journal } from '../apply/journal.js'
+import { toObjectRef } from '../cluster/api.js'
 import { hasSucceeded } from '../events/result.js'
 import type { ExecutorContext } from '../executor/context.js'
 import { execute } from '../executor/executor.js'
@@ -9,11 +10,13 @@ import { withJobsSuspendedOnFailure } from '../executor/suspend-jobs.js'
 import type { Manifest } from '../model/manifest.js'
 import {
   changedObjectsOf,
+  type ExistingObject,
   isKind,
   isNewNamespace,
   type Plan,
   type ResolvedObject,
 } from '../plan/plan.js'
+import { workloadsLeftScaledBy } from '../planner/autoscalers.js'
 import { prepareDesiredObjects } from '../planner/desired.js'
 import { createPlan } from '../planner/create-plan.js'
 import { resolveObjects } from '../planner/resolve.js'
@@ -73,9 +76,13 @@ export function deploy(run: RunContext, request: DeployRequest): Promise<void> {
 
     if (!release) return
     await updateReleaseRecord(context, release, members)
-    if (context.settings.prune && hasSucceeded(context.result)) {
-      await prune(context, release, members)
-    }
+    if (!context.settings.prune || !hasSucceeded(context.result)) return
+    const pruned = await prune(context, release, members)
+
+    // These kept their live replica count, because their autoscaler was still there.
+    const toScale = workloadsLeftScaledBy(pruned, Object.values(plan.changes))
+    if (toScale.length === 0 || !hasSucceeded(context.result)) return
+    await deploy(run, { objects: toScale, members: toScale, strategy: rollingStrategy })
   })
 }
 
@@ -154,31 +161,35 @@ function updateReleaseRecord(
   return withDeadline(context, endsAt, ({ api }) => release.finish(api, result, deployed))
 }
 
-/** Deletes the release's objects that are no longer in the manifests. */
+/** Deletes the release's objects that are no longer in the manifests, and returns them. */
 async function prune(
   context: DeployContext,
   release: Release,
   members: readonly ResolvedObject[],
-): Promise<void> {
+): Promise<ExistingObject[]> {
   const { api, reporter, result } = context
   if ([...result.objects.values()].some(({ state }) => state === 'Suspended')) {
     reporter.notice(
       'Nothing is pruned while an object is suspended, because its old pods may still need the removed objects.',
     )
-    return
+    return []
   }
   const { toDelete, toRemoveFromRecord } = await planPruning(context, release, members)
-  if (toDelete.length + toRemoveFromRecord.length === 0) return
+  if (toDelete.length + toRemoveFromRecord.length === 0) return []
 
   reporter.section('Pruning')
   if (await release.hasOverlappingRun(api)) {
     reporter.warning(
       'Nothing is pruned, because another run of this release is in progress or has just ended.',
     )
-    return
+    return []
   }
   await execute(context, pruneStrategy(toDelete))
-  if (api.signal.aborted) return
-  const pruned = [...result.objects.values()].filter(({ action }) => action === 'Pruned')
-  await release.removeMembers(api, [...toRemoveFromRecord, ...pruned.map(({ object }) => object)])
+  if (api.signal.aborted) return []
+  const pruned = toDelete.filter(({ id }) => result.objects.get(id)?.action === 'Pruned')
+  await release.removeMembers(api, [
+    ...toRemoveFromRecord,
+    ...pruned.map(({ ref }) => toObjectRef(ref)),
+  ])
+  return pruned
 }

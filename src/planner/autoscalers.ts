@@ -8,7 +8,13 @@ import { dig, digString } from '../model/json.js'
 import { isCustomResource } from '../model/kinds.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
 import { isOurApply, ownersOf } from '../ownership/field-managers.js'
-import { isKind, type ObjectSnapshot, type ResolvedObject } from '../plan/plan.js'
+import {
+  type ExistingObject,
+  isKind,
+  type ObjectSnapshot,
+  resolvedObject,
+  type ResolvedObject,
+} from '../plan/plan.js'
 
 type Autoscaling = Pick<ObjectSnapshot, 'autoscaled' | 'scalesToZero'>
 
@@ -58,11 +64,32 @@ export function autoscalingReader(
   }
 }
 
-export function isAutoscaler(object: ResolvedObject): boolean {
+/** Returns the workloads whose manifests set another replica count than a deleted autoscaler has left. */
+export function workloadsLeftScaledBy(
+  deleted: readonly ExistingObject[],
+  objects: readonly ObjectSnapshot[],
+): ResolvedObject[] {
+  const autoscalers = deleted.filter(isAutoscaler)
+  return objects
+    .filter((object) => autoscalers.some(({ live }) => hasScaleTarget(live, object)))
+    .filter(
+      ({ manifest, before }) =>
+        ![undefined, replicasOf(before)].includes(replicasOf(manifest.object)),
+    )
+    .map(({ ref, manifest }) =>
+      // Setting the count needs no second recreation.
+      resolvedObject(ref, {
+        ...manifest,
+        directives: { ...manifest.directives, recreate: undefined },
+      }),
+    )
+}
+
+function isAutoscaler(object: ResolvedObject): boolean {
   return isKind(object, ...AUTOSCALER_KINDS)
 }
 
-export function hasScaleTarget(autoscaler: KubeObject, { ref, manifest }: ResolvedObject): boolean {
+function hasScaleTarget(autoscaler: KubeObject, { ref, manifest }: ResolvedObject): boolean {
   const target = (field: string): string =>
     digString(autoscaler, 'spec', 'scaleTargetRef', field) ?? ''
   const kind = groupKindOf({

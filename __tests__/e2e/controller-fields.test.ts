@@ -59,16 +59,27 @@ scenario("a controller's change to one of the manifest's keys is still a conflic
   ])
 })
 
-scenario('an addition from before the first deploy is kept, and named once', async (t) => {
-  await t.kubectl('create -f -', service())
-  await pinSelector(t)
+scenario(
+  'values that may be left from before the first deploy are kept, and named until they are gone',
+  async (t) => {
+    await t.kubectl('create -f -', service())
+    await pinSelector(t)
+    const warning =
+      'spec.selector has values that are not in the manifest, and they stay: they may have been added by'
 
-  expect(warningsOf(await t.given(service()))).toEqual([
-    'spec.selector has values that are not in the manifest, and they stay: it is owned by rollouts-controller',
-  ])
-  expect(warningsOf(await t.given(selecting({ app: 'shop' })))).toEqual([])
-  expect(await selectorOf(t)).toEqual({ app: 'shop', ...HASH })
-})
+    expect(warningsOf(await t.given(selecting({ app: 'web' })))).toEqual([
+      `${warning} rollouts-controller`,
+    ])
+    await t.given(selecting({ app: 'shop' }))
+    expect(warningsOf(await t.given(selecting({ app: 'shop' })))).toEqual([
+      `${warning} a controller`,
+    ])
+    expect(await selectorOf(t)).toEqual({ app: 'shop', ...HASH })
+
+    await pinSelector(t, { 'rollouts-pod-template-hash': 'def' })
+    expect(warningsOf(await t.given(selecting({ app: 'shop' })))).toEqual([])
+  },
+)
 
 scenario('an addition to a list keeps its position, so that it replaces no pod', async (t) => {
   const tolerating = (key: string) =>
@@ -117,7 +128,6 @@ scenario('placeholders do not overwrite what controllers have filled in', async 
   }
   const manifest =
     coreObject('Secret', 'tls', {
-      type: 'kubernetes.io/tls',
       data: { 'tls.crt': '', 'tls.key': 'Cg==' },
     }) +
     app(1, { spec: 'replicas: 0', annotations }) +

@@ -77,7 +77,7 @@ scenario('a status that changes before every attempt does not block the write', 
   await t.given(definition + widget({ size: 1 }))
   let tick = 0
   const { kubeconfig } = await t.faultProxy(async (request) => {
-    if (request.isWrite)
+    if (request.isWrite) {
       await patchAs(
         t,
         'operator',
@@ -85,6 +85,7 @@ scenario('a status that changes before every attempt does not block the write', 
         { status: { tick: ++tick } },
         '--subresource=status',
       )
+    }
     return undefined
   })
 

@@ -111,7 +111,11 @@ scenario(
   'a policy is relaxed in an earlier stage, directly or through its parameters',
   async (t) => {
     const allowing = (extra: string, stage = '-1') =>
-      servicePolicy(t, `string(object.spec.ports[0].port) in [params.data.port, '${extra}']`, stage)
+      servicePolicy(
+        t,
+        `string(object.spec.ports[0].port) in [string(params.data.port), '${extra}']`,
+        stage,
+      )
     const onPort = (port: number) => service({ ports: [{ port }] })
     t.defer(() =>
       t.kubectl(

@@ -3,6 +3,7 @@ import { expect } from '@jest/globals'
 import {
   app,
   errorsOf,
+  failingDeploy,
   jsonDocument,
   liveSpec,
   patchAs,
@@ -104,7 +105,7 @@ scenario(
     expect(await liveSpec(t, target)).toEqual({ size: 2, policy: 'deny', owner: 'operator' })
     const { kubeconfig, requests } = await t.faultProxy()
     const again = await t.given(gadget('v1', { size: 2 }), {}, { kubeconfig })
-    expect([again.outputs['retry-count'], writesOf(requests)]).toEqual(['0', []])
+    expect([again.outputs.changed, writesOf(requests)]).toEqual(['false', []])
   },
 )
 
@@ -122,7 +123,8 @@ scenario(
     )
     const run = await t.given(gadget('v1', { size: 2 }))
 
-    expect([await liveSpec(t, target), run.outputs['retry-count']]).toEqual([{ size: 2 }, '0'])
+    expect(await liveSpec(t, target)).toEqual({ size: 2 })
+    expect(run.log).not.toMatch(/Attempt \d to (dry-run|apply)/)
   },
 )
 
@@ -144,4 +146,33 @@ scenario("a controller's field that breaks a rule of the schema is blamed", asyn
       message: 'it conflicts with spec.path, which is not in the manifest and was set by defaulter',
     },
   ])
+})
+
+scenario('a map and a list can be emptied, by a deploy and by a rollback', async (t) => {
+  const { definition, gadget, target } = gadgets(t)
+  const route = { type: 'object', required: ['name'], properties: { name: { type: 'string' } } }
+  const properties = {
+    options: { type: 'object', additionalProperties: { type: 'string' } },
+    routes: {
+      type: 'array',
+      items: route,
+      'x-kubernetes-list-type': 'map',
+      'x-kubernetes-list-map-keys': ['name'],
+    },
+  }
+  const [filled, empty] = [
+    { options: { shape: 'round' }, routes: [{ name: 'read' }] },
+    { options: {}, routes: [] },
+  ]
+  await t.given(definition({ v1: { properties, required: ['options'] } }) + gadget('v1', filled))
+
+  expect((await failingDeploy(t, gadget('v1', empty))).outputs.rollback).toBe('Succeeded')
+  expect(await liveSpec(t, target)).toEqual(filled)
+
+  await t.given(gadget('v1', empty))
+  expect(await liveSpec(t, target)).toEqual(empty)
+  expect((await t.given(gadget('v1', empty))).outputs.changed).toBe('false')
+
+  expect((await failingDeploy(t, gadget('v1', filled))).outputs.rollback).toBe('Succeeded')
+  expect(await liveSpec(t, target)).toEqual(empty)
 })

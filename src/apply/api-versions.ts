@@ -14,8 +14,12 @@ export function isCausedByOldApiVersion(error: unknown, live: KubeObject): boole
     error.reason === 'InvalidManifest' &&
     // This one is about the manifest itself.
     !error.message.startsWith('failed to create typed patch object') &&
-    managedFieldsOf(live).some(({ apiVersion }) => apiVersion !== live.apiVersion)
+    hasOldApiVersions(live)
   )
+}
+
+export function hasOldApiVersions(live: KubeObject): boolean {
+  return managedFieldsOf(live).some(({ apiVersion }) => apiVersion !== live.apiVersion)
 }
 
 /** Returns `managedFields` in which every manager keeps its fields, under the object's API version. */

@@ -6,7 +6,7 @@ import { isWorkload } from '../model/kinds.js'
 import type { KubeObject } from '../model/object.js'
 import type { Provenance } from '../model/provenance.js'
 import { ATOMIC_STAMP, atomicStampOf } from '../ownership/atomic-stamp.js'
-import { additionIdsOf, type ControllerValue } from '../ownership/controller-values.js'
+import type { ControllerValue } from '../ownership/controller-values.js'
 import { managedFieldsOf, ourFields } from '../ownership/field-managers.js'
 import type { FieldSet } from '../ownership/field-set.js'
 
@@ -72,7 +72,7 @@ export function withAtomicStamp(
   writtenFields: FieldSet,
   controllerValues: readonly ControllerValue[] = [],
 ): KubeObject {
-  const stamp = atomicStampOf(stored, writtenFields, additionIdsOf(controllerValues))
+  const stamp = atomicStampOf(stored, writtenFields, controllerValues)
   return withAnnotations(object, { [ATOMIC_STAMP]: stamp })
 }
 

@@ -5,9 +5,11 @@ import {
   findControllerValues,
   withControllerValues,
 } from '../ownership/controller-values.js'
+import { type FieldKeys, withValuesOf } from '../ownership/field-keys.js'
 import { withManagedFields } from '../ownership/field-managers.js'
 import type { Change } from '../plan/plan.js'
 import { type Adoption, type ConflictPolicy, planAdoption } from './adoption.js'
+import { findEmptiedFields } from './emptied-fields.js'
 import { withLiveReplicas } from './replicas.js'
 import { withExplicitServiceAccount } from './service-account.js'
 
@@ -21,6 +23,8 @@ export interface Update {
   /** What to apply: the desired object, adjusted so that controllers and autoscalers keep their values. */
   body: KubeObject
   controllerValues: ControllerValue[]
+  /** These keep their live values in `body`, and have to be emptied after the apply. */
+  emptiedFields: FieldKeys[]
 }
 
 export function prepareUpdate(
@@ -36,5 +40,13 @@ export function prepareUpdate(
     withLiveReplicas(withControllerValues(desired, controllerValues), adopted, object),
     adopted,
   )
-  return { live, adoption, adopted, body, controllerValues }
+  const emptiedFields = findEmptiedFields(body, adopted)
+  return {
+    live,
+    adoption,
+    adopted,
+    body: withValuesOf(body, live, emptiedFields),
+    controllerValues,
+    emptiedFields,
+  }
 }

@@ -4,11 +4,17 @@ import type { Reporter } from '../events/reporter.js'
 import type { KubeObject, LiveObject, ManagedFieldsEntry } from '../model/object.js'
 import type { Note } from '../model/problem.js'
 import type { Provenance } from '../model/provenance.js'
+import { managedFieldsOf, withManagedFields } from '../ownership/field-managers.js'
 import type { Change } from '../plan/plan.js'
 import type { ConflictPolicy } from './adoption.js'
-import { isCausedByOldApiVersion, migratedManagedFields } from './api-versions.js'
+import {
+  hasOldApiVersions,
+  isCausedByOldApiVersion,
+  migratedManagedFields,
+} from './api-versions.js'
 import { applyResolvingConflicts } from './conflicts.js'
 import { type DeleteContext, deleteForRecreation } from './delete.js'
+import { emptyFields } from './emptied-fields.js'
 import { withInheritedReplicas } from './replicas.js'
 import { restartedAt, restartPatch } from './restart.js'
 import { serverWarningHandler } from './server-warnings.js'
@@ -64,7 +70,6 @@ async function updateObject(
   context: WriteContext,
   change: Change,
   live: LiveObject,
-  isMigrated = false,
 ): Promise<LiveObject> {
   const { api, reporter, settings, provenance } = context
   const { ref, action, manifest } = change
@@ -77,33 +82,40 @@ async function updateObject(
   const adopted = adoption ? await writeManagedFields(api, ref, live, adoption.managedFields) : live
 
   const takeovers: Note[] = []
-  const applied = await applyResolvingConflicts(
-    context,
-    change,
-    { ...update, body: withPreconditions(body, adopted) },
-    {
-      onWarning: serverWarningHandler(reporter, change),
-      onTakeover: (note) => takeovers.push(note),
-    },
-  ).catch(async (error: unknown) => {
-    if (isMigrated || !isCausedByOldApiVersion(error, adopted)) throw error
-    // This starts again, because the server ignores an adoption that it cannot convert.
+  try {
+    const applied = await applyResolvingConflicts(
+      context,
+      change,
+      { ...update, body: withPreconditions(body, adopted) },
+      {
+        onWarning: serverWarningHandler(reporter, change),
+        onTakeover: (note) => takeovers.push(note),
+      },
+    )
+    // The plan's warning also names the fields that have since been adopted.
+    if (!change.hasTakeover) for (const note of takeovers) reporter.warnOnce(note)
+    return await emptyFields(api, ref, applied, update.emptiedFields)
+  } catch (error) {
+    if (!isCausedByOldApiVersion(error, adopted)) throw error
     const migrated = await writeManagedFields(api, ref, adopted, migratedManagedFields(adopted))
-    return updateObject(context, change, migrated, true)
-  })
-  // The plan's warning also names the fields that have since been adopted.
-  if (!change.hasTakeover) for (const note of takeovers) reporter.warnOnce(note)
-  return applied
+    return updateObject(context, change, migrated)
+  }
 }
 
 /** Changes who owns the object's fields, and no value. */
-export function writeManagedFields(
+export async function writeManagedFields(
   api: Api,
   ref: ResourceRef,
   live: LiveObject,
   managedFields: ManagedFieldsEntry[],
 ): Promise<LiveObject> {
-  return api.patch(ref, { metadata: { ...preconditionsOf(live), managedFields } })
+  const send = (entries: ManagedFieldsEntry[], dryRun = false): Promise<LiveObject> =>
+    api.patch(ref, { metadata: { ...preconditionsOf(live), managedFields: entries } }, { dryRun })
+  const target = withManagedFields(live, managedFields)
+  // If the server cannot convert the object to an entry's API version, it silently drops every entry.
+  const wouldBeDropped =
+    hasOldApiVersions(target) && managedFieldsOf(await send(managedFields, true)).length === 0
+  return send(wouldBeDropped ? migratedManagedFields(target) : managedFields)
 }
 
 /** The server accepts the returned body only if the object is still `live`, or still does not exist. */

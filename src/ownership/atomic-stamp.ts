@@ -4,17 +4,29 @@
 import { STAMP_PREFIX } from '../model/annotations.js'
 import { digString } from '../model/json.js'
 import type { KubeObject } from '../model/object.js'
-import { entriesOf } from './atomic-entries.js'
+import { type Entry, entriesOf } from './atomic-entries.js'
 import { type FieldKeys, formatField, valueAt } from './field-keys.js'
-import { type FieldSet, leavesOf } from './field-set.js'
+import { type FieldSet, leavesOf, onlyField, union } from './field-set.js'
 
 export const ATOMIC_STAMP = `${STAMP_PREFIX}atomic-entries`
 
 /** The ids of the entries that we wrote to one field. */
 export interface WrittenEntries {
   fromManifest: string[]
-  /** A controller had added these, and we wrote them back. They are stored with a `+`. */
-  fromControllers: string[]
+  /** We found these in the field, and wrote them back. */
+  additions: string[]
+  /** The additions that may be left from an older manifest, instead of being a controller's. */
+  uncertain: string[]
+}
+
+/** What an id starts with in the stamp, unless the entry is from the manifest. */
+const MARKS = { addition: '+', uncertain: '?' }
+
+/** The entries that a write keeps in a field, although the manifest does not have them. */
+export interface KeptEntries {
+  keys: FieldKeys
+  additions?: Entry[]
+  uncertainIds?: string[]
 }
 
 /** All annotations of an object share 256 KiB. */
@@ -34,22 +46,23 @@ export function acceptsAdditions(object: KubeObject, keys: FieldKeys): boolean {
   )
 }
 
-/**
- * Returns the stamp for writing `fields` of `object`, or undefined if none of them needs one.
- * `additions` has the ids of the controllers' entries, by field.
- */
+/** Returns the stamp for writing `fields` of `object`, or undefined if none of them needs one. */
 export function atomicStampOf(
   object: KubeObject,
   fields: FieldSet,
-  additions: Readonly<Record<string, string[]>>,
+  kept: readonly KeptEntries[],
 ): string | undefined {
-  const records = leavesOf(fields)
+  const shared = kept.filter(({ additions }) => additions).map(({ keys }) => onlyField({}, keys))
+  const records = leavesOf(union(fields, ...shared))
     .filter((keys) => acceptsAdditions(object, keys))
     .map((keys): [string, string] => {
       const field = formatField(keys)
-      const ids = entriesOf(valueAt(object, keys)).map(({ id }) =>
-        additions[field]?.includes(id) ? `+${id}` : id,
-      )
+      const { additions = [], uncertainIds = [] } =
+        kept.find((each) => formatField(each.keys) === field) ?? {}
+      const ids = entriesOf(valueAt(object, keys)).map(({ id }) => {
+        if (uncertainIds.includes(id)) return MARKS.uncertain + id
+        return additions.some((entry) => entry.id === id) ? MARKS.addition + id : id
+      })
       return [field, ids.sort().join(' ')]
     })
     .filter(([, ids]) => ids !== '')
@@ -67,10 +80,16 @@ export function writtenEntriesOf(live: KubeObject, keys: FieldKeys): WrittenEntr
     return undefined
   }
   const ids = digString(stamp, formatField(keys))?.split(' ')
-  return (
-    ids && {
-      fromManifest: ids.filter((id) => !id.startsWith('+')),
-      fromControllers: ids.filter((id) => id.startsWith('+')).map((id) => id.slice(1)),
-    }
-  )
+  if (!ids) return undefined
+  const marked = (mark: string): string[] =>
+    ids.filter((id) => id.startsWith(mark)).map((id) => id.slice(1))
+  const uncertain = marked(MARKS.uncertain)
+  const fromManifest = ids.filter((id) => /^\w/.test(id))
+  return { fromManifest, additions: [...marked(MARKS.addition), ...uncertain], uncertain }
+}
+
+/** A quick test of whether `writtenEntriesOf` can return any additions. */
+export function hasWrittenAdditions({ metadata }: KubeObject): boolean {
+  const stamp = metadata.annotations?.[ATOMIC_STAMP] ?? ''
+  return Object.values(MARKS).some((mark) => stamp.includes(mark))
 }

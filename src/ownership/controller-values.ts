@@ -3,22 +3,24 @@
 import { dig } from '../model/json.js'
 import type { KubeObject, ManagedFieldsEntry } from '../model/object.js'
 import { type Entry, entriesOf, withEntries } from './atomic-entries.js'
-import { acceptsAdditions, ATOMIC_STAMP, writtenEntriesOf } from './atomic-stamp.js'
+import {
+  acceptsAdditions,
+  hasWrittenAdditions,
+  type KeptEntries,
+  writtenEntriesOf,
+} from './atomic-stamp.js'
 import { findDifference } from './compare.js'
-import { type FieldKeys, formatField, valueAt, withValueAt } from './field-keys.js'
+import { type FieldKeys, valueAt, withValueAt } from './field-keys.js'
 import { fieldsOf, lastAppliedManifest, managedFieldsOf, ourFields } from './field-managers.js'
 import { childKeysOf, hasField, leavesOf, union } from './field-set.js'
 import { isPlaceholder } from './placeholders.js'
 import { entriesWithRole } from './roles.js'
 
-/** A field in which a controller's value is kept. */
-export interface ControllerValue {
-  keys: FieldKeys
+/** A field in which a controller's value is kept. Without `additions`, the whole field is left to it. */
+export interface ControllerValue extends KeptEntries {
   /** Missing if an earlier deploy has already written the controller's additions back. */
   controller?: string
-  /** The entries that the controller added. Without them, the whole field is left to the controller. */
-  additions?: Entry[]
-  /** Nothing records what was deployed before, so the extra values may come from an older manifest. */
+  /** Nothing records what was deployed before, so some of the kept values may be from an older manifest. */
   isUncertain?: boolean
 }
 
@@ -26,8 +28,7 @@ export function findControllerValues(manifest: KubeObject, live: KubeObject): Co
   const controllers = entriesWithRole(live, manifest, 'controller').filter(
     ({ subresource }) => !subresource,
   )
-  const hasEarlierAdditions = live.metadata.annotations?.[ATOMIC_STAMP]?.includes('+')
-  if (controllers.length === 0 && !hasEarlierAdditions) return []
+  if (controllers.length === 0 && !hasWrittenAdditions(live)) return []
 
   const allFields = union(...managedFieldsOf(live).map(fieldsOf))
   return leavesOf(union(ourFields(live), ...controllers.map(fieldsOf))).flatMap((keys) => {
@@ -63,13 +64,6 @@ export function withoutAdditions(part: KubeObject, live: KubeObject): KubeObject
   }, part)
 }
 
-/** Returns the ids of the controllers' additions, by field. */
-export function additionIdsOf(values: readonly ControllerValue[]): Record<string, string[]> {
-  return Object.fromEntries(
-    values.map(({ keys, additions = [] }) => [formatField(keys), idsOf(additions)]),
-  )
-}
-
 function findValueOf(
   { manager: controller }: ManagedFieldsEntry,
   keys: FieldKeys,
@@ -87,16 +81,17 @@ function findValueOf(
       ? withoutIds(liveEntries, [...ids, ...manifestIds])
       : undefined
 
+  const written = writtenEntriesOf(live, keys)
   const additions =
-    additionsTo(writtenEntriesOf(live, keys)?.fromManifest) ??
+    additionsTo(written?.fromManifest) ??
     additionsTo(isAtomic ? idsOf(entriesOf(valueAt(lastAppliedManifest(live), keys))) : [])
-  if (additions) return { keys, controller, additions }
+  if (additions) return { keys, controller, ...withUncertainty(additions, written?.uncertain) }
   if (isPlaceholder(manifest, keys)) return { keys, controller }
   if (!isAtomic || manifestValue === undefined) return undefined
 
   const extraEntries = additionsTo(manifestIds)
   if (extraEntries) {
-    return { keys, controller, additions: extraEntries, isUncertain: extraEntries.length > 0 }
+    return { keys, controller, ...withUncertainty(extraEntries, idsOf(extraEntries)) }
   }
   // An addition inside a list item, such as a path in an Ingress rule, cannot be separated from it.
   const hasAllOfManifest = !findDifference(manifestValue, liveValue, {
@@ -112,10 +107,21 @@ function findEarlierAdditions(
   manifest: KubeObject,
   live: KubeObject,
 ): ControllerValue | undefined {
-  const ids = writtenEntriesOf(live, keys)?.fromControllers ?? []
-  if (ids.length === 0) return undefined
-  const additions = entriesOf(valueAt(live, keys)).filter(({ id }) => ids.includes(id))
-  return { keys, additions: withoutIds(additions, idsOf(entriesOf(valueAt(manifest, keys)))) }
+  const written = writtenEntriesOf(live, keys)
+  if (!written?.additions.length) return undefined
+  const stillLive = entriesOf(valueAt(live, keys)).filter(({ id }) =>
+    written.additions.includes(id),
+  )
+  const additions = withoutIds(stillLive, idsOf(entriesOf(valueAt(manifest, keys))))
+  return { keys, ...withUncertainty(additions, written.uncertain) }
+}
+
+function withUncertainty(
+  additions: Entry[],
+  uncertain: readonly string[] = [],
+): Omit<ControllerValue, 'keys'> {
+  const uncertainIds = idsOf(additions).filter((id) => uncertain.includes(id))
+  return { additions, uncertainIds, isUncertain: uncertainIds.length > 0 }
 }
 
 function idsOf(entries: readonly Entry[]): string[] {

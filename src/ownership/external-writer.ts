@@ -7,6 +7,7 @@ import { podSpecPath } from '../model/kinds.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
 import { isSameQuantity } from '../model/quantity.js'
 import { acceptsAdditions } from './atomic-stamp.js'
+import { withoutAdditions } from './controller-values.js'
 import { type FieldKeys, valueAt } from './field-keys.js'
 import { findWritersSince, ourFields } from './field-managers.js'
 import { leavesOf } from './field-set.js'
@@ -26,14 +27,15 @@ export function findExternalWriter(applied: LiveObject, live: LiveObject): strin
   const writers = findWritersSince(applied, live)
   const nonOperators = writers.filter((name) => isDeployTool(name) || !isOperator(name, live))
   const mayBeNormalized = writers.length > 0 && nonOperators.length === 0
-  const [oldObject, newObject] = [applied, live].map(withoutVolatileFields)
+  // A controller may change or remove what it had added before.
+  const versions = [applied, withoutAdditions(applied, applied), live].map(withoutVolatileFields)
 
   const hasChanged = (keys: FieldKeys): boolean => {
-    const [oldValue, newValue] = [valueAt(oldObject, keys), valueAt(newObject, keys)]
-    if (isDeepStrictEqual(oldValue, newValue) || oldValue === undefined) return false
+    const [appliedValue, ourValue, liveValue] = versions.map((version) => valueAt(version, keys))
+    if (isDeepStrictEqual(appliedValue, liveValue) || ourValue === undefined) return false
     if (isBookkeeping(keys) || isPlaceholder(applied, keys)) return false
-    return !includesValue(oldValue, newValue, {
-      allowAdditions: writers.length > 0 && (acceptsAdditions(applied, keys) || isMap(oldValue)),
+    return !includesValue(ourValue, liveValue, {
+      allowAdditions: writers.length > 0 && (acceptsAdditions(applied, keys) || isMap(ourValue)),
       allowRespelling: mayBeNormalized && keys[0] === 'f:spec',
     })
   }

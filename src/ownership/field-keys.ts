@@ -35,6 +35,11 @@ export function withValueAt<T>(object: T, [key, ...rest]: FieldKeys, replacement
   return digList(object).flatMap((item) => (item === oldChild ? (child ?? []) : [item])) as T
 }
 
+/** Returns `object` with the values that `source` has in these fields. */
+export function withValuesOf<T>(object: T, source: unknown, fields: readonly FieldKeys[]): T {
+  return fields.reduce((result, keys) => withValueAt(result, keys, valueAt(source, keys)), object)
+}
+
 /** Formats a field as the API server does in a conflict: `spec.containers[name="app"].image`. */
 export function formatField(keys: FieldKeys): string {
   return keys.map(formatKey).join('').replace(/^\./, '')

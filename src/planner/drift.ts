@@ -2,6 +2,7 @@
 // comparison, but only where a comparison without any request finds something, because the plan's dry
 // run needs a permission to write that a watching account may lack.
 import { contentOf } from '../apply/content.js'
+import { withEmptyFields } from '../apply/emptied-fields.js'
 import { isSuspendedByFailedRun } from '../apply/suspended-job.js'
 import { prepareUpdate, type Update } from '../apply/update.js'
 import { ApiError } from '../cluster/api-error.js'
@@ -74,7 +75,7 @@ async function compare(
   live: LiveObject,
 ): Promise<Comparison> {
   const update = prepareUpdate(object, live, context.settings)
-  const changedField = findDriftedField(update.body, live)
+  const changedField = findDriftedField(withEmptyFields(update.body, update.emptiedFields), live)
   const candidates = findDifferences({ ...update, adopted: live }, live)
   const hasUncertainValue = update.controllerValues.some(({ isUncertain }) => isUncertain)
   const isSuspect =

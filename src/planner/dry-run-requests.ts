@@ -1,10 +1,9 @@
 // Dry runs other than an apply, for what an apply cannot show.
-import { isDeepStrictEqual } from 'node:util'
 import { contentOf } from '../apply/content.js'
 import type { ConflictPolicy } from '../apply/adoption.js'
 import type { Api, ResourceRef, WriteOptions } from '../cluster/api.js'
 import { ApiError, hasCode } from '../cluster/api-error.js'
-import { isMap } from '../model/json.js'
+import { mergePatchOf } from '../model/merge-patch.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
 import type { DesiredObject } from '../plan/plan.js'
 import type { Settings } from '../settings/settings.js'
@@ -44,7 +43,7 @@ export function dryRunReplace(
   live: LiveObject,
   target: KubeObject,
 ): Promise<LiveObject | ApiError> {
-  const patch = mergePatchOf(contentOf(live), contentOf(target)) as object
+  const patch = mergePatchOf(contentOf(live), contentOf(target))
   return api.patch(ref, patch, { dryRun: true }).catch(asRejection)
 }
 
@@ -53,13 +52,4 @@ export function asRejection(error: unknown): ApiError {
   const isRejection = hasCode(error, 400, 403, 422, 500) && !error.isTransient
   if (!isRejection) throw error
   return error
-}
-
-/** Returns the JSON merge patch that turns `from` into `to`. */
-function mergePatchOf(from: unknown, to: unknown): unknown {
-  if (!isMap(from) || !isMap(to)) return to ?? null
-  const changed = Object.keys({ ...from, ...to }).filter(
-    (key) => !isDeepStrictEqual(from[key], to[key]),
-  )
-  return Object.fromEntries(changed.map((key) => [key, mergePatchOf(from[key], to[key])]))
 }

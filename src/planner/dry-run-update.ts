@@ -4,9 +4,11 @@ import { isDeepStrictEqual } from 'node:util'
 import { staleStrategyField } from '../apply/adoption.js'
 import { applyResolvingConflicts } from '../apply/conflicts.js'
 import { hasSameContent } from '../apply/content.js'
+import { withEmptyFields } from '../apply/emptied-fields.js'
 import { withAtomicStamp } from '../apply/stamps.js'
 import { prepareUpdate, type Update } from '../apply/update.js'
-import { ignoreCodes } from '../cluster/api-error.js'
+import type { Api } from '../cluster/api.js'
+import { ApiError, ignoreCodes } from '../cluster/api-error.js'
 import { digMap } from '../model/json.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
 import type { Note } from '../model/problem.js'
@@ -16,9 +18,10 @@ import {
   ourFields,
   withManagedFields,
 } from '../ownership/field-managers.js'
+import { union } from '../ownership/field-set.js'
 import type { Change, DesiredObject } from '../plan/plan.js'
 import { findRemainingDifferences, previewAdoption, type Removal } from './leftover-preview.js'
-import type { DryRunContext, RequestHooks } from './dry-run-requests.js'
+import { type DryRunContext, dryRunReplace, type RequestHooks } from './dry-run-requests.js'
 import {
   describeDifferences,
   describeRemovals,
@@ -49,11 +52,13 @@ export async function dryRunUpdate(
   const result = await previewUpdate(context, object, before, hooks)
   if (!result) return undefined
   const { update, merged, preview, unremovableFields, isChanged, takeovers, differences } = result
-  const { live, adoption, controllerValues } = update
+  const { live, adoption, adopted, controllerValues } = update
+  // `merged` does not show what we will own if it is not the result of an apply.
+  const writtenFields = union(ourFields(merged), ourFields(adopted))
   return {
     ...object,
     before: live,
-    desired: withAtomicStamp(object.desired, preview, ourFields(merged), controllerValues),
+    desired: withAtomicStamp(object.desired, preview, writtenFields, controllerValues),
     action: isChanged ? 'Configured' : 'Unchanged',
     needsWrite: isChanged || adoption !== undefined || changesOwnershipOrStamps(live, merged),
     preview,
@@ -126,7 +131,7 @@ async function dryRunMerge(
     )
 
   const field = staleStrategyField(body, live)
-  if (!field) return send(body)
+  if (!field) return dryRunEmptying(context.api, object, update, await send(body))
   // Switching away from RollingUpdate is valid only after an adoption, which is a write. So the dry
   // run keeps the live strategy, and validates everything else.
   const [merged] = await Promise.all([
@@ -135,6 +140,19 @@ async function dryRunMerge(
     send(body).catch(ignoreCodes(422)),
   ])
   return withSpecField(merged, field, body)
+}
+
+/** Adds the effect of the patch that follows the apply, if there is one. */
+async function dryRunEmptying(
+  api: Api,
+  { ref }: DesiredObject,
+  { live, emptiedFields }: Update,
+  merged: LiveObject,
+): Promise<LiveObject> {
+  if (emptiedFields.length === 0) return merged
+  const emptied = await dryRunReplace(api, ref, live, withEmptyFields(merged, emptiedFields))
+  if (emptied instanceof ApiError) throw emptied
+  return withManagedFields(emptied, managedFieldsOf(merged))
 }
 
 function withSpecField<T extends KubeObject>(object: T, field: string, source: KubeObject): T {

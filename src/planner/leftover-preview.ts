@@ -4,7 +4,8 @@ import { isDeepStrictEqual } from 'node:util'
 import type { Update } from '../apply/update.js'
 import type { Api } from '../cluster/api.js'
 import { ApiError } from '../cluster/api-error.js'
-import type { KubeObject, LiveObject } from '../model/object.js'
+import { digList, digMap, type JsonMap } from '../model/json.js'
+import { groupKindOf, type KubeObject, type LiveObject } from '../model/object.js'
 import { type FieldKeys, formatField, valueAt } from '../ownership/field-keys.js'
 import { withoutLeftovers } from '../ownership/leftovers.js'
 import type { DesiredObject } from '../plan/plan.js'
@@ -61,8 +62,9 @@ async function previewRemoval(
   fields: readonly { keys: FieldKeys }[],
 ): Promise<Removal> {
   if (fields.length === 0) return { preview: start, unremovableFields: [] }
+  const base = withoutNewNodePorts(start, [live, object.desired])
   const remove = (some: typeof fields): Promise<LiveObject | ApiError> =>
-    dryRunReplace(api, object.ref, live, withoutLeftovers(start, some))
+    dryRunReplace(api, object.ref, live, withoutLeftovers(base, some))
   const namesOf = (some: typeof fields): string[] => some.map(({ keys }) => formatField(keys))
   const removeNothing = { preview: start, unremovableFields: namesOf(fields) }
 
@@ -78,4 +80,16 @@ async function previewRemoval(
   return preview instanceof ApiError
     ? removeNothing
     : { preview, unremovableFields: namesOf(unremovable) }
+}
+
+/** A node port that only the dry run has allocated would keep a Service's `type` from being removed. */
+function withoutNewNodePorts(object: KubeObject, known: readonly KubeObject[]): KubeObject {
+  if (groupKindOf(object) !== 'Service' || !digMap(object, 'spec').ports) return object
+  const portsOf = (service: KubeObject): JsonMap[] =>
+    digList(service, 'spec', 'ports').map((port) => digMap(port))
+  const knownNodePorts = known.flatMap(portsOf).map(({ nodePort }) => nodePort)
+  const ports = portsOf(object).map(({ nodePort, ...port }) =>
+    nodePort !== undefined && knownNodePorts.includes(nodePort) ? { ...port, nodePort } : port,
+  )
+  return { ...object, spec: { ...digMap(object, 'spec'), ports } }
 }

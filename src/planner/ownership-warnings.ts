@@ -83,9 +83,9 @@ export function describeUncertainValues(object: DesiredObject, update: Update): 
       noteAbout(
         object,
         [value],
-        'if they are left from an earlier manifest, remove them with `kubectl edit`.',
+        'add them to the manifest if a controller needs them, or else remove them with `kubectl edit`.',
         (field) =>
-          `${field} has values that are not in the manifest, and they stay: it is owned by ${value.controller ?? 'a controller'}`,
+          `${field} has values that are not in the manifest, and they stay: they may have been added by ${value.controller ?? 'a controller'}`,
       ),
     )
 }

@@ -1,6 +1,7 @@
 // The server can reject the apply of a valid manifest because of what the live object holds. For
 // example, the manifest has an `httpGet` probe, and another manager owns a `tcpSocket` in that probe.
 import { isCausedByOldApiVersion } from '../apply/api-versions.js'
+import { withEmptyFields } from '../apply/emptied-fields.js'
 import type { Update } from '../apply/update.js'
 import type { Api } from '../cluster/api.js'
 import { ApiError, hasCode } from '../cluster/api-error.js'
@@ -8,13 +9,14 @@ import { parseFieldPath } from '../manifests/field-path.js'
 import type { KubeObject, LiveObject, ManagedFieldsEntry } from '../model/object.js'
 import { type Problem, ProblemError } from '../model/problem.js'
 import { formatList } from '../model/text.js'
-import { formatField, valueAt, withValueAt } from '../ownership/field-keys.js'
-import { fieldsOf, isOurApply, managedFieldsOf } from '../ownership/field-managers.js'
+import { formatField, valueAt, withValueAt, withValuesOf } from '../ownership/field-keys.js'
+import { fieldsOf, isOurApply, managedFieldsOf, ownersOf } from '../ownership/field-managers.js'
 import { extractFields, union } from '../ownership/field-set.js'
 import { findLeftovers, type Leftover } from '../ownership/leftovers.js'
 import { roleOf } from '../ownership/roles.js'
 import { type DesiredObject, isKind, locationOf } from '../plan/plan.js'
 import { dryRunReplace, type RequestHooks } from './dry-run-requests.js'
+import { findServerKeptValues } from './server-kept.js'
 
 /**
  * Returns what the object would become if the write can avoid `error`, by adopting fields or by
@@ -39,8 +41,17 @@ export async function previewRejectedMerge(
   const writeMayHelp = needsMigration || (adoption?.leftovers.length ?? 0) > 0
   if (!(needsMigration || isInvalid) || (!writeMayHelp && owners.length === 0)) throw error
 
+  const serverKept = findServerKeptValues(body, live)
+    .map(({ keys }) => keys)
+    .filter((keys) => ownersOf(adopted, keys).length === 0)
+  const start = withValuesOf(withEmptyFields(body, update.emptiedFields), live, serverKept)
   const replaceKeeping = (kept: readonly ManagedFieldsEntry[]): Promise<LiveObject | ApiError> =>
-    dryRunReplace(api, object.ref, live, withLeftovers(body, live, kept, kept.flatMap(leftoversOf)))
+    dryRunReplace(
+      api,
+      object.ref,
+      live,
+      withLeftovers(start, live, kept, kept.flatMap(leftoversOf)),
+    )
   const withAll = await replaceKeeping(owners)
   if (!(withAll instanceof ApiError)) {
     if (writeMayHelp) return withAll

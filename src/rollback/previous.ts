@@ -12,13 +12,7 @@ import {
   withControllerValues,
   withoutAdditions,
 } from '../ownership/controller-values.js'
-import {
-  extractFields,
-  type FieldSet,
-  onlyField,
-  union,
-  withChangedFields,
-} from '../ownership/field-set.js'
+import { extractFields, type FieldSet, union, withChangedFields } from '../ownership/field-set.js'
 import {
   fieldsOf,
   findWritersSince,
@@ -54,8 +48,7 @@ function withLiveControllerValues(
   const values = findControllerValues(ownValues, live)
   const body = withControllerValues(ownValues, values)
   if (!values.some(({ additions }) => additions)) return body
-  const fields = union(ourFields(live), ...values.map(({ keys }) => onlyField({}, keys)))
-  return withAtomicStamp(body, body, fields, values)
+  return withAtomicStamp(body, body, ourFields(live), values)
 }
 
 /** Reduces `object` to the fields that `write` could have changed. */

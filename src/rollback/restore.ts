@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import pRetry from 'p-retry'
 import { type ConflictPolicy, planAdoption } from '../apply/adoption.js'
 import { type DeleteContext, deleteForRecreation } from '../apply/delete.js'
+import { emptyFields, findEmptiedFields } from '../apply/emptied-fields.js'
 import type { Write } from '../apply/journal.js'
 import { ownedPvcReader } from '../apply/owned-pvcs.js'
 import { dataLostBy } from '../apply/protection.js'
@@ -17,6 +18,7 @@ import type { KubeObject, LiveObject } from '../model/object.js'
 import { locationOf } from '../plan/plan.js'
 import { type Problem, ProblemError } from '../model/problem.js'
 import { findExternalWriter } from '../ownership/external-writer.js'
+import { withValuesOf } from '../ownership/field-keys.js'
 import { supersededProblem } from '../watch/external-change.js'
 import { extractWrittenFields, previousBodyOf } from './previous.js'
 
@@ -124,8 +126,10 @@ async function writePreviousVersion(
   const adoption = planAdoption(previous, live, { forceConflicts: 'never' })
   const adopted = adoption ? await writeManagedFields(api, ref, live, adoption.managedFields) : live
   try {
-    const body = withPreconditions(withExplicitServiceAccount(previous, adopted), adopted)
-    return await api.apply(ref, body, { force: true })
+    const emptied = findEmptiedFields(previous, adopted)
+    const body = withValuesOf(withExplicitServiceAccount(previous, adopted), adopted, emptied)
+    const applied = await api.apply(ref, withPreconditions(body, adopted), { force: true })
+    return await emptyFields(api, ref, applied, emptied)
   } catch (error) {
     const isImmutable = error instanceof ApiError && error.reason === 'ImmutableField'
     if (!isImmutable || !mayRecreate(write, previous)) throw error

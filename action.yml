@@ -99,7 +99,8 @@ inputs:
   force-conflicts:
     description: >-
       When to take ownership of fields that another field manager owns. `kubectl` takes over only
-      fields that were edited with kubectl, and logs a warning. One of: kubectl, always, never.
+      fields that were written with kubectl, and logs a warning. `always` also takes over all fields
+      of other deploy tools, such as Helm. One of: kubectl, always, never.
     default: kubectl
   release:
     description: >-

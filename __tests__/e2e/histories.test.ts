@@ -5,7 +5,7 @@ import { openLab } from '../../lab/lab.mjs'
 const SEED = 1
 
 test('a deploy over a random history gives the same object as a fresh namespace', async () => {
-  const indexes = Array.from({ length: 30 }, (_, index) => index)
+  const indexes = Array.from({ length: 60 }, (_, index) => index)
 
   const trials = await runHistories(openLab(), { seed: SEED, indexes })
 

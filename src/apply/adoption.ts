@@ -13,7 +13,14 @@ import {
   lastAppliedManifest,
   managedFieldsOf,
 } from '../ownership/field-managers.js'
-import { type FieldSet, leavesOf, onlyField, union, withoutField } from '../ownership/field-set.js'
+import {
+  type FieldSet,
+  hasField,
+  leavesOf,
+  onlyField,
+  union,
+  withoutField,
+} from '../ownership/field-set.js'
 import { findLeftovers, isBookkeeping, type Leftover } from '../ownership/leftovers.js'
 import {
   entriesWithRole,
@@ -67,7 +74,9 @@ export function planAdoption(
   const adopted = splits.map(({ adoptedFields }) => adoptedFields)
   if (!strategy && adopted.every((fields) => leavesOf(fields).length === 0)) return undefined
 
-  let remaining = [...splits.flatMap(({ rest }) => rest ?? []), ...others]
+  const rests = splits.flatMap(({ rest }) => rest ?? [])
+  const keptFields = union(...rests.map(fieldsOf))
+  let remaining = [...rests, ...others]
   if (strategy) {
     // Become the only owner of `rollingUpdate`, so that an apply without it removes it.
     const keys = ['f:spec', `f:${strategy}`, 'f:rollingUpdate']
@@ -84,7 +93,9 @@ export function planAdoption(
   const fieldsV1 = union(ours?.fieldsV1 ?? {}, ...adopted)
   return {
     managedFields: [{ ...ours, ...identity, apiVersion, fieldsV1 }, ...remaining],
-    leftovers: splits.flatMap(({ removed }) => removed),
+    leftovers: splits
+      .flatMap(({ removed }) => removed)
+      .filter(({ keys }) => !hasField(keptFields, keys)),
   }
 }
 

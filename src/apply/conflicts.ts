@@ -113,7 +113,9 @@ function isExpected(
     field.startsWith(`metadata.annotations.${STAMP_PREFIX}`) ||
     (field === `metadata.annotations.${CHANGE_CAUSE}` &&
       !manifest.object.metadata.annotations?.[CHANGE_CAUSE])
-  const keepsAdditions = controllerValues.some(({ keys }) => formatField(keys) === field)
+  const keepsAdditions = controllerValues.some(
+    (value) => !value.isConflict && formatField(value.keys) === field,
+  )
   // Our first deploy replaces a client-side `kubectl apply`.
   const isReplacedByUs =
     !managedFieldsOf(live).some(isOurApply) &&

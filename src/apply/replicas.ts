@@ -5,7 +5,7 @@ import { isOurApply, ownersOf } from '../ownership/field-managers.js'
 import { isKubectl } from '../ownership/roles.js'
 import type { ObjectSnapshot } from '../plan/plan.js'
 
-type Autoscaling = Pick<ObjectSnapshot, 'autoscaled' | 'scalesToZero'>
+export type Autoscaling = Pick<ObjectSnapshot, 'autoscaled' | 'scalesToZero'>
 
 export function replicasOf(object?: KubeObject): number | undefined {
   return digNumber(object, 'spec', 'replicas')

@@ -22,6 +22,8 @@ export interface ControllerValue extends KeptEntries {
   controller?: string
   /** Nothing records what was deployed before, so some of the kept values may be from an older manifest. */
   isUncertain?: boolean
+  /** The controller has also changed or removed one of the manifest's own entries. */
+  isConflict?: boolean
 }
 
 export function findControllerValues(manifest: KubeObject, live: KubeObject): ControllerValue[] {
@@ -57,9 +59,9 @@ export function withControllerValues(
 export function withoutAdditions(part: KubeObject, live: KubeObject): KubeObject {
   // With an empty manifest, only the additions that the stamp proves are found.
   const empty = { apiVersion: live.apiVersion, kind: live.kind, metadata: { name: '' } }
-  return findControllerValues(empty, live).reduce((rest, { keys, additions = [] }) => {
+  return findControllerValues(empty, live).reduce((rest, { keys, additions = [], isUncertain }) => {
     const entries = entriesOf(valueAt(rest, keys))
-    if (additions.length === 0 || entries.length === 0) return rest
+    if (isUncertain || additions.length === 0 || entries.length === 0) return rest
     return withValueAt(rest, keys, withEntries(undefined, withoutIds(entries, idsOf(additions))))
   }, part)
 }
@@ -70,35 +72,47 @@ function findValueOf(
   manifest: KubeObject,
   live: KubeObject,
 ): ControllerValue | undefined {
+  if (valueAt(live, keys) === undefined) return undefined
+  const kept = acceptsAdditions(live, keys) ? findAdditions(keys, manifest, live) : undefined
+  if (kept) return { keys, controller, ...kept }
+  return isPlaceholder(manifest, keys) ? { keys, controller } : undefined
+}
+
+/** Returns undefined if no part of the atomic field can be kept beside the manifest's value. */
+function findAdditions(
+  keys: FieldKeys,
+  manifest: KubeObject,
+  live: KubeObject,
+): Omit<ControllerValue, 'keys'> | undefined {
   const [manifestValue, liveValue] = [valueAt(manifest, keys), valueAt(live, keys)]
-  if (liveValue === undefined) return undefined
-  const isAtomic = acceptsAdditions(live, keys)
-  const liveEntries = isAtomic ? entriesOf(liveValue) : []
-  const manifestIds = isAtomic ? idsOf(entriesOf(manifestValue)) : []
-  /** Returns undefined if the controller has also changed or removed an entry, which is a conflict. */
-  const additionsTo = (ids: readonly string[] = []): Entry[] | undefined =>
-    ids.length > 0 && ids.every((id) => idsOf(liveEntries).includes(id))
-      ? withoutIds(liveEntries, [...ids, ...manifestIds])
-      : undefined
-
+  const [manifestEntries, liveEntries] = [entriesOf(manifestValue), entriesOf(liveValue)]
+  const isLive = (id: string): boolean => liveEntries.some((entry) => entry.id === id)
   const written = writtenEntriesOf(live, keys)
-  const additions =
-    additionsTo(written?.fromManifest) ??
-    additionsTo(isAtomic ? idsOf(entriesOf(valueAt(lastAppliedManifest(live), keys))) : [])
-  if (additions) return { keys, controller, ...withUncertainty(additions, written?.uncertain) }
-  if (isPlaceholder(manifest, keys)) return { keys, controller }
-  if (!isAtomic || manifestValue === undefined) return undefined
+  const lastApplied = idsOf(entriesOf(valueAt(lastAppliedManifest(live), keys)))
+  const records = [written?.fromManifest ?? [], lastApplied].filter((ids) => ids.length > 0)
 
-  const extraEntries = additionsTo(manifestIds)
-  if (extraEntries) {
-    return { keys, controller, ...withUncertainty(extraEntries, idsOf(extraEntries)) }
+  // If all that was last applied is still there, the controller has only added to it.
+  const intact = records.find((ids) => ids.every(isLive))
+  const [earlierIds = []] = intact ? [intact] : records
+  const extra = withoutIds(liveEntries, [...earlierIds, ...idsOf(manifestEntries)])
+  if (intact) return withUncertainty(extra, written?.uncertain)
+  if (manifestEntries.length === 0) {
+    const wasDropped = manifestValue === undefined && records.length > 0
+    return wasDropped ? withUncertainty(extra, idsOf(extra)) : undefined
   }
+  if (idsOf(manifestEntries).every(isLive)) return withUncertainty(extra, idsOf(extra))
+
   // An addition inside a list item, such as a path in an Ingress rule, cannot be separated from it.
-  const hasAllOfManifest = !findDifference(manifestValue, liveValue, {
-    path: [],
-    allowExtraItems: true,
-  })
-  return hasAllOfManifest ? { keys, controller, isUncertain: true } : undefined
+  if (!findDifference(manifestValue, liveValue, { path: [], allowExtraItems: true })) {
+    return { isUncertain: true }
+  }
+  // A list item has no key, so an extra one may be a changed version of one of the manifest's.
+  if (extra.some(({ path }) => typeof path.at(-1) === 'number')) return undefined
+  const additions = extra.filter(({ path }) => dig(manifestValue, ...path) === undefined)
+  const isConflict =
+    additions.length < extra.length ||
+    manifestEntries.some(({ id }) => earlierIds.includes(id) && !isLive(id))
+  return { ...withUncertainty(additions, idsOf(additions)), isConflict }
 }
 
 /** Writing a controller's additions back makes us the field's only owner. */

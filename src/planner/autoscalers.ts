@@ -1,6 +1,6 @@
 // Finds out whether an autoscaler sets a workload's replica count.
 import memoize from 'memoize'
-import { replicasOf } from '../apply/replicas.js'
+import { type Autoscaling, replicasOf } from '../apply/replicas.js'
 import type { Api } from '../cluster/api.js'
 import { ignoreCodes } from '../cluster/api-error.js'
 import { type ApiResource, AUTOSCALERS } from '../cluster/resource.js'
@@ -15,8 +15,6 @@ import {
   resolvedObject,
   type ResolvedObject,
 } from '../plan/plan.js'
-
-type Autoscaling = Pick<ObjectSnapshot, 'autoscaled' | 'scalesToZero'>
 
 const SCALED_OBJECT = 'ScaledObject.keda.sh'
 const AUTOSCALER_KINDS = ['HorizontalPodAutoscaler.autoscaling', SCALED_OBJECT]
@@ -51,17 +49,24 @@ export function autoscalingReader(
     const { namespace } = object.ref
     const isCustom = isCustomResource(object.manifest.object) && namespace !== ''
     if (!isCustom && !isKind(object, ...SCALABLE_KINDS)) return { autoscaled: false }
-    const targetsObject = (autoscaler: KubeObject): boolean => hasScaleTarget(autoscaler, object)
 
     const [hpas, before] = await Promise.all([list(AUTOSCALERS, namespace), live])
-    let autoscalers = [...planned, ...(hpas ?? [])].filter(targetsObject)
+    const found = autoscalingOf(object, [...planned, ...(hpas ?? [])])
+    if (found) return found
     // KEDA deletes its HPA while it is paused.
-    if (autoscalers.length === 0 && before && wasScaledByOthers(before)) {
-      autoscalers = (await list(SCALED_OBJECTS, namespace))?.filter(targetsObject) ?? []
-    }
-    if (autoscalers.length === 0) return { autoscaled: hpas && false }
-    return { autoscaled: true, scalesToZero: autoscalers.some(scalesToZero) }
+    const mayBePaused = before !== undefined && wasScaledByOthers(before)
+    const scaledObjects = mayBePaused ? await list(SCALED_OBJECTS, namespace) : []
+    return autoscalingOf(object, scaledObjects ?? []) ?? { autoscaled: hpas && false }
   }
+}
+
+/** Returns undefined if none of the autoscalers targets the object. */
+export function autoscalingOf(
+  object: ResolvedObject,
+  autoscalers: readonly KubeObject[],
+): Autoscaling | undefined {
+  const own = autoscalers.filter((autoscaler) => hasScaleTarget(autoscaler, object))
+  return own.length > 0 ? { autoscaled: true, scalesToZero: own.some(scalesToZero) } : undefined
 }
 
 /** Returns the workloads whose manifests set another replica count than a deleted autoscaler has left. */

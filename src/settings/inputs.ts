@@ -151,7 +151,7 @@ const INPUT_TABLE: InputTable = {
     format: formats.oneOf('kubectl', 'always', 'never'),
     default: 'kubectl',
     description:
-      'When to take ownership of fields that another field manager owns. `kubectl` takes over only fields that were edited with kubectl, and logs a warning.',
+      'When to take ownership of fields that another field manager owns. `kubectl` takes over only fields that were written with kubectl, and logs a warning. `always` also takes over all fields of other deploy tools, such as Helm.',
   },
   release: {
     // Leaves room for a prefix and a suffix in the name of the release record.

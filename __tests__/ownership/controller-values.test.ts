@@ -74,7 +74,8 @@ test.each<[string, unknown, unknown, unknown, unknown, string?]>([
   ['a value in place of an empty list', NO_STAMP, ['x'], [], undefined],
   ['a value in place of false', NO_STAMP, true, false, false, CONFLICT],
   ['a value in place of zero', NO_STAMP, 1, 0, 0, CONFLICT],
-])('what is sent after a controller has written %s', (_, applied, live, manifest, sent, remark) => {
+])('what is sent after a controller has written %s', (_, ...row) => {
+  const [applied, live, manifest, sent, remark] = row
   const values = findControllerValues(widget(manifest), liveAfter(applied, live))
 
   const [value] = values

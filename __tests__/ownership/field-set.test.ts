@@ -3,6 +3,7 @@ import fc from 'fast-check'
 import {
   extractFields,
   type FieldSet,
+  findField,
   leavesOf,
   union,
   withChangedFields,
@@ -37,6 +38,19 @@ test.each<[string, FieldSet, unknown]>([
   ['nothing for a missing field', { 'f:missing': {} }, {}],
 ])('extractFields returns %s', (_, fields, part) => {
   expect(extractFields(SPEC, fields)).toEqual(part)
+})
+
+test.each([
+  ['ports[port=80,protocol="TCP"].name', ['f:ports', PORT, 'f:name']],
+  ['labels.a.b/c', ['f:labels', 'f:a.b/c']],
+  ['labels', ['f:labels']],
+  ['labels.b', undefined],
+])('findField finds %s', (text, keys) => {
+  const fields = {
+    'f:labels': { 'f:a': {}, 'f:a.b/c': {} },
+    'f:ports': { [PORT]: { 'f:name': {} } },
+  }
+  expect(findField(fields, text)).toEqual(keys)
 })
 
 test('withChangedFields adds the fields that changed, including those inside a list item', () => {

@@ -9,8 +9,9 @@ import type { KubeObject, LiveObject } from '../model/object.js'
 import { type Note, ProblemError } from '../model/problem.js'
 import { isSameQuantity } from '../model/quantity.js'
 import { formatList } from '../model/text.js'
-import { formatField } from '../ownership/field-keys.js'
-import { isOurApply, managedFieldsOf } from '../ownership/field-managers.js'
+import { formatField, valueAt } from '../ownership/field-keys.js'
+import { fieldsOf, isOurApply, managedFieldsOf } from '../ownership/field-managers.js'
+import { findField, union } from '../ownership/field-set.js'
 import { isClientSideApply, isKubectl } from '../ownership/roles.js'
 import { locationOf, type ObjectSnapshot } from '../plan/plan.js'
 import type { ConflictPolicy } from './adoption.js'
@@ -126,8 +127,10 @@ function isExpected(
 }
 
 function hasEqualValue(field: string, live: KubeObject, applied: KubeObject): boolean {
+  const keys = findField(union(...managedFieldsOf(live).map(fieldsOf)), field)
   const [oldValue, newValue] = [live, applied].map((object) =>
-    dig(object, ...parseFieldPath(field, object)),
+    // An object without `managedFields` has conflicts too.
+    keys ? valueAt(object, keys) : dig(object, ...parseFieldPath(field, object)),
   )
   // Quantities are compared here too, for when the forced dry run was rejected.
   return (

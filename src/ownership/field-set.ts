@@ -1,6 +1,12 @@
 import { isDeepStrictEqual } from 'node:util'
 import { dig, digMap, isMap, type JsonMap } from '../model/json.js'
-import { childAt, type FieldKeys, matchesItemKey, parseKeyFields } from './field-keys.js'
+import {
+  childAt,
+  type FieldKeys,
+  formatField,
+  matchesItemKey,
+  parseKeyFields,
+} from './field-keys.js'
 
 /**
  * A set of fields in the FieldsV1 format of `metadata.managedFields`. It is a tree with these keys:
@@ -33,6 +39,20 @@ export function leavesOf(fields: FieldSet, parent: FieldKeys = []): FieldKeys[] 
     const [keys, children] = [[...parent, key], digMap(fields, key)]
     return Object.keys(children).length === 0 ? [keys] : leavesOf(children, keys)
   })
+}
+
+/** Finds the field that `formatField` writes as `text`. */
+export function findField(
+  fields: FieldSet,
+  text: string,
+  parent: FieldKeys = [],
+): FieldKeys | undefined {
+  if (formatField(parent) === text) return parent
+  return childKeysOf(dig(fields, ...parent))
+    .map((key) => [...parent, key])
+    .filter((keys) => text.startsWith(formatField(keys)))
+    .map((keys) => findField(fields, text, keys))
+    .find(Boolean)
 }
 
 /** Returns a set with only this field of `fields`, and its children. */

@@ -84,6 +84,10 @@ export async function previewUpdate(
   const firstUpdate = prepareUpdate({ ...object, unremovableFields: [] }, before, settings)
   const merged = await dryRunMerge(context, object, firstUpdate, {
     ...hooks,
+    // The server would also warn about a container that the adoption removes, such as for its ports.
+    ...(firstUpdate.adoption?.leftovers.some(({ keys }) => keys.at(-2) === 'f:containers') && {
+      onWarning: undefined,
+    }),
     onTakeover: (note) => takeovers.set(note.message, note),
   }).catch((error: unknown) => previewRejectedMerge(api, object, firstUpdate, error, hooks))
 

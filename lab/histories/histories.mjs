@@ -126,17 +126,17 @@ async function planAndDeploy(site, trials, options) {
 }
 
 function checkDeploy(trial, after) {
-  const { mistakes, differences } = compareWithFresh(trial, after)
+  const { mistakes, ...comparison } = compareWithFresh(trial, after)
   const { warnings, action } = trial.outcome
   const hiddenChanges = action === 'Unchanged' ? changedFields(trial.before, after) : []
-  trial.differences = differences
+  Object.assign(trial, comparison)
   addMistakes(trial, 'deploy', [
     ...mistakes,
-    ...checkWarnings(differences, warnings),
+    ...checkWarnings(trial, warnings),
     ...findLostHandEdits(trial, after, warnings),
     ...hiddenChanges.map((field) => `reported as Unchanged: ${field}`),
   ])
-  addMistakes(trial, 'plan', checkWarnings(differences, trial.plan.warnings))
+  addMistakes(trial, 'plan', checkWarnings(trial, trial.plan.warnings))
 }
 
 /** A run that follows the deploy must succeed, change nothing, and name the same differences. */
@@ -144,7 +144,7 @@ function checkRepeat(trial, run, outcome, expectedAction = outcome.action) {
   const { errors, warnings, action, hasUnexplainedChange } = outcome
   if (errors.length > 0) return addMistakes(trial, run, errors)
   addMistakes(trial, run, [
-    ...checkWarnings(trial.differences, warnings),
+    ...checkWarnings(trial, warnings),
     ...(action === expectedAction ? [] : [`wrong action: ${action}, not ${expectedAction}`]),
     ...(hasUnexplainedChange ? ['reported `changed: true`'] : []),
   ])

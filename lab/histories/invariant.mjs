@@ -16,6 +16,8 @@ const CONTROLLERS = CONTROLLER_PATCHES.map(({ manager }) => manager)
 
 const REPLICAS = '.spec.replicas'
 const TYPE = '.spec.type'
+const STRATEGY = '.spec.strategy.type'
+const ROLLING_UPDATE = '.spec.strategy.rollingUpdate'
 const LAST_APPLIED = '.metadata.annotations.kubectl.kubernetes.io/last-applied-configuration'
 const BOOKKEEPING =
   /^\.metadata\.annotations\.(stamp\.kube-rollout\/|kubernetes\.io\/change-cause|deployment\.kubernetes\.io\/)/
@@ -47,6 +49,10 @@ export function compareWithFresh(trial, after) {
     if (expected.get(field) === actual.get(field)) continue
     // The server allocates node ports because of `type`, so that is the difference to name.
     if (field.endsWith('.nodePort') && expected.get(TYPE) !== actual.get(TYPE)) continue
+    // Likewise, only a `RollingUpdate` strategy gets these defaults.
+    if (isWithin(field, ROLLING_UPDATE) && expected.get(STRATEGY) !== actual.get(STRATEGY)) continue
+    // `rollout undo` can bring back the time of a restart, and removing it would restart the pods.
+    if (field.endsWith('/restartedAt') && !expected.has(field)) continue
     const text = `${field} is ${actual.get(field) ?? 'absent'}, not ${expected.get(field) ?? 'absent'}`
     const isAutoscaled = field === REPLICAS && keepsLiveReplicas(trial)
     if (kept.includes(field) || isAutoscaled) mistakes.push(`lost addition: ${text}`)
@@ -55,7 +61,14 @@ export function compareWithFresh(trial, after) {
       mistakes.push(`leftover: ${text}, from ${ownersBefore(field).join(', ')}`)
     } else differences.push({ field, text, owners: ownersAfter(field) })
   }
-  return { mistakes, differences }
+  // `fieldsOf` does not see an empty map or list, but a warning may name one.
+  const emptyLeftovers = Object.entries(after.spec ?? {})
+    .filter(
+      ([name, value]) =>
+        ['{}', '[]'].includes(JSON.stringify(value)) && !(name in trial.fresh.spec),
+    )
+    .map(([name]) => `.spec.${name}`)
+  return { mistakes, differences, emptyLeftovers }
 }
 
 function comparableFields(object) {
@@ -122,12 +135,13 @@ function names(warning, { field, owners }) {
 }
 
 /** Checks that the warnings name every difference, and claim no difference that does not exist. */
-export function checkWarnings(differences, warnings) {
+export function checkWarnings({ differences, emptyLeftovers }, warnings) {
   const unnamed = differences.filter((one) => !warnings.some((warning) => names(warning, one)))
   const needless = warnings
     .filter((warning) => /not in the manifest, and stay/.test(warning))
     .flatMap(fieldsIn)
     .filter((mention) => !differences.some(({ field }) => isWithin(field, mention)))
+    .filter((mention) => !emptyLeftovers.includes(mention))
   return [
     ...unnamed.map(({ text, owners }) => `not named: ${text}, owned by ${owners[0] ?? 'nobody'}`),
     ...needless.map((mention) => `needless warning: ${mention}`),

@@ -8,8 +8,10 @@ import { readHealthRules } from '../health/assess.js'
 import { findCelSyntaxError } from '../health/custom/cel.js'
 import type { HealthRules } from '../health/custom/assess.js'
 import { excludesStatus } from '../health/custom/plain-config.js'
+import { formatFieldPath } from '../manifests/field-path.js'
 import { isCustomResource } from '../model/kinds.js'
 import type { Manifest } from '../model/manifest.js'
+import type { KubeObject } from '../model/object.js'
 import {
   isNewNamespace,
   locationOf,
@@ -21,6 +23,7 @@ import { registerSecret } from '../redact/register-secret.js'
 import { autoscalingReader } from './autoscalers.js'
 import { hasNulls, withoutDisallowedNulls, withoutNulls } from './nulls.js'
 import { createSchemaReader, type SchemaReader } from './schemas.js'
+import { findStoredNulls, withStoredNulls } from './stored-nulls.js'
 
 export interface SnapshotContext {
   api: Api
@@ -78,7 +81,8 @@ function snapshotReader(
       manifestWithoutNulls(schemas, object),
     ])
     registerSecret(reporter.redactor, before)
-    return { ...object, ...autoscaling, manifest, before, rules }
+    const kept = before && manifestWithStoredNulls(reporter, object, before)
+    return { ...object, ...autoscaling, manifest: kept ?? manifest, before, rules }
   }
 }
 
@@ -105,6 +109,26 @@ async function manifestWithoutNulls(
     ? withoutDisallowedNulls(manifest.object, await schemas.schemaOf(ref.resource))
     : withoutNulls(manifest.object)
   return { ...manifest, object }
+}
+
+/** Returns undefined if no null has to keep its stored value. Warns about each one that does. */
+function manifestWithStoredNulls(
+  reporter: Reporter,
+  object: ResolvedObject,
+  live: KubeObject,
+): Manifest | undefined {
+  const { manifest } = object
+  if (isCustomResource(manifest.object) || !hasNulls(manifest.object)) return undefined
+  const nulls = findStoredNulls(manifest.object, live)
+  if (nulls.length === 0) return undefined
+  for (const { path, value } of nulls) {
+    reporter.warnOnce({
+      ...locationOf(object, path),
+      message: `${formatFieldPath(path)} is null, but stays "${value}" until the pod spec changes: an earlier deploy stored it that way`,
+      next: `set it to "${value}" to keep it, or delete the key to remove it, which replaces the pods.`,
+    })
+  }
+  return { ...manifest, object: withoutNulls(withStoredNulls(manifest.object, nulls)) }
 }
 
 /** Rules in the manifests were checked when the files were read. Rules on a live CRD were not. */

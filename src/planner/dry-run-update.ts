@@ -113,7 +113,7 @@ export async function previewUpdate(
   const removal = { preview, unremovableFields }
   const remaining = await findRemainingDifferences(api, object, update, removal)
   const differences = [
-    ...describeDifferences(object, before, remaining, unremovableFields),
+    ...describeDifferences(object, before, remaining.differences, remaining.unremovableFields),
     ...describeUncertainValues(object, update),
   ]
   return { ...removal, update, merged, isChanged, takeovers: [...takeovers.values()], differences }

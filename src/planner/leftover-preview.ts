@@ -34,13 +34,16 @@ export function previewAdoption(
   return previewRemoval(api, object, live, merged, removed)
 }
 
-/** Returns the fields in which the updated object differs from one created from the manifest. */
+/**
+ * Returns the fields in which the updated object differs from one created from the manifest, and
+ * those that the server does not allow removing.
+ */
 export async function findRemainingDifferences(
   api: Api,
   object: DesiredObject,
   update: Update,
   { preview, unremovableFields }: Removal,
-): Promise<Difference[]> {
+): Promise<{ differences: Difference[]; unremovableFields: string[] }> {
   const differences = findDifferences(update, preview)
   const doubtful = differences.filter(
     ({ keys, isCertain }) => !isCertain && !unremovableFields.includes(formatField(keys)),
@@ -49,9 +52,12 @@ export async function findRemainingDifferences(
   const isDefault = ({ keys }: Difference): boolean =>
     !removal.unremovableFields.includes(formatField(keys)) &&
     isDeepStrictEqual(valueAt(preview, keys), valueAt(removal.preview, keys))
-  return differences.filter(
-    (difference) => !doubtful.includes(difference) || !isDefault(difference),
-  )
+  return {
+    differences: differences.filter(
+      (difference) => !doubtful.includes(difference) || !isDefault(difference),
+    ),
+    unremovableFields: [...unremovableFields, ...removal.unremovableFields],
+  }
 }
 
 async function previewRemoval(

@@ -39,7 +39,8 @@ scenario('what kubectl rollout undo or replace put back is removed', async (t) =
 
   expect(await containersOf(t)).toMatchObject([{ name: 'app', image: 'lab.test/app:3' }])
   expect(await liveData(t)).toEqual({ a: '1' })
-  expect(warningsOf(run)).toEqual([
+  expect(warningsOf(run).sort()).toEqual([
+    'removes data.replaced, added by kubectl-replace',
     'removes spec.template.spec.containers[name="old"], added by kubectl',
   ])
 })
@@ -143,6 +144,44 @@ scenario('a key that was created by hand stays, and is named without its value',
     'data.password is not in the manifest, and stays: it is owned by kubectl-create',
   ])
   expect(await liveData(t, 'secret/keys')).toMatchObject({ password: btoa('correct-horse') })
+})
+
+scenario("annotating a controller's Secret does not remove its keys", async (t) => {
+  const created = coreObject('Secret', 'keys', { type: 'Opaque', data: { token: btoa('issued') } })
+  await t.kubectl('create -f - --field-manager=secrets-operator', created)
+
+  await t.given(coreObject('Secret', 'keys', { type: 'Opaque' }, { replicate: 'yes' }), FORCE)
+
+  expect(await liveData(t, 'secret/keys')).toEqual({ token: btoa('issued') })
+})
+
+scenario('a metric that stays when an HPA goes back to autoscaling/v1 is named', async (t) => {
+  const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' }
+  const hpa = (version: string, spec: object) =>
+    jsonDocument({
+      apiVersion: `autoscaling/${version}`,
+      kind: 'HorizontalPodAutoscaler',
+      metadata: { name: 'web' },
+      spec: { scaleTargetRef, maxReplicas: 3, ...spec },
+    })
+  const resource = { name: 'memory', target: { type: 'Utilization', averageUtilization: 70 } }
+  await t.given(hpa('v2', { metrics: [{ type: 'Resource', resource }] }))
+
+  const run = await t.given(hpa('v1', { targetCPUUtilizationPercentage: 50 }))
+
+  expect(warningsOf(run)).toEqual([expect.stringContaining('kubernetes.io/metrics is not in the')])
+})
+
+scenario('a null that was stored as zero stays until the pods are replaced anyway', async (t) => {
+  const manifest = (version: number) => idle(version, 'resources: {limits: {cpu: null}}')
+  await t.kubectl('apply --server-side --field-manager=kube-rollout -f -', manifest(1))
+
+  const run = await t.given(manifest(1))
+  expect(warningsOf(run)).toEqual([expect.stringContaining('limits.cpu is null, but stays "0"')])
+  expect((await containersOf(t))[0].resources).toEqual({ limits: { cpu: '0' } })
+
+  await t.given(manifest(2))
+  expect((await containersOf(t))[0].resources).toEqual({})
 })
 
 scenario('a value that is only spelled differently is no conflict', async (t) => {

@@ -53,6 +53,13 @@ export function isKubectl(manager: string): boolean {
   return /^kubectl($|-)/.test(manager) || manager === UNKNOWN_MANAGER
 }
 
+/** Whether the manager is `kubectl apply`, client-side or server-side, of any version. */
+export function isKubectlApply(manager: string): boolean {
+  return (
+    /^kubectl($|-(client-side-apply|last-applied)$)/.test(manager) || manager === UNKNOWN_MANAGER
+  )
+}
+
 /** An upgrade by Helm 3 owns only the fields that it changed, so it looks just like a controller. */
 export function isHelm(manager: string): boolean {
   return /^helm($|[-.\d])/.test(manager)
@@ -99,7 +106,16 @@ function ownsWholeManifest(
   // A tool that applies the same manifest shares fields with us. A controller that changes them takes them.
   const hasOnlyChangedOurFields =
     managedFieldsOf(live).some(isOurApply) && !owned.some((keys) => hasField(ourFields(live), keys))
-  return owned.length > manifestValues.length / 2 && !hasOnlyChangedOurFields
+  // A manifest without content only labels or annotates an object that this manager fills.
+  const isOnlyLabelled =
+    leavesOf(fields).some(isContent) &&
+    !Object.keys(manifest).some((name) => isContent([`f:${name}`]))
+  return owned.length > manifestValues.length / 2 && !hasOnlyChangedOurFields && !isOnlyLabelled
+}
+
+/** Anything but the fields that identify an object. `type` is a Secret's. */
+function isContent([first = '']: FieldKeys): boolean {
+  return !['f:apiVersion', 'f:kind', 'f:metadata', 'f:type'].includes(first)
 }
 
 function isScalar(value: unknown): boolean {

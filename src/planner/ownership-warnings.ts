@@ -10,7 +10,7 @@ import { formatList } from '../model/text.js'
 import { type FieldKeys, formatField, valueAt } from '../ownership/field-keys.js'
 import { isOurApply, managedFieldsOf } from '../ownership/field-managers.js'
 import { isBookkeeping } from '../ownership/leftovers.js'
-import { isKubectl } from '../ownership/roles.js'
+import { isKubectlApply } from '../ownership/roles.js'
 import { type DesiredObject, locationOf } from '../plan/plan.js'
 import type { Difference } from './differences.js'
 
@@ -64,7 +64,7 @@ export function describeRemovals(
 ): Note[] {
   const isFirstDeploy = !managedFieldsOf(live).some(isOurApply)
   const removed = (adoption?.leftovers ?? []).filter(({ keys, owner: { manager } }) => {
-    const isExpected = isFirstDeploy && isKubectl(manager) && manager !== 'kubectl-create'
+    const isExpected = isFirstDeploy && isKubectlApply(manager)
     // A default is removed and set again.
     const comesBack = isDeepStrictEqual(valueAt(live, keys), valueAt(preview, keys))
     return !isExpected && !comesBack && !isBookkeeping(keys)

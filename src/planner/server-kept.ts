@@ -57,6 +57,13 @@ function rulesFor(body: KubeObject): Rule[] {
     case 'DaemonSet.apps':
     case 'CronJob.batch':
       return pullPolicyRules(body)
+    case 'HorizontalPodAutoscaler.autoscaling':
+      // `autoscaling/v1` shows the fields that only `v2` has as annotations, and an apply can keep them.
+      return ['metrics', 'behavior'].map((name) => ({
+        keys: ['f:metadata', 'f:annotations', `f:autoscaling.alpha.kubernetes.io/${name}`],
+        isDefault: () => false,
+        isCertain: true,
+      }))
     default:
       return []
   }

@@ -2,7 +2,7 @@
 import { buffer } from 'node:stream/consumers'
 import packageJson from '../package.json' with { type: 'json' }
 import { systemClock } from './model/clock.js'
-import { listenForCrash } from './model/crash.js'
+import { describeReportingError, listenForCrash } from './model/crash.js'
 import { ProblemError } from './model/problem.js'
 import { systemRandom } from './model/random.js'
 import { runCommand, EXIT_CODES } from './terminal/command.js'
@@ -40,7 +40,7 @@ const code = await runCommand({
   crash,
 }).catch((error: unknown) => {
   // This is a bug in the reporting code. Print it here, because the crash listener would hide it.
-  console.error(error)
+  console.error(describeReportingError(error))
   return EXIT_CODES.Failed
 })
 

@@ -1,7 +1,7 @@
 import { run } from './engine/run.js'
 import { cancelFromPostStep, runAction } from './github/action.js'
 import { systemClock } from './model/clock.js'
-import { listenForCrash } from './model/crash.js'
+import { describeReportingError, listenForCrash } from './model/crash.js'
 import { systemRandom } from './model/random.js'
 
 const interruption = new AbortController()
@@ -24,7 +24,7 @@ const phase = await runAction(run, {
   crash,
 }).catch((error: unknown) => {
   // This is a bug in the reporting code. Print it here, because the crash listener would hide it.
-  console.error(error)
+  console.error(describeReportingError(error))
   return 'Failed'
 })
 

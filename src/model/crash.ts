@@ -21,3 +21,16 @@ export function unlessCrashed<T>(crash: Promise<unknown>, work: Promise<T>): Pro
     }),
   ])
 }
+
+/**
+ * Describes an error in the reporting code itself, by its type and stack frames. Its message is left
+ * out, because that may quote a Secret and the redactor may be what failed.
+ */
+export function describeReportingError(error: unknown): string {
+  const summary = 'kube-rollout could not report its result. Please report this as a bug.'
+  if (!(error instanceof Error)) return summary
+  const { name, message, stack = '' } = error
+  // A stack starts with the message, and a line of the message can look like a frame.
+  const [, frames = ''] = stack.split(`: ${message}\n`)
+  return [summary, name, ...(frames.match(/^ {4}at .*/gm) ?? [])].join('\n')
+}

@@ -1,10 +1,12 @@
 // Each step that handles a large Secret leaves several copies of it behind, and V8 lets over 100 MB
 // of them pile up before it collects. Collecting sooner keeps such a run small enough for a runner
-// with a memory limit. A run without several megabytes of large objects is not affected.
+// with a memory limit. It also costs a lot of CPU time if the heap holds many small objects, as it
+// does for large CRDs, so a run without megabytes of Secrets is left alone.
 import { getHeapStatistics, setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 
 const MIN_LARGE_BYTES = 256 * 1024
+const MIN_TOTAL_SECRET_BYTES = 2 * 1024 * 1024
 
 // The memory in use at which garbage is collected. The first time is early, to set V8's flags.
 const FIRST_LIMIT_BYTES = 50_000_000
@@ -23,12 +25,19 @@ const V8_FLAGS = [
 ]
 
 // This state is global because the heap is.
+let totalSecretBytes = 0
 let limitBytes = FIRST_LIMIT_BYTES
 let collectGarbage: (() => void) | undefined
 
+/** Call this for secret data that is read. Until that adds up to megabytes, `makeRoomFor` does nothing. */
+export function countSecretBytes(bytes: number): void {
+  totalSecretBytes += bytes
+}
+
 /** Call this when you make temporary copies of data that is `bytes` long. */
 export function makeRoomFor(bytes: number): void {
-  if (bytes < MIN_LARGE_BYTES || bytesInUse() < limitBytes) return
+  if (totalSecretBytes < MIN_TOTAL_SECRET_BYTES || bytes < MIN_LARGE_BYTES) return
+  if (bytesInUse() < limitBytes) return
   collectGarbage ??= configureCollector()
   collectGarbage()
   limitBytes = Math.max(MIN_LIMIT_BYTES, bytesInUse() * GROWTH_BETWEEN_COLLECTIONS)

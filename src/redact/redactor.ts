@@ -1,4 +1,4 @@
-import { makeRoomFor } from '../model/garbage.js'
+import { countSecretBytes, makeRoomFor } from '../model/garbage.js'
 import type { ObjectRef } from '../model/object.js'
 import type { Evidence, Note } from '../model/problem.js'
 import { stripInvisible } from '../model/sanitize.js'
@@ -50,6 +50,7 @@ export class Redactor {
   addSecret(value: string, encoding: 'utf8' | 'base64' = 'utf8'): void {
     if (this.#secrets[encoding].has(value)) return
     this.#secrets[encoding].add(value)
+    countSecretBytes(value.length)
     makeRoomFor(value.length)
     this.#index ??= new SecretIndex()
     this.#index.add(Buffer.from(value, encoding))

@@ -1,5 +1,5 @@
 import { YAMLException } from 'js-yaml'
-import { makeRoomFor } from '../../model/garbage.js'
+import { countSecretBytes, makeRoomFor } from '../../model/garbage.js'
 import type { ManifestSource } from '../../model/manifest.js'
 import type { Note, Problem } from '../../model/problem.js'
 import { ParseError } from './errors.js'
@@ -47,6 +47,7 @@ export function parseFile(bytes: Buffer, file: string, budget: InputBudget): Par
   }
 
   function addDocument(document: DocumentText): void {
+    if (/^kind: Secret\b/m.test(document.text)) countSecretBytes(document.text.length)
     makeRoomFor(document.text.length)
     const { root, warnings, aliasExpansion } = parseWithEscapedApostrophes(document)
     if (root.content === null) return

@@ -118,3 +118,19 @@ test('a change of line endings alone is shown', () => {
     '+  a: "b\\r\\n"',
   )
 })
+
+test('of a large new object, only the strings that can be shown are redacted', () => {
+  const redactor = new Redactor()
+  redactor.addSecret('correct-horse')
+  const redacted: string[] = []
+  const redactText: Redactor['redactText'] = (text, mask) => {
+    redacted.push(text)
+    return redactor.redactText(text, mask)
+  }
+  // The keys are in the opposite order to the one in which they are shown.
+  const entries = Array.from({ length: 2000 }, (_, n) => [`k${9999 - n}`, `correct-horse ${n}`])
+  const shown = diff.diffOf(undefined, config(Object.fromEntries(entries)), { redactText })
+  expect(shown).not.toContain('horse')
+  expect(shown.split('\n').slice(399)).toEqual(['+  k8398: *** 1601', ' … and 1603 more lines'])
+  expect(redacted).toHaveLength(400)
+})

@@ -35,7 +35,11 @@ export function diffOf(
   // Each secret gets a number of its own, so that a line on which only the secret changes is shown.
   let count = 0
   const mask = memoize<Mask, string>(() => `\uE000${count++}\uE001`)
-  const redact = memoize((text: string) => redactor.redactText(text, mask))
+  const redactOnce = memoize((text: string) => redactor.redactText(text, mask))
+  // Redacting is slow. A created or deleted object is shown from its start, and each string takes at
+  // least one line, so the strings after the first MAX_LINES are cut off anyway.
+  let stringsLeft = before && after ? Infinity : MAX_LINES
+  const redact = (text: string): string => (stringsLeft-- > 0 ? redactOnce(text) : text)
   const oldText = before ? toSortedYaml(maskedContent(before, after, 'old'), redact) : ''
   const newText = after ? toSortedYaml(maskedContent(after, before, 'new'), redact) : ''
   const lines = hunkLines(oldText, newText) ?? [

@@ -6,13 +6,13 @@
 //   Its time limit also applies after the handshake, where it would end an idle watch.
 // - hpagent leaves the brackets off an IPv6 address in CONNECT, and sends the IP address of an
 //   https proxy as SNI, which TLS forbids.
+//
+// The libraries are loaded on first use, because they are slow to load and most runs have no proxy.
 import { EventEmitter, once } from 'node:events'
 import type { ClientRequest } from 'node:http'
 import { connect, type Socket } from 'node:net'
 import { unescape } from 'node:querystring'
 import type { ConnectionOptions } from 'node:tls'
-import { HttpsProxyAgent } from 'https-proxy-agent'
-import { SocksClient } from 'socks'
 import { createAbortScope } from '../../model/abort.js'
 import { encodeBasicAuth, unbracketedHost } from './proxy-settings.js'
 
@@ -57,6 +57,7 @@ async function openHttpTunnel(
   tls: ConnectionOptions,
   signal: AbortSignal,
 ): Promise<Socket> {
+  const { HttpsProxyAgent } = await import(/* webpackMode: "eager" */ 'https-proxy-agent')
   // The credentials go in a header, because the library prints its URL when DEBUG is set.
   const hasCredentials = proxy.username || proxy.password
   const headers = hasCredentials ? { 'Proxy-Authorization': `Basic ${encodeBasicAuth(proxy)}` } : {}
@@ -83,6 +84,7 @@ async function openSocksTunnel(
   destination: Destination,
   signal: AbortSignal,
 ): Promise<Socket> {
+  const { SocksClient } = await import(/* webpackMode: "eager" */ 'socks')
   const address = { host: unbracketedHost(proxy), port: Number(proxy.port || DEFAULT_SOCKS_PORT) }
   // A socket that the library opens itself cannot be destroyed during the handshake.
   const socket = connect({ ...address, signal })

@@ -132,6 +132,8 @@ test('only long credentials are masked, and a secret that is registered late is 
   const runner = new Runner({ INPUT_TOKEN: 'the-token-of-this-job-0123' })
   await runner.run(async (_, { reporter }) => {
     reporter.redactor.addCredential('admin')
+    // If `{` were masked, the runner would drop the job output `resources`.
+    reporter.redactor.addCredential(JSON.stringify({ keys: [{ type: 'account' }] }, null, 2))
     reporter.error({ ...problem, detail: 'refused correct-horse' }, failed)
     reporter.redactor.addSecret('correct-horse')
   })

@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals'
 import { DeployActivity } from '../../src/watch/deploy-activity.js'
+import { explainFailure } from '../../src/watch/explain.js'
 import { RolloutEvaluator } from '../../src/watch/rollout-evaluator.js'
 import {
   timestampAt,
@@ -313,6 +314,18 @@ describe('a failure that is postponed past a deadline', () => {
     expect(await resultOf([oneBadNode, migration], { progressDeadline: 40_000 })).toBe(
       'ProgressDeadlineExceeded at 40, Ready at 55',
     )
+  })
+})
+
+test.each<[string, ObjectTree]>([
+  ['is still within failure-grace', deployment([backingOff(3)])],
+  ['is tolerated because another pod is ready', deployment([RUNNING_READY, backingOff(3)])],
+])('a missed deadline names a crash loop that %s', async (_, state) => {
+  const [{ evaluation }] = await simulate([{ stateAt: () => state }], { progressDeadline: 20_000 })
+  expect(explainFailure(createApplied(state[0]), evaluation, evaluation.problem!)).toMatchObject({
+    reason: 'ProgressDeadlineExceeded',
+    message: expect.stringMatching(/^no progress for 20s: container app /),
+    detail: expect.stringContaining('exit code 1'),
   })
 })
 

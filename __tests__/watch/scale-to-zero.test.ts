@@ -1,8 +1,11 @@
 import { expect, test } from '@jest/globals'
+import { manifestOf } from '../../src/manifests/directives.js'
+import type { AppliedObject } from '../../src/watch/applied-object.js'
 import {
   conditions,
   crashed,
   deployment,
+  job,
   liveObject,
   type ObjectTree,
   podSpec,
@@ -15,6 +18,9 @@ import {
 import { resultOf, timeline } from './simulation.js'
 
 const ZERO = deployment([])
+
+const ONE_AT_A_TIME = { spec: { parallelism: 1, template: {} } }
+const NO_PARALLELISM = { spec: { parallelism: 0, template: {} } }
 
 function daemonSetOn(nodes: number): ObjectTree {
   const status = { observedGeneration: 1, desiredNumberScheduled: nodes }
@@ -65,6 +71,32 @@ test.each<[string, Record<number, ObjectTree>, string]>([
     'Unverified at 3',
   ],
   ['of a DaemonSet that never had a node', { 0: daemonSetOn(0) }, 'Ready at 0'],
+  [
+    'of a Job',
+    { 0: job([RUNNING_UNREADY], ONE_AT_A_TIME), 3: job([], NO_PARALLELISM) },
+    'Unverified at 3',
+  ],
+  [
+    'of a Job that cannot start',
+    { 0: job([SECRET_MISSING], ONE_AT_A_TIME), 3: job([], NO_PARALLELISM) },
+    'ContainerConfigError at 3',
+  ],
+  [
+    'of a Job that has just completed',
+    {
+      0: job([RUNNING_UNREADY], ONE_AT_A_TIME),
+      3: job([], { ...NO_PARALLELISM, status: conditions('Complete=True') }),
+    },
+    'Ready at 3',
+  ],
+  [
+    'of a Job that has just failed',
+    {
+      0: job([RUNNING_UNREADY], ONE_AT_A_TIME),
+      3: job([], { ...NO_PARALLELISM, status: conditions('Failed=True') }),
+    },
+    'JobFailed at 3',
+  ],
   ['of a custom resource', { 0: database(2, 'False'), 3: database(0, 'True') }, 'Unverified at 3'],
 ])('scaling to zero, for a rollout %s', async (_, changes, expected) => {
   expect(await resultOf({ stateAt: timeline(changes) })).toBe(expected)
@@ -82,4 +114,17 @@ test.each<[string, Record<number, ObjectTree>, string]>([
   expect(await resultOf([{ stateAt: timeline(changes) }, { stateAt: neighbour }])).toBe(
     `${expected}, Ready at 9`,
   )
+})
+
+test.each<[string, number | undefined, Partial<AppliedObject>, string]>([
+  ['sets a count', 2, {}, 'Unverified'],
+  ['omits the count', undefined, {}, 'Unverified'],
+  ['asks for no replicas', 0, {}, 'Ready'],
+  ['leaves the count to an autoscaler', undefined, { autoscaled: true }, 'Ready'],
+  ['omits the count, in a deploy', undefined, { isWatchMode: false }, 'Ready'],
+])('watching a workload at zero whose manifest %s', async (_, replicas, fields, expected) => {
+  const [live] = ZERO
+  const manifest = manifestOf({ ...live, spec: { replicas, template: { spec: podSpec() } } })
+  const overrides = { manifest, autoscaled: false, isWatchMode: true, ...fields }
+  expect(await resultOf({ stateAt: () => ZERO, before: live, overrides })).toBe(`${expected} at 0`)
 })

@@ -22,6 +22,8 @@ export interface Rollout {
   before?: LiveObject
   /** `kube-rollout/…` annotations, without the prefix. */
   directives?: Record<string, string>
+  /** Overrides fields of the applied object. */
+  overrides?: Partial<AppliedObject>
   /** Overrides fields of the observation at a second of the deploy. */
   observationAt?: (second: number) => Partial<Observation>
 }
@@ -62,7 +64,7 @@ export function createLimits({
 /** Returns `object` as if the deploy had applied it at second 0. */
 export function createApplied(
   object: LiveObject,
-  { before, directives = {} }: Partial<Rollout> = {},
+  { before, directives = {}, overrides }: Partial<Rollout> = {},
 ): AppliedObject {
   const { apiVersion, kind, metadata } = object
   const annotations = Object.fromEntries(
@@ -78,6 +80,7 @@ export function createApplied(
     rules: readHealthRules(manifest.object),
     live: { ...object, metadata: { ...metadata, managedFields } },
     before,
+    ...overrides,
   }
 }
 

@@ -32,7 +32,9 @@ export async function runWatchMode(context: RunContext, manifests: Manifest[]): 
       toDesiredObjects(context, snapshots).map(async (object) => {
         const drift = await findDrift(context, object)
         reportDrift(reporter, drift)
-        if (object.before && !drift.error) watcher.add({ ...object, live: object.before })
+        if (object.before && !drift.error) {
+          watcher.add({ ...object, live: object.before, isWatchMode: true })
+        }
       }),
     )
     await watcher.waitFor(idsOf(objects))

@@ -11,6 +11,8 @@ export interface AppliedObject extends ResolvedObject, Pick<ObjectSnapshot, 'aut
   live: LiveObject
   /** The version that the write replaced. Missing if the object did not exist. */
   before?: LiveObject
+  /** An earlier run applied it, and this one only checks the result. */
+  isWatchMode?: boolean
 }
 
 /** Whether this run created the object or changed its spec, which gives its controller new work. */

@@ -8,7 +8,7 @@ import {
   findToleratedFaults,
   sortBySeverity,
 } from '../health/core/health.js'
-import { isPodFinished, isConditionTrue } from '../health/core/status.js'
+import { isJobFinished, isPodFinished } from '../health/core/status.js'
 import { formatDuration } from '../model/duration.js'
 import { isCustomResource } from '../model/kinds.js'
 import { groupKindOf, type LiveObject } from '../model/object.js'
@@ -184,8 +184,7 @@ export class RolloutEvaluator {
    * immediately, so deleting it does not change its result.
    */
   #hasFinishedRunning(live: LiveObject): boolean {
-    if (groupKindOf(live) !== 'Job.batch') return this.#hasPodEndedBeforeDeletion
-    return isConditionTrue(live, 'Complete') || isConditionTrue(live, 'Failed')
+    return groupKindOf(live) === 'Job.batch' ? isJobFinished(live) : this.#hasPodEndedBeforeDeletion
   }
 
   /** Deleting a pod also ends it, even as `Succeeded` if it shuts down cleanly. That does not count. */

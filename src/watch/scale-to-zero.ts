@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import { type Dependency, type Health, isFault } from '../health/core/health.js'
+import { isJobFinished } from '../health/core/status.js'
 import { digNumber } from '../model/json.js'
+import { isCustomResource } from '../model/kinds.js'
 import { groupKindOf, type KubeObject, type LiveObject } from '../model/object.js'
 import { type AppliedObject, hasNewGeneration } from './applied-object.js'
 import { type Evaluation, failedBy } from './evaluation.js'
@@ -19,10 +21,8 @@ export class ScaleToZeroDetector {
   #faulty?: Pick<Evaluation, 'findings' | 'pods'>
 
   constructor(applied: AppliedObject) {
-    // With `mode: watch`, the workload may have been scaled to zero before this run began.
-    const trustsManifest = !hasNewGeneration(applied) && applied.autoscaled === false
-    const versions = trustsManifest ? [applied.live, applied.manifest.object] : [applied.live]
-    this.#hadReplicas = versions.some((version) => (replicasOf(version) ?? 0) > 0)
+    const replicas = replicasOf(applied.live)
+    this.#hadReplicas = replicas === 0 ? isMeantToHaveReplicas(applied) : replicas !== undefined
   }
 
   /** Records the latest status. Returns the result if the rollout was scaled to zero before it ended. */
@@ -67,9 +67,19 @@ export class ScaleToZeroDetector {
   }
 }
 
+/** Whether a workload that this run has not changed should have replicas, going by its manifest. */
+function isMeantToHaveReplicas(applied: AppliedObject): boolean {
+  const { manifest, autoscaled, isWatchMode } = applied
+  if (hasNewGeneration(applied) || autoscaled !== false) return false
+  // A deploy leaves an omitted count as it finds it. `mode: watch` is asked whether the version works.
+  const defaultCount = isWatchMode && !isCustomResource(manifest.object) ? 1 : 0
+  return (replicasOf(manifest.object) ?? defaultCount) > 0
+}
+
 /** Returns how many replicas an object asks for, or undefined if it has no count or that is unknown. */
 function replicasOf(object: KubeObject, health?: Health): number | undefined {
   // A DaemonSet has no count of its own. It is scaled to zero when no node matches it any longer.
   if (groupKindOf(object) === 'DaemonSet.apps') return health?.desiredPods
-  return digNumber(object, 'spec', 'replicas')
+  if (groupKindOf(object) !== 'Job.batch') return digNumber(object, 'spec', 'replicas')
+  return isJobFinished(object) ? undefined : digNumber(object, 'spec', 'parallelism')
 }

@@ -23,6 +23,10 @@ export function isConditionTrue(object: KubeObject, type: string): boolean {
   return conditionOf(object, type)?.status === 'True'
 }
 
+export function isJobFinished(job: KubeObject): boolean {
+  return isConditionTrue(job, 'Complete') || isConditionTrue(job, 'Failed')
+}
+
 /** Whether the status is older than the spec, in which case it describes the previous rollout. */
 export function hasUnobservedGeneration(object: KubeObject): boolean {
   return (

@@ -19,14 +19,13 @@ import type { Settings } from '../settings/settings.js'
 import { revisionDigest } from './digest.js'
 import {
   liveRevision,
-  nextRevisionNumber,
   rollbackTarget,
   withAbandonedAfter,
   withAbandonedFlagsFrom,
-  withLiveRevision,
   withMembers,
   withoutMembers,
 } from './history.js'
+import { saveLiveRevision } from './live-revision.js'
 import type { ReleaseLock } from './lock.js'
 import type { ReleaseRecord, Revision } from './record.js'
 import { withMembersAfterRollback } from './rolled-back-members.js'
@@ -230,42 +229,19 @@ export class Release {
   }
 
   async #recordLiveRevision(api: Api, deployed: DeployedObjects): Promise<void> {
-    const { clock, reporter } = this.#context
-    const objects = this.#target?.objects ?? manifestObjectsOf(deployed.members)
-    const digest = this.#target?.digest ?? revisionDigest(objects)
+    const { reporter, signal } = this.#context
     const memberIds = new Set(idsOf(releaseMembersAmong(deployed.members)))
-    const members = deployed.live
-      .map((live) => ({ ...objectRefOf(live), uid: live.metadata.uid }))
-      .filter((member) => memberIds.has(objectIdOf(member)))
     const damaged = await this.#damagedRevision
-    const newRevision = (record: ReleaseRecord): Omit<Revision, 'id' | 'parts'> => ({
-      number: nextRevisionNumber(record),
-      digest,
-      time: clock.date().toISOString(),
+    const possiblyUnused = await saveLiveRevision({ ...this.#context, api }, this.store, {
+      objects: this.#target?.objects ?? manifestObjectsOf(deployed.members),
+      members: deployed.live
+        .map((live) => ({ ...objectRefOf(live), uid: live.metadata.uid }))
+        .filter((member) => memberIds.has(objectIdOf(member))),
       commit: deployed.commit,
-      skippedInputs: deployed.skippedInputs?.length ? deployed.skippedInputs : undefined,
-    })
-
-    // The update can run several times, so these collect every revision that may have unused parts.
-    const saved: Revision[] = []
-    const seen: Revision[] = []
-    await this.store.update(api, async (record) => {
-      const isRetryAfterLostResponse = record.revisions.some(({ id }) => id === saved.at(-1)?.id)
-      if (isRetryAfterLostResponse) return record
-      seen.push(...record.revisions)
-      const existing = this.#findDeployedRevision(record, digest)
-      const revision =
-        existing && existing.id !== damaged?.id
-          ? existing
-          : await this.#saveRevision(api, objects, existing ?? newRevision(record))
-      if (revision !== existing) saved.push(revision)
-
-      // A run without the lock that has started since is still unfinished.
-      const isSettled = [this.#runId, this.initialRecord.unsettledBy].includes(record.unsettledBy)
-      return {
-        ...withLiveRevision(withMembers(record, members), revision),
-        unsettledBy: isSettled ? undefined : record.unsettledBy,
-      }
+      skippedInputs: deployed.skippedInputs,
+      target: this.#target,
+      damaged,
+      settledRunIds: [this.#runId, this.initialRecord.unsettledBy],
     })
 
     if (damaged) {
@@ -282,27 +258,11 @@ export class Release {
         next: 'deploy again, and put the jobs that deploy this release in one `concurrency` group.',
       })
     }
-    if (saved.length === 0) return
-    await this.store.deleteUnusedParts(api, [...seen, ...saved]).catch((error: unknown) => {
-      this.#context.signal.throwIfAborted()
+    if (possiblyUnused.length === 0) return
+    await this.store.deleteUnusedParts(api, possiblyUnused).catch((error: unknown) => {
+      signal.throwIfAborted()
       this.#warnOf(error)
     })
-  }
-
-  /** Returns the revision that this run deployed, if the record already has it. */
-  #findDeployedRevision(record: ReleaseRecord, digest: string): Revision | undefined {
-    const live = liveRevision(record)
-    const target = record.revisions.find(({ id }) => id === this.#target?.id)
-    return target ?? (live?.digest === digest ? live : undefined)
-  }
-
-  async #saveRevision(
-    api: Api,
-    objects: readonly KubeObject[],
-    revision: Omit<Revision, 'id' | 'parts'>,
-  ): Promise<Revision> {
-    const id = `${revision.number}-${randomHex(this.#context.random, 8)}`
-    return { ...revision, id, parts: await this.store.saveObjects(api, id, objects) }
   }
 
   #warnOf(error: unknown): void {

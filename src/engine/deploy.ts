@@ -55,6 +55,7 @@ export async function runDeployMode(context: RunContext, manifests: Manifest[]):
   const objects = await resolveObjects(context, manifests)
   const request = { objects, members: objects, release, strategy: rollingStrategy }
 
+  // A first deploy plans before it can take the lock, because the lock's namespace does not exist yet.
   await deploy(context, request).catch((error: unknown) => {
     if (!(error instanceof OutdatedPlanError)) throw error
     context.reporter.info(error.message)
@@ -78,11 +79,7 @@ export function deploy(run: RunContext, request: DeployRequest): Promise<void> {
     await updateReleaseRecord(context, release, members)
     if (!context.settings.prune || !hasSucceeded(context.result)) return
     const pruned = await prune(context, release, members)
-
-    // These kept their live replica count, because their autoscaler was still there.
-    const toScale = workloadsLeftScaledBy(pruned, Object.values(plan.changes))
-    if (toScale.length === 0 || !hasSucceeded(context.result)) return
-    await deploy(run, { objects: toScale, members: toScale, strategy: rollingStrategy })
+    if (hasSucceeded(context.result)) await scaleWithoutAutoscalers(run, plan, pruned)
   })
 }
 
@@ -192,4 +189,15 @@ async function prune(
     ...pruned.map(({ ref }) => toObjectRef(ref)),
   ])
   return pruned
+}
+
+/** A workload keeps its live replica count until its autoscaler is pruned, and then gets the manifest's. */
+async function scaleWithoutAutoscalers(
+  run: RunContext,
+  plan: Plan,
+  pruned: readonly ExistingObject[],
+): Promise<void> {
+  const objects = workloadsLeftScaledBy(pruned, Object.values(plan.changes))
+  if (objects.length === 0) return
+  await deploy(run, { objects, members: objects, strategy: rollingStrategy })
 }

@@ -19,6 +19,7 @@ import {
   type RunOptions,
   scenario,
   type TestContext,
+  UNAVAILABLE,
   UNSCHEDULABLE,
   type Variables,
   waitForLog,
@@ -193,4 +194,20 @@ scenario('without permission to delete the lock, the next run does not wait', as
 
   expect(run.outputs.status).toBe('Completed')
   expect(run.log).not.toContain(WAITING)
+})
+
+scenario('a renewal that fails is repeated without being logged or counted', async (t) => {
+  let renewals = 0
+  const { kubeconfig } = await t.faultProxy((request) =>
+    isLockRequest(request) && request.method === 'PATCH' && ++renewals === 1
+      ? UNAVAILABLE
+      : undefined,
+  )
+  const holder = await startHolder(t, { kubeconfig })
+  await t.until(async () => renewals >= 2)
+  holder.child.kill('SIGINT')
+
+  const { log, outputs } = await holder.done
+  expect(log).not.toContain('needed retries')
+  expect(outputs['retry-count']).toBe('0')
 })

@@ -6,13 +6,18 @@ import type { KubeObject, LiveObject } from '../model/object.js'
 import { type LockState, parseLockState, UNLOCKED } from './lock-state.js'
 import { RELEASE_LABEL, secretValue } from './store.js'
 
+export interface UpdateOptions {
+  /** With `false`, a write that fails is neither retried nor logged. */
+  retry?: boolean
+}
+
 /** Where the runs of a release share its lock. */
 export interface LockStore {
   /** As last read or written. Until then, the lock is assumed to be free. */
   readonly state: LockState
   read(signal: AbortSignal): Promise<void>
   /** Changes the lock atomically. If someone else was faster, `change` is called again. */
-  update(signal: AbortSignal, change: (state: LockState) => LockState): Promise<void>
+  update(signal: AbortSignal, change: (state: LockState) => LockState, options?: UpdateOptions): Promise<void>
   /** Returns a lower bound for the age of the renewal that the last read found. */
   measureAgeMs(signal: AbortSignal): Promise<number>
 }
@@ -47,13 +52,13 @@ export class SecretLockStore implements LockStore {
     )?.time
   }
 
-  async update(signal: AbortSignal, change: (state: LockState) => LockState): Promise<void> {
+  async update(signal: AbortSignal, change: (state: LockState) => LockState, { retry = true }: UpdateOptions = {}): Promise<void> {
     await pRetry(
       async (attempt) => {
         if (attempt > 1) await this.read(signal)
         const updated = change(this.state)
         if (JSON.stringify(updated) === JSON.stringify(this.state)) return
-        this.#setSecret(await this.#write(this.#api.withSignal(signal), updated))
+        this.#setSecret(await this.#write(this.#api.withSignal(signal), updated, retry))
       },
       {
         retries: MAX_UPDATE_ATTEMPTS - 1,
@@ -82,9 +87,10 @@ export class SecretLockStore implements LockStore {
     this.#secret = secret
   }
 
-  async #write(api: Api, state: LockState): Promise<LiveObject | undefined> {
+  async #write(api: Api, state: LockState, retry: boolean): Promise<LiveObject | undefined> {
     const ref = this.#ref
-    if (!this.#secret) return api.create(ref, this.#newSecret(ref, state))
+    const options = { expects: () => !retry }
+    if (!this.#secret) return api.create(ref, this.#newSecret(ref, state), options)
     const { resourceVersion } = this.#secret.metadata
     if (state.runs.length === 0) {
       try {
@@ -95,7 +101,7 @@ export class SecretLockStore implements LockStore {
         if (!hasCode(error, 403)) throw error
       }
     }
-    return api.patch(ref, { metadata: { resourceVersion }, data: encode(state) })
+    return api.patch(ref, { metadata: { resourceVersion }, data: encode(state) }, options)
   }
 
   #newSecret({ name }: ResourceRef, state: LockState): KubeObject {

@@ -178,7 +178,8 @@ export class ReleaseLock {
     const parent = this.#holding.signal
     await withTimeLimit(
       { clock, milliseconds: RENEWAL_TIME_LIMIT_MS, parent, expired: noResponse },
-      (signal) => store.update(signal, (state) => renewedBy(state, run, renewals)),
+      // `#keepRenewing` tries again by itself, which keeps renewals out of the log and `retry-count`.
+      (signal) => store.update(signal, (state) => renewedBy(state, run, renewals), { retry: false }),
     )
     if (isHeldBy(store.state, run)) this.#renewedAt = sentAt
     else this.#lose(this.#takenOverProblem())

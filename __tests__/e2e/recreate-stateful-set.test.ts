@@ -2,10 +2,14 @@
 import { expect } from '@jest/globals'
 import {
   apiGet,
+  app,
+  deployment,
   errorsOf,
   failingDeploy,
   liveSpec,
+  MISSING_IMAGE,
   ON_VIRTUAL_NODE,
+  RELEASE,
   resultsOf,
   scenario,
   statefulSet,
@@ -71,3 +75,18 @@ scenario(
     expect((await uidsOf(t, 'pods')).filter((uid) => !oldPods.includes(uid))).toHaveLength(2)
   },
 )
+
+scenario('going back to a revision recreates a StatefulSet that keeps its PVCs', async (t) => {
+  const deletesPvcs = 'persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}'
+  await t.given(database({ data: '1Gi' }, RECREATE, deletesPvcs) + app(1), RELEASE)
+  const pvcs = await uidsOf(t, 'persistentvolumeclaims')
+  const larger = database({ data: '2Gi' }, RECREATE, deletesPvcs)
+  await t.deploy(larger + deployment(MISSING_IMAGE), { ...RELEASE, rollback: 'never' })
+
+  const run = await t.deploy(larger + deployment({ ...MISSING_IMAGE, spec: 'replicas: 2' }), RELEASE)
+
+  expect(run.outputs).toMatchObject({ rollback: 'Succeeded', revision: '1' })
+  const [template] = (await liveSpec(t, 'statefulset/web')).volumeClaimTemplates
+  expect(template.spec.resources.requests.storage).toBe('1Gi')
+  expect(await uidsOf(t, 'persistentvolumeclaims')).toEqual(pvcs)
+})

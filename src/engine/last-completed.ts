@@ -137,9 +137,10 @@ async function assertKeepsData(
   change: Change,
   readOwnedPvcs: ReturnType<typeof ownedPvcReader>,
 ): Promise<void> {
-  const { action, before: live } = change
+  const { action, before: live, keepsPods } = change
   if (action !== 'Recreated' || !live) return
-  const data = dataLostBy({ live, ownedPvcs: await readOwnedPvcs(live) })
+  const propagation = keepsPods ? 'Orphan' : undefined
+  const data = dataLostBy({ live, propagation, ownedPvcs: await readOwnedPvcs(live) })
   if (!data) return
   throw new ProblemError({
     reason: 'ImmutableField',

@@ -7,6 +7,7 @@ import {
   configMaps,
   coreObject,
   configMap,
+  failingDeploy,
   jsonDocument,
   liveData,
   job,
@@ -76,6 +77,17 @@ scenario("neither a rollback nor pruning deletes a StatefulSet's PVCs", async (t
   await t.kubectl('annotate statefulset/web kube-rollout/prune=true')
   const allowed = await t.given(configMaps('a'), RELEASE_WITH_PRUNE)
   expect(actionsOf(allowed)['StatefulSet/web']).toBe('Pruned')
+})
+
+scenario('a StatefulSet that a rollback cannot scale down is not called restored', async (t) => {
+  await t.given(database(1))
+
+  const run = await failingDeploy(t, database(2))
+
+  expect(actionsOf(run)['StatefulSet/web']).toBe('Configured')
+  expect(run.log).not.toContain('Restored:')
+  expect(run.log).toContain('Left in place: StatefulSet/web (spec.replicas not rolled back).')
+  expect(await liveNames(t, 'persistentvolumeclaims')).toEqual(['data-web-0', 'data-web-1'])
 })
 
 scenario('an object that owns a PVC is neither recreated nor pruned', async (t) => {

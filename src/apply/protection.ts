@@ -4,7 +4,6 @@ import { runsToCompletion } from '../health/kinds/pod.js'
 import { dig, digList, digMap, digNumber, digString, type JsonMap } from '../model/json.js'
 import { CRD, type Pod } from '../model/kinds.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
-import type { Note } from '../model/problem.js'
 import { formatList } from '../model/text.js'
 import { managedFieldsOf } from '../ownership/field-managers.js'
 import { isKind, type ResolvedObject } from '../plan/plan.js'
@@ -146,14 +145,6 @@ export function withoutDataLoss(earlier: KubeObject, live: KubeObject): SafeRest
     earlier,
   )
   return { body: body as KubeObject, keptFields: paths.map((path) => `spec.${path.join('.')}`) }
-}
-
-/** The warning for a `SafeRestore` that keeps some fields. */
-export function keptFieldsNote(keptFields: readonly string[]): Note {
-  return {
-    message: `not rolled back, because that could delete data: ${keptFields.join(', ')}`,
-    next: 'if that data may be deleted, deploy a manifest with the earlier value.',
-  }
 }
 
 /** A StatefulSet's pods have the ordinals from `ordinals.start`, and there are `replicas` of them. */

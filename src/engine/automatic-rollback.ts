@@ -38,7 +38,7 @@ async function planAndRollBack(context: RollbackContext): Promise<void> {
   const { clock, journal, reporter, result } = context
   const startedAt = clock.now()
   const progress = (): RollbackProgress => ({
-    restored: journal.restores.map(({ change }) => toObjectRef(change.ref)),
+    restored: [...(result.rollback?.restored ?? [])],
     seconds: Math.round(clock.now() - startedAt) / 1000,
   })
   const reportProgress = (): void => {
@@ -108,7 +108,7 @@ async function restore(context: RollbackContext, plan: PlannedRollback): Promise
     reporter.info(
       `Going back to revision ${revision.number}, because what was live before this run never completed, and was unhealthy: ${names}`,
     )
-    for (const warning of revision.warnings) reporter.warning(warning)
+    for (const event of revision.deferredEvents) reporter.emit(event)
   }
   // A revision's objects come from its own commit, not from the one that this run checked out.
   const commit = revision ? revision.commit : context.provenance.commit

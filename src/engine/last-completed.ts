@@ -2,6 +2,7 @@
 import { ownedPvcReader } from '../apply/owned-pvcs.js'
 import { dataLostBy, isExcludedFromRollback } from '../apply/protection.js'
 import { toProblems } from '../cluster/problems.js'
+import type { RunEvent } from '../events/event.js'
 import { Reporter } from '../events/reporter.js'
 import { manifestOf } from '../manifests/directives.js'
 import { describeObject, type ObjectId, objectIdOf } from '../model/object.js'
@@ -34,7 +35,7 @@ export interface RevisionPlan extends Pick<Revision, 'number' | 'commit'> {
   /** What was unhealthy before the run. */
   unhealthy: ResolvedObject[]
   /** To report if the rollback goes ahead. */
-  warnings: Note[]
+  deferredEvents: RunEvent[]
 }
 
 type Snapshots = ReadonlyMap<ObjectId, ObjectSnapshot>
@@ -69,9 +70,10 @@ async function planRevision(
   snapshots: Snapshots,
 ): Promise<RevisionPlan | undefined> {
   // Planning must not change what the report says about the failed run's objects.
-  const warnings: Note[] = []
+  const deferredEvents: RunEvent[] = []
   const reporter = new Reporter(run.reporter.redactor, (event) => {
-    if (event.type === 'warning') warnings.push(event.note)
+    if (event.type === 'warning') deferredEvents.push({ type: 'warning', note: event.note })
+    if (event.type === 'left-in-place') deferredEvents.push(event)
   })
   const settings = { ...run.settings, mode: 'rollback', createNamespace: false } as const
   const context = { ...run, reporter, settings }
@@ -97,7 +99,7 @@ async function planRevision(
   const readOwnedPvcs = ownedPvcReader(run.api)
   await Promise.all(changes.map((change) => assertKeepsData(change, readOwnedPvcs)))
   const { number, commit } = revision
-  return { number, commit, changes, addedSince, unhealthy, warnings }
+  return { number, commit, changes, addedSince, unhealthy, deferredEvents }
 }
 
 /** Members that are older than the revision were removed from the manifests, and are for pruning to decide. */

@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { FailedRestore, Restore } from '../apply/journal.js'
-import { keptFieldsNote, withoutDataLoss } from '../apply/protection.js'
+import { withoutDataLoss } from '../apply/protection.js'
 import { explainRejection } from '../apply/rejection.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
 import { ProblemError } from '../model/problem.js'
@@ -8,6 +9,7 @@ import { readsConfig } from '../rollback/config-use.js'
 import { reapplyObject } from '../rollback/reapply.js'
 import { type PlannedRestore, restoreObject } from '../rollback/restore.js'
 import { snapshotHealthOf } from '../rollback/snapshot-health.js'
+import { reportKeptFields } from '../rollback/unrestored.js'
 import type { RestoreStep } from '../strategy/step.js'
 import type { ExecutorContext } from './context.js'
 
@@ -32,16 +34,12 @@ async function restoreSnapshot(context: ExecutorContext, planned: PlannedRestore
   const { write, live } = planned
   const { change } = write
   const restore = { change, undone: write, replaced: live }
-  const isRestored = await restoreAndRecord(context, restore, change.before, () =>
-    restoreObject(context, planned),
-  )
-  if (!isRestored) return
-
-  const keptFields = change.before && live ? withoutDataLoss(change.before, live).keptFields : []
-  if (keptFields.length > 0) {
-    reporter.warning({ ...locationOf(change), ...keptFieldsNote(keptFields) })
-  }
-  if (snapshotHealthOf(change).state !== 'Healthy') {
+  const isRestored = await restoreAndRecord(context, restore, change.before, async () => {
+    const restored = await restoreObject(context, planned)
+    reportKeptFields(reporter, change, keptFieldsOf(planned))
+    return restored
+  })
+  if (isRestored && snapshotHealthOf(change).state !== 'Healthy') {
     reporter.warning({
       ...locationOf(change),
       message: 'the restored version was not healthy either',
@@ -49,22 +47,33 @@ async function restoreSnapshot(context: ExecutorContext, planned: PlannedRestore
   }
 }
 
+/** Leaves out what others changed during the run, such as an autoscaler. A rollback keeps that anyway. */
+function keptFieldsOf({ write: { change, response }, live }: PlannedRestore): string[] {
+  if (!change.before || !live) return []
+  const fromOurWrite = withoutDataLoss(change.before, response ?? live).keptFields
+  return withoutDataLoss(change.before, live).keptFields.filter((field) => fromOurWrite.includes(field))
+}
+
 /** Calls `write`, unless `previous` needs config that could not be restored. Returns whether it succeeded. */
 async function restoreAndRecord(
-  { journal, reporter, namespace }: ExecutorContext,
+  { journal, reporter, result, namespace }: ExecutorContext,
   restore: Omit<Restore, 'restored'>,
   previous: KubeObject | undefined,
   write: () => Promise<LiveObject>,
 ): Promise<boolean> {
-  const { change } = restore
+  const { change, replaced } = restore
+  let restored: LiveObject
   try {
     assertConfigIsRestored(journal.failedRestores, previous)
-    journal.restores.push({ ...restore, restored: await write() })
+    restored = await write()
   } catch (error) {
     journal.failedRestores.push({ change, problem: explainRejection(error, change, namespace) })
     return false
   }
-  reporter.emit({ type: 'restored', ...locationOf(change) })
+  journal.restores.push({ ...restore, restored })
+  const differsOnlyInKeptFields =
+    result.leftInPlace.has(change.id) && isDeepStrictEqual(restored.spec, replaced?.spec)
+  if (!differsOnlyInKeptFields) reporter.emit({ type: 'restored', ...locationOf(change) })
   return true
 }
 

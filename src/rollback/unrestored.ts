@@ -1,7 +1,8 @@
 import type { Journal, Write } from '../apply/journal.js'
 import { isSuspendedByFailedRun } from '../apply/suspended-job.js'
+import { toObjectRef } from '../cluster/api.js'
 import type { Reporter } from '../events/reporter.js'
-import { displayName, idsOf, isKind, locationOf } from '../plan/plan.js'
+import { displayName, idsOf, isKind, locationOf, type ResolvedObject } from '../plan/plan.js'
 import { formatList } from '../model/text.js'
 import { isRestorable } from './decision.js'
 
@@ -41,6 +42,23 @@ export function warnAboutUnrestoredWrites(reporter: Reporter, journal: Journal):
       next: 'if it is a migration, check that the previous version works with the migrated data.',
     })
   }
+}
+
+/** Reports the fields that `withoutDataLoss` left at their live values, if there are any. */
+export function reportKeptFields(
+  reporter: Reporter,
+  object: ResolvedObject,
+  keptFields: readonly string[],
+): void {
+  if (keptFields.length === 0) return
+  const fields = keptFields.join(', ')
+  reporter.warning({
+    ...locationOf(object),
+    message: `not rolled back, because that could delete data: ${fields}`,
+    next: 'if that data may be deleted, deploy a manifest with the earlier value.',
+  })
+  const remark = `${fields} not rolled back`
+  reporter.emit({ type: 'left-in-place', object: toObjectRef(object.ref), remark })
 }
 
 function formatNames(writes: readonly Write[]): string {

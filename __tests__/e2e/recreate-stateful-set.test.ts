@@ -83,7 +83,10 @@ scenario('going back to a revision recreates a StatefulSet that keeps its PVCs',
   const larger = database({ data: '2Gi' }, RECREATE, deletesPvcs)
   await t.deploy(larger + deployment(MISSING_IMAGE), { ...RELEASE, rollback: 'never' })
 
-  const run = await t.deploy(larger + deployment({ ...MISSING_IMAGE, spec: 'replicas: 2' }), RELEASE)
+  const run = await t.deploy(
+    larger + deployment({ ...MISSING_IMAGE, spec: 'replicas: 2' }),
+    RELEASE,
+  )
 
   expect(run.outputs).toMatchObject({ rollback: 'Succeeded', revision: '1' })
   const [template] = (await liveSpec(t, 'statefulset/web')).volumeClaimTemplates

@@ -2,6 +2,7 @@
 import { expect } from '@jest/globals'
 import {
   app,
+  autoscaler,
   configMap,
   configMaps,
   coreObject,
@@ -15,6 +16,7 @@ import {
   liveData,
   liveImage,
   liveNames,
+  liveSpec,
   MISSING_IMAGE,
   ON_VIRTUAL_NODE,
   pvc,
@@ -141,6 +143,35 @@ scenario("a rollback that only deletes keeps pruning's protections", async (t) =
   expect(run.log).toContain(
     'Left in place: PersistentVolumeClaim/data, ConfigMap/kept, ConfigMap/job, ConfigMap/edited, Job/migrate.',
   )
+})
+
+for (const [name, previous, next, replicas, line] of [
+  ['an unchanged workload back', 'replicas: 1', 1, 1, 'is serving, 1 of 1 ready'],
+  ['a restored workload back', 'replicas: 1', 2, 1, 'is serving, 1 of 1 ready'],
+  ['no workload without a count', '', 2, 3, 'Deployment/web (scaled by the deleted autoscaler)'],
+] as const) {
+  scenario(`deleting a new autoscaler scales ${name}`, async (t) => {
+    await t.given(app(1, { spec: previous }), RELEASE)
+    const liveReplicas = async (): Promise<number> => (await liveSpec(t, 'deployment/web')).replicas
+    const scaledUp = (): Promise<unknown> => t.until(async () => (await liveReplicas()) === 3)
+
+    const manifest = app(next, { spec: previous }) + autoscaler(3)
+    const run = await failingDeploy(t, manifest, scaledUp, RELEASE_WITH_PRUNE)
+
+    expect(run.outputs.rollback).toBe('Succeeded')
+    expect(run.log).toContain(line)
+    expect([await liveImage(t), await liveReplicas()]).toEqual(['lab.test/app:1', replicas])
+  })
+}
+
+scenario('a workload of the live revision that was deleted by hand goes back to it', async (t) => {
+  await t.given(app(1), RELEASE)
+  await t.kubectl('delete deployment/web')
+
+  const run = await failingDeploy(t, app(2), undefined, RELEASE_WITH_PRUNE)
+
+  expect(run.outputs).toMatchObject({ rollback: 'Succeeded', revision: '1' })
+  expect(await liveImage(t)).toBe('lab.test/app:1')
 })
 
 scenario('a first deploy is left for inspection, with prune too', async (t) => {

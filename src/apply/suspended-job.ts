@@ -2,8 +2,7 @@
 // next deploy resumes such a Job simply by not having these fields.
 import { dig, digMap } from '../model/json.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
-import { ourFields } from '../ownership/field-managers.js'
-import { extractFields } from '../ownership/field-set.js'
+import { appliedBodyOf } from './applied-body.js'
 import { withAnnotations } from './stamps.js'
 
 // This is not a stamp, because a deploy keeps the live object's stamps.
@@ -11,15 +10,9 @@ const SUSPENDED = 'status.kube-rollout/suspended'
 
 /** Returns what kube-rollout last applied to the Job, plus the fields that suspend it. */
 export function suspendedBodyOf(job: LiveObject): KubeObject {
-  const { apiVersion, kind, metadata } = job
-  const applied = extractFields(job, { '.': {}, ...ourFields(job) }) as Partial<KubeObject>
+  const applied = appliedBodyOf(job)
   return withAnnotations(
-    {
-      apiVersion,
-      kind,
-      metadata: { ...applied.metadata, name: metadata.name },
-      spec: { ...digMap(applied, 'spec'), suspend: true },
-    },
+    { ...applied, spec: { ...digMap(applied, 'spec'), suspend: true } },
     { [SUSPENDED]: 'Its deploy ended before it started. The next deploy runs it.' },
   )
 }

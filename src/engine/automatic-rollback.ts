@@ -13,8 +13,10 @@ import { restoredChangesOf } from '../rollback/plan.js'
 import { rollbackFailure, rollbackSuccessMessage } from '../rollback/summary.js'
 import { warnAboutUnrestoredWrites } from '../rollback/unrestored.js'
 import { cleanUpStrategy, rollbackStrategy } from '../strategy/rollback.js'
+import type { RolloutStatus } from '../watch/rollout-status.js'
 import { withDeadline } from './context.js'
-import { watchRecovery } from './recovery.js'
+import { recoveringObjects, watchRecovery } from './recovery.js'
+import { restoreReplicaCounts } from './replica-counts.js'
 import {
   type AddedObject,
   type PlannedRollback,
@@ -73,16 +75,21 @@ async function runPlan(context: RollbackContext, plan: PlannedRollback): Promise
   if (superseded && !hasWritten) return skipped(superseded.problem)
 
   const isRestored = journal.failedRestores.length === 0
-  const recovery = isRestored || hasWritten ? await watchRecovery(context, plan.revision) : []
+  let recovery =
+    isRestored || hasWritten
+      ? await watchRecovery(context, recoveringObjects(context, plan.revision), plan.revision)
+      : []
   // So far, the only deletes were of objects that can block the previous version.
-  const hasSucceeded =
-    isRestored && journal.failedDeletes.length === 0 && recovery.every(({ problem }) => !problem)
-  if (hasSucceeded) await cleanUp(context, plan)
+  const isBack = isRestored && journal.failedDeletes.length === 0 && isHealthy(recovery)
+  if (isBack) {
+    await cleanUp(context, plan)
+    recovery = await scaleBack(context, plan, recovery)
+  }
   await context.release?.recordRollback(context.api, journal)
   const left = undeleted(context, plan)
   reportLeftInPlace(context, left)
 
-  if (!hasSucceeded) {
+  if (!isBack || !isHealthy(recovery)) {
     const changes = [
       ...unread,
       ...restoredChangesOf(plan).filter(({ id }) => !idsOf(unread).includes(id)),
@@ -93,6 +100,10 @@ async function runPlan(context: RollbackContext, plan: PlannedRollback): Promise
   const mayBeBlocked = left.some(({ manifest }) => restrictsOthers(manifest.object))
   const message = rollbackSuccessMessage(recovery, { revision, mayBeBlocked })
   return { type: 'rollback-succeeded', note: { message }, revision }
+}
+
+function isHealthy(recovery: readonly RolloutStatus[]): boolean {
+  return recovery.every(({ problem }) => !problem)
 }
 
 function skipped(cause: Problem): Outcome {
@@ -137,6 +148,24 @@ async function cleanUp(context: RollbackContext, plan: PlannedRollback): Promise
       next: problem.next,
     })
   }
+}
+
+/** Undoes the scaling of the deleted autoscalers, and returns `recovery` with those workloads' new states. */
+async function scaleBack(
+  context: RollbackContext,
+  { revision }: PlannedRollback,
+  recovery: RolloutStatus[],
+): Promise<RolloutStatus[]> {
+  const scaled = await restoreReplicaCounts(context, revision)
+  if (scaled.length === 0) return recovery
+  const previous = new Map(recovery.map((status) => [status.applied.id, status]))
+  // A restored workload is assessed by its previous version's annotations.
+  const objects = scaled.map((workload) => {
+    const { manifest, rules } = previous.get(workload.id)?.applied ?? workload
+    return { ...workload, manifest, rules }
+  })
+  const others = recovery.filter(({ applied }) => !idsOf(scaled).includes(applied.id))
+  return [...others, ...(await watchRecovery(context, objects, revision))]
 }
 
 /** The closing lines name every object that this run changed. This adds what they could not know. */

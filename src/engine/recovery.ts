@@ -4,24 +4,32 @@ import { waitDeletingStuckPods } from '../executor/stuck-pods.js'
 import { idsOf, locationOf } from '../plan/plan.js'
 import { isRestorable } from '../rollback/decision.js'
 import { revisionObjects, toRecoveringObject, unchangedWorkloads } from '../rollback/recovery.js'
+import type { AppliedObject } from '../watch/applied-object.js'
 import type { RolloutStatus } from '../watch/rollout-status.js'
 import type { RevisionPlan } from './last-completed.js'
 import type { RollbackContext } from './rollback-plan.js'
 import { withWatcher } from './watcher.js'
 
-/** Watches the restored objects with new deadlines, and the workloads that the rollback may affect. */
+/** Returns the restored objects, and the workloads that the rollback may affect. */
+export function recoveringObjects(
+  { journal, settings, watcher }: RollbackContext,
+  revision?: RevisionPlan,
+): AppliedObject[] {
+  if (revision) return revisionObjects(revision.changes, journal.restores)
+  return [
+    ...journal.restores.map((restore) => toRecoveringObject(settings, restore)),
+    ...unchangedWorkloads(watcher.statuses, journal.netWrites.filter(isRestorable)),
+  ]
+}
+
+/** Watches the objects with new deadlines. */
 export async function watchRecovery(
   context: RollbackContext,
+  objects: readonly AppliedObject[],
   revision?: RevisionPlan,
 ): Promise<RolloutStatus[]> {
-  const { journal, reporter, result, settings } = context
+  const { reporter, result } = context
   const deployStatuses = context.watcher.statuses
-  const objects = revision
-    ? revisionObjects(revision.changes, journal.restores)
-    : [
-        ...journal.restores.map((restore) => toRecoveringObject(settings, restore)),
-        ...unchangedWorkloads(deployStatuses, journal.netWrites.filter(isRestorable)),
-      ]
   const { statuses } = await withWatcher(
     context,
     objects,

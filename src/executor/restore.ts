@@ -51,7 +51,9 @@ async function restoreSnapshot(context: ExecutorContext, planned: PlannedRestore
 function keptFieldsOf({ write: { change, response }, live }: PlannedRestore): string[] {
   if (!change.before || !live) return []
   const fromOurWrite = withoutDataLoss(change.before, response ?? live).keptFields
-  return withoutDataLoss(change.before, live).keptFields.filter((field) => fromOurWrite.includes(field))
+  return withoutDataLoss(change.before, live).keptFields.filter((field) =>
+    fromOurWrite.includes(field),
+  )
 }
 
 /** Calls `write`, unless `previous` needs config that could not be restored. Returns whether it succeeded. */

@@ -69,14 +69,21 @@ export function autoscalingOf(
   return own.length > 0 ? { autoscaled: true, scalesToZero: own.some(scalesToZero) } : undefined
 }
 
+/** Whether one of `objects` is an autoscaler of the workload. */
+export function isScaledByOneOf(
+  objects: readonly ExistingObject[],
+  workload: ResolvedObject,
+): boolean {
+  return objects.filter(isAutoscaler).some(({ live }) => hasScaleTarget(live, workload))
+}
+
 /** Returns the workloads whose manifests set another replica count than a deleted autoscaler has left. */
 export function workloadsLeftScaledBy(
   deleted: readonly ExistingObject[],
   objects: readonly ObjectSnapshot[],
 ): ResolvedObject[] {
-  const autoscalers = deleted.filter(isAutoscaler)
   return objects
-    .filter((object) => autoscalers.some(({ live }) => hasScaleTarget(live, object)))
+    .filter((object) => isScaledByOneOf(deleted, object))
     .filter(
       ({ manifest, before }) =>
         ![undefined, replicasOf(before)].includes(replicasOf(manifest.object)),

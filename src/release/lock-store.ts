@@ -17,7 +17,11 @@ export interface LockStore {
   readonly state: LockState
   read(signal: AbortSignal): Promise<void>
   /** Changes the lock atomically. If someone else was faster, `change` is called again. */
-  update(signal: AbortSignal, change: (state: LockState) => LockState, options?: UpdateOptions): Promise<void>
+  update(
+    signal: AbortSignal,
+    change: (state: LockState) => LockState,
+    options?: UpdateOptions,
+  ): Promise<void>
   /** Returns a lower bound for the age of the renewal that the last read found. */
   measureAgeMs(signal: AbortSignal): Promise<number>
 }
@@ -52,7 +56,11 @@ export class SecretLockStore implements LockStore {
     )?.time
   }
 
-  async update(signal: AbortSignal, change: (state: LockState) => LockState, { retry = true }: UpdateOptions = {}): Promise<void> {
+  async update(
+    signal: AbortSignal,
+    change: (state: LockState) => LockState,
+    { retry = true }: UpdateOptions = {},
+  ): Promise<void> {
     await pRetry(
       async (attempt) => {
         if (attempt > 1) await this.read(signal)

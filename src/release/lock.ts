@@ -179,7 +179,8 @@ export class ReleaseLock {
     await withTimeLimit(
       { clock, milliseconds: RENEWAL_TIME_LIMIT_MS, parent, expired: noResponse },
       // `#keepRenewing` tries again by itself, which keeps renewals out of the log and `retry-count`.
-      (signal) => store.update(signal, (state) => renewedBy(state, run, renewals), { retry: false }),
+      (signal) =>
+        store.update(signal, (state) => renewedBy(state, run, renewals), { retry: false }),
     )
     if (isHeldBy(store.state, run)) this.#renewedAt = sentAt
     else this.#lose(this.#takenOverProblem())

@@ -107,6 +107,6 @@ function createdRolloutRevision({ manifest, action, before, preview }: Change): 
 }
 
 /** For example, `deployment/web -n shop`. */
-function kubectlTarget({ ref: { resource, namespace, name } }: ResolvedObject): string {
+export function kubectlTarget({ ref: { resource, namespace, name } }: ResolvedObject): string {
   return `${resource.kind.toLowerCase()}/${name}${namespace && ` -n ${namespace}`}`
 }

@@ -23,7 +23,7 @@ import { liveRevision } from '../release/history.js'
 import { readMember } from '../release/prune-plan.js'
 import type { Revision } from '../release/record.js'
 import type { Release } from '../release/release.js'
-import { wasRevisionLive, wasUnhealthy } from '../rollback/last-completed.js'
+import { wasDeleted, wasRevisionLive, wasUnhealthy } from '../rollback/last-completed.js'
 import type { RunContext } from './context.js'
 import { withDataKept } from './stored-objects.js'
 
@@ -47,11 +47,15 @@ export async function planLastCompleted(
   snapshots: Snapshots,
 ): Promise<RevisionPlan | undefined> {
   const revision = liveRevision(release.initialRecord)
+  // With `prune`, going back to the snapshot would delete such a workload again, and leave nothing running.
+  const deleted = [...snapshots.values()].filter(
+    (snapshot) => context.settings.prune && wasDeleted(snapshot, release.initialRecord.members),
+  )
+  const isKnownUnhealthy = deleted.length > 0 || [...snapshots.values()].some(wasUnhealthy)
   // An unfinished run may have broken an object that this run did not reach.
-  const isKnownUnhealthy = [...snapshots.values()].some(wasUnhealthy)
   if (!revision || !(isKnownUnhealthy || release.initialRecord.unsettledBy)) return undefined
   try {
-    return await planRevision(context, release, revision, snapshots)
+    return await planRevision(context, release, revision, snapshots, idsOf(deleted))
   } catch (error) {
     context.signal.throwIfAborted()
     const note = {
@@ -68,6 +72,7 @@ async function planRevision(
   release: Release,
   revision: Revision,
   snapshots: Snapshots,
+  deletedIds: readonly ObjectId[],
 ): Promise<RevisionPlan | undefined> {
   // Planning must not change what the report says about the failed run's objects.
   const deferredEvents: RunEvent[] = []
@@ -87,7 +92,7 @@ async function planRevision(
   const added = addedSince.map((object) => ({ ...object, before: object.live, rules: {} }))
   const unhealthy = [...current, ...added]
     .map((object) => snapshots.get(object.id) ?? object)
-    .filter(wasUnhealthy)
+    .filter((snapshot) => wasUnhealthy(snapshot) || deletedIds.includes(snapshot.id))
   if (unhealthy.length === 0) return undefined
 
   const objects = current

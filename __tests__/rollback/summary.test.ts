@@ -17,3 +17,10 @@ test.each<[number, number | undefined, boolean, string]>([
 ])('%d pods of revision %s, possibly blocked: %s', (replicas, revision, mayBeBlocked, message) => {
   expect(rollbackSuccessMessage([ready(replicas)], { revision, mayBeBlocked })).toBe(message)
 })
+
+test('a DaemonSet that matches no node is not serving', () => {
+  const live = liveObject('DaemonSet', { status: { desiredNumberScheduled: 0 } })
+  expect(rollbackSuccessMessage([{ ...ready(0), live }], { mayBeBlocked: false })).toBe(
+    'The previous version is back, 0 of 0 ready.',
+  )
+})

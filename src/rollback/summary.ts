@@ -23,7 +23,8 @@ export function rollbackSuccessMessage(
   if (workloads.length > 1) {
     return `${version} is back, ${ready} of ${pluralize(workloads.length, 'workload')} ready.`
   }
-  const isServing = ready > 0 && replicasOf(first.live) !== 0 && !mayBeBlocked
+  const wantedPods = replicasOf(first.live) ?? dig(first.live, 'status', 'desiredNumberScheduled')
+  const isServing = ready > 0 && wantedPods !== 0 && !mayBeBlocked
   return `${version} is ${isServing ? 'serving' : 'back'}, ${first.message}.`
 }
 

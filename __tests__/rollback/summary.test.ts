@@ -19,7 +19,10 @@ test.each<[number, number | undefined, boolean, string]>([
 })
 
 test('a DaemonSet that matches no node is not serving', () => {
-  const live = liveObject('DaemonSet', { status: { desiredNumberScheduled: 0 } })
+  const live = {
+    ...liveObject('Deployment', { status: { desiredNumberScheduled: 0 } }),
+    kind: 'DaemonSet',
+  }
   expect(rollbackSuccessMessage([{ ...ready(0), live }], { mayBeBlocked: false })).toBe(
     'The previous version is back, 0 of 0 ready.',
   )

@@ -2,10 +2,9 @@
 import { isExcludedFromRollback } from '../apply/protection.js'
 import { manifestOf } from '../manifests/directives.js'
 import { isCustomResource, isWorkload } from '../model/kinds.js'
-import { type ObjectId, objectIdOf } from '../model/object.js'
+import { type ObjectId, objectIdOf, type ObjectRef } from '../model/object.js'
 import { hasSameStablePayload } from '../ownership/volatile-fields.js'
 import type { Change, ObjectSnapshot } from '../plan/plan.js'
-import type { RecordedMember } from '../release/record.js'
 import { snapshotHealthOf } from './snapshot-health.js'
 
 /** Whether a workload or custom resource was unhealthy before the run, in a way that a rollback can fix. */
@@ -19,7 +18,10 @@ export function wasUnhealthy(snapshot: ObjectSnapshot): boolean {
 }
 
 /** Whether the object is a workload that the release had deployed, and that was gone before the run. */
-export function wasDeleted(snapshot: ObjectSnapshot, members: readonly RecordedMember[]): boolean {
+export function wasDeleted(
+  snapshot: ObjectSnapshot,
+  members: readonly (ObjectRef & { uid?: string })[],
+): boolean {
   const { id, before, manifest } = snapshot
   if (before || !isWorkload(manifest.object) || isExcludedFromRollback(snapshot)) return false
   return members.some((member) => member.uid !== undefined && objectIdOf(member) === id)

@@ -72,9 +72,13 @@ test.each<[string, Record<number, ObjectTree>, string]>([
   ],
   ['of a DaemonSet that never had a node', { 0: daemonSetOn(0) }, 'Ready at 0'],
   [
-    'of a Job',
-    { 0: job([RUNNING_UNREADY], ONE_AT_A_TIME), 3: job([], NO_PARALLELISM) },
-    'Unverified at 3',
+    'of a Job, which is waited for until it has done its work',
+    {
+      0: job([RUNNING_UNREADY], ONE_AT_A_TIME),
+      3: job([], NO_PARALLELISM),
+      6: job([], { ...ONE_AT_A_TIME, status: conditions('Complete=True') }),
+    },
+    'Ready at 6',
   ],
   [
     'of a Job that cannot start',

@@ -87,7 +87,7 @@ export function findDataProtection(deletion: Deletion): DataProtection | undefin
   return optOut || !hasPruneOptIn(manifest ?? live) ? { data, optOut } : undefined
 }
 
-/** Returns why an object must not be deleted for good, as pruning does, if there is a reason. */
+/** Returns why an object must not be deleted permanently, as pruning does, if there is a reason. */
 export function findPruneProtection(deletion: Deletion): string | undefined {
   const { live, manifest } = deletion
   const protection = findDataProtection(deletion)

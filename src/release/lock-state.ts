@@ -54,7 +54,7 @@ export function describeRun({ mode = 'run', commit, actor, runUrl }: LockingRun)
   return oneLine([source.length > 0 ? 'the' : 'another', mode, ...source].join(' '))
 }
 
-/** A damaged lock counts as unlocked, so that it cannot block a release for good. */
+/** A damaged lock counts as unlocked, so that it cannot block a release forever. */
 export function parseLockState(text: string): LockState {
   let content: unknown
   try {

@@ -26,7 +26,7 @@ export interface LockOptions {
   reporter: Reporter
   /** How long a write may wait for an overdue renewal before the run gives up. */
   retryTimeout: number
-  /** Called once, when the run must stop writing for good. */
+  /** Called once, when the run must permanently stop writing. */
   onLost: (problem: Problem) => void
 }
 

@@ -40,7 +40,9 @@ export class ScaleToZeroDetector {
       const circumstance = 'The workload was then scaled to zero, so its rollout cannot recover.'
       return failedBy(cause, { ...this.#faulty, message }, now, circumstance)
     }
-    if (!this.#hadReplicas || this.#hasBeenReady) return undefined
+    // Later stages must not start while a Job's work is undone, so it is still waited for.
+    const isJob = groupKindOf(live) === 'Job.batch'
+    if (isJob || !this.#hadReplicas || this.#hasBeenReady) return undefined
     const next = 'once it has replicas again, check it with `mode: watch`.'
     return { state: 'Unverified', message, next, findings: [], pods: [], needsListAfter: -Infinity }
   }

@@ -25,18 +25,20 @@ export async function runWatchMode(context: RunContext, manifests: Manifest[]): 
   )
   // The release is read only to report its live revision.
   const [snapshots] = await Promise.all([takeSnapshot(context, objects), Release.read(context)])
+  const compared = await Promise.all(
+    toDesiredObjects(context, snapshots).map(async (object) => ({
+      object,
+      drift: await findDrift(context, object),
+    })),
+  )
 
   reporter.section('Watching')
   const { statuses } = await withWatcher(context, objects, async (watcher) => {
-    await Promise.all(
-      toDesiredObjects(context, snapshots).map(async (object) => {
-        const drift = await findDrift(context, object)
-        reportDrift(reporter, drift)
-        if (object.before && !drift.error) {
-          watcher.add({ ...object, live: object.before, isWatchMode: true })
-        }
-      }),
-    )
+    for (const { object, drift } of compared) {
+      reportDrift(reporter, drift)
+      if (!object.before || drift.error) continue
+      watcher.add({ ...object, live: object.before, isWatchMode: true })
+    }
     await watcher.waitFor(idsOf(objects))
     return watcher
   })

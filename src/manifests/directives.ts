@@ -7,7 +7,7 @@ import { suggest } from '../model/suggest.js'
 import { hookDirectivesOf } from './helm.js'
 import type { FieldIssue } from './validate.js'
 
-const ANNOTATION_PREFIX = 'kube-rollout/'
+export const ANNOTATION_PREFIX = 'kube-rollout/'
 
 /** Parses an annotation's value. If the value is invalid, returns a sentence on how to fix it. */
 type AnnotationParser = (text: string) => Partial<Directives> | string

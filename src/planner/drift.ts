@@ -3,10 +3,12 @@
 // run needs a permission to write that a watching account may lack.
 import { contentOf } from '../apply/content.js'
 import { withEmptyFields } from '../apply/emptied-fields.js'
+import { withAnnotations } from '../apply/stamps.js'
 import { isSuspendedByFailedRun } from '../apply/suspended-job.js'
 import { prepareUpdate, type Update } from '../apply/update.js'
 import { ApiError } from '../cluster/api-error.js'
 import { findContainerImages } from '../manifests/containers.js'
+import { ANNOTATION_PREFIX } from '../manifests/directives.js'
 import { formatFieldPath, parseFieldPath } from '../manifests/field-path.js'
 import { isGeneratedAnnotation } from '../model/annotations.js'
 import type { FieldPath } from '../model/json.js'
@@ -57,7 +59,7 @@ export async function findDrift(
   if (!before) return { error: notDeployedProblem(object), warnings: [] }
   const { expected, live, changedField, isDoubtful, differences } = await compare(
     context,
-    object,
+    withLiveDirectives(object, before),
     before,
   )
   const drift = changedField && contentDriftProblem(object, changedField)
@@ -67,6 +69,15 @@ export async function findDrift(
     (context.settings.strict && !isDoubtful ? drift : undefined)
   if (error) return { error, warnings: [] }
   return { warnings: [...(drift ? [{ ...drift, reason: undefined }] : []), ...differences] }
+}
+
+/** A watch may be given other `kube-rollout/` annotations than the deploy, such as a longer deadline. */
+function withLiveDirectives(object: DesiredObject, live: LiveObject): DesiredObject {
+  const keys = Object.keys({ ...object.desired.metadata.annotations, ...live.metadata.annotations })
+  const directives = keys
+    .filter((key) => key.startsWith(ANNOTATION_PREFIX))
+    .map((key) => [key, live.metadata.annotations?.[key]] as const)
+  return { ...object, desired: withAnnotations(object.desired, Object.fromEntries(directives)) }
 }
 
 async function compare(

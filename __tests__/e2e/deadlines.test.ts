@@ -78,8 +78,9 @@ scenario(
       expect(error).toMatchObject({
         message: 'no progress for 6s: pod cannot be scheduled',
         detail: expect.stringContaining('Insufficient cpu'),
-        next: expect.stringContaining('`mode: watch`'),
       })
+      // The Job is suspended, so watching it again would not help.
+      expect(error.next?.includes('`mode: watch`')).toBe(error.object?.kind !== 'Job')
     }
     expect(warningsOf(run)).toEqual([
       ...Array(5).fill('pod cannot be scheduled'),

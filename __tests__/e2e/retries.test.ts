@@ -31,8 +31,9 @@ scenario(
     expect(run.outputs).toMatchObject({ status: 'Completed (1 warning)', 'retry-count': '6' })
     expect(JSON.parse(run.outputs.resources)).toMatchObject([{ action: 'Created', state: 'Ready' }])
     expect(run.log).toMatch(/Attempt 4 to apply Deployment \S+ failed, .*: HTTP 502 Bad Gateway/)
-    const [throttled, last] = proxy.requests.filter(isWrite).slice(-2)
-    expect(last.time - throttled.time).toBeGreaterThan(990)
+    const [throttled, retried] = proxy.requests.filter(isWrite).slice(5)
+    expect(throttled.fault).toMatchObject({ code: 429 })
+    expect(retried.time - throttled.time).toBeGreaterThan(990)
   },
 )
 

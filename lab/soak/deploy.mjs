@@ -42,7 +42,10 @@ export async function deployWithFaults(lab, namespace, version, faultPlan) {
   const run = await done
   clearTimeout(watchdog)
   proxy.close()
-  return { ...run, writeCount: proxy.requests.filter(({ isWrite }) => isWrite).length }
+  // The release's lock is taken before the manifests are validated, and is deleted again.
+  const isLock = ({ path, body }) => /kube-rollout\.\w+\.lock\b/.test(path + body)
+  const writes = proxy.requests.filter((request) => request.isWrite && !isLock(request))
+  return { ...run, writeCount: writes.length }
 }
 
 /** Returns a kubeconfig `user` entry that gets its tokens from token-plugin.mjs. */

@@ -4,6 +4,7 @@ import {
   app,
   errorsOf,
   failingDeploy,
+  isLockRequest,
   jsonDocument,
   liveSpec,
   patchAs,
@@ -175,4 +176,14 @@ scenario('a map and a list can be emptied, by a deploy and by a rollback', async
 
   expect((await failingDeploy(t, gadget('v1', filled))).outputs.rollback).toBe('Succeeded')
   expect(await liveSpec(t, target)).toEqual(empty)
+})
+
+scenario('redeploying a release whose manifest has a null writes nothing', async (t) => {
+  const manifest = app(1, { spec: 'replicas: 0\nminReadySeconds: null' })
+  await t.given(manifest, { release: 'shop' })
+  const { kubeconfig, requests } = await t.faultProxy()
+
+  await t.given(manifest, { release: 'shop' }, { kubeconfig })
+
+  expect(writesOf(requests.filter((request) => !isLockRequest(request)))).toEqual([])
 })

@@ -49,6 +49,7 @@ interface ListResponse {
 }
 
 const MAX_PAGE_SIZE = 500
+const METADATA_KIND = 'PartialObjectMetadata'
 
 export function toObjectRef({
   resource: { apiVersion, kind },
@@ -92,6 +93,15 @@ export class Api {
     }).catch(ignoreCodes(404))
   }
 
+  /** Like `get`, but saves transferring the content of a large object. */
+  getResourceVersion(ref: ResourceRef): Promise<string | undefined> {
+    return this.#requestMetadata(ref, {
+      ...this.#buildRequest('get', ref),
+      method: 'GET',
+      definedInDeploy: false,
+    }).then(({ resourceVersion }) => resourceVersion, ignoreCodes(404))
+  }
+
   /** Runs a server-side apply. A UID or resourceVersion in `object` acts as a precondition. */
   async apply(
     ref: ResourceRef,
@@ -109,12 +119,12 @@ export class Api {
 
   /** Creating is not idempotent: a 409 may mean that an earlier attempt of this call succeeded. */
   create(ref: ResourceRef, object: KubeObject, options: WriteOptions = {}): Promise<LiveObject> {
-    return this.#requestObject(ref, {
-      ...this.#buildWriteRequest('create', ref, object, options),
-      method: 'POST',
-      path: pathOf(ref.resource, ref.namespace),
-      hasPrecondition: true,
-    })
+    return this.#requestObject(ref, this.#buildCreateRequest(ref, object, options))
+  }
+
+  /** Like `create`, but saves the server sending a large object back. */
+  async createWithoutEcho(ref: ResourceRef, object: KubeObject): Promise<void> {
+    await this.#requestMetadata(ref, this.#buildCreateRequest(ref, object, {}))
   }
 
   /**
@@ -203,6 +213,28 @@ export class Api {
 
   #requestObject({ resource }: ResourceRef, request: ApiRequest): Promise<LiveObject> {
     return this.client.requestJson(request, (body) => isObjectOfKind(resource.kind, body))
+  }
+
+  /** A server that cannot send the metadata alone sends the whole object. */
+  async #requestMetadata(
+    { resource }: ResourceRef,
+    request: ApiRequest,
+  ): Promise<LiveObject['metadata']> {
+    const accept = `application/json;as=${METADATA_KIND};g=meta.k8s.io;v=v1,application/json`
+    const { metadata } = await this.client.requestJson<LiveObject>(
+      { ...request, headers: { accept } },
+      (body) => [METADATA_KIND, resource.kind].some((kind) => isObjectOfKind(kind, body)),
+    )
+    return metadata
+  }
+
+  #buildCreateRequest(ref: ResourceRef, object: KubeObject, options: WriteOptions): ApiRequest {
+    return {
+      ...this.#buildWriteRequest('create', ref, object, options),
+      method: 'POST',
+      path: pathOf(ref.resource, ref.namespace),
+      hasPrecondition: true,
+    }
   }
 
   #requestDeletion(ref: ResourceRef, options: object): Promise<unknown> {

@@ -70,7 +70,7 @@ export function deploy(run: RunContext, request: DeployRequest): Promise<void> {
       planDeploy({ ...run, watcher }, objects),
       request.release,
     ])
-    const context = { ...run, watcher, release, journal: new Journal() }
+    const context = { ...run, watcher, release, members, journal: new Journal() }
 
     const steps = strategy(plan, { releaseNamespace: release ? context.namespace : undefined })
     await rollOut(context, steps, objects)

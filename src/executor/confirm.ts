@@ -2,6 +2,7 @@
 import { createBatchReader } from '../cluster/batch-reader.js'
 import { readThroughOutage } from '../cluster/outage.js'
 import { toProblems } from '../cluster/problems.js'
+import { isFetchedByName } from '../cluster/resource.js'
 import { reportErrors } from '../events/report-errors.js'
 import type { LiveObject } from '../model/object.js'
 import type { Problem } from '../model/problem.js'
@@ -29,10 +30,18 @@ export async function runConfirmStep(
   const refs = unwatched.map(({ applied }) => applied.ref)
   const findChanges = (): Promise<(Problem | undefined)[]> => {
     // Like the watcher's last check, these reads may outlast the timeout.
-    const read = createBatchReader(api.withSignal(signal), refs)
+    const lateApi = api.withSignal(signal)
+    const readInBatch = createBatchReader(lateApi, refs)
+    const read = async ({ ref, live }: AppliedObject): Promise<LiveObject | undefined> => {
+      // These kinds can be large, and have usually not changed.
+      const isUnchanged =
+        isFetchedByName(ref.resource) &&
+        (await lateApi.getResourceVersion(ref)) === live.metadata.resourceVersion
+      return isUnchanged ? live : readInBatch(ref)
+    }
     return Promise.all(
       statuses.map(async ({ applied, live }) =>
-        findChange(applied, watcher.isWatching(applied.id) ? live : await read(applied.ref)),
+        findChange(applied, watcher.isWatching(applied.id) ? live : await read(applied)),
       ),
     )
   }

@@ -3,6 +3,7 @@ import type { WriteContext } from '../apply/write.js'
 import type { RunResult } from '../events/result.js'
 import type { ObjectId } from '../model/object.js'
 import type { ObjectSnapshot } from '../plan/plan.js'
+import type { ResolvedObject } from '../plan/plan.js'
 import type { PlanContext } from '../planner/create-plan.js'
 import type { Release } from '../release/release.js'
 import { createsMember, isFirstDeploy, mayBeDeleted } from '../rollback/created.js'
@@ -20,6 +21,8 @@ export interface ExecutorContext extends WriteContext, Omit<PlanContext, 'settin
   journal: Journal
   watcher: RolloutWatcher
   release?: Release
+  /** The release's objects, as their files have them. */
+  members?: readonly ResolvedObject[]
 }
 
 type RunState = Pick<ExecutorContext, 'settings' | 'result' | 'journal' | 'watcher' | 'release'>

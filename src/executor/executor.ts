@@ -53,7 +53,7 @@ async function runStep(
       context.reporter.section(step.title)
       return true
     case 'begin-revision':
-      await context.release?.begin(context.api, step.changes)
+      await context.release?.begin(context.api, step.changes, context.members ?? step.changes)
       return true
     case 'apply':
       return runApplyStep(context, stepIndex, pending)

@@ -111,8 +111,15 @@ export class Release {
     return this.#target
   }
 
-  /** Records the objects before they are written, so that a later run can prune what a killed run created. */
-  async begin(api: Api, changes: readonly Change[]): Promise<void> {
+  /**
+   * Records the objects before they are written, so that a later run can prune what a killed run created.
+   * `written` are the same objects as their files have them, because planning removes null values.
+   */
+  async begin(
+    api: Api,
+    changes: readonly Change[],
+    written: readonly ResolvedObject[],
+  ): Promise<void> {
     await this.#acquireLockIfMissing(api)
     const target = this.#target
     const members = releaseMembersAmong(changes).map(({ ref, before, action, manifest }) => ({
@@ -121,7 +128,7 @@ export class Release {
       uid: action === 'Recreated' ? undefined : before?.metadata.uid,
     }))
     const live = liveRevision(this.initialRecord)
-    const digest = target?.digest ?? revisionDigest(manifestObjectsOf(changes))
+    const digest = target?.digest ?? revisionDigest(manifestObjectsOf(written))
     const isRedeploy = live?.digest === digest
     // The parts are checked during the rollout, to save time.
     if (isRedeploy && !target) {

@@ -101,7 +101,7 @@ export class ReleaseStore {
     const labels = { [RELEASE_LABEL]: this.#release, [REVISION_LABEL]: id }
     await pLimit(MAX_CONCURRENT_PARTS).map(this.#partRefs({ id, parts }), (ref, index) =>
       api
-        .create(ref, {
+        .createWithoutEcho(ref, {
           apiVersion: 'v1',
           kind: 'Secret',
           metadata: { name: ref.name, labels, ownerReferences },
@@ -110,7 +110,7 @@ export class ReleaseStore {
           data: { part: bytes.toString('base64', index * PART_BYTES, (index + 1) * PART_BYTES) },
         })
         // The id is random, so a conflict means that an earlier attempt created the part.
-        .then(() => undefined, ignoreCodes(409)),
+        .catch(ignoreCodes(409)),
     )
     return parts
   }

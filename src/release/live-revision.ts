@@ -3,12 +3,11 @@ import type { Api } from '../cluster/api.js'
 import type { Clock } from '../model/clock.js'
 import type { KubeObject } from '../model/object.js'
 import { type Random, randomHex } from '../model/random.js'
-import { revisionDigest } from './digest.js'
 import { liveRevision, nextRevisionNumber, withLiveRevision, withMembers } from './history.js'
 import type { RecordedMember, ReleaseRecord, Revision } from './record.js'
 import type { ReleaseStore } from './store.js'
 
-export interface CompletedRun extends Pick<Revision, 'commit' | 'skippedInputs'> {
+export interface CompletedRun extends Pick<Revision, 'digest' | 'commit' | 'skippedInputs'> {
   objects: readonly KubeObject[]
   members: readonly RecordedMember[]
   /** In `mode: rollback`, the revision that was deployed. */
@@ -25,8 +24,7 @@ export async function saveLiveRevision(
   store: ReleaseStore,
   run: CompletedRun,
 ): Promise<Revision[]> {
-  const { objects, members, target, damaged, settledRunIds } = run
-  const digest = target?.digest ?? revisionDigest(objects)
+  const { objects, digest, members, target, damaged, settledRunIds } = run
   // The update can run several times, so these collect the revisions of every attempt.
   const saved: Revision[] = []
   const seen: Revision[] = []

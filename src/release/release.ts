@@ -74,6 +74,8 @@ export class Release {
   readonly #runId: string
   /** In `mode: rollback`, the revision being deployed. */
   #target?: StoredRevision
+  /** Of the revision that this run deploys. Set by `begin`, which every completed run has called. */
+  #digest = ''
   /** The earlier run that had not finished, according to `unsettledBy`. */
   #previousRunId?: string
   /** The live revision, if this run deploys it again and it has lost a part. It never rejects. */
@@ -129,6 +131,7 @@ export class Release {
     }))
     const live = liveRevision(this.initialRecord)
     const digest = target?.digest ?? revisionDigest(manifestObjectsOf(written))
+    this.#digest = digest
     const isRedeploy = live?.digest === digest
     // The parts are checked during the rollout, to save time.
     if (isRedeploy && !target) {
@@ -244,6 +247,7 @@ export class Release {
       members: deployed.live
         .map((live) => ({ ...objectRefOf(live), uid: live.metadata.uid }))
         .filter((member) => memberIds.has(objectIdOf(member))),
+      digest: this.#digest,
       commit: deployed.commit,
       skippedInputs: deployed.skippedInputs,
       target: this.#target,

@@ -186,11 +186,14 @@ scenario('watch mode succeeds only if the manifest is live, and writes nothing',
   const watch = (manifest: string) => t.deploy(manifest, { mode: 'watch' }, { kubeconfig })
 
   expect((await watch(app(1))).outputs).toMatchObject({ status: 'Completed', changed: 'false' })
+  expect(requests.filter(({ method }) => method !== 'GET')).toEqual([])
+
+  // A difference is confirmed with a dry run.
   expect(errorsOf(await watch(app(2) + configMap({})))).toMatchObject([
     { reason: 'NotVerified', message: 'another version is live' },
     { reason: 'NotVerified', message: 'it is not in the cluster' },
   ])
-  expect(requests.filter(({ method }) => method !== 'GET')).toEqual([])
+  expect(requests.filter(({ isWrite }) => isWrite)).toEqual([])
 })
 
 scenario('only changed objects are stamped with the commit and the workflow run', async (t) => {

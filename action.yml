@@ -67,6 +67,13 @@ inputs:
       if any container lacks a readiness probe and there is no `minReadySeconds`. A container that a
       probe has killed must also outlast that probe.
     default: auto
+  checks:
+    description: >-
+      A YAML list of `http`, `prometheus` and `run` checks that the new version must pass, or the
+      path of a file that holds one.
+  hold:
+    description: >-
+      How long the new pods and the checks are watched at each step.
   strict:
     description: >-
       Treat a `Suspended` or `Unverified` object as an error, unless it has `kube-rollout/wait:

@@ -27,15 +27,16 @@ const layers = {
     ...['apply', 'cluster', 'events', 'health', 'manifests'],
     ...['ownership', 'plan', 'settings', 'watch'],
   ],
+  checks: ['cluster', 'events', 'health', 'manifests', 'plan', 'redact', 'settings', 'watch'],
   // Not `cluster`, because a strategy makes no requests.
   strategy: ['plan', 'rollback'],
   executor: [
     ...['apply', 'cluster', 'events', 'health', 'ownership', 'plan', 'planner', 'redact'],
-    ...['release', 'rollback', 'settings', 'strategy', 'watch'],
+    ...['checks', 'release', 'rollback', 'settings', 'strategy', 'watch'],
   ],
   engine: [
     ...['apply', 'cluster', 'events', 'executor', 'manifests', 'plan', 'planner', 'redact'],
-    ...['health', 'release', 'rollback', 'settings', 'strategy', 'watch'],
+    ...['checks', 'health', 'release', 'rollback', 'settings', 'strategy', 'watch'],
   ],
   report: ['events'],
   github: ['engine', 'events', 'report', 'settings'],

@@ -59,6 +59,8 @@ async function runStep(
       return runApplyStep(context, stepIndex, pending)
     case 'wait':
       return runWaitStep(context, step)
+    case 'check':
+      return true
     case 'confirm':
       return runConfirmStep(context, step, startedAt)
     case 'restore':

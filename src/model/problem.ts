@@ -19,6 +19,8 @@ export const FAILURE_REASONS = [
   'PodCreationFailed',
   'JobFailed',
   'ResourceFailed',
+  'CheckFailed',
+  'CheckInconclusive',
   'ProgressDeadlineExceeded',
   'Timeout',
   'NotVerified',
@@ -32,7 +34,9 @@ export type FailureReason = (typeof FAILURE_REASONS)[number]
 
 /** Whether a time limit was reached. A timeout does not mean that the rollout would have failed. */
 export function isTimeout(reason?: FailureReason): boolean {
-  return reason === 'ProgressDeadlineExceeded' || reason === 'Timeout'
+  return (
+    reason === 'ProgressDeadlineExceeded' || reason === 'Timeout' || reason === 'CheckInconclusive'
+  )
 }
 
 /** A location in a manifest file. */

@@ -108,6 +108,16 @@ const INPUT_TABLE: InputTable = {
     description:
       'How long new pods must stay ready before the rollout counts as successful. `auto` means 5s if any container lacks a readiness probe and there is no `minReadySeconds`. A container that a probe has killed must also outlast that probe.',
   },
+  checks: {
+    format: formats.credential('CHECKS'),
+    description:
+      'A YAML list of `http`, `prometheus` and `run` checks that the new version must pass, or the path of a file that holds one.',
+  },
+  hold: {
+    format: formats.duration,
+    defaultDescription: '`0s` for a rolling deploy, or else `1m`',
+    description: 'How long the new pods and the checks are watched at each step.',
+  },
   strict: {
     format: formats.boolean,
     default: 'false',

@@ -16,6 +16,8 @@ export interface Settings {
   progressDeadline: number
   failureGrace: number
   settle: number | 'auto'
+  checks?: string
+  hold?: number
   strict: boolean
   podLogs: boolean
   maxRetries: number

@@ -11,6 +11,7 @@ export type Step = (
   | BeginRevisionStep
   | ApplyStep
   | WaitStep
+  | CheckStep
   | ConfirmStep
   | RestoreStep
   | RemoveStep
@@ -45,6 +46,27 @@ export interface WaitStep {
   webhookBackends?: ObjectId[]
   /** Also deletes the pods that would block a StatefulSet that is being rolled back. */
   deleteStuckPods?: boolean
+}
+
+/**
+ * Keeps watching rollouts that are ready, and runs the user's checks on their new pods. It fails if a
+ * rollout or a check fails, or if a check stays unknown. With no checks and no hold, it does nothing.
+ */
+export interface CheckStep {
+  type: 'check'
+  /** The objects to keep watching. Each must have been added to the watcher. */
+  ids: ObjectId[]
+  /**
+   * For each Deployment that has a candidate, the candidate's id, which must be watched too. The
+   * candidates' pods are then the new pods, whether or not they are ready.
+   */
+  candidates?: Record<ObjectId, ObjectId>
+  /** The least time that the step takes. The default is the `hold` input, or else zero. */
+  holdMs?: number
+  /** Runs only the `http` and `run` checks that reach a candidate, because it has no traffic yet. */
+  beforeTraffic?: boolean
+  /** Tells this step's results from those of other steps, such as "25%". */
+  title?: string
 }
 
 /** Checks that objects are still as they were applied. It fails if someone has changed or deleted one. */

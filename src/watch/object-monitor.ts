@@ -46,7 +46,14 @@ export class ObjectMonitor {
   constructor(applied: AppliedObject, options: ObjectMonitorOptions) {
     const { objectWatcher, progress, limits, activity, startedAt } = options
     const { live } = applied
-    this.status = { applied, live, state: 'Progressing', message: 'applied', findings: [] }
+    this.status = {
+      applied,
+      live,
+      state: 'Progressing',
+      message: 'applied',
+      findings: [],
+      pods: [],
+    }
     this.#objectWatcher = objectWatcher
     this.#progress = progress
     this.#limits = limits
@@ -85,7 +92,7 @@ export class ObjectMonitor {
     if (this.#isFailing) return []
     const observation = this.#objectWatcher.observe()
     const evaluation = this.#evaluator.evaluate(observation, now)
-    const { problem, needsListAfter, message, next, findings } = evaluation
+    const { problem, needsListAfter, message, next, findings, pods } = evaluation
     const done = isDone(evaluation)
     this.#evaluation = evaluation
     this.#listedAt = observation.listedAt
@@ -110,7 +117,7 @@ export class ObjectMonitor {
     // A problem that has not been confirmed yet is neither shown in the status nor reported.
     const { applied } = this.status
     const state = done ? evaluation.state : 'Progressing'
-    this.status = { applied, live: observation.live, state, message, next, findings }
+    this.status = { applied, live: observation.live, state, message, next, findings, pods }
     if (problem) return []
     this.#progress.reportState(applied, this.status)
     return this.#progress.reportWarnings(applied, evaluation)

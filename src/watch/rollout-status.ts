@@ -5,7 +5,7 @@ import type { Evaluation } from './evaluation.js'
 /** The current state of one object's rollout, or its result once the rollout has ended. */
 export interface RolloutStatus extends Pick<
   Evaluation,
-  'state' | 'message' | 'next' | 'problem' | 'findings'
+  'state' | 'message' | 'next' | 'problem' | 'findings' | 'pods'
 > {
   applied: AppliedObject
   /** The most recently observed version of the object. */

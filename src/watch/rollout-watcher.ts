@@ -160,9 +160,9 @@ export class RolloutWatcher {
 
   #addUnwatched(applied: AppliedObject): void {
     const evaluation = evaluateWithoutWatching(applied)
-    const { state, message, findings } = evaluation
+    const { state, message, findings, pods } = evaluation
     const { id, live } = applied
-    this.#unwatchedStatuses.set(id, { applied, live, state, message, findings })
+    this.#unwatchedStatuses.set(id, { applied, live, state, message, findings, pods })
     this.#progress.reportState(applied, evaluation)
     this.#trackReports(this.#progress.reportWarnings(applied, evaluation))
   }

@@ -46,6 +46,23 @@ inputs:
     description: >-
       Authenticate to the cluster with the job's OIDC token, issued for this audience. The job
       needs the `id-token: write` permission.
+  strategy:
+    description: >-
+      How a changed Deployment is released. `rolling` (also spelled `basic`) updates it in place.
+      `canary` and `blue-green` first run the new version beside it, as a candidate, and require
+      `release`. One of: rolling, canary, blue-green.
+    default: rolling
+  steps:
+    description: >-
+      The canary's shares of the traffic, in rising order, separated by commas or lines. Promotion
+      follows the last one, so a final `100%` may be left out.
+    default: 10%, 50%
+  promote:
+    description: >-
+      With `manual`, a canary or blue-green deploy stops after its last step, as `Paused`. A later
+      run finishes it with `mode: promote`, or removes the candidate with `mode: abort`. One of:
+      auto, manual.
+    default: auto
   timeout:
     description: >-
       The time limit for the whole deploy. A rollback gets its own time limit of the same length.

@@ -8,6 +8,8 @@ type Inputs = Record<string, string | string[]>
 
 const parse = (inputs: Inputs) => parseSettings((name) => ({ manifests: 'k8s/', ...inputs })[name])
 
+const canary = { strategy: 'canary', release: 'shop' }
+
 function errorsFor(inputs: Inputs) {
   try {
     parse(inputs)
@@ -27,6 +29,9 @@ test.each([undefined, '', ' \r\n'])('uses every default when the inputs are %j',
     overrideNamespace: false,
     images: [],
     imagePullSecrets: [],
+    strategy: 'rolling',
+    steps: [10, 50],
+    promote: 'auto',
     timeout: 3_600_000,
     progressDeadline: 600_000,
     failureGrace: 30_000,
@@ -75,6 +80,11 @@ test.each<[Inputs, object]>([
   ],
   [{ mode: 'watch', prune: 'true', 'create-namespace': 'true' }, { mode: 'watch' }],
   [{ 'retry-max-delay': '50ms' }, { retryMaxDelay: 50 }],
+  [{ strategy: 'Basic', steps: '10%, 50%', promote: 'auto' }, { strategy: 'rolling' }],
+  [{ ...canary, steps: '5%,20 % , 99', promote: 'manual' }, { steps: [5, 20, 99] }],
+  [{ ...canary, steps: '- 5% # first\r\n- "25%"\r\n\r\n- 100%' }, { steps: [5, 25] }],
+  [{ ...canary, steps: '[5%, 25%,]' }, { steps: [5, 25] }],
+  [{ mode: 'watch', strategy: 'canary', promote: 'manual' }, { mode: 'watch' }],
 ])('parses %j', (inputs, expected) => {
   expect(parse(inputs)).toMatchObject(expected)
 })
@@ -124,6 +134,20 @@ test.each<[Inputs, string]>([
   [{ prune: 'true', mode: 'plan' }, 'release: required when prune is set'],
   [{ revision: '3' }, 'revision: only allowed for a rollback'],
   [{ 'retry-base-delay': '2s', 'retry-max-delay': '1s' }, '2s is greater than retry-max-delay, 1s'],
+  [{ strategy: 'bluegreen', promote: 'manual' }, 'did you mean blue-green?'],
+  [{ strategy: 'constructor' }, 'is not rolling, canary or blue-green'],
+  [{ strategy: 'canary' }, 'release: required for strategy canary'],
+  [{ strategy: 'blue-green', mode: 'plan' }, 'release: required for strategy blue-green'],
+  [{ promote: 'manual' }, 'promote: manual needs a candidate'],
+  [{ steps: '25%' }, 'steps: only a canary has steps'],
+  [{ ...canary, strategy: 'blue-green', steps: '25%' }, 'steps: only a canary has steps'],
+  [{ ...canary, steps: '50%, 10%' }, 'does not rise'],
+  [{ ...canary, steps: '10%, 10%' }, 'does not rise'],
+  [{ ...canary, steps: '100%' }, 'has no step below 100%'],
+  ...['0%', '101%', '0.1', '2.5%', '-5%', '10% 50%', 'half'].map((steps): [Inputs, string] => [
+    { ...canary, steps },
+    'is not a list of whole percentages from 1% to 100%',
+  ]),
 ])('rejects %j with exactly one error', (inputs, text) => {
   expect(errorsFor(inputs)).toEqual([expect.stringContaining(text)])
 })

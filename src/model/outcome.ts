@@ -1,6 +1,9 @@
 /** What a run does: the `mode` input, or the verb on the command line. */
 export type Mode = 'deploy' | 'plan' | 'watch' | 'restart' | 'rollback'
 
+/** How a deploy replaces a Deployment's pods: the `strategy` input. */
+export type Strategy = 'rolling' | 'canary' | 'blue-green'
+
 /** The overall result of a run: the `phase` output. */
 export type Phase =
   'InProgress' | 'Completed' | 'PartiallyFailed' | 'Failed' | 'TimedOut' | 'Cancelled'

@@ -1,5 +1,6 @@
 import { formatDuration } from '../model/duration.js'
 import type { Problem } from '../model/problem.js'
+import { checkStrategyInputs } from './progressive.js'
 import type { Settings } from './settings.js'
 
 /**
@@ -44,5 +45,5 @@ export function checkCombinations(
       'lower retry-base-delay, or raise retry-max-delay.',
     )
   }
-  return problems
+  return [...problems, ...checkStrategyInputs(settings, given)]
 }

@@ -55,6 +55,15 @@ export function oneOf<const Word extends string>(...words: Word[]): ValueFormat<
   }
 }
 
+/** Also accepts other spellings of some words, such as those that other tools use. */
+export function withAliases<Word extends string>(
+  format: ValueFormat<Word>,
+  aliases: Record<string, NoInfer<Word>>,
+): ValueFormat<Word> {
+  const words = new Map(Object.entries(aliases))
+  return { ...format, parse: (text) => words.get(text.toLowerCase()) ?? format.parse(text) }
+}
+
 export const boolean: ValueFormat<boolean> = {
   syntax: 'true|false',
   toggle: true,

@@ -1,5 +1,6 @@
 import * as formats from './formats.js'
 import type { Settings } from './settings.js'
+import { DEFAULT_STEPS, trafficShares } from './progressive.js'
 
 /** The definition of one action input, which is also a command-line flag. */
 export interface Input<Value = unknown> {
@@ -83,6 +84,26 @@ const INPUT_TABLE: InputTable = {
     actionOnly: true,
     description:
       "Authenticate to the cluster with the job's OIDC token, issued for this audience. The job needs the `id-token: write` permission.",
+  },
+  strategy: {
+    format: formats.withAliases(formats.oneOf('rolling', 'canary', 'blue-green'), {
+      basic: 'rolling',
+    }),
+    default: 'rolling',
+    description:
+      'How a changed Deployment is released. `rolling` (also spelled `basic`) updates it in place. `canary` and `blue-green` first run the new version beside it, as a candidate, and require `release`.',
+  },
+  steps: {
+    format: trafficShares,
+    default: DEFAULT_STEPS,
+    description:
+      "The canary's shares of the traffic, in rising order, separated by commas or lines. Promotion follows the last one, so a final `100%` may be left out.",
+  },
+  promote: {
+    format: formats.oneOf('auto', 'manual'),
+    default: 'auto',
+    description:
+      'With `manual`, a canary or blue-green deploy stops after its last step, as `Paused`. A later run finishes it with `mode: promote`, or removes the candidate with `mode: abort`.',
   },
   timeout: {
     format: formats.positiveDuration,

@@ -1,4 +1,4 @@
-import type { Mode } from '../model/outcome.js'
+import type { Mode, Strategy } from '../model/outcome.js'
 
 /** The inputs or flags of one run, validated and with defaults filled in. Durations are in ms. */
 export interface Settings {
@@ -12,6 +12,10 @@ export interface Settings {
   kubeconfig?: string
   context?: string
   oidcAudience?: string
+  strategy: Strategy
+  /** The canary's shares of the traffic, in percent: rising, and each from 1 to 99. */
+  steps: readonly number[]
+  promote: 'auto' | 'manual'
   timeout: number
   progressDeadline: number
   failureGrace: number

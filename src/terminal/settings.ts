@@ -24,8 +24,7 @@ function createInputReader({ verb, flags }: ParsedArguments): InputReader {
     const values = flags.get(name)
     // Pass these as a list: the shell has already split them, and a file name may contain any character.
     if (name === 'manifests') return values
-    return INPUT_FLAGS.find((flag) => flag.name === name)?.list
-      ? values?.join('\n')
-      : values?.at(-1)
+    const isRepeatable = name === 'steps' || INPUT_FLAGS.find((flag) => flag.name === name)?.list
+    return isRepeatable ? values?.join('\n') : values?.at(-1)
   }
 }

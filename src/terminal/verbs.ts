@@ -28,7 +28,9 @@ const onlyFlags = (...names: string[]): NamedInput[] =>
 const allFlagsExcept = (...names: string[]): NamedInput[] =>
   INPUT_FLAGS.filter(({ name }) => !names.includes(name))
 
+const STRATEGY_FLAGS = ['strategy', 'steps', 'promote']
 const WRITE_FLAGS = [
+  ...STRATEGY_FLAGS,
   'create-namespace',
   'force-conflicts',
   'rollback',
@@ -74,6 +76,7 @@ export const VERBS = {
     operands: '--release NAME',
     summary: 'Roll back to an earlier revision of a release',
     flags: allFlagsExcept(
+      ...STRATEGY_FLAGS,
       'manifests',
       'images',
       'image-pull-secrets',

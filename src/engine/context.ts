@@ -4,6 +4,7 @@ import { Discovery } from '../cluster/discovery.js'
 import { withTimeLimit } from '../model/abort.js'
 import { formatDuration } from '../model/duration.js'
 import type { Manifest } from '../model/manifest.js'
+import type { Operation } from '../model/operation.js'
 import { ProblemError } from '../model/problem.js'
 import type { ReleaseLock } from '../release/lock.js'
 import type { Settings } from '../settings/settings.js'
@@ -27,6 +28,8 @@ export interface RunContext extends Runtime {
   skippedInputs?: string[]
   /** Set in the modes that write to a release. */
   lock?: ReleaseLock
+  /** Set once it is decided, so that the whole run agrees. Read it with `findOperation`. */
+  operation?: Operation
 }
 
 /** Runs one mode, such as `deploy` or `plan`. */

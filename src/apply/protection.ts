@@ -1,7 +1,7 @@
 // The one rule for "this would delete data". Everything that deletes an object, or writes an earlier
 // version of it, asks here first. The functions are pure: `owned-pvcs.ts` reads what they need.
 import { runsToCompletion } from '../health/kinds/pod.js'
-import { dig, digList, digMap, digNumber, digString, type JsonMap } from '../model/json.js'
+import { dig, digList, digNumber, digString, type JsonMap, withField } from '../model/json.js'
 import { CRD, type Pod } from '../model/kinds.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
 import { formatList } from '../model/text.js'
@@ -167,10 +167,6 @@ function fieldsThatRemovePods(earlier: KubeObject, live: KubeObject): string[][]
     ...(replicas.after < replicas.now ? [['replicas']] : []),
     ...(start.after === start.now ? [] : [['ordinals', 'start']]),
   ]
-}
-
-function withField(object: JsonMap, [key = '', ...rest]: string[], value: unknown): JsonMap {
-  return { ...object, [key]: rest.length > 0 ? withField(digMap(object, key), rest, value) : value }
 }
 
 /** A custom resource with the same policy field may define its PVCs in any way. */

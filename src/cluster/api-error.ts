@@ -1,4 +1,4 @@
-import { digList, digNumber, digString } from '../model/json.js'
+import { digList, digNumber, digString, parseJson } from '../model/json.js'
 import type { FailureReason } from '../model/problem.js'
 import { type AttemptError, classify, type RequestContext, type RetryBudget } from './classify.js'
 import { isStatus } from './response-shape.js'
@@ -108,14 +108,6 @@ export function parseErrorResponse(response: ErrorResponse): RequestFailure {
   }
   const retryAfterMs = Number(retryAfterHeader) * 1000
   return retryAfterMs > 0 ? { ...failure, retryAfterMs } : failure
-}
-
-function parseJson(body: string): unknown {
-  try {
-    return JSON.parse(body)
-  } catch {
-    return undefined
-  }
 }
 
 function summarizePage(code: number, page: string): string {

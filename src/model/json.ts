@@ -38,3 +38,17 @@ export function digMap(value: unknown, ...path: FieldPath): JsonMap {
   const found = dig(value, ...path)
   return isMap(found) ? found : {}
 }
+
+/** Sets a value below nested maps. It copies only the maps on `path`, so large values are shared. */
+export function withField(map: JsonMap, [key = '', ...rest]: FieldPath, value: unknown): JsonMap {
+  return { ...map, [key]: rest.length > 0 ? withField(digMap(map, key), rest, value) : value }
+}
+
+/** Returns undefined if the text is missing or is not JSON. The parser's error could quote a secret. */
+export function parseJson(text = ''): unknown {
+  try {
+    return JSON.parse(text)
+  } catch {
+    return undefined
+  }
+}

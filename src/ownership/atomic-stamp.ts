@@ -2,7 +2,7 @@
 // `managedFields` cannot tell its entries from those that an earlier manifest had. This stamp can: it
 // lists the ids of the entries that we last wrote to each atomic field.
 import { STAMP_PREFIX } from '../model/annotations.js'
-import { digString } from '../model/json.js'
+import { digString, parseJson } from '../model/json.js'
 import type { KubeObject } from '../model/object.js'
 import { type Entry, entriesOf } from './atomic-entries.js'
 import { type FieldKeys, formatField, valueAt } from './field-keys.js'
@@ -73,12 +73,7 @@ export function atomicStampOf(
 
 /** Returns undefined if the stamp says nothing about the field. */
 export function writtenEntriesOf(live: KubeObject, keys: FieldKeys): WrittenEntries | undefined {
-  let stamp: unknown
-  try {
-    stamp = JSON.parse(live.metadata.annotations?.[ATOMIC_STAMP] ?? '{}')
-  } catch {
-    return undefined
-  }
+  const stamp = parseJson(live.metadata.annotations?.[ATOMIC_STAMP])
   const ids = digString(stamp, formatField(keys))?.split(' ')
   if (!ids) return undefined
   const marked = (mark: string): string[] =>

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { FIELD_MANAGER } from '../cluster/api.js'
 import { LAST_APPLIED_ANNOTATION } from '../model/annotations.js'
-import { digMap, type JsonMap } from '../model/json.js'
+import { digMap, isMap, type JsonMap, parseJson } from '../model/json.js'
 import type { KubeObject, LiveObject, ManagedFieldsEntry } from '../model/object.js'
 import type { FieldKeys } from './field-keys.js'
 import { type FieldSet, hasField, union } from './field-set.js'
@@ -63,10 +63,7 @@ export function findWritersSince(applied: LiveObject, live: LiveObject): string[
 
 /** Returns the manifest that `kubectl apply` saved, with `stringData` keys also in `data`. */
 export function lastAppliedManifest({ metadata }: KubeObject): JsonMap | undefined {
-  try {
-    const manifest = digMap(JSON.parse(metadata.annotations?.[LAST_APPLIED_ANNOTATION] ?? ''))
-    return { ...manifest, data: { ...digMap(manifest, 'data'), ...digMap(manifest, 'stringData') } }
-  } catch {
-    return undefined
-  }
+  const manifest = parseJson(metadata.annotations?.[LAST_APPLIED_ANNOTATION])
+  if (!isMap(manifest)) return undefined
+  return { ...manifest, data: { ...digMap(manifest, 'data'), ...digMap(manifest, 'stringData') } }
 }

@@ -1,5 +1,5 @@
 // A placeholder is a value that a manifest sets only so that a controller can fill it in.
-import { dig, digList, digString, isMap } from '../model/json.js'
+import { dig, digList, digString, isMap, parseJson } from '../model/json.js'
 import type { KubeObject } from '../model/object.js'
 import { type FieldKeys, formatField, valueAt } from './field-keys.js'
 
@@ -26,13 +26,7 @@ function isBlank(value: unknown): boolean {
 
 /** Returns the images that OpenShift rewrites whenever an image stream's tag moves. */
 function triggeredImagesOf(manifest: KubeObject): string[] {
-  let triggers: unknown
-  try {
-    triggers = JSON.parse(manifest.metadata.annotations?.[IMAGE_TRIGGERS] ?? '[]')
-  } catch {
-    return []
-  }
-  return digList(triggers)
+  return digList(parseJson(manifest.metadata.annotations?.[IMAGE_TRIGGERS]))
     .filter((trigger) => String(dig(trigger, 'paused')) !== 'true')
     .map((trigger) =>
       // A trigger selects its container by name, as in `[?(@.name=="web")]`, or by index.

@@ -2,7 +2,7 @@ import { structuredPatch } from 'diff'
 import { dump } from 'js-yaml'
 import memoize from 'memoize'
 import { contentOf } from '../apply/content.js'
-import { dig, digMap, type FieldPath, type JsonMap } from '../model/json.js'
+import { dig, digMap, type FieldPath, type JsonMap, withField } from '../model/json.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
 import { pluralize } from '../model/text.js'
 import { MASK, type Mask, type Redactor } from '../redact/redactor.js'
@@ -96,12 +96,7 @@ function maskedContent(
         ? `(${placeholder})`
         : `(${side} value, ${placeholder})`,
     ])
-    content = withValueAt(content, path, Object.fromEntries(masked))
+    content = withField(content, path, Object.fromEntries(masked))
   }
   return content
-}
-
-/** Copies only the maps on `path`, because a deep copy would duplicate a large Secret's values. */
-function withValueAt(map: JsonMap, [key = '', ...rest]: FieldPath, value: unknown): JsonMap {
-  return { ...map, [key]: rest.length > 0 ? withValueAt(digMap(map, key), rest, value) : value }
 }

@@ -1,6 +1,6 @@
 // The content of a release's lock, and the pure functions that change it. docs/releases.md
 // describes the format. Every change is safe to repeat, in case the response to a write is lost.
-import { digList, digNumber, digString } from '../model/json.js'
+import { digList, digNumber, digString, parseJson } from '../model/json.js'
 import { oneLine } from '../model/sanitize.js'
 
 /** A run that holds the lock or waits for it. All but `id` are only for messages. */
@@ -56,12 +56,7 @@ export function describeRun({ mode = 'run', commit, actor, runUrl }: LockingRun)
 
 /** A damaged lock counts as unlocked, so that it cannot block a release forever. */
 export function parseLockState(text: string): LockState {
-  let content: unknown
-  try {
-    content = JSON.parse(text)
-  } catch {
-    return UNLOCKED
-  }
+  const content = parseJson(text)
   const runs = digList(content, 'runs').flatMap((run): LockingRun[] => {
     const [id, mode, commit, actor, runUrl] = ['id', 'mode', 'commit', 'actor', 'runUrl'].map(
       (field) => digString(run, field),

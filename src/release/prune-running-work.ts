@@ -3,7 +3,7 @@
 import type { Api } from '../cluster/api.js'
 import { ignoreCodes } from '../cluster/api-error.js'
 import { type ApiResource, JOBS, PODS, REPLICA_SETS } from '../cluster/resource.js'
-import { isConditionTrue } from '../health/core/status.js'
+import { isJobFinished } from '../health/core/status.js'
 import { digList, digString } from '../model/json.js'
 import {
   describeObject,
@@ -135,8 +135,7 @@ function isRunningPod(pod: KubeObject): boolean {
 }
 
 function isUnfinishedJob(job: KubeObject): boolean {
-  const hasFinished = isConditionTrue(job, 'Complete') || isConditionTrue(job, 'Failed')
-  return !job.metadata.deletionTimestamp && !hasFinished
+  return !job.metadata.deletionTimestamp && !isJobFinished(job)
 }
 
 function isJobPod(pod: KubeObject): boolean {

@@ -56,15 +56,55 @@ export interface Report {
   resources: ResourceResult[]
 }
 
+type ReportDetails = Pick<
+  Report,
+  'target' | 'rollback' | 'leftInPlace' | 'errors' | 'warnings' | 'notices' | 'resources'
+>
+
 /** Folds a run's redacted events into its result, and converts the result to the report format. */
 export function buildReport(events: readonly TimedEvent[], duration: number): Report {
   const result = foldEvents(events)
-  const { mode, target, revision, url, warnings, notices, retries } = result
-  const errors = rankedProblems(result)
-  const rollback = toRollbackReport(result)
+  const { target, warnings, notices } = result
   const leftInPlace = objectsLeftInPlace(result)
+  return assembleReport(result, duration, warnings.length, {
+    target,
+    rollback: toRollbackReport(result),
+    leftInPlace: leftInPlace.length > 0 ? leftInPlace : undefined,
+    errors: rankedProblems(result),
+    warnings,
+    notices,
+    resources: toResourceResults(result, duration),
+  })
+}
+
+/**
+ * The fallback for when `buildReport` fails. It has the run's true outcome, but none of the text in
+ * `result`, which is not redacted.
+ */
+export function buildMinimalReport(result: RunResult, warnings: Note[], duration: number): Report {
+  const message = 'see the log, because the report could not be built'
+  const rollback = toRollbackReport(result)
+  return assembleReport(result, duration, result.warnings.length + warnings.length, {
+    rollback: rollback && { ...rollback, message, detail: undefined },
+    errors: rankedProblems(result).map(({ reason }) => ({ reason, message })),
+    warnings,
+    notices: [],
+    resources: [],
+  })
+}
+
+/** Adds the run's outcome to `details`, which has every field that can contain text from the run. */
+function assembleReport(
+  result: RunResult,
+  duration: number,
+  warningCount: number,
+  details: ReportDetails,
+): Report {
+  const { mode, revision, url, retries } = result
+  const { target, rollback, leftInPlace, ...lists } = details
+  const { errors } = lists
   const phase = phaseOf(result)
-  const counts = { errors: errors.length, warnings: warnings.length, retries }
+  const counts = { errors: errors.length, warnings: warningCount, retries }
   return {
     version: 1,
     mode,
@@ -73,51 +113,13 @@ export function buildReport(events: readonly TimedEvent[], duration: number): Re
     status: formatStatus(phase, counts, rollback),
     failure: errors[0] && toFailure(errors[0]),
     rollback,
-    leftInPlace: leftInPlace.length > 0 ? leftInPlace : undefined,
+    leftInPlace,
     changed: hasChangedObjects(result),
     revision,
     url,
     duration,
     counts,
-    errors,
-    warnings,
-    notices,
-    resources: toResourceResults(result, duration),
-  }
-}
-
-/**
- * The fallback for when `buildReport` fails. It has the run's true outcome, but none of the text in
- * `result`, which is not redacted.
- */
-export function buildMinimalReport(result: RunResult, warnings: Note[], duration: number): Report {
-  const { mode, revision, url, retries } = result
-  const message = 'see the log, because the report could not be built'
-  const errors = rankedProblems(result).map(({ reason }) => ({ reason, message }))
-  const fullRollback = toRollbackReport(result)
-  const rollback = fullRollback && { ...fullRollback, message, detail: undefined }
-  const phase = phaseOf(result)
-  const counts = {
-    errors: errors.length,
-    warnings: result.warnings.length + warnings.length,
-    retries,
-  }
-  return {
-    version: 1,
-    mode,
-    phase,
-    status: formatStatus(phase, counts, rollback),
-    failure: errors[0],
-    rollback,
-    changed: hasChangedObjects(result),
-    revision,
-    url,
-    duration,
-    counts,
-    errors,
-    warnings,
-    notices: [],
-    resources: [],
+    ...lists,
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Clock } from '../../model/clock.js'
 import type { Host } from '../../model/host.js'
-import { digNumber } from '../../model/json.js'
+import { digNumber, parseJson } from '../../model/json.js'
 import { ProblemError, type Note } from '../../model/problem.js'
 import type { Reporter } from '../../events/reporter.js'
 
@@ -42,16 +42,7 @@ export class SignInError extends ProblemError {
  * client-node's `expirationFromToken` throws on a token that has two dots but is not a JWT.
  */
 export function readJwtExpiry(token: string): number | undefined {
-  const claims = tryParseJson(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString())
+  const claims = parseJson(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString())
   const seconds = digNumber(claims, 'exp')
   return seconds && seconds * 1000
-}
-
-/** Returns undefined for invalid JSON, because the parser's error would quote the credential. */
-export function tryParseJson(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
 }

@@ -3,10 +3,9 @@
 // quotes the plugin's standard output in its error when that output is not JSON.
 import { basename } from 'node:path'
 import { unlessAborted, withTimeLimit } from '../../model/abort.js'
-import { digString } from '../../model/json.js'
+import { digString, parseJson } from '../../model/json.js'
 import {
   SignInError,
-  tryParseJson,
   type Credential,
   type CredentialSource,
   type SignInDependencies,
@@ -115,7 +114,7 @@ function parseExecCredential(stdout: string, apiVersion: string, command: string
       message: `the credential plugin ${command} ${problem}`,
       next: 'update the plugin, then regenerate the kubeconfig with the updated version.',
     })
-  const output = tryParseJson(stdout)
+  const output = parseJson(stdout)
   if (digString(output, 'apiVersion') !== apiVersion) {
     throw invalidOutput(`did not print an ExecCredential of ${apiVersion} as JSON`)
   }

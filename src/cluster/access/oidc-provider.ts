@@ -6,13 +6,12 @@ import http, { type IncomingMessage } from 'node:http'
 import https from 'node:https'
 import { text } from 'node:stream/consumers'
 import { unlessAborted, withTimeLimit } from '../../model/abort.js'
-import { digString } from '../../model/json.js'
+import { digString, parseJson } from '../../model/json.js'
 import { ProblemError } from '../../model/problem.js'
 import { createAgent } from './agent.js'
 import {
   readJwtExpiry,
   SignInError,
-  tryParseJson,
   type CredentialSource,
   type SignInDependencies,
 } from './credential.js'
@@ -59,7 +58,7 @@ export function createOidcProviderSource(
       }),
     })
     const [response] = (await once(request.end(form?.toString()), 'response')) as [IncomingMessage]
-    const body = tryParseJson(await text(response))
+    const body = parseJson(await text(response))
     const { statusCode = 0 } = response
     if (statusCode === 200) return body
     const note = {

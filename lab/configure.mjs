@@ -4,7 +4,7 @@ import { generateKeyPairSync, randomBytes } from 'node:crypto'
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { kubeconfigText } from './lab.mjs'
-import { NODE_IP, POD_SUBNET, REGISTRY_PORT } from './network.mjs'
+import { API_SERVICE_IP, NODE_IP, POD_SUBNET, REGISTRY_PORT, SERVICE_SUBNET } from './network.mjs'
 import { runProgram } from './run-program.mjs'
 
 const CLIENT_PROGRAMS = ['kubectl', 'helm', 'kustomize', 'actionlint', 'act']
@@ -23,6 +23,7 @@ export async function configureLab(folder, port, tools) {
     'hosts/_default/hosts.toml': `server = "http://127.0.0.1:${REGISTRY_PORT}"\n[host."http://127.0.0.1:${REGISTRY_PORT}"]\n`,
     'cni/10-lab.conflist': JSON.stringify(cniConfig(folder)),
     'kubelet.json': JSON.stringify(KUBELET_CONFIG),
+    Corefile: COREDNS_CONFIG,
   }
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true })
@@ -40,7 +41,7 @@ export async function configureLab(folder, port, tools) {
 function createCertificate(folder, tools) {
   const args = `req -x509 -config /dev/null -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes
     -days 30 -subj /CN=lab -keyout tls.key -out tls.crt -addext basicConstraints=critical,CA:true
-    -addext subjectAltName=IP:127.0.0.1,IP:${NODE_IP},DNS:localhost`
+    -addext subjectAltName=IP:127.0.0.1,IP:${NODE_IP},IP:${API_SERVICE_IP},DNS:localhost`
   const env = { LD_LIBRARY_PATH: tools.libraryFolders.join(':') }
   return runProgram(tools.findProgram('openssl'), args.split(/\s+/), { cwd: folder, env })
 }
@@ -66,10 +67,19 @@ root = "${folder}/containerd"
 }
 
 function cniConfig(folder) {
-  const ipam = { type: 'host-local', subnet: POD_SUBNET, dataDir: join(folder, 'ipam') }
-  const bridge = { type: 'bridge', bridge: 'cni0', isGateway: true, ipam }
+  const routes = [{ dst: SERVICE_SUBNET }]
+  const ipam = { type: 'host-local', subnet: POD_SUBNET, routes, dataDir: join(folder, 'ipam') }
+  const bridge = { type: 'bridge', bridge: 'cni0', isGateway: true, hairpinMode: true, ipam }
   return { cniVersion: '1.0.0', name: 'lab', plugins: [bridge] }
 }
+
+const COREDNS_CONFIG = `.:53 {
+  bind ${NODE_IP}
+  kubernetes cluster.local {
+    kubeconfig kubeconfig lab
+  }
+}
+`
 
 const KUBELET_CONFIG = {
   apiVersion: 'kubelet.config.k8s.io/v1beta1',
@@ -87,7 +97,8 @@ const KUBELET_CONFIG = {
   makeIPTablesUtilChains: false,
   oomScoreAdj: 0,
   resolvConf: '',
-  clusterDNS: ['10.96.0.10'],
+  clusterDNS: [NODE_IP],
+  clusterDomain: 'cluster.local',
   maxPods: 250,
   serializeImagePulls: false,
   registryPullQPS: 0,

@@ -4,20 +4,27 @@ import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { openSync } from 'node:fs'
 import { createServer } from 'node:net'
+import { join } from 'node:path'
 import { openLab, openRequest } from '../lab.mjs'
-import { NODE_IP, POD_PREFIX_LENGTH } from '../network.mjs'
+import { NODE_IP, POD_PREFIX_LENGTH, SERVICE_SUBNET } from '../network.mjs'
 import { startOidcIssuer } from '../oidc.mjs'
 import { until } from '../until.mjs'
 import { programArgs } from './program-args.mjs'
 import { startRegistry } from './registry.mjs'
+import { listenForTraffic } from './traffic.mjs'
 import { runVirtualNode } from './virtual-node.mjs'
 
 const lab = openLab(process.cwd())
 const processes = new Map()
 
-function startProgram(name) {
+/** Starts a program from `folder`, or from PATH. The lab ends if the program exits. */
+function startProgram(name, folder = '') {
   const log = openSync(`${name}.log`, 'a')
-  const child = spawn(name, programArgs(lab)[name], { stdio: ['ignore', log, log] })
+  const child = spawn(join(folder, name), programArgs(lab)[name], {
+    stdio: ['ignore', log, log],
+    // Traefik has no flag for a kubeconfig.
+    env: { ...process.env, KUBECONFIG: lab.kubeconfig },
+  })
   child.on('exit', (code, signal) => {
     if (!child.killed) throw new Error(`${name} exited with ${signal ?? code}. See ${name}.log.`)
   })
@@ -54,6 +61,7 @@ function createNetwork() {
   ip('link add cni0 type bridge')
   ip(`addr add ${NODE_IP}/${POD_PREFIX_LENGTH} dev cni0`)
   ip('link set cni0 up')
+  ip(`route add ${SERVICE_SUBNET} dev cni0`)
 }
 
 process.on('exit', () => processes.forEach((child) => child.kill('SIGKILL')))
@@ -65,5 +73,6 @@ startOidcIssuer(lab)
 for (const name of ['containerd', 'etcd', 'socat']) startProgram(name)
 await startApiServer()
 listenForRestartRequests()
+listenForTraffic(lab, startProgram)
 for (const name of ['kube-controller-manager', 'kube-scheduler', 'kubelet']) startProgram(name)
 await runVirtualNode(lab)

@@ -1,4 +1,4 @@
-import { NODE_IP } from '../network.mjs'
+import { GATEWAY_PORT, NODE_IP, SERVICE_SUBNET } from '../network.mjs'
 import { OIDC_AUDIENCE, OIDC_ISSUER, OIDC_USER_PREFIX } from '../oidc.mjs'
 
 const ETCD_URL = 'http://127.0.0.1:2379'
@@ -42,7 +42,7 @@ export function programArgs({ folder, port }) {
       'service-account-issuer': 'https://lab.test',
       'service-account-key-file': 'sa.key',
       'service-account-signing-key-file': 'sa.key',
-      'service-cluster-ip-range': '10.96.0.0/16',
+      'service-cluster-ip-range': SERVICE_SUBNET,
       'kubelet-preferred-address-types': 'InternalIP',
       'oidc-issuer-url': OIDC_ISSUER,
       'oidc-client-id': OIDC_AUDIENCE,
@@ -63,6 +63,31 @@ export function programArgs({ folder, port }) {
       'root-dir': `${folder}/kubelet`,
       'cert-dir': `${folder}/kubelet-pki`,
       'volume-plugin-dir': '/run/flex',
+    }),
+    'kube-proxy': toFlags({
+      kubeconfig: 'kubeconfig',
+      // Unlike iptables, nft needs no plugins at a fixed path, so it runs from the cache.
+      'proxy-mode': 'nftables',
+      // Replies between pods then pass through the node, even on a host without br_netfilter.
+      'masquerade-all': true,
+      'oom-score-adj': 0,
+      // With 0, kube-proxy leaves the host's connection tracking settings alone.
+      'conntrack-max-per-core': 0,
+      'conntrack-tcp-timeout-established': 0,
+      'conntrack-tcp-timeout-close-wait': 0,
+    }),
+    coredns: ['-conf', 'Corefile'],
+    traefik: toFlags({
+      'entrypoints.web.address': `${NODE_IP}:${GATEWAY_PORT}`,
+      'global.checknewversion': false,
+      'global.sendanonymoususage': false,
+      'providers.providersthrottleduration': '200ms',
+      'providers.kubernetesgateway.statusaddress.ip': NODE_IP,
+      'providers.kubernetesgateway.throttleduration': '200ms',
+      // Ingresses without a class belong to tests that expect no controller.
+      'providers.kubernetesingress.ingressclass': 'lab',
+      'providers.kubernetesingress.ingressendpoint.ip': NODE_IP,
+      'providers.kubernetesingress.throttleduration': '200ms',
     }),
   }
 }

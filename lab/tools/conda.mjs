@@ -5,6 +5,7 @@ import { ensureCached } from './cache.mjs'
 const KUBERNETES_PACKAGES = ['server', 'node', 'client'].map((part) => `kubernetes-${part}=1.34`)
 const REQUIRED_PACKAGES = [...KUBERNETES_PACKAGES, 'etcd', 'kubernetes-helm', 'kustomize']
 const OPTIONAL_PACKAGES = ['actionlint', 'act']
+const TRAFFIC_PACKAGES = ['traefik=3.7', 'coredns', 'prometheus']
 
 export function findConda() {
   return ['micromamba', 'conda'].find(isOnPath)
@@ -14,19 +15,25 @@ export function findConda() {
  * Fetches Kubernetes and the client tools from conda-forge. Returns the folders of the programs.
  */
 export async function fetchFromConda(conda) {
-  async function createEnvironment(contents) {
-    const flags = ['--yes', '--quiet', '--override-channels', '--channel', 'conda-forge']
-    const prefix = await ensureCached({ source: 'conda-forge', contents }, (folder) =>
-      runProgram(conda, ['create', ...flags, '--prefix', folder, ...contents]),
-    )
-    return [join(prefix, 'bin')]
-  }
-  const required = await createEnvironment(REQUIRED_PACKAGES)
-  const optional = await createEnvironment(OPTIONAL_PACKAGES).catch((error) => {
+  const required = await createEnvironment(conda, REQUIRED_PACKAGES)
+  const optional = await createEnvironment(conda, OPTIONAL_PACKAGES).catch((error) => {
     process.stderr.write(
       `lab: continuing without ${OPTIONAL_PACKAGES.join(' and ')}: ${error.message}\n`,
     )
-    return []
+    return undefined
   })
-  return [...required, ...optional]
+  return optional ? [required, optional] : [required]
+}
+
+/** Fetches Traefik, CoreDNS and Prometheus from conda-forge. Returns the folder of the programs. */
+export function fetchTrafficFromConda(conda) {
+  return createEnvironment(conda, TRAFFIC_PACKAGES)
+}
+
+async function createEnvironment(conda, contents) {
+  const flags = ['--yes', '--quiet', '--override-channels', '--channel', 'conda-forge']
+  const prefix = await ensureCached({ source: 'conda-forge', contents }, (folder) =>
+    runProgram(conda, ['create', ...flags, '--prefix', folder, ...contents]),
+  )
+  return join(prefix, 'bin')
 }

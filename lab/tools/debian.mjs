@@ -13,6 +13,7 @@ const PACKAGES = [
   'busybox-static',
   'socat',
   'openssl',
+  'nftables',
 ]
 // These are not downloaded: every host has them, and they must match the host's dynamic loader.
 const HOST_LIBRARIES = ['libc6', 'libgcc-s1']

@@ -1,16 +1,15 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { fetchFromConda, findConda } from './conda.mjs'
+import { fetchFromConda, fetchTrafficFromConda, findConda } from './conda.mjs'
 import { fetchFromDebian } from './debian.mjs'
-import { fetchReleases } from './upstream-releases.mjs'
+import { fetchReleases, fetchTrafficReleases } from './upstream-releases.mjs'
 
 /**
  * Downloads the lab's programs, unless they are already cached. In the result, `findProgram(name)`
  * returns a program's path in the cache, or `undefined` if the program is not there.
  */
 export async function fetchTools() {
-  const mirror = process.env.KUBE_ROLLOUT_LAB_MIRROR
-  const conda = mirror ? undefined : findConda()
+  const { conda, mirror } = chooseSource()
   const [kubernetesFolders, debian] = await Promise.all([
     conda ? fetchFromConda(conda) : fetchReleases(mirror),
     fetchFromDebian(),
@@ -18,4 +17,15 @@ export async function fetchTools() {
   const programFolders = [...debian.programFolders, ...kubernetesFolders]
   const findProgram = (name) => programFolders.map((folder) => join(folder, name)).find(existsSync)
   return { ...debian, programFolders, findProgram }
+}
+
+/** Downloads the large programs that only tests with traffic need. Returns their folder. */
+export function fetchTrafficTools() {
+  const { conda, mirror } = chooseSource()
+  return conda ? fetchTrafficFromConda(conda) : fetchTrafficReleases(mirror)
+}
+
+function chooseSource() {
+  const mirror = process.env.KUBE_ROLLOUT_LAB_MIRROR
+  return { mirror, conda: mirror ? undefined : findConda() }
 }

@@ -6,11 +6,14 @@ import { runProgram } from '../run-program.mjs'
 import { ensureCached } from './cache.mjs'
 
 const VERSIONS = { kubernetes: 'v1.34.3', etcd: 'v3.5.21', helm: 'v3.19.0', kustomize: 'v5.7.1' }
+const TRAFFIC_VERSIONS = { traefik: '3.7.1', coredns: '1.11.1', prometheus: '3.5.0' }
+const ARCH = process.arch === 'x64' ? 'amd64' : process.arch
 const KUBERNETES_PROGRAMS = [
   'kube-apiserver',
   'kube-controller-manager',
   'kube-scheduler',
   'kubelet',
+  'kube-proxy',
   'kubectl',
 ]
 
@@ -19,11 +22,10 @@ const KUBERNETES_PROGRAMS = [
  * archive, `pathInArchive` locates the program inside it.
  */
 function listReleases() {
-  const arch = process.arch === 'x64' ? 'amd64' : process.arch
-  const kubernetes = `dl.k8s.io/release/${VERSIONS.kubernetes}/bin/linux/${arch}`
+  const kubernetes = `dl.k8s.io/release/${VERSIONS.kubernetes}/bin/linux/${ARCH}`
   const etcd = `github.com/etcd-io/etcd/releases/download/${VERSIONS.etcd}`
-  const etcdName = `etcd-${VERSIONS.etcd}-linux-${arch}`
-  const helm = `get.helm.sh/helm-${VERSIONS.helm}-linux-${arch}.tar.gz`
+  const etcdName = `etcd-${VERSIONS.etcd}-linux-${ARCH}`
+  const helm = `get.helm.sh/helm-${VERSIONS.helm}-linux-${ARCH}.tar.gz`
   const kustomize = `github.com/kubernetes-sigs/kustomize/releases/download/kustomize%2F${VERSIONS.kustomize}`
   return [
     ...KUBERNETES_PROGRAMS.map((program) => ({
@@ -35,24 +37,51 @@ function listReleases() {
       checksumFile: `${etcd}/SHA256SUMS`,
       pathInArchive: `${etcdName}/etcd`,
     },
-    { file: helm, checksumFile: `${helm}.sha256sum`, pathInArchive: `linux-${arch}/helm` },
+    { file: helm, checksumFile: `${helm}.sha256sum`, pathInArchive: `linux-${ARCH}/helm` },
     {
-      file: `${kustomize}/kustomize_${VERSIONS.kustomize}_linux_${arch}.tar.gz`,
+      file: `${kustomize}/kustomize_${VERSIONS.kustomize}_linux_${ARCH}.tar.gz`,
       checksumFile: `${kustomize}/checksums.txt`,
       pathInArchive: 'kustomize',
     },
   ]
 }
 
+function listTrafficReleases() {
+  const { traefik, coredns, prometheus } = TRAFFIC_VERSIONS
+  const downloads = (name) =>
+    `github.com/${name}/${name}/releases/download/v${TRAFFIC_VERSIONS[name]}`
+  const corednsArchive = `${downloads('coredns')}/coredns_${coredns}_linux_${ARCH}.tgz`
+  const prometheusName = `prometheus-${prometheus}.linux-${ARCH}`
+  return [
+    {
+      file: `${downloads('traefik')}/traefik_v${traefik}_linux_${ARCH}.tar.gz`,
+      checksumFile: `${downloads('traefik')}/traefik_v${traefik}_checksums.txt`,
+      pathInArchive: 'traefik',
+    },
+    { file: corednsArchive, checksumFile: `${corednsArchive}.sha256`, pathInArchive: 'coredns' },
+    {
+      file: `${downloads('prometheus')}/${prometheusName}.tar.gz`,
+      checksumFile: `${downloads('prometheus')}/sha256sums.txt`,
+      pathInArchive: `${prometheusName}/prometheus`,
+    },
+  ]
+}
+
 /** Returns the folders of the programs. A mirror must serve each file at MIRROR/HOST/PATH. */
 export async function fetchReleases(mirror) {
-  const contents = Object.entries(VERSIONS).map((entry) => entry.join(' '))
-  const bin = await ensureCached({ source: 'releases', contents }, async (folder, tempFolder) => {
-    for (const release of listReleases()) {
-      await fetchRelease(release, { folder, tempFolder, mirror })
-    }
+  return [await fetchAll(listReleases(), mirror)]
+}
+
+/** Returns the folder of Traefik, CoreDNS and Prometheus. */
+export function fetchTrafficReleases(mirror) {
+  return fetchAll(listTrafficReleases(), mirror)
+}
+
+function fetchAll(releases, mirror) {
+  const contents = releases.map(({ file }) => file)
+  return ensureCached({ source: 'releases', contents }, async (folder, tempFolder) => {
+    for (const release of releases) await fetchRelease(release, { folder, tempFolder, mirror })
   })
-  return [bin]
 }
 
 /** Downloads one program into `folder`, after verifying its SHA-256 checksum. */

@@ -1,0 +1,42 @@
+// Starts a lab's traffic components, and sends requests into the lab's network from outside it.
+import { once } from 'node:events'
+import { request } from 'node:http'
+import { join } from 'node:path'
+import { text } from 'node:stream/consumers'
+import memoize from 'memoize'
+import { fetchTrafficTools } from '../tools/index.mjs'
+
+/** The lab's Prometheus, as a pod or a check addresses it. */
+export const PROMETHEUS_URL = 'http://prometheus.lab.svc:9090'
+
+const fetchToolsOnce = memoize(fetchTrafficTools)
+
+/**
+ * Starts kube-proxy, CoreDNS, Traefik and Prometheus in a running lab, unless they already run, and
+ * waits until they are ready. They run until the lab stops.
+ */
+export async function enableTraffic(lab) {
+  const { status, body } = await send(lab, { method: 'POST' }, await fetchToolsOnce())
+  if (status !== 200) {
+    throw new Error(`The traffic components did not start: ${body}\nSee the logs in ${lab.folder}.`)
+  }
+}
+
+/**
+ * Sends a GET request to `address` (`IP:PORT`) in the lab's network. If the connection fails, the
+ * status is 599 and the body is the error's code.
+ * @param {{ folder: string }} lab
+ * @param {{ address: string, path: string, host?: string }} target
+ * @returns {Promise<{ status: number, body: string }>}
+ */
+export function getInLab(lab, { address, path, host = address }) {
+  const headers = { host, 'x-lab-address': address }
+  return send(lab, { path, headers }).catch((error) => ({ status: 599, body: error.code }))
+}
+
+async function send(lab, options, body) {
+  const socketPath = join(lab.folder, 'traffic.sock')
+  const outgoing = request({ socketPath, agent: false, ...options }).end(body)
+  const [response] = await once(outgoing, 'response')
+  return { status: response.statusCode, body: await text(response) }
+}

@@ -3,20 +3,21 @@ import { once } from 'node:events'
 import { request } from 'node:http'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
-import memoize from 'memoize'
 import { fetchTrafficTools } from '../tools/index.mjs'
 
 /** The lab's Prometheus, as a pod or a check addresses it. */
 export const PROMETHEUS_URL = 'http://prometheus.lab.svc:9090'
 
-const fetchToolsOnce = memoize(fetchTrafficTools)
+/** Shared by concurrent scenarios, so that they do not each download the programs. */
+let programFolder
 
 /**
  * Starts kube-proxy, CoreDNS, Traefik and Prometheus in a running lab, unless they already run, and
  * waits until they are ready. They run until the lab stops.
  */
 export async function enableTraffic(lab) {
-  const { status, body } = await send(lab, { method: 'POST' }, await fetchToolsOnce())
+  programFolder ??= fetchTrafficTools()
+  const { status, body } = await send(lab, { method: 'POST' }, await programFolder)
   if (status !== 200) {
     throw new Error(`The traffic components did not start: ${body}\nSee the logs in ${lab.folder}.`)
   }

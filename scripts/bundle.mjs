@@ -16,6 +16,9 @@ const UNUSED_MODULES = [
   'proxy-agent-negotiate',
 ]
 
+// ws tries to load these native add-ons, and works without them. A stub would pass for the add-on.
+const OPTIONAL_MODULES = ['bufferutil', 'utf-8-validate']
+
 const root = resolve(import.meta.dirname, '..')
 const outputFolder = resolve(process.argv[2] ?? join(root, 'dist'))
 // ncc derives module ids from paths relative to the working folder. Starting from the root makes
@@ -46,7 +49,9 @@ async function bundle(entry, unusedModules) {
     throw new Error(`${entry} needs extra files next to its bundle: ${extraFiles.join(', ')}`)
   }
   // ncc does not report an import that it cannot resolve. It emits code that fails at run time.
-  const [, missingModule] = /eval\("require"\)\("(.*?)"\)/.exec(code) ?? []
+  const missingModule = [...code.matchAll(/eval\("require"\)\("(.*?)"\)/g)]
+    .map(([, name]) => name)
+    .find((name) => !OPTIONAL_MODULES.includes(name))
   if (missingModule) throw new Error(`${entry} imports ${missingModule}, which does not exist`)
   if (code.includes(`${root}/node_modules`) || code.includes(`${root}/src`)) {
     throw new Error(`the bundle of ${entry} contains an absolute path from this machine`)

@@ -30,6 +30,7 @@ const code = await runCommand({
   host: {
     cwd: process.cwd(),
     env: process.env,
+    kill: process.kill.bind(process),
     stdin: () => buffer(process.stdin),
   },
   stdout,

@@ -14,7 +14,7 @@ process.stdout.on('error', () => undefined)
 
 // The workflow step must fail if the process ends before it has a result.
 process.exitCode = 1
-const host = { cwd: process.cwd(), env: process.env }
+const host = { cwd: process.cwd(), env: process.env, kill: process.kill.bind(process) }
 cancelFromPostStep({ host, random: systemRandom }, () => interruption.abort())
 const phase = await runAction(run, {
   host,

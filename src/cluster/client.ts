@@ -49,7 +49,7 @@ const WRITE_GRACE_PERIOD_MS = 1000
 
 /** Sends requests to one cluster, with a concurrency limit, timeouts, retries and retry logging. */
 export class Client {
-  readonly #connection: Connection
+  readonly connection: Connection
   readonly #options: ClientOptions
   readonly #throttle = new Throttle()
   /** Unfinished requests, oldest first, each with the error from its latest attempt. */
@@ -67,13 +67,13 @@ export class Client {
   #clockOffsetMs?: number
 
   constructor(connection: Connection, options: ClientOptions) {
-    this.#connection = connection
+    this.connection = connection
     this.#options = options
   }
 
   /** Returns a client for the same connection that has `beforeWrite`, and its own concurrency limit. */
   withWriteGuard(beforeWrite: ClientOptions['beforeWrite']): Client {
-    const client = new Client(this.#connection, { ...this.#options, beforeWrite })
+    const client = new Client(this.connection, { ...this.#options, beforeWrite })
     client.#contacted = this.#contacted
     client.#receivesAuditId = this.#receivesAuditId
     return client
@@ -228,7 +228,7 @@ export class Client {
   async #signIn(request: ApiRequest): Promise<void> {
     this.#requestsSigningIn.add(request)
     try {
-      await this.#connection.getAccess(request.signal)
+      await this.connection.getAccess(request.signal)
     } catch (error) {
       throw this.#normalizeError(request, error, request.signal)
     } finally {
@@ -251,8 +251,8 @@ export class Client {
 
   /** Sends the request once. Returns a successful response with its body unread, or throws. */
   async #send(request: ApiRequest, signal: AbortSignal): Promise<IncomingMessage> {
-    const access = await this.#connection.getAccess(signal)
-    const response = await sendRequest(this.#connection.server, access, request, signal)
+    const access = await this.connection.getAccess(signal)
+    const response = await sendRequest(this.connection.server, access, request, signal)
     const { statusCode: code = 0, headers } = response
     // A 404 counts only if it is the API server's, so that a wrong address is not retried for long.
     this.#contacted ||= code !== 404
@@ -263,7 +263,7 @@ export class Client {
     if (serverTime) this.#clockOffsetMs ??= this.#options.clock.now() - serverTime
     for (const text of parseWarnings(response)) request.onWarning?.(text)
 
-    if (code === 401) this.#connection.invalidate(access)
+    if (code === 401) this.connection.invalidate(access)
     if (code === 429) this.#throttle.slowDown()
     if (code < 300) {
       this.#throttle.speedUp()

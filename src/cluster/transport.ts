@@ -17,6 +17,18 @@ export interface HttpRequest {
   body?: unknown
 }
 
+export const USER_AGENT = 'kube-rollout'
+
+/** If the server's URL has a path, it is prefixed to the request's path. */
+export function buildUrl(server: URL, { path, query }: Pick<HttpRequest, 'path' | 'query'>): URL {
+  const url = new URL(server)
+  url.pathname = server.pathname.replace(/\/$/, '') + path
+  for (const [name, value] of Object.entries(query ?? {})) {
+    if (value !== undefined) url.searchParams.set(name, String(value))
+  }
+  return url
+}
+
 /** Resolves when the response headers arrive. Aborting `signal` later also closes the body. */
 export function sendRequest(
   server: URL,
@@ -24,11 +36,7 @@ export function sendRequest(
   request: HttpRequest,
   signal: AbortSignal,
 ): Promise<IncomingMessage> {
-  const url = new URL(server)
-  url.pathname = server.pathname.replace(/\/$/, '') + request.path
-  for (const [name, value] of Object.entries(request.query ?? {})) {
-    if (value !== undefined) url.searchParams.set(name, String(value))
-  }
+  const url = buildUrl(server, request)
   const body = request.body === undefined ? undefined : encodeBody(request.body)
 
   return new Promise((resolve, reject) => {
@@ -38,7 +46,7 @@ export function sendRequest(
       agent,
       headers: {
         accept: 'application/json',
-        'user-agent': 'kube-rollout',
+        'user-agent': USER_AGENT,
         ...(body && { 'content-type': 'application/json', 'content-length': body.length }),
         ...request.headers,
         ...headers,

@@ -9,7 +9,20 @@ inputs:
     description: >-
       The manifest files, globs and folders to read. Folders are read recursively. A listed folder
       that contains a kustomization is built with Kustomize. One item per line. Required, except
-      for `mode: rollback`.
+      with `chart` or for `mode: rollback`.
+  chart:
+    description: >-
+      A Helm chart to deploy: its folder, a `.tgz` file or an `oci://` reference. It needs
+      `release`, and `helm` on `PATH`. `manifests` may be set too.
+  chart-version:
+    description: >-
+      The version of an `oci://` chart. Default: the latest.
+  values:
+    description: Values files for `chart`. Later ones win. One item per line.
+  set:
+    description: >-
+      Values for `chart`, as `KEY=VALUE`, which win over the files. A comma is part of the value.
+      The values are hidden from all messages. One item per line.
   namespace:
     description: >-
       The namespace for objects that do not specify one. Default: the context's namespace, or else

@@ -12,7 +12,7 @@ const layers = {
   health: [],
   redact: [],
   events: ['redact'],
-  manifests: ['health'],
+  manifests: ['health', 'redact'],
   cluster: ['events', 'redact'],
   ownership: ['cluster'],
   plan: ['cluster', 'health', 'manifests'],

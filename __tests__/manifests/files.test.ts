@@ -103,7 +103,7 @@ test.each([
   ['empty.yaml', 'contains no objects', 'the step which writes it'],
   ['kust', 'contains a kustomization', 'such as "kust/prod"'],
   ['kust/**/*.yaml', 'contains a kustomization', 'such as "kust/prod"'],
-  ['chart', 'contains a Helm chart', 'helm template'],
+  ['chart', 'contains a Helm chart', 'pass "chart" as chart'],
   ['-', 'means standard input', 'give a file path'],
 ])('rejects the entry %s', async (entry, message, next) => {
   const project = workspace({

@@ -25,6 +25,8 @@ test.each([undefined, '', ' \r\n'])('uses every default when the inputs are %j',
   expect(parseSettings((name) => (name === 'manifests' ? 'k8s/' : empty))).toStrictEqual({
     mode: 'deploy',
     manifests: ['k8s/'],
+    values: [],
+    set: [],
     createNamespace: false,
     overrideNamespace: false,
     images: [],

@@ -4,6 +4,7 @@ import { finished } from 'node:stream/promises'
 import { promisify } from 'node:util'
 import { gunzip } from 'node:zlib'
 import { makeRoomFor } from '../model/garbage.js'
+import { toYamlSafe } from '../model/json.js'
 import type { Access } from './connection.js'
 
 /** One HTTP request, without the server's address or the credentials. */
@@ -63,16 +64,11 @@ export function sendRequest(
   })
 }
 
-/**
- * Serializes a body as JSON that is also valid YAML, because the server parses an apply's body as
- * YAML. Unless they are escaped, YAML rejects these characters or treats them as line breaks.
- */
+/** The server parses an apply's body as YAML. */
 function encodeBody(body: unknown): Buffer {
-  const escape = (character: string): string =>
-    `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
   const json = JSON.stringify(body)
   makeRoomFor(json.length)
-  return Buffer.from(json.replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escape))
+  return Buffer.from(toYamlSafe(json))
 }
 
 /** Reads a whole response body as text, and decompresses it if it is gzipped. */

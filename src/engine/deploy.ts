@@ -57,7 +57,8 @@ export async function runDeployMode(context: RunContext, manifests: Manifest[]):
 
   // A first deploy plans before it can take the lock, because the lock's namespace does not exist yet.
   await deploy(context, request).catch((error: unknown) => {
-    if (!(error instanceof OutdatedPlanError)) throw error
+    // A chart must be rendered again, which `withChart` does.
+    if (!(error instanceof OutdatedPlanError) || context.settings.chart) throw error
     context.reporter.info(error.message)
     return deploy(context, { ...request, release: Release.read(context) })
   })

@@ -5,6 +5,7 @@ import { createAbortScope, withTimeLimit } from '../model/abort.js'
 import type { Mode } from '../model/outcome.js'
 import { ProblemError } from '../model/problem.js'
 import type { Settings } from '../settings/settings.js'
+import { withChart } from './chart.js'
 import { type ModeRunner, timeoutError, withDeadline } from './context.js'
 import { runDeployMode } from './deploy.js'
 import { runPlanMode } from './plan-mode.js'
@@ -16,10 +17,10 @@ import type { Runtime } from './runtime.js'
 import { runWatchMode } from './watch-mode.js'
 
 const MODES: Record<Mode, ModeRunner> = {
-  deploy: withReleaseLock(runDeployMode),
-  plan: runPlanMode,
-  watch: runWatchMode,
-  restart: withReleaseLock(runRestartMode),
+  deploy: withReleaseLock(withChart(runDeployMode)),
+  plan: withChart(runPlanMode),
+  watch: withChart(runWatchMode),
+  restart: withReleaseLock(withChart(runRestartMode)),
   rollback: withReleaseLock(runRollbackMode),
 }
 
@@ -81,6 +82,8 @@ async function readManifests(
   const { mode, timeout } = settings
   // This mode deploys a stored revision instead.
   if (mode === 'rollback') return { manifests: [], skippedInputs: [] }
+  // `withChart` reads them together with the chart.
+  if (settings.chart) return { manifests: [], skippedInputs: [] }
   const expired = (): Error => timeoutError(timeout, 'still reading the manifests')
   return withTimeLimit({ clock, milliseconds: timeout, parent, expired }, (signal) =>
     loadManifests(settings, { host, reporter, signal }),

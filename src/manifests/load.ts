@@ -34,16 +34,18 @@ export interface LoadedManifests {
   skippedInputs: string[]
 }
 
-/** Returns the objects to deploy. Throws one error with all their problems. */
+/** Returns the objects to deploy, starting with those of a rendered `chart`. Throws one error with all their problems. */
 export async function loadManifests(
   request: ManifestRequest,
   context: ReadContext,
+  chart?: ManifestFile,
 ): Promise<LoadedManifests> {
   const { host, reporter } = context
   const entries = [...new Set(request.manifests)]
   const { files: matchedFiles, skippedInputs } = await readFiles(entries, context)
   // Entries may overlap, for example when one is a file and the next is that file's folder.
   const files = [...new Map(matchedFiles.map((file) => [file.path, file])).values()]
+  if (chart) files.unshift(chart)
   const problems = files.flatMap((file) => [...file.problems, ...file.inexactNumbers])
   for (const warning of files.flatMap((file) => file.warnings)) reporter.warning(warning)
 
@@ -82,6 +84,7 @@ export async function loadManifests(
   const { unique, problems: duplicates } = mergeDuplicates(manifests, host.cwd)
   throwIfAny([...problems, ...duplicates])
   // These come last, because an invalid file also makes entries look empty and images unmatched.
+  if (chart?.documents.length === 0) throw new ProblemError(emptyChartProblem(chart))
   throwIfAny(findEmptyEntries(entries, matchedFiles, manifests.length))
   throwIfAny(imageProblems)
   return { manifests: unique, skippedInputs }
@@ -150,6 +153,14 @@ function findEmptyEntries(
     message: `manifests: "${entry}" contains no objects to deploy`,
     next: 'check that the step which writes it succeeded. In a folder, only .yaml, .yml and .json files are read.',
   }))
+}
+
+function emptyChartProblem({ entry }: ManifestFile): Problem {
+  return {
+    reason: 'InvalidInput',
+    message: `chart: "${entry}" renders no objects`,
+    next: 'check that its templates/ folder is checked out, and that the values enable something.',
+  }
 }
 
 function throwIfAny(problems: Problem[]): void {

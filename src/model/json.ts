@@ -52,3 +52,10 @@ export function parseJson(text = ''): unknown {
     return undefined
   }
 }
+
+/** Makes JSON valid as YAML too. Unless they are escaped, YAML rejects these characters or treats them as line breaks. */
+export function toYamlSafe(json: string): string {
+  const escape = (character: string): string =>
+    `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
+  return json.replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escape)
+}

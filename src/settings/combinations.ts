@@ -1,5 +1,6 @@
 import { formatDuration } from '../model/duration.js'
 import type { Problem } from '../model/problem.js'
+import { checkChartInputs } from './chart.js'
 import { checkStrategyInputs } from './progressive.js'
 import type { Settings } from './settings.js'
 
@@ -18,8 +19,11 @@ export function checkCombinations(
     problems.push({ reason: 'InvalidInput', message, next })
   }
 
-  if (mode && mode !== 'rollback' && !given.has('manifests')) {
-    addProblem('manifests: none given', 'name the files, globs or folders to read, such as k8s/.')
+  if (mode && mode !== 'rollback' && !given.has('manifests') && !given.has('chart')) {
+    addProblem(
+      'manifests: none given',
+      'name the files, globs or folders to read, such as k8s/, or set chart.',
+    )
   }
   if (mode === 'rollback' && !given.has('release')) {
     addProblem(
@@ -45,5 +49,9 @@ export function checkCombinations(
       'lower retry-base-delay, or raise retry-max-delay.',
     )
   }
-  return [...problems, ...checkStrategyInputs(settings, given)]
+  return [
+    ...problems,
+    ...checkChartInputs(settings, given),
+    ...checkStrategyInputs(settings, given),
+  ]
 }

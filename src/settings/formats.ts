@@ -22,6 +22,8 @@ export interface ValueFormat<Value> {
   toggle?: true
   /** Errors must not quote the text, because a user may pass a credential here by mistake. */
   sensitive?: true
+  /** In a list, quotes and `#` are part of an item. Only a whole line can be a comment. */
+  verbatim?: true
   parse(text: string): Value | InvalidValue
 }
 

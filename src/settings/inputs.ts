@@ -1,3 +1,4 @@
+import { assignment } from './chart.js'
 import * as formats from './formats.js'
 import type { Settings } from './settings.js'
 import { DEFAULT_STEPS, trafficShares } from './progressive.js'
@@ -30,9 +31,30 @@ const INPUT_TABLE: InputTable = {
   manifests: {
     format: formats.singleLine('PATH'),
     list: true,
-    defaultDescription: 'required, except for `mode: rollback`',
+    defaultDescription: 'required, except with `chart` or for `mode: rollback`',
     description:
       'The manifest files, globs and folders to read. Folders are read recursively. A listed folder that contains a kustomization is built with Kustomize.',
+  },
+  chart: {
+    format: formats.singleLine('CHART'),
+    description:
+      'A Helm chart to deploy: its folder, a `.tgz` file or an `oci://` reference. It needs `release`, and `helm` on `PATH`. `manifests` may be set too.',
+  },
+  chartVersion: {
+    format: formats.singleLine('VERSION'),
+    defaultDescription: 'the latest',
+    description: 'The version of an `oci://` chart.',
+  },
+  values: {
+    format: formats.singleLine('PATH'),
+    list: true,
+    description: 'Values files for `chart`. Later ones win.',
+  },
+  set: {
+    format: assignment,
+    list: true,
+    description:
+      'Values for `chart`, as `KEY=VALUE`, which win over the files. A comma is part of the value. The values are hidden from all messages.',
   },
   namespace: {
     format: formats.dnsLabel(63),

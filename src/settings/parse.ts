@@ -39,7 +39,8 @@ export function parseSettings(read: InputReader): Settings {
 
 function splitValues(input: NamedInput, raw: string | string[]): string[] {
   if (Array.isArray(raw)) return raw.filter(Boolean)
-  const texts = input.list ? raw.split(/\r\n?|\n/).map(parseListItem) : [raw.trim()]
+  const parseItem = input.format.verbatim ? parseVerbatimItem : parseListItem
+  const texts = input.list ? raw.split(/\r\n?|\n/).map(parseItem) : [raw.trim()]
   return texts.filter(Boolean)
 }
 
@@ -50,6 +51,11 @@ function splitValues(input: NamedInput, raw: string | string[]): string[] {
 function parseListItem(line: string): string {
   const item = line.trim().replace(/^-\s+/, '')
   return /^(["'])(.*?)\1(\s+#.*)?$/.exec(item)?.[2] ?? item.replace(/(^|\s)#.*/, '').trim()
+}
+
+function parseVerbatimItem(line: string): string {
+  const item = line.trim().replace(/^-\s+/, '')
+  return item.startsWith('#') ? '' : (/^(["'])(.*)\1$/.exec(item)?.[2] ?? item)
 }
 
 /** Quotes only the start of the text, because a long value may be a credential in the wrong input. */

@@ -1,9 +1,14 @@
+import type { Assignment } from '../model/assignment.js'
 import type { Mode, Strategy } from '../model/outcome.js'
 
 /** The inputs or flags of one run, validated and with defaults filled in. Durations are in ms. */
 export interface Settings {
   mode: Mode
   manifests: string[]
+  chart?: string
+  chartVersion?: string
+  values: string[]
+  set: Assignment[]
   namespace?: string
   createNamespace: boolean
   overrideNamespace: boolean

@@ -1,6 +1,8 @@
 import type { Runtime } from '../engine/runtime.js'
 import { assessOffline } from '../health/assess-offline.js'
+import { withChartRenderer } from '../manifests/chart/render.js'
 import { withoutDuplicates } from '../manifests/duplicates.js'
+import type { ManifestFile } from '../manifests/files/read.js'
 import { loadManifests, readObjects } from '../manifests/load.js'
 import { moveToNamespace, namespacesToLeave } from '../manifests/override-namespace.js'
 import type { Manifest } from '../model/manifest.js'
@@ -28,10 +30,30 @@ export async function renderManifests(
   runtime: Runtime,
   { json }: OutputFormat,
 ): Promise<string> {
-  const { manifests } = await loadManifests(settings, runtime)
+  const { manifests } = await loadManifests(
+    settings,
+    runtime,
+    await renderOffline(settings, runtime),
+  )
   return (settings.overrideNamespace ? moveOffline(manifests, settings, runtime) : manifests)
     .map(({ object }) => (json ? `${JSON.stringify(object)}\n` : toYaml(object)))
     .join('')
+}
+
+async function renderOffline(
+  settings: Settings,
+  runtime: Runtime,
+): Promise<ManifestFile | undefined> {
+  const { chart, release, namespace = 'default' } = settings
+  if (!chart || !release) return undefined
+  const request = { ...settings, chart, release, namespace, operation: 'install' as const }
+  const rendered = await withChartRenderer(request, runtime, (render) => render())
+  runtime.reporter.notice({
+    message: 'the chart was rendered without a cluster, so a deploy may apply something else',
+    detail: `It is rendered as an install in namespace ${namespace}. \`lookup\` finds nothing, \`.Capabilities\` has Helm's defaults, and generated passwords are new.`,
+    next: 'use plan to see what a deploy would apply.',
+  })
+  return rendered
 }
 
 /** Only a cluster knows which kinds are namespaced, so this moves just the objects that specify a namespace. */

@@ -28,6 +28,7 @@ const onlyFlags = (...names: string[]): NamedInput[] =>
 const allFlagsExcept = (...names: string[]): NamedInput[] =>
   INPUT_FLAGS.filter(({ name }) => !names.includes(name))
 
+const CHART_FLAGS = ['chart', 'chart-version', 'values', 'set']
 const STRATEGY_FLAGS = ['strategy', 'steps', 'promote']
 const WRITE_FLAGS = [
   ...STRATEGY_FLAGS,
@@ -48,7 +49,7 @@ export const VERBS = {
     examples: [
       'kube-rollout deploy k8s/ -n shop --images ghcr.io/acme/web:9f2c1e',
       'kube-rollout deploy k8s/ -n shop --release shop --prune',
-      'helm template shop ./chart | kube-rollout deploy - -n shop',
+      'kube-rollout deploy --chart ./chart --values prod.yaml --release shop',
     ],
   },
   plan: {
@@ -77,6 +78,7 @@ export const VERBS = {
     summary: 'Roll back to an earlier revision of a release',
     flags: allFlagsExcept(
       ...STRATEGY_FLAGS,
+      ...CHART_FLAGS,
       'manifests',
       'images',
       'image-pull-secrets',
@@ -92,6 +94,8 @@ export const VERBS = {
     operands: 'MANIFESTS...',
     summary: 'Print the parsed objects, including Secrets (needs no cluster)',
     flags: onlyFlags(
+      ...CHART_FLAGS,
+      'release',
       'manifests',
       'namespace',
       'override-namespace',

@@ -46,7 +46,7 @@ export function findInputFiles(entry: string, excluded: string[], host: Host): I
       rejectEntry('a kustomization', path, next)
     }
     if (basename(path) === 'Chart.yaml' && existsSync(join(dirname(path), 'templates'))) {
-      const next = 'render the chart with helm template, and deploy the output instead.'
+      const next = `pass "${relative(host.cwd, dirname(path)) || '.'}" as chart instead, and set release.`
       rejectEntry('a Helm chart', path, next)
     }
     if (!isFolder(path)) {

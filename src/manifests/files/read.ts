@@ -93,7 +93,7 @@ async function readInputFile(
   return input.type !== 'discovered' || looksLikeManifest(parsed, bytes) ? parsed : undefined
 }
 
-async function readBytes(
+export async function readBytes(
   { type, path }: InputFile,
   { host, signal }: ReadContext,
 ): Promise<Buffer> {

@@ -18,7 +18,7 @@ export function unrenderedTemplateError(line: number): ParseError {
   return new ParseError(
     line,
     UNRENDERED_TEMPLATE_MESSAGE,
-    'render the file first (with helm template, for a chart), or quote the braces if they are literal text.',
+    'pass a chart as chart, render any other template first, or quote the braces if they are literal text.',
   )
 }
 

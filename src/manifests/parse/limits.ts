@@ -28,11 +28,11 @@ export class InputBudget {
   }
 }
 
-export function sizeLimitError(position: SourcePosition): ProblemError {
+export function sizeLimitError(position?: SourcePosition): ProblemError {
   return limitError(`${MAX_INPUT_MIB} MiB`, position)
 }
 
-function limitError(limit: string, position: SourcePosition): ProblemError {
+function limitError(limit: string, position?: SourcePosition): ProblemError {
   return new ProblemError({
     reason: 'InvalidManifest',
     message: `the manifests exceed the limit of ${limit}`,

@@ -57,20 +57,59 @@ test('warns about an unknown annotation, and about an annotation on the pod temp
   ])
 })
 
-test.each([
-  [['helm.sh/hook: pre-install,pre-upgrade', 'helm.sh/hook-weight: "-5"'], -1_000_005],
-  [['helm.sh/hook: post-upgrade, test'], 1_000_000],
-  [['helm.sh/hook: pre-upgrade,post-install'], 1_000_000],
-  [['helm.sh/hook: post-install,pre-install'], -1_000_000],
-  [['helm.sh/hook: pre-install', 'kube-rollout/stage: "2"'], 2],
-])('puts the hook %j in stage %i', async (annotations, stage) => {
-  const [manifest] = await workspace(job(...annotations)).load()
-  expect(manifest.directives).toEqual({ ...DEFAULTS, stage, recreate: 'always' })
+test.each<[string[], object]>([
+  [
+    ['helm.sh/hook: pre-upgrade, Post-Install', 'helm.sh/hook-weight: "-5"'],
+    {
+      events: ['post-install', 'pre-upgrade'],
+      weight: -5,
+      deletePolicies: ['before-hook-creation'],
+    },
+  ],
+  [
+    ['helm.sh/hook: post-upgrade,test', 'helm.sh/hook-weight: "1.5"'],
+    { events: ['post-upgrade'], weight: 0 },
+  ],
+  [
+    ['helm.sh/hook: pre-delete', 'helm.sh/hook-delete-policy: hook-failed, Hook-Succeeded'],
+    { events: ['pre-delete'], deletePolicies: ['hook-failed', 'hook-succeeded'] },
+  ],
+  [['helm.sh/hook: crd-install'], { events: ['pre-install', 'pre-upgrade'] }],
+])('reads the hook %j', async (annotations, hook) => {
+  const project = workspace(`${job(...annotations)}---\n${objectHeader('member')}`)
+  const [manifest] = await project.load()
+  expect(manifest.directives).toMatchObject({ hook, recreate: 'always' })
   expect(manifestOf(manifest.object).directives).toEqual(manifest.directives)
 })
 
-test.each(['test', 'test-success', 'pre-delete,post-rollback'])('skips a %s hook', async (hook) => {
+test('an empty hook annotation makes no hook', async () => {
+  const [manifest] = await workspace(job('helm.sh/hook: ""')).load()
+  expect(manifest.directives).toEqual(DEFAULTS)
+})
+
+test.each(['test', 'test-success'])('skips a %s hook', async (hook) => {
   const project = workspace(`${job(`helm.sh/hook: ${hook}`)}---\n${objectHeader('kept')}`)
   expect(await project.names('app.yaml')).toEqual(['kept'])
   expect(project.notices).toMatchObject([{ detail: 'Job a' }])
+})
+
+test('skips a hook with an unknown event, and suggests the nearest', async () => {
+  const project = workspace(
+    `${job('helm.sh/hook: pre-install,pre-upgrde')}---\n${objectHeader('kept')}`,
+  )
+  expect(await project.names('app.yaml')).toEqual(['kept'])
+  expect(project.warnings).toMatchObject([
+    { next: 'did you mean pre-upgrade?', position: { line: 6 } },
+  ])
+})
+
+test('an object may be a member and a hook for each event, but not two hooks for the same', async () => {
+  const versions = [job('a: b'), job('helm.sh/hook: pre-install'), job('helm.sh/hook: pre-upgrade')]
+  expect(await workspace(versions.join('---\n')).names('app.yaml')).toEqual(['a', 'a', 'a'])
+  const conflicting = [...versions, job('helm.sh/hook: pre-install', 'a: b')].join('---\n')
+  await expect(workspace(conflicting).load()).rejects.toThrow('defined twice')
+})
+
+test('manifests with only delete or rollback hooks have nothing to deploy', async () => {
+  await expect(workspace(job('helm.sh/hook: pre-delete')).load()).rejects.toThrow('no objects')
 })

@@ -1,3 +1,4 @@
+import { isAwaitedHookKind } from '../model/hook.js'
 import type { LiveObject, ObjectId } from '../model/object.js'
 import type { Action } from '../model/outcome.js'
 import type { Change, ExistingObject } from '../plan/plan.js'
@@ -39,6 +40,7 @@ export class Journal {
   readonly deletes: ExistingObject[] = []
   readonly failedDeletes: FailedDelete[] = []
   readonly suspendedJobs = new Set<ObjectId>()
+  readonly #forgotten = new Set<ObjectId>()
   readonly #writes = new Map<ObjectId, [Write, ...Write[]]>()
 
   record(write: Write): void {
@@ -47,10 +49,23 @@ export class Journal {
     this.#writes.set(id, earlier ? [...earlier, write] : [write])
   }
 
+  /** The object is a hook that has been deleted or has run again, so no write to it can be undone. */
+  forget(id: ObjectId): void {
+    this.#writes.delete(id)
+    this.#forgotten.add(id)
+  }
+
   /** If the run has already written the object, makes the change an update of what that write left. */
   rebase(change: Change): Change {
     const net = this.netWriteOf(change.id)
+    if (!net && this.#forgotten.has(change.id)) {
+      return { ...change, before: undefined, action: 'Created', needsWrite: true }
+    }
     if (!net?.response) return change
+    // A Job that is both a pre-hook and a post-hook runs twice.
+    if (change.hookEvent && isAwaitedHookKind(change.desired)) {
+      return { ...change, before: net.response, action: 'Recreated', needsWrite: true }
+    }
     // An object that this run has created or recreated does not need to be recreated again.
     const isNewObject = net.change.action === 'Created' || net.change.action === 'Recreated'
     const keepsAction =

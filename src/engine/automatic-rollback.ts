@@ -17,6 +17,7 @@ import type { RolloutStatus } from '../watch/rollout-status.js'
 import { withDeadline } from './context.js'
 import { recoveringObjects, watchRecovery } from './recovery.js'
 import { restoreReplicaCounts } from './replica-counts.js'
+import { withRollbackHooks } from './rollback-hooks.js'
 import {
   type AddedObject,
   type PlannedRollback,
@@ -55,7 +56,7 @@ async function planAndRollBack(context: RollbackContext): Promise<void> {
   reportProgress()
 
   // Progress is reported even after a cancel, so that the report says how long the rollback ran.
-  const outcome = await runPlan(context, plan).finally(reportProgress)
+  const outcome = await withRollbackHooks(context, plan, runPlan).finally(reportProgress)
   reporter.emit({ ...outcome, ...progress() })
 }
 

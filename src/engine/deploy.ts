@@ -8,8 +8,8 @@ import type { ExecutorContext } from '../executor/context.js'
 import { execute } from '../executor/executor.js'
 import { withJobsSuspendedOnFailure } from '../executor/suspend-jobs.js'
 import type { Manifest } from '../model/manifest.js'
+import { changedObjectsAndHooksOf } from '../plan/hooks.js'
 import {
-  changedObjectsOf,
   type ExistingObject,
   isKind,
   isNewNamespace,
@@ -30,13 +30,14 @@ import type { Step } from '../strategy/step.js'
 import { reportSuspendedOrUnverified } from '../watch/unverified.js'
 import { rollBack } from './automatic-rollback.js'
 import { type RunContext, withDeadline } from './context.js'
+import { finishInstall, selectHooks } from './hooks.js'
 import { reportUrl } from './url.js'
 import { openWatchesEarly, withWatcher } from './watcher.js'
 
 type DeployContext = RunContext & ExecutorContext
 
 export interface DeployRequest {
-  /** The objects to apply. */
+  /** The objects to apply, and the hooks, whether or not they are due. */
   objects: readonly ResolvedObject[]
   /** The release's objects afterwards: `objects`, and those that `mode: rollback` leaves alone. */
   members: readonly ResolvedObject[]
@@ -75,6 +76,7 @@ export function deploy(run: RunContext, request: DeployRequest): Promise<void> {
 
     const steps = strategy(plan, { releaseNamespace: release ? context.namespace : undefined })
     await rollOut(context, steps, objects)
+    await finishInstall(context)
 
     if (!release) return
     await updateReleaseRecord(context, release, members)
@@ -87,9 +89,10 @@ export function deploy(run: RunContext, request: DeployRequest): Promise<void> {
 /** Reads the live objects and dry-runs every manifest. It writes nothing, and throws if any is invalid. */
 async function planDeploy(
   context: RunContext & Pick<ExecutorContext, 'watcher'>,
-  objects: readonly ResolvedObject[],
+  resolved: readonly ResolvedObject[],
 ): Promise<Plan> {
   context.reporter.section('Checking')
+  const objects = await selectHooks(context, resolved)
   // Watches are opened during planning, to save time. A namespace that does not exist yet cannot be
   // watched, so at first every Namespace in the manifests is skipped.
   void openWatchesEarly(
@@ -101,7 +104,10 @@ async function planDeploy(
   // The snapshot shows which of them exist, so the watches in those can be opened too.
   const watchesOpened = openWatchesEarly(context, objects, desired.filter(isNewNamespace))
   const plan = await createPlan(context, desired)
-  await Promise.all([watchesOpened, assertNotHeldElsewhere(context, changedObjectsOf(plan))])
+  await Promise.all([
+    watchesOpened,
+    assertNotHeldElsewhere(context, changedObjectsAndHooksOf(plan)),
+  ])
   return plan
 }
 

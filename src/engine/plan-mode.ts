@@ -1,5 +1,5 @@
 import type { Manifest } from '../model/manifest.js'
-import { changedObjectsOf } from '../plan/plan.js'
+import { changedObjectsAndHooksOf } from '../plan/hooks.js'
 import { prepareDesiredObjects } from '../planner/desired.js'
 import { createPlan } from '../planner/create-plan.js'
 import { previewPlan, previewPruning } from '../planner/preview.js'
@@ -8,6 +8,7 @@ import { assertNotHeldElsewhere } from '../release/other-environments.js'
 import { planPruning } from '../release/prune-plan.js'
 import { Release } from '../release/release.js'
 import type { RunContext } from './context.js'
+import { selectHooks } from './hooks.js'
 
 /** `mode: plan`: reports what a deploy would do, and writes nothing. */
 export async function runPlanMode(context: RunContext, manifests: Manifest[]): Promise<void> {
@@ -18,8 +19,9 @@ export async function runPlanMode(context: RunContext, manifests: Manifest[]): P
   ])
 
   reporter.section('Planning')
-  const plan = await createPlan(context, await prepareDesiredObjects(context, objects))
-  await assertNotHeldElsewhere(context, changedObjectsOf(plan))
+  const due = await selectHooks(context, objects)
+  const plan = await createPlan(context, await prepareDesiredObjects(context, due))
+  await assertNotHeldElsewhere(context, changedObjectsAndHooksOf(plan))
   previewPlan(reporter, plan)
 
   if (!release || !settings.prune) return

@@ -1,6 +1,8 @@
 import { Journal } from '../apply/journal.js'
+import { isAppliedByDeploy } from '../model/hook.js'
 import { isRollingWorkload } from '../model/kinds.js'
 import type { Manifest } from '../model/manifest.js'
+import type { KubeObject } from '../model/object.js'
 import { ProblemError } from '../model/problem.js'
 import { notDeployedProblem } from '../planner/drift.js'
 import { resolveObjects } from '../planner/resolve.js'
@@ -12,9 +14,13 @@ import type { RunContext } from './context.js'
 import { rollOut } from './deploy.js'
 import { withWatcher } from './watcher.js'
 
+function isRestarted(object: KubeObject): boolean {
+  return isRollingWorkload(object) && isAppliedByDeploy(object)
+}
+
 /** `mode: restart`: replaces the pods of the workloads in the manifests, and changes nothing else. */
 export async function runRestartMode(context: RunContext, manifests: Manifest[]): Promise<void> {
-  if (!manifests.some(({ object }) => isRollingWorkload(object))) {
+  if (!manifests.some(({ object }) => isRestarted(object))) {
     throw new ProblemError({
       reason: 'InvalidInput',
       message: 'there is nothing to restart',
@@ -23,7 +29,7 @@ export async function runRestartMode(context: RunContext, manifests: Manifest[])
   }
   // The release is read only to report its live revision.
   const [workloads] = await Promise.all([
-    resolveObjects(context, manifests, isRollingWorkload),
+    resolveObjects(context, manifests, isRestarted),
     Release.read(context),
   ])
   const snapshots = await takeSnapshot(context, workloads)

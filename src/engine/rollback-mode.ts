@@ -1,7 +1,7 @@
 import { isExcludedFromRollback } from '../apply/protection.js'
 import type { Reporter } from '../events/reporter.js'
 import { manifestOf } from '../manifests/directives.js'
-import { isKind, locationOf, type ObjectSnapshot, resolvedObject } from '../plan/plan.js'
+import { isHook, isKind, locationOf, type ObjectSnapshot, resolvedObject } from '../plan/plan.js'
 import { resolveObjects } from '../planner/resolve.js'
 import { takeSnapshot } from '../planner/snapshot.js'
 import { Release } from '../release/release.js'
@@ -18,12 +18,16 @@ export async function runRollbackMode(context: RunContext): Promise<void> {
   const revision = await release.selectRollbackTarget(api, settings.revision)
   const stored = await resolveObjects(context, revision.objects.map(manifestOf))
 
-  const snapshots = await takeSnapshot(context, stored)
+  const snapshots = await takeSnapshot(
+    context,
+    stored.filter((object) => !isHook(object)),
+  )
   const excluded = snapshots.filter((snapshot) => isExcludedFromRollback(snapshot))
   for (const snapshot of excluded) reportExcluded(reporter, snapshot)
   const objects = snapshots
     .filter((snapshot) => !isExcludedFromRollback(snapshot))
     .map((snapshot) => withDataKept(reporter, snapshot))
+    .concat(stored.filter(isHook))
   // Excluded objects stay in the release. Pruning must keep what their live versions depend on.
   const kept = excluded.map(({ ref, manifest, before }) =>
     resolvedObject(ref, before ? manifestOf(before) : manifest),

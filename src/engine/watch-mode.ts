@@ -9,6 +9,7 @@ import { takeSnapshot } from '../planner/snapshot.js'
 import { Release } from '../release/release.js'
 import { reportSuspendedOrUnverified } from '../watch/unverified.js'
 import type { RunContext } from './context.js'
+import { selectHooksToWatch } from './hooks.js'
 import { reportUrl } from './url.js'
 import { withWatcher } from './watcher.js'
 
@@ -19,10 +20,11 @@ export async function runWatchMode(context: RunContext, manifests: Manifest[]): 
     const message = `${manifest.object.kind} has only a generateName, so it cannot be found in the cluster`
     reporter.warning({ position: positionOf(manifest), message })
   }
-  const objects = await resolveObjects(
+  const resolved = await resolveObjects(
     context,
     manifests.filter(({ object }) => object.metadata.name),
   )
+  const objects = await selectHooksToWatch(context, resolved)
   // The release is read only to report its live revision.
   const [snapshots] = await Promise.all([takeSnapshot(context, objects), Release.read(context)])
   const compared = await Promise.all(

@@ -49,6 +49,8 @@ type ObjectEvent =
   | { type: 'state'; note: Note & ObjectLocation; state: State; quiet?: boolean }
   | ({ type: 'restored' } & ObjectLocation)
   | ({ type: 'pruned' } & ObjectLocation)
+  /** A hook's delete policy has removed it. It keeps its action and its state. */
+  | { type: 'hook-deleted'; note: Note & ObjectLocation }
   /** Adds to what a failed run leaves behind. Objects that it changed and did not restore need no event. */
   | { type: 'left-in-place'; object: ObjectRef; remark: string }
 

@@ -32,6 +32,7 @@ export function foldEvents(events: readonly TimedEvent[]): RunResult {
 export function addEvent(result: RunResult, event: TimedEvent): void {
   const setAction = (location: ObjectLocation, action: Action): ObjectResult => {
     const object = Object.assign(objectResultFor(result, location), { action })
+    delete object.isGone
     if (action !== 'Pruned') trackRollout(result, object, 'Progressing', event.elapsed)
     return object
   }
@@ -99,6 +100,9 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
       if (state !== 'Failed' && state !== 'TimedOut') setState(stateNoteOf(event), 'Skipped')
       break
     }
+    case 'hook-deleted':
+      objectResultFor(result, event.note).isGone = true
+      break
     case 'left-in-place':
       result.leftInPlace.set(objectIdOf(event.object), { ...event.object, remark: event.remark })
       break

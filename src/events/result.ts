@@ -12,6 +12,8 @@ export interface ObjectResult extends ObjectLocation {
   note: Note
   diff?: string
   rolls?: boolean
+  /** It is a hook that was deleted after it ran. */
+  isGone?: boolean
   /** In seconds since the run started. It has no end while it is progressing, and a rollback does not change it. */
   rollout?: { start: number; end?: number; state: State }
 }
@@ -82,7 +84,7 @@ export function hasLeftChanges(result: RunResult): boolean {
 export function objectsLeftInPlace(result: RunResult): LeftObject[] {
   if (hasSucceeded(result) || result.mode === 'plan') return []
   const changed = [...result.objects]
-    .filter(([id, object]) => isChanged(object) && !result.leftInPlace.has(id))
+    .filter(([id, object]) => isChanged(object) && !object.isGone && !result.leftInPlace.has(id))
     .filter(([, { action }]) => action !== 'Restored' && action !== 'Pruned')
   return [...result.leftInPlace.values(), ...changed.map(([, { object }]) => object)]
 }

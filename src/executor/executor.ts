@@ -4,6 +4,7 @@ import { type PendingWrite, runApplyStep } from './apply.js'
 import { runConfirmStep } from './confirm.js'
 import type { ExecutorContext } from './context.js'
 import { runDeleteStep } from './delete.js'
+import { runDeleteHooksStep } from './delete-hooks.js'
 import { runRemoveStep } from './remove.js'
 import { runRestoreStep } from './restore.js'
 import { runWaitStep } from './wait.js'
@@ -69,6 +70,8 @@ async function runStep(
       return runRemoveStep(context, step)
     case 'delete':
       return runDeleteStep(context, step)
+    case 'delete-hooks':
+      return runDeleteHooksStep(context, step)
   }
 }
 

@@ -4,7 +4,7 @@ import { digMap } from '../model/json.js'
 import { DEFAULT_MAX_CRASHES, type Directives, type Manifest } from '../model/manifest.js'
 import type { KubeObject } from '../model/object.js'
 import { suggest } from '../model/suggest.js'
-import { hookDirectivesOf } from './helm.js'
+import { hookDirectivesOf } from './hooks.js'
 import type { FieldIssue } from './validate.js'
 
 export const ANNOTATION_PREFIX = 'kube-rollout/'

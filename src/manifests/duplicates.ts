@@ -17,16 +17,18 @@ export function mergeDuplicates(
   manifests: readonly Manifest[],
   cwd: string,
 ): { unique: Manifest[]; problems: Problem[] } {
-  const firstById = new Map<string, Manifest>()
+  const firstByKey = new Map<string, Manifest>()
   const unique: Manifest[] = []
   const problems: Problem[] = []
   for (const manifest of manifests) {
     const object = objectRefOf(manifest.object)
-    const first = firstById.get(objectIdOf(object))
+    // An object may be both a member and a hook, or a different hook for each event.
+    const key = [objectIdOf(object), manifest.directives.hook?.events].join(' ')
+    const first = firstByKey.get(key)
     // An object with only a `generateName` gets a unique name later, so it is never a duplicate.
     if (!manifest.object.metadata.name) unique.push(manifest)
     else if (!first) {
-      firstById.set(objectIdOf(object), manifest)
+      firstByKey.set(key, manifest)
       unique.push(manifest)
     } else if (!isDeepStrictEqual(contentOf(first), contentOf(manifest))) {
       problems.push({

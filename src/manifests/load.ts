@@ -1,12 +1,13 @@
+import { isAppliedByDeploy } from '../model/hook.js'
 import { digMap, digString, isMap } from '../model/json.js'
-import type { Manifest, ManifestSource } from '../model/manifest.js'
-import { describeObject, objectRefOf, type KubeObject } from '../model/object.js'
+import type { Manifest } from '../model/manifest.js'
+import { objectRefOf, type KubeObject } from '../model/object.js'
 import { ProblemError, type Note, type Problem } from '../model/problem.js'
-import { pluralize, formatList } from '../model/text.js'
 import { parseDirectives } from './directives.js'
 import { mergeDuplicates } from './duplicates.js'
 import { readFiles, type ManifestFile, type ReadContext } from './files/read.js'
-import { isNonDeployHook, linkToHelmTemplates } from './helm.js'
+import { linkToHelmTemplates } from './helm.js'
+import { withoutSkippedHooks } from './hooks.js'
 import { addPullSecrets, setImages } from './overrides.js'
 import type { Document } from './parse/documents.js'
 import { findPosition } from './position.js'
@@ -18,13 +19,6 @@ export interface ManifestRequest {
   manifests: string[]
   images: string[]
   imagePullSecrets: string[]
-}
-
-/** A document that has an `apiVersion`, a `kind` and a name. */
-interface IdentifiedObject {
-  object: KubeObject
-  source: ManifestSource
-  input: string
 }
 
 export interface LoadedManifests {
@@ -58,7 +52,7 @@ export async function loadManifests(
     if (identityProblems.length > 0) return []
     return { object: toKubeObject(document.value), source: document.source, input: document.input }
   })
-  const deployable = dropNonDeployHooks(identified, reporter)
+  const deployable = withoutSkippedHooks(identified, reporter)
 
   const objects = deployable.map(({ object }) => object)
   const imageProblems = setImages(objects, request.images)
@@ -85,7 +79,7 @@ export async function loadManifests(
   throwIfAny([...problems, ...duplicates])
   // These come last, because an invalid file also makes entries look empty and images unmatched.
   if (chart?.documents.length === 0) throw new ProblemError(emptyChartProblem(chart))
-  throwIfAny(findEmptyEntries(entries, matchedFiles, manifests.length))
+  throwIfAny(findEmptyEntries(entries, matchedFiles, objects.filter(isAppliedByDeploy).length))
   throwIfAny(imageProblems)
   return { manifests: unique, skippedInputs }
 }
@@ -118,20 +112,6 @@ function toKubeObject(value: unknown): KubeObject {
     kind: digString(value, 'kind') ?? '',
     metadata: { ...digMap(value, 'metadata'), name: digString(value, 'metadata', 'name') ?? '' },
   }
-}
-
-function dropNonDeployHooks(
-  identified: IdentifiedObject[],
-  reporter: ReadContext['reporter'],
-): IdentifiedObject[] {
-  const hooks = identified.map(({ object }) => object).filter(isNonDeployHook)
-  if (hooks.length > 0) {
-    reporter.notice({
-      message: `skipped ${pluralize(hooks.length, 'Helm hook')} for tests, deletes or rollbacks`,
-      detail: formatList(hooks.map(objectRefOf).map(describeObject)),
-    })
-  }
-  return identified.filter(({ object }) => !isNonDeployHook(object))
 }
 
 /**

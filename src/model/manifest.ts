@@ -1,3 +1,4 @@
+import type { Hook } from './hook.js'
 import type { KubeObject } from './object.js'
 
 /** The settings in an object's `kube-rollout/…` annotations, validated and with defaults applied. */
@@ -18,6 +19,8 @@ export interface Directives {
   recreate?: 'always' | 'on-immutable'
   restartOnConfig: boolean
   prune?: boolean
+  /** From its `helm.sh/hook` annotations. */
+  hook?: Hook
 }
 
 /**

@@ -1,6 +1,7 @@
 import { type ResourceRef, toObjectRef } from '../cluster/api.js'
 import type { HealthRules } from '../health/custom/assess.js'
 import { positionOf } from '../manifests/position.js'
+import type { HookEvent } from '../model/hook.js'
 import type { FieldPath } from '../model/json.js'
 import type { Manifest } from '../model/manifest.js'
 import {
@@ -26,6 +27,8 @@ export interface ResolvedObject {
   addedForCreateNamespace?: boolean
   /** The run is meant for `namespace`, but this object is not in it, so it may be another environment's. */
   isOutsideNamespace?: boolean
+  /** It is a hook that this run applies at this event. */
+  hookEvent?: HookEvent
 }
 
 /** An object, and what the cluster held before this run's first write. */
@@ -61,6 +64,13 @@ export interface Change extends DesiredObject {
   warnings: Note[]
   /** One of the warnings is about fields that the write takes from other managers. */
   hasTakeover?: boolean
+  /** The hooks that run only once this object is ready. */
+  waitingHooks?: WaitingHooks
+}
+
+export interface WaitingHooks {
+  event: HookEvent
+  names: string[]
 }
 
 /** An object that is in the cluster but not in the manifests. Its manifest is made from `live`. */
@@ -72,6 +82,8 @@ export interface ExistingObject extends ResolvedObject {
 export interface Plan {
   /** In the order of the manifests. */
   changes: Record<ObjectId, Change>
+  /** An object is listed once for each event that it runs at, and may be in `changes` too. */
+  hooks: Change[]
 }
 
 export function resolvedObject(ref: ResourceRef, manifest: Manifest): ResolvedObject {
@@ -79,7 +91,11 @@ export function resolvedObject(ref: ResourceRef, manifest: Manifest): ResolvedOb
 }
 
 export function planOf(changes: readonly Change[]): Plan {
-  return { changes: Object.fromEntries(changes.map((change) => [change.id, change])) }
+  const members = changes.filter(({ hookEvent }) => !hookEvent)
+  return {
+    changes: Object.fromEntries(members.map((change) => [change.id, change])),
+    hooks: changes.filter(({ hookEvent }) => hookEvent),
+  }
 }
 
 export function changedObjectsOf(plan: Plan): Change[] {
@@ -103,6 +119,11 @@ export function locationOf({ ref, manifest }: ResolvedObject, path?: FieldPath):
 /** For example, `Deployment shop/web`. */
 export function displayName({ ref }: Pick<ResolvedObject, 'ref'>): string {
   return describeObject(toObjectRef(ref))
+}
+
+/** Whether it is one of Helm's hooks, which are not members of the release. */
+export function isHook({ manifest }: ResolvedObject): boolean {
+  return manifest.directives.hook !== undefined
 }
 
 export function isNewNamespace(snapshot: ObjectSnapshot): boolean {

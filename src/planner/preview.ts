@@ -5,6 +5,7 @@ import type { Reporter } from '../events/reporter.js'
 import { dig } from '../model/json.js'
 import { isRollingWorkload } from '../model/kinds.js'
 import type { KubeObject } from '../model/object.js'
+import { hookBatches, hooksOf } from '../plan/hooks.js'
 import {
   type Change,
   displayName,
@@ -22,14 +23,19 @@ import { diffOf } from './diff.js'
 
 export function previewPlan(reporter: Reporter, plan: Plan): void {
   const changes = Object.values(plan.changes)
-  for (const change of changes) previewChange(reporter, change, plan)
-  const deferred = changes.filter(({ prerequisites }) => prerequisites)
+  const inOrder = [
+    ...hookBatches(hooksOf(plan, 'pre')).flat(),
+    ...changes,
+    ...hookBatches(hooksOf(plan, 'post')).flat(),
+  ]
+  for (const change of inOrder) previewChange(reporter, change, plan)
+  const deferred = inOrder.filter(({ prerequisites }) => prerequisites)
   if (deferred.length > 0) {
     reporter.notice(
       `Not validated by the server, because they need other objects of this deploy: ${formatNames(deferred)}`,
     )
   }
-  warnOfConfigWithoutRestart(reporter, changes)
+  warnOfConfigWithoutRestart(reporter, inOrder)
 }
 
 export function previewPruning(reporter: Reporter, objects: readonly ExistingObject[]): void {
@@ -46,10 +52,15 @@ export function previewPruning(reporter: Reporter, objects: readonly ExistingObj
 
 function previewChange(reporter: Reporter, change: Change, plan: Plan): void {
   const { action, prerequisites = [], warnings } = change
-  const prerequisiteNames = formatNames(prerequisites.flatMap((id) => plan.changes[id] ?? []))
+  const prerequisiteNames = formatNames(
+    prerequisites.flatMap(
+      (id) => plan.changes[id] ?? plan.hooks.find((hook) => hook.id === id) ?? [],
+    ),
+  )
+  const role = change.hookEvent ? `, as a ${change.hookEvent} hook` : ''
   const note = {
     ...locationOf(change),
-    message: action === 'Unchanged' ? 'unchanged' : `would be ${action.toLowerCase()}`,
+    message: (action === 'Unchanged' ? 'unchanged' : `would be ${action.toLowerCase()}`) + role,
     detail: prerequisiteNames
       ? `The server can validate it only after ${prerequisiteNames} is applied.`
       : undefined,

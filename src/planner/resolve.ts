@@ -8,12 +8,13 @@ import type { Reporter } from '../events/reporter.js'
 import { manifestOf } from '../manifests/directives.js'
 import { withoutDuplicates } from '../manifests/duplicates.js'
 import { positionOf } from '../manifests/position.js'
+import { isAppliedByDeploy, runsIn } from '../model/hook.js'
 import type { Host } from '../model/host.js'
 import { digMap } from '../model/json.js'
 import { CRD, isCustomResource } from '../model/kinds.js'
 import type { Manifest } from '../model/manifest.js'
 import { groupKindOf, type KubeObject, objectRefOf } from '../model/object.js'
-import { locationOf, resolvedObject, type ResolvedObject } from '../plan/plan.js'
+import { isHook, locationOf, resolvedObject, type ResolvedObject } from '../plan/plan.js'
 import { type Problem, ProblemError } from '../model/problem.js'
 import { type Random, randomString } from '../model/random.js'
 import { registerSecret } from '../redact/register-secret.js'
@@ -61,7 +62,15 @@ export async function resolveObjects(
     ...normalized.map(async (manifest): Promise<ServedManifest | Problem | undefined> => {
       const resource = await findResource(discovery, manifest.object, definedResources)
       if (resource) return { resource, manifest: withName(manifest, random) }
-      return isUsed(manifest.object) ? unknownKindProblem(discovery, manifest) : undefined
+      if (!isUsed(manifest.object)) return undefined
+      const problem = await unknownKindProblem(discovery, manifest)
+      if (mayBeApplied(manifest, context.settings)) return problem
+      reporter.warning({
+        ...problem,
+        reason: undefined,
+        message: `this hook is skipped, because ${problem.message}`,
+      })
+      return undefined
     }),
   ])
   const problems = results.filter((result) => result !== undefined && 'reason' in result)
@@ -82,8 +91,20 @@ export async function resolveObjects(
     ...(namespace ? [namespace] : []),
     ...placed.filter(({ manifest }) => unique.has(manifest)),
   ]
-  for (const object of objects) reporter.emit({ type: 'resolved', ...locationOf(object) })
+  // Which hooks are part of the run is decided later.
+  for (const object of objects.filter((each) => !isHook(each))) {
+    reporter.emit({ type: 'resolved', ...locationOf(object) })
+  }
   return objects
+}
+
+function mayBeApplied(
+  { object, directives: { hook } }: Manifest,
+  { mode }: Pick<Settings, 'mode'>,
+): boolean {
+  return mode === 'rollback'
+    ? !hook || runsIn(hook, 'rollback', 'delete')
+    : isAppliedByDeploy(object)
 }
 
 async function findResource(

@@ -10,6 +10,7 @@ import { type KubeObject, type ObjectId, objectIdOf, type ObjectRef } from '../m
 import {
   type ExistingObject,
   idsOf,
+  isHook,
   isKind,
   resolvedObject,
   type ResolvedObject,
@@ -150,11 +151,12 @@ export function decidePruning(input: PruneInput): PrunePlan {
     const reason =
       (isOurs ? undefined : 'this release did not apply the live object') ??
       (holder && describeHolder(holder)) ??
+      (isHook(object) ? 'it is a Helm hook' : undefined) ??
       (isExcluded ? 'it is excluded from rollbacks' : undefined) ??
       findPruneProtection({ live, ownedPvcs: ownedPvcs?.get(id) })
     if (reason) toKeep.push({ object, reason })
     else candidates.push(object)
-    if (!isOurs || holder?.isCertain) toRemoveFromRecord.push(member)
+    if (!isOurs || holder?.isCertain || isHook(object)) toRemoveFromRecord.push(member)
   }
 
   const staying = [...remaining, ...toKeep.map(({ object }) => object)]

@@ -9,7 +9,7 @@ import {
   isKind,
   type ResolvedObject,
 } from '../plan/plan.js'
-import { dependenciesOf } from './prune-dependencies.js'
+import { dependenciesOf } from '../plan/dependencies.js'
 import type { RunningWork } from './prune-running-work.js'
 
 export interface KeptObject {

@@ -15,7 +15,7 @@ import {
   objectRefOf,
 } from '../model/object.js'
 import { idsOf, isKind, type ResolvedObject } from '../plan/plan.js'
-import { dependenciesOf, DEPENDENCY_KINDS } from './prune-dependencies.js'
+import { dependenciesOf, DEPENDENCY_KINDS } from '../plan/dependencies.js'
 
 /** A pod or a Job that needs objects which are about to be pruned. */
 export interface RunningWork {

@@ -11,7 +11,8 @@ import {
   type ZlibParams,
 } from 'node:zlib'
 import { makeRoomFor } from '../model/garbage.js'
-import { dig, digNumber } from '../model/json.js'
+import { type HookEvent, hookOf } from '../model/hook.js'
+import { dig, digList, digNumber } from '../model/json.js'
 import type { KubeObject, ObjectRef } from '../model/object.js'
 import { ProblemError } from '../model/problem.js'
 
@@ -40,6 +41,8 @@ export interface Revision {
   abandoned?: boolean
   /** The inputs that yielded no object. The revision may lack objects that they should have held. */
   skippedInputs?: string[]
+  /** The events that its hooks run at, so that its objects are read only if there is a hook to run. */
+  hookEvents?: HookEvent[]
 }
 
 export interface ReleaseRecord {
@@ -68,8 +71,16 @@ export async function encodeObjects(objects: readonly KubeObject[]): Promise<Buf
     new Promise((resolve) => gzip.params(constants.Z_DEFAULT_COMPRESSION, strategy, resolve))
 
   async function* toJson(): AsyncGenerator<string> {
+    // Hooks have a field of their own, which versions that would apply them like members ignore.
+    const hooks = objects.filter(hookOf)
     yield `{"version":${FORMAT_VERSION},"objects":[`
-    for (const [index, object] of objects.entries()) {
+    yield* toJsonItems(objects.filter((object) => !hookOf(object)))
+    if (hooks.length > 0) yield '],"hooks":['
+    yield* toJsonItems(hooks)
+    yield ']}'
+  }
+  async function* toJsonItems(items: readonly KubeObject[]): AsyncGenerator<string> {
+    for (const [index, object] of items.entries()) {
       const json = JSON.stringify(object)
       makeRoomFor(json.length)
       // Searching a keystore's base64 for repeats takes five times as long, and finds none.
@@ -78,7 +89,6 @@ export async function encodeObjects(objects: readonly KubeObject[]): Promise<Buf
       yield index > 0 ? `,${json}` : json
       if (isLargeSecret) await setStrategy(constants.Z_DEFAULT_STRATEGY)
     }
-    yield ']}'
   }
   const [chunks] = await Promise.all([gzip.toArray(), pipeline(toJson, gzip)])
   return Buffer.concat(chunks as Buffer[])
@@ -99,9 +109,12 @@ export function decodeRecord(bytes: Buffer, secretName: string): ReleaseRecord {
   })
 }
 
+/** Returns the members and the hooks. Older revisions have their hooks among the `objects`. */
 export function decodeObjects(bytes: Buffer, { number }: Revision): KubeObject[] {
-  const objects = dig(decode(bytes, `revision ${number}`), 'objects')
-  if (isListWithFields(objects, ['apiVersion', 'kind', 'metadata'])) return objects as KubeObject[]
+  const content = decode(bytes, `revision ${number}`)
+  const lists = [dig(content, 'objects'), digList(content, 'hooks')]
+  const isValid = lists.every((list) => isListWithFields(list, ['apiVersion', 'kind', 'metadata']))
+  if (isValid) return lists.flat() as KubeObject[]
   throw new ProblemError({
     reason: 'InvalidInput',
     message: `revision ${number} is damaged: a Secret that stored it was deleted or changed`,

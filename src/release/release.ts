@@ -12,7 +12,7 @@ import {
   type ObjectRef,
   objectRefOf,
 } from '../model/object.js'
-import { type Change, idsOf, type ResolvedObject } from '../plan/plan.js'
+import { type Change, idsOf, isHook, type ResolvedObject } from '../plan/plan.js'
 import { ProblemError } from '../model/problem.js'
 import { type Random, randomHex } from '../model/random.js'
 import type { Settings } from '../settings/settings.js'
@@ -42,7 +42,7 @@ export interface ReleaseContext {
 
 /** What a run deployed. */
 export interface DeployedObjects {
-  /** Everything that belongs to the release now. */
+  /** Everything that belongs to the release now, with its hooks. */
   members: readonly ResolvedObject[]
   /** The applied objects as they were last seen, for their UIDs. */
   live: readonly LiveObject[]
@@ -109,7 +109,7 @@ export class Release {
     this.#context.reporter.info(
       `Rolling back to revision ${number}, deployed at ${time}${commit ? ` from commit ${commit}` : ''}`,
     )
-    this.#target = { ...revision, objects: await this.store.loadObjects(api, revision) }
+    this.#target = { ...revision, objects: await this.store.loadRevision(api, revision) }
     return this.#target
   }
 
@@ -282,9 +282,9 @@ export class Release {
 }
 
 function releaseMembersAmong<T extends ResolvedObject>(objects: readonly T[]): T[] {
-  return objects.filter(({ addedForCreateNamespace }) => !addedForCreateNamespace)
+  return objects.filter((object) => !object.addedForCreateNamespace && !isHook(object))
 }
 
 function manifestObjectsOf(objects: readonly ResolvedObject[]): KubeObject[] {
-  return releaseMembersAmong(objects).map(({ manifest }) => manifest.object)
+  return objects.flatMap((each) => (each.addedForCreateNamespace ? [] : each.manifest.object))
 }

@@ -4,6 +4,7 @@ import pRetry from 'p-retry'
 import type { Api, ResourceRef } from '../cluster/api.js'
 import { hasCode, ignoreCodes } from '../cluster/api-error.js'
 import { SECRETS } from '../cluster/resource.js'
+import { hookOf } from '../model/hook.js'
 import { digString } from '../model/json.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
 import { displayName } from '../plan/plan.js'
@@ -115,7 +116,13 @@ export class ReleaseStore {
     return parts
   }
 
+  /** Returns the revision's members. */
   async loadObjects(api: Api, revision: Revision): Promise<KubeObject[]> {
+    return (await this.loadRevision(api, revision)).filter((object) => !hookOf(object))
+  }
+
+  /** Returns the revision's members and hooks. */
+  async loadRevision(api: Api, revision: Revision): Promise<KubeObject[]> {
     return decodeObjects(Buffer.concat(await this.#readParts(api, revision)), revision)
   }
 

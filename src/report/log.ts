@@ -86,6 +86,8 @@ function toEntryParts(event: RunEvent): EntryParts[] {
       return [toActionEntry(event, 'Restored')]
     case 'pruned':
       return [toActionEntry(event, 'Pruned'), ['debug', stateNoteOf(event), toStateFact('Skipped')]]
+    case 'hook-deleted':
+      return [['info', event.note]]
     case 'left-in-place':
       return [['debug', { object: event.object, message: `left in place: ${event.remark}` }]]
 

@@ -3,7 +3,7 @@ import type { Write } from '../apply/journal.js'
 import { findPruneProtection, isExcludedFromRollback } from '../apply/protection.js'
 import { isCustomResource, isRollingWorkload } from '../model/kinds.js'
 import { groupKindOf, type TypeMeta } from '../model/object.js'
-import type { ObjectSnapshot } from '../plan/plan.js'
+import { isHook, type ObjectSnapshot } from '../plan/plan.js'
 import { snapshotHealthOf } from './snapshot-health.js'
 
 /** Unlike most new objects, these affect a version that does not refer to them. */
@@ -37,7 +37,7 @@ export function isFirstDeploy(hasRevision: boolean, snapshots: readonly ObjectSn
 }
 
 export function createsMember({ change }: Write): boolean {
-  return !change.before && !change.addedForCreateNamespace
+  return !change.before && !change.addedForCreateNamespace && !isHook(change)
 }
 
 /** Checks only the protections that need no request. */

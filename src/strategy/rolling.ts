@@ -1,4 +1,6 @@
+import { hooksOf, membersAfterPreHooks } from '../plan/hooks.js'
 import { idsOf, isNewNamespace, type Plan } from '../plan/plan.js'
+import { postHookSteps, preHookSteps } from './hooks.js'
 import { finalWaitStep, stagedApplySteps } from './stages.js'
 import type { Step } from './step.js'
 
@@ -23,8 +25,10 @@ export const rollingStrategy: DeployStrategy = (plan, { releaseNamespace }) => {
   if (releaseNamespace) steps.push({ type: 'begin-revision', changes })
   return [
     ...steps,
-    ...stagedApplySteps(changes.filter(({ id }) => id !== namespace?.id)),
-    finalWaitStep(changes),
+    ...preHookSteps(plan, namespace ? [namespace] : []),
+    ...stagedApplySteps(membersAfterPreHooks(plan).filter(({ id }) => id !== namespace?.id)),
+    finalWaitStep([...changes, ...hooksOf(plan, 'pre')]),
+    ...postHookSteps(plan),
     { type: 'confirm', ids: idsOf(changes) },
   ]
 }

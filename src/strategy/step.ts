@@ -1,3 +1,4 @@
+import type { HookEvent } from '../model/hook.js'
 import type { ObjectId } from '../model/object.js'
 import type { Change, ExistingObject } from '../plan/plan.js'
 import type { PlannedRestore } from '../rollback/restore.js'
@@ -16,6 +17,7 @@ export type Step = (
   | RestoreStep
   | RemoveStep
   | DeleteStep
+  | DeleteHooksStep
 ) & {
   always?: boolean
 }
@@ -92,6 +94,13 @@ export interface RemoveStep {
   afterPodsUsing?: readonly ExistingObject[]
   /** No later step depends on these objects being gone. */
   continueOnFailure?: boolean
+}
+
+/** Deletes the hooks of an event whose delete policies ask for it, one after the other. */
+export interface DeleteHooksStep {
+  type: 'delete-hooks'
+  event: HookEvent
+  ids: ObjectId[]
 }
 
 /** Prunes objects concurrently. */

@@ -5,6 +5,7 @@ import { withoutDuplicates } from '../manifests/duplicates.js'
 import type { ManifestFile } from '../manifests/files/read.js'
 import { loadManifests, readObjects } from '../manifests/load.js'
 import { moveToNamespace, namespacesToLeave } from '../manifests/override-namespace.js'
+import { isAppliedByDeploy } from '../model/hook.js'
 import type { Manifest } from '../model/manifest.js'
 import { objectRefOf } from '../model/object.js'
 import type { State } from '../model/outcome.js'
@@ -36,6 +37,7 @@ export async function renderManifests(
     await renderOffline(settings, runtime),
   )
   return (settings.overrideNamespace ? moveOffline(manifests, settings, runtime) : manifests)
+    .filter(({ object }) => isAppliedByDeploy(object))
     .map(({ object }) => (json ? `${JSON.stringify(object)}\n` : toYaml(object)))
     .join('')
 }

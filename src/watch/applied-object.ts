@@ -1,11 +1,11 @@
 import { FIELD_MANAGER } from '../cluster/api.js'
 import type { HealthRules } from '../health/custom/assess.js'
 import type { LiveObject } from '../model/object.js'
-import type { ObjectSnapshot, ResolvedObject } from '../plan/plan.js'
+import type { Change, ResolvedObject } from '../plan/plan.js'
 import { managedFieldsOf } from '../ownership/field-managers.js'
 
 /** An object that has been applied, or that needed no write, and whose rollout can be watched. */
-export interface AppliedObject extends ResolvedObject, Pick<ObjectSnapshot, 'autoscaled'> {
+export interface AppliedObject extends ResolvedObject, Pick<Change, 'autoscaled' | 'waitingHooks'> {
   rules: HealthRules
   /** The API server's response to this run's write or, if there was no write, the object as read. */
   live: LiveObject

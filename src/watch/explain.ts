@@ -1,9 +1,9 @@
 // Turns an object's findings into the text of its warnings and of its error.
 
 import type { Finding } from '../health/core/health.js'
-import { locationOf } from '../plan/plan.js'
+import { locationOf, type WaitingHooks } from '../plan/plan.js'
 import { type Note, OTHER_PROBLEM_PREFIX, type Problem } from '../model/problem.js'
-import { pluralize } from '../model/text.js'
+import { formatList, pluralize } from '../model/text.js'
 import type { AppliedObject } from './applied-object.js'
 import type { Evaluation } from './evaluation.js'
 import { isSameObject } from './observation.js'
@@ -80,6 +80,21 @@ export function explainFailure(
   }
   const detail = lines.join('\n') || undefined
   return { ...locationOf(applied), ...cause, ...problem, message, detail }
+}
+
+/** Helm without `--wait` runs such a hook at once, so some charts rely on it to make their pods ready. */
+export function explainWaitingHooks(
+  { message, next }: Problem,
+  { event, names }: WaitingHooks,
+): Pick<Problem, 'message' | 'next'> {
+  const hooks =
+    names.length === 1 ? `hook ${formatList(names)} is` : `hooks ${formatList(names)} are`
+  const advice =
+    'if it needs a hook to become ready, annotate that hook `kube-rollout/stage: "0"`, so that both start together.'
+  return {
+    message: `the ${event} ${hooks} waiting for it, but it is not ready: ${message}`,
+    next: next ? `${advice} Otherwise, ${next}` : advice,
+  }
 }
 
 function formatOtherFindings(

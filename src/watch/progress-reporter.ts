@@ -12,7 +12,7 @@ import { isKind } from '../plan/plan.js'
 import { type AppliedObject, isAfterChange, hasNewGeneration } from './applied-object.js'
 import type { Evaluation } from './evaluation.js'
 import { lastTerminationOf, mergeEvents } from './evidence.js'
-import { explainFailure, explainFinding, groupFindings } from './explain.js'
+import { explainFailure, explainFinding, explainWaitingHooks, groupFindings } from './explain.js'
 import type { ObjectWatcher } from './object-watcher.js'
 import { uniqueByUid } from './observation.js'
 import { type ContainerEvidence, PodLogCollector } from './pod-log-collector.js'
@@ -107,7 +107,10 @@ export class ProgressReporter {
     }
     // A Job that has not started is suspended when the run ends, so it does not continue.
     const isIdleJob = isKind(applied, 'Job.batch') && !evaluation.pods.some(hasRunningContainer)
-    if (evaluation.state === 'TimedOut' && !isIdleJob) {
+    const { waitingHooks } = applied
+    if (waitingHooks && (evaluation.state === 'TimedOut' || evaluation.findings[0]?.missing)) {
+      Object.assign(error, explainWaitingHooks(error, waitingHooks))
+    } else if (evaluation.state === 'TimedOut' && !isIdleJob) {
       error.next = [error.next, this.#options.timeoutAdvice].filter(Boolean).join(' ') || undefined
     }
     this.#options.reporter.error(error, { state: evaluation.state, unrelatedToChange })

@@ -110,15 +110,20 @@ export class RolloutWatcher {
 
   /** Starts watching an object, and its deadline. Adding it again replaces its earlier rollout. */
   add(applied: AppliedObject): void {
-    this.#monitors.delete(applied.id)
-    this.#unwatchedStatuses.delete(applied.id)
-    this.#progress.reset(applied.id)
+    this.remove(applied.id)
     this.#activity.recordApplied(applied, this.#options.clock.now())
     if (applied.manifest.directives.wait && needsWatching(applied.live, applied.rules)) {
       this.#startMonitor(applied)
     } else {
       this.#addUnwatched(applied)
     }
+  }
+
+  /** Stops watching an object, so that it may be deleted. */
+  remove(id: ObjectId): void {
+    this.#monitors.delete(id)
+    this.#unwatchedStatuses.delete(id)
+    this.#progress.reset(id)
   }
 
   /** Whether the object's status has its latest version. Config, for example, is not watched. */

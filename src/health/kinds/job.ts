@@ -1,3 +1,4 @@
+import { hookOf } from '../../model/hook.js'
 import type { Job } from '../../model/kinds.js'
 import { type Finding, type Health, type HealthContext, podsOf } from '../core/health.js'
 import { compareNewestFirst, type Condition, conditionOf, isConditionTrue } from '../core/status.js'
@@ -98,6 +99,8 @@ function diagnoseFailedJob(
     reason: 'JobFailed',
     message: 'the Job failed',
     detail: crash ? `${crash.message}: ${crash.detail ?? ''}\n${conditionText}` : conditionText,
-    next: 'fix the cause and deploy again. A Job never runs twice, so delete it first, or annotate it with `kube-rollout/recreate: always`.',
+    next: hookOf(job)
+      ? 'fix the cause, and run this again.'
+      : 'fix the cause and deploy again. A Job never runs twice, so delete it first, or annotate it with `kube-rollout/recreate: always`.',
   }
 }

@@ -1,0 +1,84 @@
+// Tells an install from an upgrade by the objects in the cluster, for when no record can tell.
+//
+// An install stamps some of its members, and removes the stamp when it completes. Without that, the
+// retry of a failed install would count as an upgrade, and its post-install hooks would never run.
+import { findPruneProtection } from '../apply/protection.js'
+import { withAnnotations } from '../apply/stamps.js'
+import { type Api, type ResourceRef } from '../cluster/api.js'
+import { ignoreCodes } from '../cluster/api-error.js'
+import { createBatchReader } from '../cluster/batch-reader.js'
+import { STAMP_PREFIX } from '../model/annotations.js'
+import { dig } from '../model/json.js'
+import type { KubeObject, LiveObject } from '../model/object.js'
+import { ourFields } from '../ownership/field-managers.js'
+import { batchesInApplyOrder, precedesStages } from '../plan/order.js'
+import { idsOf, isHook, type ResolvedObject } from '../plan/plan.js'
+
+const INSTALLING = `${STAMP_PREFIX}installing`
+
+export interface InstallState {
+  /** An earlier install has completed, whichever tool made it. */
+  isInstalled: boolean
+  /** Members other than config exist, so pods may have used what the pre-install hooks created. */
+  hasStarted: boolean
+}
+
+export async function readInstallState(
+  api: Api,
+  objects: readonly ResolvedObject[],
+): Promise<InstallState> {
+  const existing = await readExisting(api, signsOfInstall(objects))
+  const hasStarted = existing.some(({ object }) => !precedesStages(object))
+  // Config is often created by hand before the first deploy.
+  const wasApplied =
+    hasStarted || existing.some(({ live }) => Object.keys(ourFields(live)).length > 0)
+  return { isInstalled: wasApplied && !existing.some(({ live }) => isInstalling(live)), hasStarted }
+}
+
+/** Returns those of the objects that exist. The snapshot reports any that may not be read. */
+export async function readExisting(
+  api: Api,
+  objects: readonly ResolvedObject[],
+): Promise<{ object: ResolvedObject; live: LiveObject }[]> {
+  const read = createBatchReader(
+    api,
+    objects.map(({ ref }) => ref),
+  )
+  const lives = await Promise.all(objects.map(({ ref }) => read(ref).catch(ignoreCodes(403))))
+  return objects.flatMap((object, index) => (lives[index] ? { object, live: lives[index] } : []))
+}
+
+/** Stamps one member of each batch, so that a stamp exists however far the install gets. */
+export function withInstallStamps(objects: readonly ResolvedObject[]): ResolvedObject[] {
+  const stamped = new Set(
+    batchesInApplyOrder(signsOfInstall(objects)).map(({ objects }) => objects[0]),
+  )
+  return objects.map((each) => {
+    if (!stamped.has(each)) return each
+    const object = withAnnotations(each.manifest.object, { [INSTALLING]: 'true' })
+    return { ...each, manifest: { ...each.manifest, object } }
+  })
+}
+
+export async function removeInstallStamps(
+  api: Api,
+  applied: readonly { ref: ResourceRef; live: KubeObject }[],
+): Promise<void> {
+  const patch = { metadata: { annotations: { [INSTALLING]: null } } }
+  const stamped = applied.filter(({ live }) => live.metadata.annotations?.[INSTALLING])
+  await Promise.all(stamped.map(({ ref }) => api.patch(ref, patch).catch(ignoreCodes(404))))
+}
+
+/** Leaves out what may be shared with another install, or may remain from one that was deleted. */
+function signsOfInstall(objects: readonly ResolvedObject[]): ResolvedObject[] {
+  const hookIds = new Set(idsOf(objects.filter(isHook)))
+  return objects.filter(
+    ({ id, ref, manifest }) =>
+      ref.namespace && !hookIds.has(id) && !findPruneProtection({ live: manifest.object }),
+  )
+}
+
+/** `kubectl rollout undo` can copy an old stamp back from a ReplicaSet, and then owns it. */
+function isInstalling(live: KubeObject): boolean {
+  return dig(ourFields(live), 'f:metadata', 'f:annotations', `f:${INSTALLING}`) !== undefined
+}

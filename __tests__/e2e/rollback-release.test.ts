@@ -29,6 +29,7 @@ import {
   service,
   shell,
   statefulSet,
+  type TestContext,
   UNSCHEDULABLE,
   warningsOf,
 } from './support/index.js'
@@ -40,6 +41,8 @@ const DENY_ALL = jsonDocument({
   spec: { podSelector: {}, policyTypes: ['Ingress'] },
 })
 const TIMES_OUT = { ...RELEASE, 'progress-deadline': '1s' }
+const liveReplicas = async (t: TestContext): Promise<number> =>
+  (await liveSpec(t, 'deployment/web')).replicas
 const reads = (name: string): string => `envFrom: [{configMapRef: {name: ${name}}}]`
 
 scenario('a rollback goes past a version that never completed, config included', async (t) => {
@@ -152,17 +155,72 @@ for (const [name, previous, next, replicas, line] of [
 ] as const) {
   scenario(`deleting a new autoscaler scales ${name}`, async (t) => {
     await t.given(app(1, { spec: previous }), RELEASE)
-    const liveReplicas = async (): Promise<number> => (await liveSpec(t, 'deployment/web')).replicas
-    const scaledUp = (): Promise<unknown> => t.until(async () => (await liveReplicas()) === 3)
+    const scaledUp = (): Promise<unknown> => t.until(async () => (await liveReplicas(t)) === 3)
 
     const manifest = app(next, { spec: previous }) + autoscaler(3)
     const run = await failingDeploy(t, manifest, scaledUp, RELEASE_WITH_PRUNE)
 
     expect(run.outputs.rollback).toBe('Succeeded')
     expect(run.log).toContain(line)
-    expect([await liveImage(t), await liveReplicas()]).toEqual(['lab.test/app:1', replicas])
+    expect([await liveImage(t), await liveReplicas(t)]).toEqual(['lab.test/app:1', replicas])
   })
 }
+
+scenario('deleting a new autoscaler scales back a workload that was not reached', async (t) => {
+  const web = app(1, { spec: 'replicas: 1', annotations: { 'kube-rollout/stage': '10' } })
+  await t.given(web, RELEASE)
+  const scaledUp = (): Promise<unknown> => t.until(async () => (await liveReplicas(t)) === 2)
+
+  const run = await failingDeploy(t, web + autoscaler(2), scaledUp, RELEASE_WITH_PRUNE)
+
+  expect([run.outputs.rollback, await liveReplicas(t)]).toEqual(['Succeeded', 1])
+})
+
+scenario('a retry deletes what an earlier run without prune left', async (t) => {
+  const spec = 'replicas: 1'
+  await t.given(app(1, { spec }), RELEASE)
+  const manifest = app(2, { spec }) + DENY_ALL + autoscaler(2)
+  await failingDeploy(t, manifest + service(), undefined, RELEASE)
+  await t.until(async () => (await liveReplicas(t)) === 2)
+
+  const named = await failingDeploy(t, manifest, undefined, RELEASE)
+  const run = await failingDeploy(t, manifest, undefined, RELEASE_WITH_PRUNE)
+
+  expect(named.log).toContain('The previous version is back')
+  expect(named.log).toContain('NetworkPolicy/deny (applies to the previous version too)')
+  expect(named.log).toContain('Service/web (from an earlier run)')
+  expect(run.log).toContain('The previous version is serving, 1 of 1 ready')
+  expect(run.log).not.toContain('Left in place')
+  expect([await t.get('networkpolicy/deny'), await liveReplicas(t)]).toEqual([undefined, 1])
+})
+
+for (const [name, version, revision, line] of [
+  ['deletes a policy that was all', 1, '1', 'Deleted: NetworkPolicy/deny. Revision 1 is serving'],
+  ['names a policy of the healthy version', 2, '', 'Left in place: NetworkPolicy/deny (applies'],
+] as const) {
+  scenario(`a retry ${name} that an unfinished run left`, async (t) => {
+    await t.given(app(1), RELEASE)
+    await failingDeploy(t, app(version) + DENY_ALL, undefined, { ...RELEASE, rollback: 'never' })
+
+    const run = await failingDeploy(t, app(3) + DENY_ALL, undefined, RELEASE_WITH_PRUNE)
+
+    expect(run.outputs).toMatchObject({ rollback: 'Succeeded', revision })
+    expect(run.log).toContain(line)
+    expect(await liveImage(t)).toBe(`lab.test/app:${version}`)
+  })
+}
+
+scenario('a failed restart of a version that never completed goes back too', async (t) => {
+  await t.given(app(1), RELEASE)
+  const broken = deployment(MISSING_IMAGE)
+  await t.deploy(broken, { ...RELEASE, rollback: 'never' })
+
+  const run = await t.deploy(broken, { ...RELEASE, mode: 'restart' })
+
+  expect(run.outputs).toMatchObject({ rollback: 'Succeeded', revision: '1' })
+  expect(await liveImage(t)).toBe('lab.test/app:1')
+  expect((await readReleaseRecord(t)).unsettledBy).toBeUndefined()
+})
 
 scenario('a workload of the live revision that was deleted by hand goes back to it', async (t) => {
   await t.given(app(1), RELEASE)

@@ -1,7 +1,7 @@
 import { isAwaitedHookKind } from '../model/hook.js'
 import type { LiveObject, ObjectId } from '../model/object.js'
 import type { Action } from '../model/outcome.js'
-import type { Change, ExistingObject } from '../plan/plan.js'
+import type { Change, ExistingObject, ObjectSnapshot } from '../plan/plan.js'
 import type { Problem } from '../model/problem.js'
 
 /** A write that changed an object, or may have. */
@@ -34,6 +34,8 @@ export interface FailedDelete {
 
 /** Records each object's state before the run's first write to it, and every write since. */
 export class Journal {
+  /** Every object of the run as its plan found it, including those that the run never reaches. */
+  readonly snapshots: readonly ObjectSnapshot[]
   readonly restores: Restore[] = []
   readonly failedRestores: FailedRestore[] = []
   /** The objects that a rollback has deleted. */
@@ -42,6 +44,10 @@ export class Journal {
   readonly suspendedJobs = new Set<ObjectId>()
   readonly #forgotten = new Set<ObjectId>()
   readonly #writes = new Map<ObjectId, [Write, ...Write[]]>()
+
+  constructor(snapshots: readonly ObjectSnapshot[] = []) {
+    this.snapshots = snapshots
+  }
 
   record(write: Write): void {
     const { id } = write.change

@@ -5,8 +5,7 @@ import type { RollbackProgress } from '../events/event.js'
 import { execute } from '../executor/executor.js'
 import { suspendUnstartedJobs } from '../executor/suspend-jobs.js'
 import { messageWithDetail, type Note, type Problem } from '../model/problem.js'
-import { formatList } from '../model/text.js'
-import { displayName, idsOf, locationOf } from '../plan/plan.js'
+import { idsOf, locationOf } from '../plan/plan.js'
 import { restrictsOthers } from '../rollback/created.js'
 import { isRestorable } from '../rollback/decision.js'
 import { restoredChangesOf } from '../rollback/plan.js'
@@ -15,6 +14,7 @@ import { warnAboutUnrestoredWrites } from '../rollback/unrestored.js'
 import { cleanUpStrategy, rollbackStrategy } from '../strategy/rollback.js'
 import type { RolloutStatus } from '../watch/rollout-status.js'
 import { withDeadline } from './context.js'
+import { FROM_EARLIER_RUN } from './earlier-runs.js'
 import { recoveringObjects, watchRecovery } from './recovery.js'
 import { restoreReplicaCounts } from './replica-counts.js'
 import { withRollbackHooks } from './rollback-hooks.js'
@@ -87,7 +87,7 @@ async function runPlan(context: RollbackContext, plan: PlannedRollback): Promise
     recovery = await scaleBack(context, plan, recovery)
   }
   await context.release?.recordRollback(context.api, journal)
-  const left = undeleted(context, plan)
+  const left = [...undeleted(context, plan), ...plan.retained]
   reportLeftInPlace(context, left)
 
   if (!isBack || !isHealthy(recovery)) {
@@ -116,9 +116,8 @@ async function restore(context: RollbackContext, plan: PlannedRollback): Promise
   const { reporter } = context
   const { revision } = plan
   if (revision) {
-    const names = formatList(revision.unhealthy.map(displayName))
     reporter.info(
-      `Going back to revision ${revision.number}, because what was live before this run never completed, and was unhealthy: ${names}`,
+      `Going back to revision ${revision.number}, because what was live before this run never completed, and ${revision.reason}`,
     )
     for (const event of revision.deferredEvents) reporter.emit(event)
   }
@@ -178,7 +177,7 @@ function reportLeftInPlace(
     const isFromEarlierRun = journal.netWriteOf(id)?.change.action !== 'Created'
     const remark = restrictsOthers(manifest.object)
       ? 'applies to the previous version too'
-      : isFromEarlierRun && 'from an earlier run'
+      : isFromEarlierRun && FROM_EARLIER_RUN
     if (remark) reporter.emit({ type: 'left-in-place', object: toObjectRef(ref), remark })
   }
 }

@@ -30,6 +30,7 @@ import type { Step } from '../strategy/step.js'
 import { reportSuspendedOrUnverified } from '../watch/unverified.js'
 import { rollBack } from './automatic-rollback.js'
 import { type RunContext, withDeadline } from './context.js'
+import { reportLeftByEarlierRuns } from './earlier-runs.js'
 import { finishInstall, selectHooks } from './hooks.js'
 import { reportUrl } from './url.js'
 import { openWatchesEarly, withWatcher } from './watcher.js'
@@ -72,7 +73,8 @@ export function deploy(run: RunContext, request: DeployRequest): Promise<void> {
       planDeploy({ ...run, watcher }, objects),
       request.release,
     ])
-    const context = { ...run, watcher, release, members, journal: new Journal() }
+    const journal = new Journal(Object.values(plan.changes))
+    const context = { ...run, watcher, release, members, journal }
 
     const steps = strategy(plan, { releaseNamespace: release ? context.namespace : undefined })
     await rollOut(context, steps, objects)
@@ -133,6 +135,7 @@ async function executeOrRollBack(
   reportUrl(reporter, objects, watcher.statuses)
 
   if (needsRollback(settings.rollback, result.errors)) await rollBack(context)
+  if (!hasSucceeded(result)) reportLeftByEarlierRuns(context)
   if (result.rollback) return
 
   reportSuspendedOrUnverified(reporter, watcher.statuses, settings.strict)
@@ -149,7 +152,7 @@ async function executeOrRollBack(
 }
 
 /** Saves the result in the release record. It has its own deadline, so that a timeout is recorded too. */
-function updateReleaseRecord(
+export function updateReleaseRecord(
   context: DeployContext,
   release: Release,
   members: readonly ResolvedObject[],

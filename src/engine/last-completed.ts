@@ -5,8 +5,9 @@ import { toProblems } from '../cluster/problems.js'
 import type { RunEvent } from '../events/event.js'
 import { Reporter } from '../events/reporter.js'
 import { manifestOf } from '../manifests/directives.js'
-import { describeObject, type ObjectId, objectIdOf } from '../model/object.js'
+import { describeObject, type ObjectId } from '../model/object.js'
 import { messageWithDetail, type Note, ProblemError } from '../model/problem.js'
+import { formatList } from '../model/text.js'
 import {
   type Change,
   displayName,
@@ -20,9 +21,9 @@ import { prepareDesiredObjects } from '../planner/desired.js'
 import { resolveObjects } from '../planner/resolve.js'
 import { takeSnapshot } from '../planner/snapshot.js'
 import { liveRevision } from '../release/history.js'
-import { readMember } from '../release/prune-plan.js'
 import type { Revision } from '../release/record.js'
 import type { Release } from '../release/release.js'
+import { strayRestrictionsAmong } from '../rollback/created.js'
 import { wasDeleted, wasRevisionLive, wasUnhealthy } from '../rollback/last-completed.js'
 import type { RunContext } from './context.js'
 import { withDataKept } from './stored-objects.js'
@@ -30,21 +31,30 @@ import { withDataKept } from './stored-objects.js'
 export interface RevisionPlan extends Pick<Revision, 'number' | 'commit'> {
   /** A dry run of each of its objects, except those that are excluded from rollbacks. */
   changes: Change[]
-  /** The members that runs which did not complete have created since. */
-  addedSince: ExistingObject[]
-  /** What was unhealthy before the run. */
-  unhealthy: ResolvedObject[]
+  /** What was wrong with the version that was live before the run, to follow "and". */
+  reason: string
   /** To report if the rollback goes ahead. */
   deferredEvents: RunEvent[]
 }
 
 type Snapshots = ReadonlyMap<ObjectId, ObjectSnapshot>
 
-/** Returns undefined if the rollback is to restore `snapshots`, the state before the failed run. */
+/** What was live before the failed run. */
+interface PreviousState {
+  snapshots: Snapshots
+  addedSince: readonly ExistingObject[]
+  deletedIds: readonly ObjectId[]
+}
+
+/**
+ * Returns undefined if the rollback is to restore `snapshots`, the state before the failed run.
+ * `addedSince` are the members that runs which did not complete have created since the revision.
+ */
 export async function planLastCompleted(
   context: RunContext,
   release: Release,
   snapshots: Snapshots,
+  addedSince: readonly ExistingObject[],
 ): Promise<RevisionPlan | undefined> {
   const revision = liveRevision(release.initialRecord)
   // With `prune`, going back to the snapshot would delete such a workload again, and leave nothing running.
@@ -55,7 +65,11 @@ export async function planLastCompleted(
   // An unfinished run may have broken an object that this run did not reach.
   if (!revision || !(isKnownUnhealthy || release.initialRecord.unsettledBy)) return undefined
   try {
-    return await planRevision(context, release, revision, snapshots, idsOf(deleted))
+    return await planRevision(context, release, revision, {
+      snapshots,
+      addedSince,
+      deletedIds: idsOf(deleted),
+    })
   } catch (error) {
     context.signal.throwIfAborted()
     const note = {
@@ -71,8 +85,7 @@ async function planRevision(
   run: RunContext,
   release: Release,
   revision: Revision,
-  snapshots: Snapshots,
-  deletedIds: readonly ObjectId[],
+  { snapshots, addedSince, deletedIds }: PreviousState,
 ): Promise<RevisionPlan | undefined> {
   // Planning must not change what the report says about the failed run's objects.
   const deferredEvents: RunEvent[] = []
@@ -85,47 +98,31 @@ async function planRevision(
 
   const manifests = (await release.store.loadObjects(run.api, revision)).map(manifestOf)
   const stored = await resolveObjects(context, manifests)
-  const [current, addedSince] = await Promise.all([
-    takeSnapshot(context, stored),
-    readAddedSince(context, release, revision, stored),
-  ])
+  const current = await takeSnapshot(context, stored)
   const added = addedSince.map((object) => ({ ...object, before: object.live, rules: {} }))
   const unhealthy = [...current, ...added]
     .map((object) => snapshots.get(object.id) ?? object)
     .filter((snapshot) => wasUnhealthy(snapshot) || deletedIds.includes(snapshot.id))
-  if (unhealthy.length === 0) return undefined
+  const restrictions = run.settings.prune ? strayRestrictionsAmong(addedSince) : []
+  if (unhealthy.length + restrictions.length === 0) return undefined
 
   const objects = current
     .filter((snapshot) => !isExcludedFromRollback(snapshot))
     .map((snapshot) => withRecreationIfAllowed(withDataKept(reporter, snapshot), snapshot))
   const plan = await createPlan(context, await prepareDesiredObjects(context, objects))
   const changes = Object.values(plan.changes)
-  if (!release.initialRecord.unsettledBy && wasRevisionLive(changes, snapshots)) return undefined
+  const wasLive = wasRevisionLive(changes, snapshots)
+  if (wasLive && !release.initialRecord.unsettledBy) return undefined
+  // A healthy version that differs from the revision is restored, and may need its restrictions.
+  if (!wasLive && unhealthy.length === 0) return undefined
   const readOwnedPvcs = ownedPvcReader(run.api)
   await Promise.all(changes.map((change) => assertKeepsData(change, readOwnedPvcs)))
   const { number, commit } = revision
-  return { number, commit, changes, addedSince, unhealthy, deferredEvents }
-}
-
-/** Members that are older than the revision were removed from the manifests, and are for pruning to decide. */
-async function readAddedSince(
-  context: RunContext,
-  { initialRecord }: Release,
-  revision: Revision,
-  stored: readonly ResolvedObject[],
-): Promise<ExistingObject[]> {
-  if (!initialRecord.unsettledBy) return []
-  const storedIds = new Set(idsOf(stored))
-  const others = await Promise.all(
-    initialRecord.members
-      .filter((member) => !storedIds.has(objectIdOf(member)))
-      .map((member) => readMember(context, member)),
-  )
-  // The cluster's timestamps have no fraction of a second.
-  const completedAt = Math.floor(Date.parse(revision.time) / 1000) * 1000
-  return others
-    .filter((object) => object !== undefined)
-    .filter(({ live }) => Date.parse(live.metadata.creationTimestamp ?? '') >= completedAt)
+  const reason =
+    unhealthy.length > 0
+      ? `was unhealthy: ${formatList(unhealthy.map(displayName))}`
+      : `added objects that may block it: ${formatList(restrictions.map(displayName))}`
+  return { number, commit, changes, reason, deferredEvents }
 }
 
 /** A rollback recreates an object only if it has to, and if the revision or the live version allows it. */

@@ -1,5 +1,6 @@
 // An autoscaler that a rollback deletes leaves its workload at the count that it last set, which may
 // be far below what the previous version needs.
+import memoize from 'memoize'
 import pRetry from 'p-retry'
 import { appliedBodyOf } from '../apply/applied-body.js'
 import { isExcludedFromRollback, withoutDataLoss } from '../apply/protection.js'
@@ -9,9 +10,11 @@ import { toObjectRef } from '../cluster/api.js'
 import { hasCode } from '../cluster/api-error.js'
 import { toProblems } from '../cluster/problems.js'
 import { snapshotsOf } from '../executor/context.js'
+import { type KubeObject, objectIdOf, objectRefOf } from '../model/object.js'
 import { messageWithDetail } from '../model/problem.js'
 import { locationOf, type ObjectSnapshot } from '../plan/plan.js'
 import { autoscalingReader, isScaledByOneOf } from '../planner/autoscalers.js'
+import { liveRevision } from '../release/history.js'
 import { kubectlTarget } from '../rollback/summary.js'
 import { reportKeptFields } from '../rollback/unrestored.js'
 import type { AppliedObject } from '../watch/applied-object.js'
@@ -28,11 +31,11 @@ export async function restoreReplicaCounts(
   const workloads = (revision?.changes ?? [...snapshotsOf(context).values()]).filter((object) =>
     isScaledByOneOf(context.journal.deletes, object),
   )
+  const previousManifestOf = previousManifestReader(context)
   const scaled = await Promise.all(
     workloads.map(async (workload) => {
-      const { before, manifest } = workload
-      const previous = revision ? manifest.object : before && appliedBodyOf(before)
       try {
+        const previous = revision ? workload.manifest.object : await previousManifestOf(workload)
         return await pRetry(() => scaleBack(context, workload, replicasOf(previous)), {
           retries: MAX_ATTEMPTS - 1,
           minTimeout: 0,
@@ -47,6 +50,21 @@ export async function restoreReplicaCounts(
     }),
   )
   return scaled.filter((workload) => workload !== undefined)
+}
+
+/** An autoscaler from an earlier run had already replaced the count in the snapshot, but not in the revision. */
+function previousManifestReader({
+  api,
+  release,
+}: RollbackContext): (workload: ObjectSnapshot) => Promise<KubeObject | undefined> {
+  const revision = release && liveRevision(release.initialRecord)
+  const loadRevision = memoize(async () => revision && release.store.loadObjects(api, revision))
+  return async ({ id, before }) => {
+    const applied = before && appliedBodyOf(before)
+    if (replicasOf(applied) !== undefined || release?.initialRecord.unsettledBy) return applied
+    const stored = await loadRevision()
+    return stored?.find((object) => objectIdOf(objectRefOf(object)) === id) ?? applied
+  }
 }
 
 /** `replicas` is undefined if the previous version's manifest did not set it. */

@@ -11,7 +11,7 @@ import { assertNotHeldElsewhere } from '../release/other-environments.js'
 import { Release } from '../release/release.js'
 import { restartStrategy } from '../strategy/restart.js'
 import type { RunContext } from './context.js'
-import { rollOut } from './deploy.js'
+import { rollOut, updateReleaseRecord } from './deploy.js'
 import { withWatcher } from './watcher.js'
 
 function isRestarted(object: KubeObject): boolean {
@@ -27,8 +27,7 @@ export async function runRestartMode(context: RunContext, manifests: Manifest[])
       next: 'pass manifests that contain a Deployment, a StatefulSet or a DaemonSet.',
     })
   }
-  // The release is read only to report its live revision.
-  const [workloads] = await Promise.all([
+  const [workloads, release] = await Promise.all([
     resolveObjects(context, manifests, isRestarted),
     Release.read(context),
   ])
@@ -37,7 +36,11 @@ export async function runRestartMode(context: RunContext, manifests: Manifest[])
   if (missing.length > 0) throw new ProblemError(missing.map(notDeployedProblem))
   await assertNotHeldElsewhere(context, snapshots)
 
-  await withWatcher(context, workloads, (watcher) =>
-    rollOut({ ...context, watcher, journal: new Journal() }, restartStrategy(snapshots), workloads),
-  )
+  await withWatcher(context, workloads, async (watcher) => {
+    const restart = { ...context, watcher, release, journal: new Journal(snapshots) }
+    await rollOut(restart, restartStrategy(snapshots), workloads)
+    // A restart creates no revision, but its rollback may have gone back to one.
+    const isBackAtRevision = context.result.rollback?.revision !== undefined
+    if (release && isBackAtRevision) await updateReleaseRecord(restart, release, [])
+  })
 }

@@ -8,13 +8,20 @@ import { deletesCreatedObjects, type ExecutorContext, snapshotsOf } from '../exe
 import { manifestOf } from '../manifests/directives.js'
 import type { LiveObject } from '../model/object.js'
 import { messageWithDetail, type Problem } from '../model/problem.js'
-import { idsOf, locationOf, resolvedObject, type ResolvedObject } from '../plan/plan.js'
+import {
+  type ExistingObject,
+  idsOf,
+  locationOf,
+  resolvedObject,
+  type ResolvedObject,
+} from '../plan/plan.js'
 import { planDeletions, type PrunePlan } from '../release/prune-plan.js'
-import { createsMember } from '../rollback/created.js'
+import { createsMember, wereRolledBack } from '../rollback/created.js'
 import { isRestorable } from '../rollback/decision.js'
 import type { RollbackPlan } from '../rollback/plan.js'
 import { findExternalChange, type PlannedRestore } from '../rollback/restore.js'
 import type { RunContext } from './context.js'
+import { readLeftByEarlierRuns } from './earlier-runs.js'
 import { planLastCompleted, type RevisionPlan } from './last-completed.js'
 
 export type RollbackContext = RunContext & ExecutorContext
@@ -29,6 +36,8 @@ export interface PlannedRollback extends RollbackPlan {
   /** Set if the rollback goes back to this revision, instead of to the snapshot. */
   revision?: RevisionPlan
   added: AddedObject[]
+  /** What earlier runs created without completing, and what the restored version may therefore need. */
+  retained: ExistingObject[]
   /** Someone else's newer change, because of which nothing may be rolled back. */
   externalChange?: Problem
 }
@@ -36,30 +45,37 @@ export interface PlannedRollback extends RollbackPlan {
 /** It writes nothing. An object that cannot be read is recorded in the journal as a failed restore. */
 export async function planRollback(context: RollbackContext): Promise<PlannedRollback> {
   const { journal, release } = context
-  const revision = release && (await planLastCompleted(context, release, snapshotsOf(context)))
+  const earlier = await readLeftByEarlierRuns(context)
+  const revision =
+    release && (await planLastCompleted(context, release, snapshotsOf(context), earlier))
+  const removesEarlier =
+    revision !== undefined || (release && wereRolledBack(release.initialRecord, earlier))
   const revisionIds = new Set(idsOf(revision?.changes ?? []))
   const created = journal.netWrites.filter(
     (write) => createsMember(write) && !revisionIds.has(write.change.id),
   )
-  const createdIds = new Set(created.map(({ change }) => change.id))
   const added = [
     ...created.map(({ change, response }) => ({ ...change, live: response })),
-    ...(revision?.addedSince ?? []).filter(({ id }) => !createdIds.has(id)),
+    ...(removesEarlier ? earlier : []),
   ]
 
   const [restores, { toDelete }] = await Promise.all([
     readLiveObjects(context, journal.netWrites.filter(isRestorable)),
     planRemovals(context, { added, revision }),
   ])
-  const replacedIds = new Set([...revisionIds, ...idsOf(toDelete)])
+  // Applying a revision does not remove a restart's annotation, so a restart has to be undone.
+  const reapplies = (revision?.changes ?? []).filter(({ id, action }) => {
+    const write = journal.netWriteOf(id)
+    return action !== 'Unchanged' || (write && write.change.action !== 'Restarted')
+  })
+  const replacedIds = new Set(idsOf([...reapplies, ...toDelete]))
   return {
     restores: restores.filter(({ write }) => !replacedIds.has(write.change.id)),
-    reapplies: (revision?.changes ?? []).filter(
-      ({ id, action }) => action !== 'Unchanged' || journal.netWriteOf(id),
-    ),
+    reapplies,
     toDelete,
     revision,
     added,
+    retained: removesEarlier ? [] : earlier,
     externalChange: restores.map(findExternalChange).find(Boolean),
   }
 }

@@ -44,9 +44,10 @@ export function deletesCreatedObjects(run: RunState): boolean {
   return !isFirstDeploy(hasRevision, [...snapshotsOf(run).values()])
 }
 
-/** Each object that the run has reached, as it was before the run. */
+/** Each object of the run, as it was before the run. */
 export function snapshotsOf({ journal, watcher }: RunState): Map<ObjectId, ObjectSnapshot> {
   const snapshots = [
+    ...journal.snapshots,
     ...watcher.statuses.map(({ applied }) => applied),
     ...journal.netWrites.map(({ change }) => change),
   ]

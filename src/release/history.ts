@@ -14,7 +14,10 @@ export function withMembers(
   const byId = new Map(record.members.map((member) => [objectIdOf(member), member]))
   for (const member of members) {
     const id = objectIdOf(member)
-    byId.set(id, { ...member, input: member.input ?? byId.get(id)?.input })
+    const recorded = byId.get(id)
+    // A member of the live revision does not become new by being deleted and created again.
+    const { isNew } = recorded ?? member
+    byId.set(id, { ...member, input: member.input ?? recorded?.input, isNew })
   }
   return { ...record, members: [...byId.values()] }
 }
@@ -67,6 +70,7 @@ export function withLiveRevision(record: ReleaseRecord, revision: Revision): Rel
     .slice(0, Math.max(0, all.length - MAX_REVISIONS))
   return {
     ...record,
+    members: record.members.map(({ isNew, ...member }) => member),
     revisions: all.filter((candidate) => !removed.includes(candidate)),
     live: live.number,
   }

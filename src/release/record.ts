@@ -25,6 +25,8 @@ export interface RecordedMember extends ObjectRef {
   uid?: string
   /** The file or kustomization that it was last read from. Older records do not have it. */
   input?: string
+  /** A run set out to create it after the live revision had completed, so it is not part of that revision. */
+  isNew?: boolean
 }
 
 export interface Revision {

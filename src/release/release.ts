@@ -85,6 +85,7 @@ export class Release {
     this.id = id
     this.store = store
     this.initialRecord = store.record
+    this.#previousRunId = store.record.unsettledBy
     this.#context = context
     this.#runId = randomHex(context.random, 12)
   }
@@ -128,6 +129,7 @@ export class Release {
       ...toObjectRef(ref),
       input: manifest.input,
       uid: action === 'Recreated' ? undefined : before?.metadata.uid,
+      isNew: before ? undefined : true,
     }))
     const live = liveRevision(this.initialRecord)
     const digest = target?.digest ?? revisionDigest(manifestObjectsOf(written))

@@ -36,7 +36,10 @@ export function wasRevisionLive(
   snapshots: ReadonlyMap<ObjectId, ObjectSnapshot>,
 ): boolean {
   return changes.every((change) => {
-    const { before } = snapshots.get(change.id) ?? change
+    const snapshot = snapshots.get(change.id) ?? change
+    // The dry run keeps the annotation that a restart has added since the snapshot.
+    const wasRestarted = 'action' in snapshot && snapshot.action === 'Restarted'
+    const { before } = wasRestarted ? change : snapshot
     return before && change.preview && hasSameStablePayload(before, change.preview)
   })
 }

@@ -63,12 +63,12 @@ export function revisionObjects(
   changes: readonly Change[],
   restores: readonly Restore[],
 ): AppliedObject[] {
-  const restored = new Map(restores.map((restore) => [restore.change.id, restore.restored]))
+  const restoresById = new Map(restores.map((restore) => [restore.change.id, restore]))
   return changes.flatMap((change) => {
     const { id, action, before, manifest } = change
-    if (action !== 'Unchanged') {
-      const live = restored.get(id)
-      return live ? { ...change, live } : []
+    const restore = restoresById.get(id)
+    if (action !== 'Unchanged' || restore?.undone) {
+      return restore ? { ...change, live: restore.restored } : []
     }
     // The restored config may be what makes an unhealthy object recover, so it keeps its deadline.
     const directives = withRequiredPods(manifest.directives, change)

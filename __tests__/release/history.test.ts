@@ -106,3 +106,14 @@ test('members are identified by API group, regardless of version', () => {
   expect(record.members).toEqual([newer, foreign])
   expect(history.withoutMembers(record, [web]).members).toEqual([foreign])
 })
+
+test('a member is new from the run that creates it until a revision completes', () => {
+  const member = { apiVersion: 'v1', kind: 'Service', namespace: 'shop', name: 'web' }
+  const created = withMembers(recordAfter('+'), [{ ...member, isNew: true }])
+  const retried = withMembers(created, [{ ...member, uid: 'a' }])
+  const completed = recordAfter('+', retried)
+  const createdAgain = withMembers(completed, [{ ...member, isNew: true }])
+
+  const flags = [created, retried, completed, createdAgain].map(({ members }) => members[0]?.isNew)
+  expect(flags).toEqual([true, true, undefined, undefined])
+})

@@ -2,10 +2,16 @@ import { expect, test } from '@jest/globals'
 import { Journal } from '../../src/apply/journal.js'
 import { toObjectRef } from '../../src/cluster/api.js'
 import type { LiveObject } from '../../src/model/object.js'
-import type { Change } from '../../src/plan/plan.js'
+import type { Change, ExistingObject } from '../../src/plan/plan.js'
 import { EMPTY_RECORD, type RecordedMember } from '../../src/release/record.js'
 import { withMembersAfterRollback } from '../../src/release/rolled-back-members.js'
-import { isFirstDeploy, restrictsOthers, restrictsWrites } from '../../src/rollback/created.js'
+import {
+  isFirstDeploy,
+  restrictsOthers,
+  restrictsWrites,
+  strayRestrictionsAmong,
+  wereRolledBack,
+} from '../../src/rollback/created.js'
 import { wasRevisionLive, wasUnhealthy } from '../../src/rollback/last-completed.js'
 import { changeOf, directives, liveObject } from '../support/objects.js'
 
@@ -97,4 +103,30 @@ test('after a rollback, the record lists what may still exist, with current UIDs
     member('left'),
     member('adopted', 'a'),
   ])
+})
+
+const leftOf = (...kinds: [apiVersion: string, kind: string][]): ExistingObject[] =>
+  kinds.map(([apiVersion, kind]) => {
+    const live = { ...liveObject('ConfigMap'), apiVersion, kind }
+    return { ...changeOf(live), live }
+  })
+const POLICY: [string, string] = ['networking.k8s.io/v1', 'NetworkPolicy']
+const WORKER: [string, string] = ['apps/v1', 'Deployment']
+
+test.each<[string, object, ExistingObject[], boolean]>([
+  ['a revision', { live: 1 }, leftOf(POLICY, WORKER), true],
+  ['an unfinished run', { live: 1, unsettledBy: 'run' }, leftOf(POLICY), false],
+  ['no revision', {}, leftOf(POLICY), true],
+  ['no revision, and a workload from those runs', {}, leftOf(POLICY, WORKER), false],
+])('whether a release with %s can do without what earlier runs left', (_, record, left, can) => {
+  expect(wereRolledBack(record, left)).toBe(can)
+})
+
+test.each<[string, ExistingObject[], number]>([
+  ['a Service and a Job', leftOf(POLICY, ['v1', 'Service'], ['batch/v1', 'Job']), 1],
+  ['a custom policy', leftOf(POLICY, ['cilium.io/v2', 'CiliumNetworkPolicy']), 2],
+  ['a workload', leftOf(POLICY, WORKER), 0],
+  ['a custom resource', leftOf(POLICY, ['example.com/v1', 'Database']), 0],
+])('the stray restrictions, if a policy was left with %s', (_, left, count) => {
+  expect(strayRestrictionsAmong(left)).toHaveLength(count)
 })

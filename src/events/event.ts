@@ -65,6 +65,30 @@ type RollbackEvent = RollbackProgress &
     | { type: 'rollback-skipped'; note: Note }
   )
 
+/** How much of a Deployment's traffic its candidate gets. */
+export interface TrafficShare {
+  /** The stable Deployment. */
+  object: ObjectRef
+  /** It differs from the requested share if it comes from pod counts. */
+  percent: number
+  pods: number
+  stablePods: number
+}
+
+type CandidateEvent =
+  /** The traffic of a step is in place, and its hold starts. The first step is number 1. */
+  | {
+      type: 'traffic-shifted'
+      note: Note
+      step: number
+      stepCount: number
+      requested: number
+      shares: TrafficShare[]
+    }
+  /** The candidates have passed, and the stable Deployments are about to be updated. */
+  | { type: 'promotion-started' }
+  | { type: 'candidate-removed'; object: ObjectRef }
+
 type DiagnosticEvent =
   | ({ type: 'error'; note: Problem } & ErrorContext)
   | { type: 'warning'; note: Note; state?: State }
@@ -77,7 +101,8 @@ interface LogOnlyEvent {
 }
 
 /** Something that happened during a run. The result and the log are both derived from these. */
-export type RunEvent = RunScopedEvent | ObjectEvent | RollbackEvent | DiagnosticEvent | LogOnlyEvent
+export type RunEvent =
+  RunScopedEvent | ObjectEvent | RollbackEvent | CandidateEvent | DiagnosticEvent | LogOnlyEvent
 
 export type TimedEvent = RunEvent & {
   /** ISO 8601. */

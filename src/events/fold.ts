@@ -107,6 +107,19 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
       result.leftInPlace.set(objectIdOf(event.object), { ...event.object, remark: event.remark })
       break
 
+    case 'traffic-shifted':
+    case 'promotion-started':
+      break
+    case 'candidate-removed': {
+      // A candidate is in no manifest, so the report keeps it only to show that it failed.
+      const id = objectIdOf(event.object)
+      const candidate = result.objects.get(id)
+      if (candidate?.state === 'Failed' || candidate?.state === 'TimedOut')
+        candidate.action = 'None'
+      else result.objects.delete(id)
+      break
+    }
+
     case 'rollback-progress':
       setRollback(event, 'Failed', ROLLBACK_INTERRUPTED)
       break

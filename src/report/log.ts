@@ -91,6 +91,13 @@ function toEntryParts(event: RunEvent): EntryParts[] {
     case 'left-in-place':
       return [['debug', { object: event.object, message: `left in place: ${event.remark}` }]]
 
+    case 'traffic-shifted':
+      return [['info', event.note]]
+    case 'promotion-started':
+      return [['info', { message: 'Promoting' }, { type: 'section' }]]
+    case 'candidate-removed':
+      return [['info', { object: event.object, message: 'removed' }]]
+
     case 'rollback-progress':
       return [['debug', { message: 'Rollback in progress' }, toRollbackFact('Failed', event)]]
     case 'rollback-succeeded':

@@ -1,7 +1,9 @@
 // A proxy between a client and the lab's API server that injects network failures and API errors.
 import { createSecureServer } from 'node:http2'
 import { createServer, request as sendRequest } from 'node:https'
+import { pipeline } from 'node:stream'
 import { buffer } from 'node:stream/consumers'
+import { connect } from 'node:tls'
 import { serve } from './serve.mjs'
 
 const CONNECTION_HEADERS = /^(:.*|host|connection|keep-alive|transfer-encoding)$/
@@ -25,7 +27,7 @@ const WATCH_EXPIRED_STATUS = {
  *   'expired-watch'   respond with 200, then send an ERROR event with code 410
  *
  * The proxy supports only HTTP/1.1 unless `http2` is set. `clockSkewSeconds` is added to the `Date`
- * header of every response.
+ * header of every response. A WebSocket, such as a port-forward, is recorded and never gets a fault.
  */
 export async function startFaultProxy(
   lab,
@@ -51,6 +53,10 @@ export async function startFaultProxy(
   const server = http2 ? createSecureServer({ ...tls, allowHTTP1: true }) : createServer(tls)
   server.on('secureConnection', (socket) => connections.set(socket.remotePort, socket))
   server.on('request', handleRequest)
+  server.on('upgrade', (incoming, socket) => {
+    requests.push(describeRequest(incoming, ''))
+    forwardUpgrade(lab, incoming, socket)
+  })
   return { ...(await serve(server)), requests }
 }
 
@@ -110,6 +116,13 @@ function forward({ lab, request, body, response, dropConnection }) {
   })
   upstream.on('error', () => response.destroy()).end(body)
   response.on('close', () => upstream.destroy())
+}
+
+function forwardUpgrade(lab, { method, url, headers }, socket) {
+  const upstream = connect({ host: '127.0.0.1', port: lab.port, ca: lab.cert })
+  const headerLines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`)
+  upstream.write(`${method} ${url} HTTP/1.1\r\n${headerLines.join('')}\r\n`)
+  pipeline(socket, upstream, socket, () => {})
 }
 
 /** Removes HTTP/2 pseudo-headers, and the headers that apply only to a single connection. */

@@ -1,7 +1,7 @@
 // Tests the lab's proxies themselves, because other tests rely on the faults that they inject.
 import { expect } from '@jest/globals'
 import { callApi, openRequest } from '../../lab/lab.mjs'
-import { configMap, failFirst, type Fault, scenario } from './support/index.js'
+import { configMap, failFirst, type Fault, pod, scenario } from './support/index.js'
 
 const configMapsPath = (t) => `/api/v1/namespaces/${t.namespace}/configmaps`
 /** The lab's connection details, changed to connect through `proxy`. */
@@ -101,4 +101,12 @@ scenario('the delay proxy delays a request by at least the round-trip time', asy
 
   expect(await callApi(labBehind(t, proxy), 'GET', '/version')).toMatchObject({ major: '1' })
   expect(performance.now() - started).toBeGreaterThan(200)
+})
+
+scenario('the fault proxy passes a WebSocket through, and records it', async (t) => {
+  await t.given(pod())
+  const { kubeconfig, requests } = await t.faultProxy()
+
+  expect(await t.kubectl(`--kubeconfig ${kubeconfig} exec web -- echo hello`)).toBe('hello')
+  expect(requests.map(({ headers }) => headers.upgrade)).toContain('websocket')
 })

@@ -1,5 +1,5 @@
 // Generates a history: one object, the steps that it goes through, and the file to deploy over it.
-import { seededRandom } from '../soak/seeded-random.mjs'
+import { seededRandom } from '../seeded-random.mjs'
 import { autoscalerManifest, randomManifest, withoutNulls, WORKLOAD_KINDS } from './manifests.mjs'
 import { CONTROLLER_PATCHES, HAND_EDITS, RESTART } from './patches.mjs'
 

@@ -1,5 +1,5 @@
 // Chooses the faults to inject into one deploy of the soak test.
-import { seededRandom } from './seeded-random.mjs'
+import { seededRandom } from '../seeded-random.mjs'
 
 const BAD_GATEWAY_PAGE = '<html><body><h1>Bad Gateway</h1></body></html>'
 

@@ -8,7 +8,7 @@ import { readAppState, VARIANTS } from './app.mjs'
 import { deployWithFaults } from './deploy.mjs'
 import { createFaultPlan } from './fault-plan.mjs'
 import { findMistakes } from './invariants.mjs'
-import { seededRandom } from './seeded-random.mjs'
+import { seededRandom } from '../seeded-random.mjs'
 
 const BROKEN_VARIANTS = Object.keys(VARIANTS).filter((name) => VARIANTS[name].expectedReason)
 

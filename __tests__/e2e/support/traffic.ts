@@ -4,18 +4,10 @@ import { enableTraffic, getInLab, PROMETHEUS_URL } from '../../../lab/traffic/co
 import { sendRequests, type Answer, type RequestOptions } from '../../../lab/traffic/requests.mjs'
 import type { TestContext } from './test-context.js'
 
+export { ERROR_RATE_CHECK, WORK_CHECK } from '../../../lab/traffic/checks.mjs'
 export { PROMETHEUS_URL, type Answer }
 
 export type Requests = Awaited<ReturnType<typeof sendRequests>>
-
-const NEW_PODS = 'namespace="$namespace",pod=~"$pods"'
-
-/** A check that passes while under 2% of the web app's new pods' requests fail. It needs traffic. */
-export const ERROR_RATE_CHECK = `- prometheus: ${PROMETHEUS_URL}
-  query: sum(rate(requests_total{${NEW_PODS},code="500"}[10s])) / sum(rate(requests_total{${NEW_PODS}}[10s]))
-  expect: value < 0.02
-  interval: 1s
-`
 
 /** Call this before a scenario uses an HTTPRoute, DNS or Prometheus. The first call starts them. */
 export function useTraffic(t: TestContext): Promise<void> {

@@ -4,14 +4,10 @@ import {
   httpRouteObject,
   ingressObject,
   webAppObjects,
-  WORK_PATH,
   type WebAppOptions,
 } from '../../../lab/traffic/web-app.mjs'
 
 export { METRICS_PATH, WORK_PATH, type WebAppOptions } from '../../../lab/traffic/web-app.mjs'
-
-/** A check that passes while the app's work succeeds. */
-export const WORK_CHECK = `- http: http://web${WORK_PATH}\n`
 
 /** The ConfigMap `web-settings`, the Service `web` and the Deployment `web`. */
 export function webApp(options?: WebAppOptions): string {

@@ -15,6 +15,7 @@ import { registerSecret } from '../redact/register-secret.js'
 import { OutdatedPlanError } from '../release/release.js'
 import type { ModeRunner, RunContext } from './context.js'
 import { findOperation } from './operation.js'
+import { keepRandomValues } from './random-values.js'
 
 /** Gives a mode the chart's objects, and those of `manifests`. Without `chart`, it does nothing. */
 export function withChart(runMode: ModeRunner): ModeRunner {
@@ -90,7 +91,9 @@ async function renderAgainstCluster(context: RunContext, render: Render): Promis
   }
 
   try {
-    return await renderWithAllKinds()
+    const rendered = await renderWithAllKinds()
+    await keepRandomValues(context, rendered, renderWithAllKinds)
+    return rendered
   } finally {
     relay.close()
   }

@@ -14,7 +14,7 @@ import { buildMissingDependencies, type FetchContext, pullChart } from './fetch.
 import { helmMessageOf, ProgramError, readHelmVersion, runHelm } from './helm-program.js'
 import { withIntegerValues } from './integers.js'
 import { parseOutput } from './output.js'
-import { type ChartSource, findChart, templateFileOf } from './source.js'
+import { type ChartSource, findChart, findSyntaxProblems, templateFileOf } from './source.js'
 import { mergeValues, readValuesFiles, serializeValues } from './values.js'
 
 /** The inputs that determine what a chart renders. */
@@ -81,6 +81,8 @@ async function createRenderer(
   function explain(error: unknown): never {
     if (!(error instanceof ProgramError)) throw error
     const message = helmMessageOf(error)
+    const syntaxProblems = message.startsWith('cannot load') ? findSyntaxProblems(source) : []
+    if (syntaxProblems.length > 0) throw new ProblemError(syntaxProblems)
     const problems = explainHelmError(message, { fileOf, valuesFiles, setPaths })
     const kinds = findUnknownKinds(message)
     throw kinds.length > 0 ? new UnknownKindsError(kinds, problems) : new ProblemError(problems)

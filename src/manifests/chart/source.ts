@@ -1,9 +1,9 @@
 // Finds the chart that the `chart` input names, and the file behind each path in Helm's output.
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
-import { dig, digList, digString } from '../../model/json.js'
-import { ProblemError } from '../../model/problem.js'
-import { parseFile } from '../parse/documents.js'
+import { digList, digString } from '../../model/json.js'
+import { type Problem, ProblemError } from '../../model/problem.js'
+import { type ParsedFile, parseFile } from '../parse/documents.js'
 import { InputBudget } from '../parse/limits.js'
 
 export interface ChartSource {
@@ -48,16 +48,27 @@ export function findChart(chart: string, cwd: string): ChartSource {
 
 /** Charts of apiVersion v1 list their dependencies in requirements.yaml. */
 export function readDependencies(folder: string): Dependency[] {
-  return ['Chart.yaml', 'requirements.yaml']
-    .map((name) => join(folder, name))
-    .filter((file) => existsSync(file))
-    .flatMap((file) => parseFile(readFileSync(file), file, new InputBudget()).documents)
-    .flatMap(({ value }) => digList(dig(value, 'dependencies')))
+  return parseFiles(folder, 'Chart.yaml', 'requirements.yaml')
+    .flatMap(({ documents }) => documents)
+    .flatMap(({ value }) => digList(value, 'dependencies'))
     .map((dependency) => {
       const name = digString(dependency, 'name') ?? ''
       const alias = digString(dependency, 'alias') ?? name
       return { name, alias, repository: digString(dependency, 'repository') ?? '' }
     })
+}
+
+/** Helm does not say in which folder a file is that it cannot load, and may quote the file. */
+export function findSyntaxProblems({ type, location }: ChartSource): Problem[] {
+  if (type !== 'folder') return []
+  return parseFiles(location, 'Chart.yaml', 'values.yaml').flatMap(({ problems }) => problems)
+}
+
+function parseFiles(folder: string, ...names: string[]): ParsedFile[] {
+  return names
+    .map((name) => join(folder, name))
+    .filter((file) => existsSync(file))
+    .map((file) => parseFile(readFileSync(file), file, new InputBudget()))
 }
 
 /**

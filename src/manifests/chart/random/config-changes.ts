@@ -1,0 +1,46 @@
+// A chart restarts pods by putting a checksum of their configuration in the pod template. If that
+// covers a random value, it differs on every render, so we must find out whether anything else changed.
+import { isDeepStrictEqual } from 'node:util'
+import { findConfigReferences } from '../../../health/core/config-references.js'
+import { dig, digMap, type JsonMap } from '../../../model/json.js'
+import { groupKindOf, type KubeObject } from '../../../model/object.js'
+import { findPodSpecPaths } from '../../containers.js'
+
+export function isConfig(object: KubeObject): boolean {
+  return ['ConfigMap', 'Secret'].includes(groupKindOf(object))
+}
+
+export function readsConfig(workload: KubeObject, { kind, metadata }: KubeObject): boolean {
+  return findPodSpecPaths(workload)
+    .flatMap((path) => findConfigReferences(dig(workload, ...path)))
+    .some((reference) => reference.kind === kind && reference.name === metadata.name)
+}
+
+/**
+ * The live object may have keys that others added, and may be from a run that ended before it
+ * restarted the pods. The last completed revision's copy, if there is one, has neither problem.
+ */
+export function hasConfigChanged(
+  config: KubeObject,
+  { live, completed }: { live?: KubeObject; completed?: KubeObject },
+): boolean {
+  const entries = entriesOf(config)
+  const liveEntries = entriesOf(live)
+  return (
+    Object.entries(entries).some(([key, value]) => liveEntries[key] !== value) ||
+    (completed !== undefined && !isDeepStrictEqual(entriesOf(completed), entries))
+  )
+}
+
+function entriesOf(config?: KubeObject): JsonMap {
+  const encoded = Object.entries(digMap(config, 'stringData'))
+    .filter(([, value]) => value !== null)
+    .map(([key, value]) => [key, Buffer.from(String(value)).toString('base64')] as const)
+  const entries = Object.entries({
+    ...digMap(config, 'data'),
+    ...digMap(config, 'binaryData'),
+    ...Object.fromEntries(encoded),
+  })
+  // An empty value and a null are stored alike.
+  return Object.fromEntries(entries.filter(([, value]) => value !== null && value !== ''))
+}

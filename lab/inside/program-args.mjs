@@ -88,6 +88,11 @@ export function programArgs({ folder, port }) {
       'providers.kubernetesingress.ingressclass': 'lab',
       'providers.kubernetesingress.ingressendpoint.ip': NODE_IP,
       'providers.kubernetesingress.throttleduration': '200ms',
+      // Before 3.7.6, Traefik misses changes to an endpoint's readiness, and keeps sending requests
+      // to pods that have stopped. So it sends them to ClusterIPs, each on a new connection.
+      'providers.kubernetesgateway.nativelbbydefault': true,
+      'providers.kubernetesingress.nativelbbydefault': true,
+      'serverstransport.maxidleconnsperhost': -1,
     }),
   }
 }

@@ -143,6 +143,10 @@ inputs:
     description: >-
       A name for this set of manifests. Setting it stores a release record in the cluster, which
       pruning and rolling back to a revision require.
+  take-over:
+    description: >-
+      Take over the live Helm release that has the name `release`, in `namespace`. Its record is
+      retired once the deploy is `Completed`. One of: helm.
   revision:
     description: >-
       The revision of `release` to roll back to. Default: the last good revision before the

@@ -25,12 +25,14 @@ import { findLeftovers, isBookkeeping, type Leftover } from '../ownership/leftov
 import {
   entriesWithRole,
   isClientSideApply,
+  isHelm,
   isKubectl,
   UNKNOWN_MANAGER,
 } from '../ownership/roles.js'
 import type { Settings } from '../settings/settings.js'
+import { takesOverFromHelm, withHelmMetadataSetAside } from './helm-ownership.js'
 
-export type ConflictPolicy = Pick<Settings, 'forceConflicts'>
+export type ConflictPolicy = Pick<Settings, 'forceConflicts' | 'takeOver'>
 
 export interface Adoption {
   /** What to store before the apply. Our entry is first. */
@@ -43,10 +45,12 @@ export interface Adoption {
 export function previousManagersOf(
   live: KubeObject,
   desired: KubeObject,
-  { forceConflicts }: ConflictPolicy,
+  policy: ConflictPolicy,
 ): ManagedFieldsEntry[] {
+  const { forceConflicts } = policy
   const isFirstDeploy = !managedFieldsOf(live).some(isOurApply)
   return entriesWithRole(live, desired, 'deploy-tool').filter((entry) => {
+    if (isHelm(entry.manager) && takesOverFromHelm(live, desired, policy)) return true
     if (forceConflicts === 'never') return isFirstDeploy && isClientSideApply(entry, live)
     return forceConflicts === 'always' || isKubectl(entry.manager)
   })
@@ -55,10 +59,13 @@ export function previousManagersOf(
 /** Returns undefined if there is nothing to adopt before `desired` is applied. */
 export function planAdoption(
   desired: KubeObject,
-  live: KubeObject,
+  found: KubeObject,
   policy: ConflictPolicy,
   unremovableFields: readonly string[] = [],
 ): Adoption | undefined {
+  const live = takesOverFromHelm(found, desired, policy)
+    ? withHelmMetadataSetAside(found, desired)
+    : found
   const previous = previousManagersOf(live, desired, policy)
   const strategy = staleStrategyField(desired, live)
   if (previous.length === 0 && !strategy) return undefined
@@ -72,7 +79,8 @@ export function planAdoption(
     splitEntry(entry, live, findLeftovers(live, desired, entry, othersFields), unremovableFields),
   )
   const adopted = splits.map(({ adoptedFields }) => adoptedFields)
-  if (!strategy && adopted.every((fields) => leavesOf(fields).length === 0)) return undefined
+  const movesFields = live !== found || adopted.some((fields) => leavesOf(fields).length > 0)
+  if (!strategy && !movesFields) return undefined
 
   const rests = splits.flatMap(({ rest }) => rest ?? [])
   const keptFields = union(...rests.map(fieldsOf))

@@ -12,9 +12,10 @@ import { formatList } from '../model/text.js'
 import { formatField, valueAt } from '../ownership/field-keys.js'
 import { fieldsOf, isOurApply, managedFieldsOf } from '../ownership/field-managers.js'
 import { findField, union } from '../ownership/field-set.js'
-import { isClientSideApply, isKubectl } from '../ownership/roles.js'
+import { isClientSideApply, isHelm, isKubectl } from '../ownership/roles.js'
 import { locationOf, type ObjectSnapshot } from '../plan/plan.js'
 import type { ConflictPolicy } from './adoption.js'
+import { takesOverFromHelm } from './helm-ownership.js'
 import type { Update } from './update.js'
 
 /** A field that an apply would change, and that another manager owns. */
@@ -46,7 +47,11 @@ export async function applyResolvingConflicts(
     return await api.apply(ref, body, options)
   } catch (error) {
     if (!isConflict(error) || error.causes.length === 0) throw error
-    const foreign = conflictsOf(error).filter((conflict) => !isExpected(conflict, object, update))
+    const replacesHelm = takesOverFromHelm(live, body, settings)
+    const foreign = conflictsOf(error).filter(
+      (conflict) =>
+        !isExpected(conflict, object, update) && !(replacesHelm && isHelm(conflict.manager)),
+    )
     // The server compares values before it normalizes them, so only its answer shows which are equal.
     const forced =
       foreign.length > 0

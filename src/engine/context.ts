@@ -6,6 +6,7 @@ import { formatDuration } from '../model/duration.js'
 import type { Manifest } from '../model/manifest.js'
 import type { Operation } from '../model/operation.js'
 import { ProblemError } from '../model/problem.js'
+import type { HelmImport } from '../release/helm-import.js'
 import type { ReleaseLock } from '../release/lock.js'
 import type { Settings } from '../settings/settings.js'
 import type { Runtime } from './runtime.js'
@@ -28,6 +29,8 @@ export interface RunContext extends Runtime {
   skippedInputs?: string[]
   /** Set in the modes that write to a release. */
   lock?: ReleaseLock
+  /** What `take-over` adds to the release record. */
+  helmImport?: HelmImport
   /** Set once it is decided, so that the whole run agrees. Read it with `findOperation`. */
   operation?: Operation
 }

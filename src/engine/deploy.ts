@@ -32,6 +32,7 @@ import { rollBack } from './automatic-rollback.js'
 import { type RunContext, withDeadline } from './context.js'
 import { reportLeftByEarlierRuns } from './earlier-runs.js'
 import { finishInstall, selectHooks } from './hooks.js'
+import { checkForHelmObjects } from './take-over.js'
 import { reportUrl } from './url.js'
 import { openWatchesEarly, withWatcher } from './watcher.js'
 
@@ -105,6 +106,7 @@ async function planDeploy(
   const desired = await prepareDesiredObjects(context, objects)
   // The snapshot shows which of them exist, so the watches in those can be opened too.
   const watchesOpened = openWatchesEarly(context, objects, desired.filter(isNewNamespace))
+  await checkForHelmObjects(context, desired)
   const plan = await createPlan(context, desired)
   await Promise.all([
     watchesOpened,

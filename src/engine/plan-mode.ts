@@ -9,6 +9,7 @@ import { planPruning } from '../release/prune-plan.js'
 import { Release } from '../release/release.js'
 import type { RunContext } from './context.js'
 import { selectHooks } from './hooks.js'
+import { checkForHelmObjects } from './take-over.js'
 
 /** `mode: plan`: reports what a deploy would do, and writes nothing. */
 export async function runPlanMode(context: RunContext, manifests: Manifest[]): Promise<void> {
@@ -20,7 +21,9 @@ export async function runPlanMode(context: RunContext, manifests: Manifest[]): P
 
   reporter.section('Planning')
   const due = await selectHooks(context, objects)
-  const plan = await createPlan(context, await prepareDesiredObjects(context, due))
+  const desired = await prepareDesiredObjects(context, due)
+  await checkForHelmObjects(context, desired)
+  const plan = await createPlan(context, desired)
   await assertNotHeldElsewhere(context, changedObjectsAndHooksOf(plan))
   previewPlan(reporter, plan)
 

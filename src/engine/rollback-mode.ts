@@ -9,6 +9,7 @@ import { earlierRevisionStrategy } from '../strategy/earlier-revision.js'
 import type { RunContext } from './context.js'
 import { deploy } from './deploy.js'
 import { withDataKept } from './stored-objects.js'
+import { withHelmLeftInCharge } from './take-over.js'
 
 /** `mode: rollback`: deploys a revision that the release has stored. */
 export async function runRollbackMode(context: RunContext): Promise<void> {
@@ -35,9 +36,12 @@ export async function runRollbackMode(context: RunContext): Promise<void> {
 
   // The objects come from the revision's commit, not from the commit that this run checked out.
   const provenance = { ...context.provenance, commit: revision.commit }
-  await deploy(
-    { ...context, provenance, skippedInputs: revision.skippedInputs },
-    { objects, members: [...objects, ...kept], release, strategy: earlierRevisionStrategy },
+  const members = [...objects, ...kept]
+  await withHelmLeftInCharge(context, release, (run) =>
+    deploy(
+      { ...run, provenance, skippedInputs: revision.skippedInputs },
+      { objects, members, release, strategy: earlierRevisionStrategy },
+    ),
   )
 }
 

@@ -14,11 +14,12 @@ import { CANCELLED, reportException } from './report-error.js'
 import { runRestartMode } from './restart-mode.js'
 import { runRollbackMode } from './rollback-mode.js'
 import type { Runtime } from './runtime.js'
+import { withTakeOver } from './take-over.js'
 import { runWatchMode } from './watch-mode.js'
 
 const MODES: Record<Mode, ModeRunner> = {
-  deploy: withReleaseLock(withChart(runDeployMode)),
-  plan: withChart(runPlanMode),
+  deploy: withReleaseLock(withTakeOver(withChart(runDeployMode))),
+  plan: withTakeOver(withChart(runPlanMode)),
   watch: withChart(runWatchMode),
   restart: withReleaseLock(withChart(runRestartMode)),
   rollback: withReleaseLock(runRollbackMode),

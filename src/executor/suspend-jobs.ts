@@ -8,14 +8,13 @@ import { hasCode, ignoreCodes } from '../cluster/api-error.js'
 import { toProblems } from '../cluster/problems.js'
 import { PODS } from '../cluster/resource.js'
 import { hasSucceeded } from '../events/result.js'
-import { createAbortScope, schedule } from '../model/abort.js'
-import type { Clock } from '../model/clock.js'
 import type { Job, Pod } from '../model/kinds.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
 import { messageWithDetail, ProblemError } from '../model/problem.js'
 import { isKind, locationOf, type ResolvedObject } from '../plan/plan.js'
 import { hasJobEnded, mayHaveStarted } from '../rollback/job-progress.js'
 import { podSelectorOf } from '../watch/pod-selectors.js'
+import { createCleanUpScope } from './clean-up-scope.js'
 import type { ExecutorContext } from './context.js'
 
 type SuspendContext = Pick<
@@ -28,9 +27,6 @@ interface AppliedJob extends ResolvedObject {
   live?: LiveObject
 }
 
-const TIME_LIMIT_MS = 10_000
-// A cancelled run must end within 5 s, and has other requests to finish.
-const TIME_LIMIT_AFTER_CANCEL_MS = 1000
 const MAX_ATTEMPTS = 5
 
 /** Runs `work`, and suspends the Jobs that have not started if the run fails in any way. */
@@ -68,19 +64,6 @@ function unfinishedJobsOf({ journal, result, watcher }: SuspendContext): Applied
   return [...byId.values()]
     .filter((object) => isKind(object, 'Job.batch') && !result.leftInPlace.has(object.id))
     .filter(({ live }) => !live || !hasJobEnded(live))
-}
-
-/** Its signal does not abort when the run is cancelled, but shortly afterwards. */
-function createCleanUpScope(clock: Clock, cancelled: AbortSignal): AbortController {
-  const scope = createAbortScope()
-  const expired = new ProblemError({ reason: 'Timeout', message: 'there was no response in time' })
-  const abortAfter = (milliseconds: number): void =>
-    schedule(clock, milliseconds, scope.signal, () => scope.abort(expired))
-  abortAfter(cancelled.aborted ? TIME_LIMIT_AFTER_CANCEL_MS : TIME_LIMIT_MS)
-  cancelled.addEventListener('abort', () => abortAfter(TIME_LIMIT_AFTER_CANCEL_MS), {
-    signal: scope.signal,
-  })
-  return scope
 }
 
 async function suspendAndReport(context: SuspendContext, job: AppliedJob): Promise<void> {

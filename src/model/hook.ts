@@ -58,6 +58,12 @@ export function hookOf(object: KubeObject): Hook | undefined {
   }
 }
 
+/** Returns the events that any of the objects run at, or undefined if there is none. */
+export function hookEventsOf(objects: readonly KubeObject[]): HookEvent[] | undefined {
+  const events = new Set(objects.flatMap((object) => hookOf(object)?.events ?? []))
+  return events.size > 0 ? [...events] : undefined
+}
+
 /** Whether the hook runs before or after any of the operations. */
 export function runsIn(hook: Hook | undefined, ...operations: HookOperation[]): boolean {
   return operations.some((operation) => hook?.events.some((event) => event.endsWith(operation)))

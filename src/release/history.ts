@@ -16,8 +16,8 @@ export function withMembers(
     const id = objectIdOf(member)
     const recorded = byId.get(id)
     // A member of the live revision does not become new by being deleted and created again.
-    const { isNew } = recorded ?? member
-    byId.set(id, { ...member, input: member.input ?? recorded?.input, isNew })
+    const { isNew, isFromHelm } = recorded ?? member
+    byId.set(id, { ...member, input: member.input ?? recorded?.input, isNew, isFromHelm })
   }
   return { ...record, members: [...byId.values()] }
 }

@@ -1,7 +1,7 @@
 // Stores what a completed run deployed, and makes it the release's live revision.
 import type { Api } from '../cluster/api.js'
 import type { Clock } from '../model/clock.js'
-import { hookOf } from '../model/hook.js'
+import { hookEventsOf } from '../model/hook.js'
 import type { KubeObject } from '../model/object.js'
 import { type Random, randomHex } from '../model/random.js'
 import { liveRevision, nextRevisionNumber, withLiveRevision, withMembers } from './history.js'
@@ -26,7 +26,6 @@ export async function saveLiveRevision(
   run: CompletedRun,
 ): Promise<Revision[]> {
   const { objects, digest, members, target, damaged, settledRunIds } = run
-  const hookEvents = [...new Set(objects.flatMap((object) => hookOf(object)?.events ?? []))]
   // The update can run several times, so these collect the revisions of every attempt.
   const saved: Revision[] = []
   const seen: Revision[] = []
@@ -40,7 +39,7 @@ export async function saveLiveRevision(
       time: clock.date().toISOString(),
       commit: run.commit,
       skippedInputs: run.skippedInputs?.length ? run.skippedInputs : undefined,
-      hookEvents: hookEvents.length > 0 ? hookEvents : undefined,
+      hookEvents: hookEventsOf(objects),
     }
     const id = `${details.number}-${randomHex(random, 8)}`
     const revision = { ...details, id, parts: await store.saveObjects(api, id, objects) }

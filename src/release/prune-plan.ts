@@ -1,4 +1,5 @@
 // Decides what to do with each recorded member that is no longer in the manifests. It writes nothing.
+import { helmReleaseOf } from '../apply/helm-ownership.js'
 import { ownedPvcReader } from '../apply/owned-pvcs.js'
 import { findPruneProtection, isExcludedFromRollback } from '../apply/protection.js'
 import { stampedReleasesOf } from '../apply/stamps.js'
@@ -142,10 +143,11 @@ export function decidePruning(input: PruneInput): PrunePlan {
       continue
     }
     const { id, live } = object
-    // A member is recorded before it is written, so only the stamp proves that this release applied it.
-    const isOurs =
-      stampedReleasesOf(live).includes(releaseId) &&
-      [undefined, live.metadata.uid].includes(member.uid)
+    // A member is recorded before it is written, so only the object itself shows who applied it.
+    const isApplied =
+      stampedReleasesOf(live).includes(releaseId) ||
+      (member.isFromHelm === true && helmReleaseOf(live) === releaseId)
+    const isOurs = isApplied && [undefined, live.metadata.uid].includes(member.uid)
     const holder = findHolder(live, otherReleases)
     const isExcluded = input.isRollback && isExcludedFromRollback(object)
     const reason =

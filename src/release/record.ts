@@ -27,6 +27,8 @@ export interface RecordedMember extends ObjectRef {
   input?: string
   /** A run set out to create it after the live revision had completed, so it is not part of that revision. */
   isNew?: boolean
+  /** The Helm release that was taken over had it, so it may be pruned without a stamp of ours. */
+  isFromHelm?: boolean
 }
 
 export interface Revision {
@@ -45,6 +47,8 @@ export interface Revision {
   skippedInputs?: string[]
   /** The events that its hooks run at, so that its objects are read only if there is a hook to run. */
   hookEvents?: HookEvent[]
+  /** Helm's number for it, if it was imported from a Helm release. */
+  helmRevision?: number
 }
 
 export interface ReleaseRecord {

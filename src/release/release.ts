@@ -17,6 +17,7 @@ import { ProblemError } from '../model/problem.js'
 import { type Random, randomHex } from '../model/random.js'
 import type { Settings } from '../settings/settings.js'
 import { revisionDigest } from './digest.js'
+import { type HelmImport, saveHelmImport, withHelmImport } from './helm-import.js'
 import {
   liveRevision,
   rollbackTarget,
@@ -38,6 +39,7 @@ export interface ReleaseContext {
   /** Aborts when the run is cancelled. */
   signal: AbortSignal
   lock?: Pick<ReleaseLock, 'wasAcquired' | 'acquire'>
+  helmImport?: HelmImport
 }
 
 /** What a run deployed. */
@@ -68,7 +70,7 @@ export class Release {
   /** `namespace/name`, as in the releases stamp. */
   readonly id: string
   readonly store: ReleaseStore
-  /** The record as this run first read it. */
+  /** The record as this run first read it, with what a takeover adds to it. */
   readonly initialRecord: ReleaseRecord
   readonly #context: ReleaseContext
   readonly #runId: string
@@ -84,8 +86,8 @@ export class Release {
   private constructor(context: ReleaseContext, id: string, store: ReleaseStore) {
     this.id = id
     this.store = store
-    this.initialRecord = store.record
-    this.#previousRunId = store.record.unsettledBy
+    this.initialRecord = withHelmImport(store.record, context.helmImport)
+    this.#previousRunId = this.initialRecord.unsettledBy
     this.#context = context
     this.#runId = randomHex(context.random, 12)
   }
@@ -124,6 +126,7 @@ export class Release {
     written: readonly ResolvedObject[],
   ): Promise<void> {
     await this.#acquireLockIfMissing(api)
+    if (this.#context.helmImport) await saveHelmImport(api, this.store, this.#context.helmImport)
     const target = this.#target
     const members = releaseMembersAmong(changes).map(({ ref, before, action, manifest }) => ({
       ...toObjectRef(ref),

@@ -126,6 +126,12 @@ export class ReleaseStore {
     return decodeObjects(Buffer.concat(await this.#readParts(api, revision)), revision)
   }
 
+  /** When the revision was stored, by the cluster's clock. Undefined if its first part is lost. */
+  async readCreationTime(api: Api, revision: Revision): Promise<string | undefined> {
+    const [first] = this.#partRefs(revision)
+    return first && (await api.get(first))?.metadata.creationTimestamp
+  }
+
   /** Whether one of the revision's parts was deleted or replaced. False if that cannot be found out. */
   async isDamaged(api: Api, revision: Revision): Promise<boolean> {
     const parts = await this.#readParts(api, revision).catch(() => undefined)
@@ -201,6 +207,11 @@ export class ReleaseStore {
       name: `${this.ref.name}.${id}.${index}`,
     }))
   }
+}
+
+/** How many Secrets `saveObjects` would store the objects in. */
+export async function countParts(objects: readonly KubeObject[]): Promise<number> {
+  return Math.ceil((await encodeObjects(objects)).length / PART_BYTES)
 }
 
 export function secretValue(secret: KubeObject | undefined, key: string): Buffer {

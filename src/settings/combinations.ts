@@ -31,6 +31,9 @@ export function checkCombinations(
       'set release to the name that the deploys used. You can only roll back to a deploy that had a release name.',
     )
   }
+  if (given.has('takeOver') && !given.has('release')) {
+    addProblem('release: required for take-over', 'set release to the name of the Helm release.')
+  }
   if (prune && (mode === 'deploy' || mode === 'plan') && !given.has('release')) {
     addProblem(
       'release: required when prune is set',

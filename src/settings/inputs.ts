@@ -213,6 +213,11 @@ const INPUT_TABLE: InputTable = {
     description:
       'A name for this set of manifests. Setting it stores a release record in the cluster, which pruning and rolling back to a revision require.',
   },
+  takeOver: {
+    format: formats.oneOf('helm'),
+    description:
+      'Take over the live Helm release that has the name `release`, in `namespace`. Its record is retired once the deploy is `Completed`.',
+  },
   revision: {
     format: formats.wholeNumber(1),
     defaultDescription: 'the last good revision before the version that is live',

@@ -36,6 +36,7 @@ export interface Settings {
   rollback: 'on-failure' | 'on-failure-or-timeout' | 'never'
   forceConflicts: 'kubectl' | 'always' | 'never'
   release?: string
+  takeOver?: 'helm'
   revision?: number
   prune: boolean
   comment: 'never' | 'on-failure' | 'always'

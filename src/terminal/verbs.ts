@@ -38,6 +38,7 @@ const WRITE_FLAGS = [
   'release',
   'revision',
   'prune',
+  'take-over',
 ]
 const WATCH_FLAGS = ['progress-deadline', 'failure-grace', 'settle', 'strict', 'pod-logs']
 
@@ -84,6 +85,7 @@ export const VERBS = {
       'image-pull-secrets',
       'create-namespace',
       'override-namespace',
+      'take-over',
     ),
     examples: [
       'kube-rollout rollback -n shop --release shop',

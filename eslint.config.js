@@ -28,15 +28,16 @@ const layers = {
     ...['ownership', 'plan', 'settings', 'watch'],
   ],
   checks: ['cluster', 'events', 'health', 'manifests', 'plan', 'redact', 'settings', 'watch'],
+  candidates: ['apply', 'cluster', 'events', 'health', 'manifests', 'plan', 'planner', 'rollback'],
   // Not `cluster`, because a strategy makes no requests.
   strategy: ['plan', 'rollback'],
   executor: [
     ...['apply', 'cluster', 'events', 'health', 'ownership', 'plan', 'planner', 'redact'],
-    ...['checks', 'release', 'rollback', 'settings', 'strategy', 'watch'],
+    ...['candidates', 'checks', 'release', 'rollback', 'settings', 'strategy', 'watch'],
   ],
   engine: [
     ...['apply', 'cluster', 'events', 'executor', 'manifests', 'plan', 'planner', 'redact'],
-    ...['checks', 'health', 'release', 'rollback', 'settings', 'strategy', 'watch'],
+    ...['candidates', 'checks', 'health', 'release', 'rollback', 'settings', 'strategy', 'watch'],
   ],
   report: ['events'],
   github: ['engine', 'events', 'report', 'settings'],

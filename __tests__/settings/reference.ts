@@ -71,6 +71,11 @@ const ANNOTATIONS = [
     '`"true"` or `"false"`',
     'Allow or forbid pruning the object. PVCs, PVs, Namespaces and CRDs are pruned only with `"true"`.',
   ],
+  [
+    'strategy',
+    '`rolling`',
+    'In a canary or blue-green deploy, the Deployment gets no candidate. It is updated in place at promotion, or with its stage if that comes before every candidate.',
+  ],
 ]
 
 const code = (text: string) => `\`${text}\``

@@ -19,6 +19,7 @@ function builtIn(apiVersion: string, kind: string, plural: string, namespaced = 
 export const PODS = builtIn('v1', 'Pod', 'pods')
 export const EVENTS = builtIn('v1', 'Event', 'events')
 export const SECRETS = builtIn('v1', 'Secret', 'secrets')
+export const SERVICES = builtIn('v1', 'Service', 'services')
 export const CONFIG_MAPS = builtIn('v1', 'ConfigMap', 'configmaps')
 export const SERVICE_ACCOUNTS = builtIn('v1', 'ServiceAccount', 'serviceaccounts')
 export const PVCS = builtIn('v1', 'PersistentVolumeClaim', 'persistentvolumeclaims')
@@ -50,7 +51,7 @@ export const CRDS = builtIn(
 export const WELL_KNOWN = [
   ...[PODS, SECRETS, CONFIG_MAPS, NAMESPACES, REPLICA_SETS, DEPLOYMENTS, STATEFUL_SETS],
   ...[DAEMON_SETS, JOBS, AUTOSCALERS, STORAGE_CLASSES, CRDS, SERVICE_ACCOUNTS, PVCS],
-  builtIn('v1', 'Service', 'services'),
+  SERVICES,
   builtIn('batch/v1', 'CronJob', 'cronjobs'),
   builtIn('networking.k8s.io/v1', 'Ingress', 'ingresses'),
 ]

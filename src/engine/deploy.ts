@@ -29,12 +29,14 @@ import { type DeployStrategy, rollingStrategy } from '../strategy/rolling.js'
 import type { Step } from '../strategy/step.js'
 import { reportSuspendedOrUnverified } from '../watch/unverified.js'
 import { rollBack } from './automatic-rollback.js'
+import { planProgressiveSteps } from './candidates.js'
 import { type RunContext, withDeadline } from './context.js'
 import { reportLeftByEarlierRuns } from './earlier-runs.js'
 import { finishInstall, selectHooks } from './hooks.js'
 import { checkForHelmObjects } from './take-over.js'
 import { reportUrl } from './url.js'
 import { openWatchesEarly, withWatcher } from './watcher.js'
+import { withCandidatesWithdrawnOnFailure } from './withdrawal.js'
 
 type DeployContext = RunContext & ExecutorContext
 
@@ -46,6 +48,8 @@ export interface DeployRequest {
   /** The record may still be being read, because planning does not need it. */
   release?: Release | Promise<Release | undefined>
   strategy: DeployStrategy
+  /** The `strategy` input decides instead, if it is canary or blue-green and a Deployment needs a candidate. */
+  mayStartCandidates?: boolean
 }
 
 const MAX_RECORDING_MS = 120_000
@@ -56,7 +60,13 @@ export async function runDeployMode(context: RunContext, manifests: Manifest[]):
   // `deploy` awaits it, unless the objects cannot be resolved.
   release.catch(() => undefined)
   const objects = await resolveObjects(context, manifests)
-  const request = { objects, members: objects, release, strategy: rollingStrategy }
+  const request = {
+    objects,
+    members: objects,
+    release,
+    strategy: rollingStrategy,
+    mayStartCandidates: true,
+  }
 
   // A first deploy plans before it can take the lock, because the lock's namespace does not exist yet.
   await deploy(context, request).catch((error: unknown) => {
@@ -77,7 +87,9 @@ export function deploy(run: RunContext, request: DeployRequest): Promise<void> {
     const journal = new Journal(Object.values(plan.changes))
     const context = { ...run, watcher, release, members, journal }
 
-    const steps = strategy(plan, { releaseNamespace: release ? context.namespace : undefined })
+    const steps =
+      (request.mayStartCandidates ? await planProgressiveSteps(context, plan) : undefined) ??
+      strategy(plan, { releaseNamespace: release ? context.namespace : undefined })
     await rollOut(context, steps, objects)
     await finishInstall(context)
 
@@ -121,19 +133,25 @@ export function rollOut(
   steps: readonly Step[],
   objects: readonly ResolvedObject[],
 ): Promise<void> {
-  return withJobsSuspendedOnFailure(context, () => executeOrRollBack(context, steps, objects))
+  return withJobsSuspendedOnFailure(context, () =>
+    withCandidatesWithdrawnOnFailure(context, steps, (beforeRollback) =>
+      executeOrRollBack(context, steps, objects, beforeRollback),
+    ),
+  )
 }
 
 async function executeOrRollBack(
   context: DeployContext,
   steps: readonly Step[],
   objects: readonly ResolvedObject[],
+  beforeRollback: () => Promise<void>,
 ): Promise<void> {
   const { reporter, result, settings, watcher } = context
   const ranAllSteps = await execute(context, steps)
   // This waits until the evidence for failures is collected, because a rollback deletes the failed pods.
   await watcher.finish()
   context.signal.throwIfAborted()
+  await beforeRollback()
   reportUrl(reporter, objects, watcher.statuses)
 
   if (needsRollback(settings.rollback, result.errors)) await rollBack(context)

@@ -7,6 +7,7 @@ import { resolveObjects } from '../planner/resolve.js'
 import { assertNotHeldElsewhere } from '../release/other-environments.js'
 import { planPruning } from '../release/prune-plan.js'
 import { Release } from '../release/release.js'
+import { planProgressiveSteps } from './candidates.js'
 import type { RunContext } from './context.js'
 import { selectHooks } from './hooks.js'
 import { checkForHelmObjects } from './take-over.js'
@@ -26,6 +27,7 @@ export async function runPlanMode(context: RunContext, manifests: Manifest[]): P
   const plan = await createPlan(context, desired)
   await assertNotHeldElsewhere(context, changedObjectsAndHooksOf(plan))
   previewPlan(reporter, plan)
+  await planProgressiveSteps(context, plan)
 
   if (!release || !settings.prune) return
   const { toDelete } = await planPruning(context, release, objects)

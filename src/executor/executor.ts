@@ -1,6 +1,7 @@
 import { locationOf } from '../plan/plan.js'
 import type { Step } from '../strategy/step.js'
 import { type PendingWrite, runApplyStep } from './apply.js'
+import { runCandidateStep } from './candidates.js'
 import { runConfirmStep } from './confirm.js'
 import type { ExecutorContext } from './context.js'
 import { runDeleteStep } from './delete.js'
@@ -62,6 +63,14 @@ async function runStep(
       return runWaitStep(context, step)
     case 'check':
       return true
+    case 'create-candidates':
+    case 'pin-services':
+    case 'scale-candidates':
+    case 'shift-traffic':
+    case 'start-promotion':
+    case 'restore-traffic':
+    case 'remove-candidates':
+      return runCandidateStep(context, step)
     case 'confirm':
       return runConfirmStep(context, step, startedAt)
     case 'restore':

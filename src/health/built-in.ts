@@ -1,4 +1,5 @@
-import { digString } from '../model/json.js'
+import { hasNoTrafficGate } from '../model/candidate.js'
+import { dig, digString } from '../model/json.js'
 import { CRD } from '../model/kinds.js'
 import { groupKindOf, type KubeObject, type LiveObject } from '../model/object.js'
 import type { Health, HealthContext } from './core/health.js'
@@ -7,6 +8,7 @@ import { assessApiService } from './kinds/api-service.js'
 import { assessCrd } from './kinds/crd.js'
 import { assessDaemonSet } from './kinds/daemon-set.js'
 import { assessDeployment } from './kinds/deployment.js'
+import { assessGatedDeployment } from './kinds/gated-deployment.js'
 import { assessHpa } from './kinds/horizontal-pod-autoscaler.js'
 import { assessJob } from './kinds/job.js'
 import { assessPvc } from './kinds/persistent-volume-claim.js'
@@ -18,7 +20,10 @@ import { assessStatefulSet } from './kinds/stateful-set.js'
 type AssessFunction = (object: LiveObject, context: HealthContext) => Health
 
 const ASSESS_BY_KIND: Record<string, AssessFunction> = {
-  'Deployment.apps': assessDeployment,
+  'Deployment.apps': (object, context) =>
+    hasNoTrafficGate(dig(object, 'spec', 'template', 'spec'))
+      ? assessGatedDeployment(object, context)
+      : assessDeployment(object, context),
   'StatefulSet.apps': assessStatefulSet,
   'DaemonSet.apps': assessDaemonSet,
   'ReplicaSet.apps': assessReplicaSet,

@@ -24,6 +24,7 @@ const PARSERS = new Map<string, AnnotationParser>([
   ['recreate', parseRecreate],
   ['restart-on-config', booleanParser('restartOnConfig')],
   ['prune', booleanParser('prune')],
+  ['strategy', parseStrategy],
 ])
 
 const DEFAULT_DIRECTIVES: Directives = {
@@ -127,4 +128,10 @@ function parseRecreate(text: string): ReturnType<AnnotationParser> {
   return recreate === 'always' || recreate === 'on-immutable'
     ? { recreate }
     : 'write always or on-immutable.'
+}
+
+function parseStrategy(text: string): ReturnType<AnnotationParser> {
+  return text.toLowerCase() === 'rolling'
+    ? { strategy: 'rolling' }
+    : 'write rolling, or remove it. Only the `strategy` input chooses canary or blue-green.'
 }

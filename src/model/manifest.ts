@@ -19,6 +19,8 @@ export interface Directives {
   recreate?: 'always' | 'on-immutable'
   restartOnConfig: boolean
   prune?: boolean
+  /** The Deployment gets no candidate in a canary or blue-green deploy. */
+  strategy?: 'rolling'
   /** From its `helm.sh/hook` annotations. */
   hook?: Hook
 }

@@ -32,18 +32,21 @@ export function precedesStages(object: ResolvedObject): boolean {
   return !hasStage && isKind(object, ...DEFINITION_KINDS, ...REFERENCED_KINDS, ...BINDING_KINDS)
 }
 
+export function stageOf({ manifest }: ResolvedObject): number {
+  return manifest.directives.stage ?? 0
+}
+
 /** Groups objects into batches, ordered by stage and then by kind. */
 export function batchesInApplyOrder<T extends ResolvedObject>(objects: readonly T[]): Batch<T>[] {
-  const ownStage = ({ manifest }: ResolvedObject): number => manifest.directives.stage ?? 0
-  const firstStage = objects.reduce((lowest, object) => Math.min(lowest, ownStage(object)), 0)
+  const firstStage = objects.reduce((lowest, object) => Math.min(lowest, stageOf(object)), 0)
   // A webhook configuration that is applied before its backends would block other writes.
-  const stageOf = (object: T): number =>
+  const batchStageOf = (object: T): number =>
     precedesStages(object)
       ? firstStage
-      : Math.max(ownStage(object), ...webhookBackendsOf(object, objects).map(ownStage))
+      : Math.max(stageOf(object), ...webhookBackendsOf(object, objects).map(stageOf))
 
   const hasWebhooks = objects.some(isWebhookConfiguration)
-  return inOrderOf(objects, stageOf).flatMap(([stage, inStage]) =>
+  return inOrderOf(objects, batchStageOf).flatMap(([stage, inStage]) =>
     batchesByKind(inStage, hasWebhooks).map((batch) => ({ stage, objects: batch })),
   )
 }

@@ -13,6 +13,7 @@ import {
 import { type Problem, ProblemError } from '../model/problem.js'
 import type { Random } from '../model/random.js'
 import type { Settings } from '../settings/settings.js'
+import { withLiveCopyNames } from './config-copies.js'
 import { withConfigDigests } from './config-digest.js'
 import { type SnapshotContext, takeSnapshot } from './snapshot.js'
 
@@ -44,7 +45,7 @@ export function toDesiredObjects(
     ...snapshot,
     desired: stampedBody(context, snapshot),
   }))
-  return withConfigDigests(stamped, context.random)
+  return withConfigDigests(stamped, context.random).map(withLiveCopyNames)
 }
 
 function stampedBody(

@@ -1,5 +1,5 @@
 import { hooksOf, membersAfterPreHooks } from '../plan/hooks.js'
-import { idsOf, isNewNamespace, type Plan } from '../plan/plan.js'
+import { type Change, idsOf, isNewNamespace, type Plan } from '../plan/plan.js'
 import { postHookSteps, preHookSteps } from './hooks.js'
 import { finalWaitStep, stagedApplySteps } from './stages.js'
 import type { Step } from './step.js'
@@ -13,16 +13,12 @@ export interface DeployOptions {
 export type DeployStrategy = (plan: Plan, options: DeployOptions) => Step[]
 
 /** The default strategy: applies every object in place, and lets each controller roll out its own pods. */
-export const rollingStrategy: DeployStrategy = (plan, { releaseNamespace }) => {
+export const rollingStrategy: DeployStrategy = (plan, options) => {
   const changes = Object.values(plan.changes)
-  // The record is written before any object, except for the namespace that it is stored in.
-  const namespace = changes.find(
-    (change) => isNewNamespace(change) && change.ref.name === releaseNamespace,
-  )
-
+  const namespace = newReleaseNamespaceOf(plan, options)
   const steps: Step[] = [{ type: 'section', title: 'Applying' }]
   if (namespace) steps.push({ type: 'apply', changes: [namespace] })
-  if (releaseNamespace) steps.push({ type: 'begin-revision', changes })
+  if (options.releaseNamespace) steps.push({ type: 'begin-revision', changes })
   return [
     ...steps,
     ...preHookSteps(plan, namespace ? [namespace] : []),
@@ -31,4 +27,11 @@ export const rollingStrategy: DeployStrategy = (plan, { releaseNamespace }) => {
     ...postHookSteps(plan),
     { type: 'confirm', ids: idsOf(changes) },
   ]
+}
+
+/** The record is written before any object, except for the namespace that it is stored in. */
+export function newReleaseNamespaceOf(plan: Plan, options: DeployOptions): Change | undefined {
+  return Object.values(plan.changes).find(
+    (change) => isNewNamespace(change) && change.ref.name === options.releaseNamespace,
+  )
 }

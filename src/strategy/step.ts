@@ -2,6 +2,7 @@ import type { HookEvent } from '../model/hook.js'
 import type { ObjectId } from '../model/object.js'
 import type { Change, ExistingObject } from '../plan/plan.js'
 import type { PlannedRestore } from '../rollback/restore.js'
+import type { CandidateStep } from './candidate-steps.js'
 
 /**
  * One thing for the executor to do. Steps are plain data. They run in order, and after one fails,
@@ -13,6 +14,7 @@ export type Step = (
   | ApplyStep
   | WaitStep
   | CheckStep
+  | CandidateStep
   | ConfirmStep
   | RestoreStep
   | RemoveStep

@@ -61,7 +61,8 @@ export class InformerPool {
   watchObject({ ref }: ResolvedObject): Informer {
     const { resource, namespace, name } = ref
     const names = this.#namesByCollection.get(collectionKey(ref))
-    if (!names || names.size === 1 || isFetchedByName(resource)) {
+    // A candidate is not among the objects that the pool was created with.
+    if (!names?.has(name) || names.size === 1 || isFetchedByName(resource)) {
       // The names of RBAC objects can contain characters that are syntax in a field selector.
       const fieldSelector = `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`
       return this.#getOrStart({ resource, namespace, fieldSelector })

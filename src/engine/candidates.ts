@@ -1,0 +1,42 @@
+// Chooses the steps of a canary or blue-green deploy.
+import { describeSteps } from '../strategy/describe.js'
+import { planCandidates } from '../candidates/plan-candidates.js'
+import { randomHex } from '../model/random.js'
+import type { Plan } from '../plan/plan.js'
+import { blueGreenStrategy } from '../strategy/blue-green.js'
+import { canaryStrategy } from '../strategy/canary.js'
+import type { Step } from '../strategy/step.js'
+import type { RunContext } from './context.js'
+
+const DEFAULT_HOLD_MS = 60_000
+const ID_LENGTH = 8
+
+/** Returns undefined if the deploy is a rolling one, or if no Deployment needs a candidate. */
+export async function planProgressiveSteps(
+  context: RunContext,
+  plan: Plan,
+): Promise<Step[] | undefined> {
+  const { namespace, random, reporter, settings } = context
+  const { strategy, steps, promote, hold = DEFAULT_HOLD_MS } = settings
+  if (strategy === 'rolling') return undefined
+  const id = randomHex(random, ID_LENGTH)
+  const candidates = await planCandidates(context, plan, { id, strategy, checked: new Set() })
+  if (!candidates) {
+    reporter.notice(
+      `No running Deployment needs a candidate, so this ${strategy} deploy is a rolling one.`,
+    )
+    return undefined
+  }
+  const options = { holdMs: hold, promote, releaseNamespace: namespace }
+  const result =
+    strategy === 'canary'
+      ? canaryStrategy(candidates, { ...options, steps })
+      : blueGreenStrategy(candidates, options)
+  const note = {
+    message: `The steps of this ${strategy} deploy`,
+    detail: describeSteps(candidates, result),
+  }
+  if (settings.mode === 'plan') reporter.notice(note)
+  else reporter.info(note)
+  return result
+}

@@ -1,0 +1,121 @@
+// Runs the steps that create and scale candidates, and that move their traffic.
+import { explainRejection } from '../apply/rejection.js'
+import { scalePatchOf } from '../candidates/objects.js'
+import { findStableHash } from '../candidates/services.js'
+import { toObjectRef } from '../cluster/api.js'
+import { toProblems } from '../cluster/problems.js'
+import { reportErrors } from '../events/report-errors.js'
+import { hasSucceeded } from '../events/result.js'
+import { formatDuration } from '../model/duration.js'
+import { ProblemError } from '../model/problem.js'
+import { type Candidate, idOfRef } from '../plan/candidate.js'
+import { isKind, locationOf, type ResolvedObject } from '../plan/plan.js'
+import type { CandidateSize, CandidateStep } from '../strategy/candidate-steps.js'
+import { toRunError } from './apply-object.js'
+import type { ExecutorContext } from './context.js'
+import { removeCandidates } from './remove-candidates.js'
+import { shiftTraffic } from './shift-traffic.js'
+import { narrowServices, restoreTraffic } from './traffic.js'
+
+const ROLLOUT_POLL_MS = 1000
+
+/** Returns false if the step failed, or if any rollout has failed meanwhile. */
+export async function runCandidateStep(
+  context: ExecutorContext,
+  step: CandidateStep,
+): Promise<boolean> {
+  if (!hasSucceeded(context.result)) return false
+  try {
+    await run(context, step)
+  } catch (error) {
+    // Cancellations are left out, because the engine reports one for the whole run.
+    const errors = toProblems(error)
+      .filter(({ reason }) => reason !== 'Cancelled')
+      .map((problem) => toRunError(problem, error))
+    // A version that has been promoted is not rolled back for what is left of its candidate.
+    const isCleanUp = step.type === 'remove-candidates'
+    reportErrors(
+      context.reporter,
+      errors.map((each) => (isCleanUp ? { ...each, unrelatedToChange: true } : each)),
+    )
+    return false
+  }
+  return hasSucceeded(context.result)
+}
+
+async function run(context: ExecutorContext, step: CandidateStep): Promise<unknown> {
+  switch (step.type) {
+    case 'create-candidates':
+      return Promise.all(step.objects.map((object) => create(context, object)))
+    case 'pin-services':
+      return Promise.all(step.candidates.map((candidate) => pinServices(context, candidate)))
+    case 'scale-candidates':
+      return scaleAndWait(context, step.targets)
+    case 'shift-traffic':
+      return shiftTraffic(context, step)
+    case 'start-promotion':
+      // They have passed. From here on, the stable Deployments decide the result.
+      for (const { ref } of step.set.candidates) context.watcher.remove(idOfRef(ref))
+      context.reporter.emit({ type: 'promotion-started' })
+      return
+    case 'restore-traffic':
+      return restoreTraffic(context, step.set)
+    case 'remove-candidates':
+      return removeCandidates(context, step.set)
+  }
+}
+
+async function create(
+  { api, namespace, reporter }: ExecutorContext,
+  object: ResolvedObject,
+): Promise<void> {
+  await api.apply(object.ref, object.manifest.object).catch((error: unknown) => {
+    throw new ProblemError(explainRejection(error, object, namespace))
+  })
+  const location = locationOf(object)
+  if (isKind(object, 'Deployment.apps')) {
+    reporter.emit({ type: 'applied', ...location, action: 'Created' })
+  } else reporter.info({ ...location, message: 'created' })
+}
+
+async function pinServices(
+  { api, clock, settings }: ExecutorContext,
+  candidate: Candidate,
+): Promise<void> {
+  const deadline = clock.now() + settings.failureGrace
+  for (;;) {
+    const hash = await findStableHash(api, candidate.stable)
+    if (hash) return narrowServices(api, candidate, { hash })
+    if (clock.now() >= deadline) break
+    await clock.sleep(ROLLOUT_POLL_MS, api.signal)
+  }
+  throw new ProblemError({
+    object: toObjectRef(candidate.stable),
+    reason: 'ProgressDeadlineExceeded',
+    message: `its previous rollout has not finished after ${formatDuration(settings.failureGrace)}, so it has no one stable version`,
+    next: 'deploy once with strategy rolling, or go back with `mode: rollback`.',
+  })
+}
+
+async function scaleAndWait(
+  context: ExecutorContext,
+  targets: readonly CandidateSize[],
+): Promise<void> {
+  const { api, result, watcher } = context
+  const deployments = targets.map(({ deployment }) => deployment)
+  await watcher.open(deployments, api.signal)
+  await Promise.all(
+    targets.map(async ({ deployment, replicas, isGated = false }) => {
+      const { id, ref, manifest } = deployment
+      const before = watcher.statuses.find(({ applied }) => applied.id === id)?.live
+      // A patch, unlike an apply, cannot bring back a candidate that someone has deleted.
+      const live = await api.patch(ref, scalePatchOf(manifest.object, replicas, isGated))
+      if (live.metadata.generation === before?.metadata.generation) return
+      watcher.add({ ...deployment, rules: {}, live })
+    }),
+  )
+  await watcher.waitFor(
+    deployments.map(({ id }) => id),
+    () => !hasSucceeded(result),
+  )
+}

@@ -140,8 +140,11 @@ async function checkPermissionsPluginAndProxy(t: TestContext): Promise<void> {
 }
 
 // One scenario, because Jest refuses a dynamic import once a concurrent test of the file has ended.
-scenario('port-forward works like any request, and tells its own faults from the app', async (t) => {
-  await startPod(t)
-  await checkTrafficAndFaults(t)
-  await checkPermissionsPluginAndProxy(t)
-})
+scenario(
+  'port-forward works like any request, and tells its own faults from the app',
+  async (t) => {
+    await startPod(t)
+    await checkTrafficAndFaults(t)
+    await checkPermissionsPluginAndProxy(t)
+  },
+)

@@ -6,7 +6,7 @@ import https from 'node:https'
 import { isIP } from 'node:net'
 import { type Duplex, pipeline, type Readable, type Transform } from 'node:stream'
 import { connect as connectTls } from 'node:tls'
-import { createBrotliDecompress, createUnzip } from 'node:zlib'
+import { constants, createBrotliDecompress, createUnzip } from 'node:zlib'
 import { createAgent } from '../cluster/access/agent.js'
 import { findProxyInEnvironment, unbracketedHost } from '../cluster/access/proxy-settings.js'
 import { parseNetworkError } from '../cluster/api-error.js'
@@ -55,10 +55,12 @@ export class NoResponseError extends Error {}
 const MAX_REDIRECTS = 5
 const REDIRECT_STATUSES = [301, 302, 303, 307, 308]
 
+// `finishFlush` accepts an empty body, which the response to a HEAD request has.
+const unzip = (): Transform => createUnzip({ finishFlush: constants.Z_SYNC_FLUSH })
 const DECOMPRESSORS = new Map<string | undefined, () => Transform>([
-  ['gzip', createUnzip],
-  ['deflate', createUnzip],
-  ['br', createBrotliDecompress],
+  ['gzip', unzip],
+  ['deflate', unzip],
+  ['br', () => createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH })],
 ])
 
 const CAUSES_BY_CODE: [RegExp, (host: string) => string][] = [

@@ -24,6 +24,7 @@ export const CONFIG_MAPS = builtIn('v1', 'ConfigMap', 'configmaps')
 export const SERVICE_ACCOUNTS = builtIn('v1', 'ServiceAccount', 'serviceaccounts')
 export const PVCS = builtIn('v1', 'PersistentVolumeClaim', 'persistentvolumeclaims')
 export const NAMESPACES = builtIn('v1', 'Namespace', 'namespaces', false)
+export const NODES = builtIn('v1', 'Node', 'nodes', false)
 export const REPLICA_SETS = builtIn('apps/v1', 'ReplicaSet', 'replicasets')
 export const REPLICATION_CONTROLLERS = builtIn(
   'v1',
@@ -34,6 +35,7 @@ export const DEPLOYMENTS = builtIn('apps/v1', 'Deployment', 'deployments')
 export const STATEFUL_SETS = builtIn('apps/v1', 'StatefulSet', 'statefulsets')
 export const DAEMON_SETS = builtIn('apps/v1', 'DaemonSet', 'daemonsets')
 export const JOBS = builtIn('batch/v1', 'Job', 'jobs')
+export const CRON_JOBS = builtIn('batch/v1', 'CronJob', 'cronjobs')
 export const AUTOSCALERS = builtIn(
   'autoscaling/v2',
   'HorizontalPodAutoscaler',
@@ -52,7 +54,7 @@ export const WELL_KNOWN = [
   ...[PODS, SECRETS, CONFIG_MAPS, NAMESPACES, REPLICA_SETS, DEPLOYMENTS, STATEFUL_SETS],
   ...[DAEMON_SETS, JOBS, AUTOSCALERS, STORAGE_CLASSES, CRDS, SERVICE_ACCOUNTS, PVCS],
   SERVICES,
-  builtIn('batch/v1', 'CronJob', 'cronjobs'),
+  CRON_JOBS,
   builtIn('networking.k8s.io/v1', 'Ingress', 'ingresses'),
 ]
 

@@ -19,6 +19,7 @@ import {
 import { workloadsLeftScaledBy } from '../planner/autoscalers.js'
 import { prepareDesiredObjects } from '../planner/desired.js'
 import { createPlan } from '../planner/create-plan.js'
+import { withLint } from '../planner/lint/lint.js'
 import { resolveObjects } from '../planner/resolve.js'
 import { assertNotHeldElsewhere } from '../release/other-environments.js'
 import { planPruning } from '../release/prune-plan.js'
@@ -119,7 +120,7 @@ async function planDeploy(
   // The snapshot shows which of them exist, so the watches in those can be opened too.
   const watchesOpened = openWatchesEarly(context, objects, desired.filter(isNewNamespace))
   await checkForHelmObjects(context, desired)
-  const plan = await createPlan(context, desired)
+  const plan = await withLint(context, desired, createPlan(context, desired))
   await Promise.all([
     watchesOpened,
     assertNotHeldElsewhere(context, changedObjectsAndHooksOf(plan)),

@@ -2,6 +2,7 @@ import type { Manifest } from '../model/manifest.js'
 import { changedObjectsAndHooksOf } from '../plan/hooks.js'
 import { prepareDesiredObjects } from '../planner/desired.js'
 import { createPlan } from '../planner/create-plan.js'
+import { withLint } from '../planner/lint/lint.js'
 import { previewPlan, previewPruning } from '../planner/preview.js'
 import { resolveObjects } from '../planner/resolve.js'
 import { assertNotHeldElsewhere } from '../release/other-environments.js'
@@ -24,7 +25,7 @@ export async function runPlanMode(context: RunContext, manifests: Manifest[]): P
   const due = await selectHooks(context, objects)
   const desired = await prepareDesiredObjects(context, due)
   await checkForHelmObjects(context, desired)
-  const plan = await createPlan(context, desired)
+  const plan = await withLint(context, desired, createPlan(context, desired))
   await assertNotHeldElsewhere(context, changedObjectsAndHooksOf(plan))
   previewPlan(reporter, plan)
   await planProgressiveSteps(context, plan)

@@ -1,0 +1,20 @@
+import { findContainerImages } from '../../manifests/containers.js'
+import { parseImageReference, validateImageReference } from '../../manifests/image-reference.js'
+import { type DesiredObject, isKind, locationOf } from '../../plan/plan.js'
+import type { Finding } from './scope.js'
+
+// OpenShift fills in the image, so the manifest holds a placeholder.
+const IMAGE_TRIGGERS = 'image.openshift.io/triggers'
+
+/** Finds malformed images. A CronJob starts no pod during the deploy, so nothing else would. */
+export function lintCronJob(cronJob: DesiredObject): Finding[] {
+  const { desired } = cronJob
+  if (!isKind(cronJob, 'CronJob.batch') || desired.metadata.annotations?.[IMAGE_TRIGGERS]) return []
+  return findContainerImages(desired)
+    .filter(({ image }) => validateImageReference({ tag: 'latest', ...parseImageReference(image) }))
+    .map(({ path, container, image }) => ({
+      ...locationOf(cronJob, path),
+      message: `the image "${image}" of container ${container} is malformed, so its Jobs cannot start`,
+      next: 'write it as repo:tag or repo@digest with the repository in lower case, and check that every variable in it is filled in.',
+    }))
+}

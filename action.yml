@@ -9,7 +9,7 @@ inputs:
     description: >-
       The manifest files, globs and folders to read. Folders are read recursively. A listed folder
       that contains a kustomization is built with Kustomize. One item per line. Required, except
-      with `chart` or for `mode: rollback`.
+      with `chart` or for a mode that needs only `release`.
   chart:
     description: >-
       A Helm chart to deploy: its folder, a `.tgz` file or an `oci://` reference. It needs
@@ -39,8 +39,8 @@ inputs:
     description: >-
       What to do. `plan` runs a server-side dry run and shows a diff. `watch` watches the rollout
       again with a new deadline. Neither changes the cluster. `restart` does a rolling restart of
-      the workloads. `rollback` deploys an earlier revision of `release`. One of: deploy, plan,
-      watch, restart, rollback.
+      the workloads. `rollback` deploys an earlier revision of `release`. `delete` deletes `release`
+      and its objects. One of: deploy, plan, watch, restart, rollback, delete.
     default: deploy
   images:
     description: >-

@@ -12,6 +12,7 @@ import {
   resourcesOf,
   runTool,
   scenario,
+  service,
   shell,
   startFakeGitHub,
   type TestContext,
@@ -36,7 +37,7 @@ const web = virtualDeployment({ image: 'ghcr.io/acme/web' })
 
 /**
  * Runs the recipe's kube-rollout step, with `values` for its `${{ }}` expressions. `KUBECONFIG` is
- * empty, so the step has only the credentials that the recipe passes to it.
+ * empty, so the step has only the credentials that the recipe passes to it. `GITHUB_JOB` picks a job.
  */
 function runRecipe(t: TestContext, heading: string, values: Variables = {}, env?: Variables) {
   const expressionValues: Variables = {
@@ -48,7 +49,9 @@ function runRecipe(t: TestContext, heading: string, values: Variables = {}, env?
     if (value === undefined) throw new Error(`No value for ${expression}.`)
     return value
   }
-  const steps = Object.values(workflowOf(t, heading).jobs).flatMap((job) => job.steps)
+  const steps = Object.entries(workflowOf(t, heading).jobs)
+    .filter(([name]) => name === (env?.GITHUB_JOB ?? name))
+    .flatMap(([, job]) => job.steps)
   const step = steps.find(({ uses }) => uses === 'OWNER/kube-rollout@v1')
   const inputs = Object.entries(step?.with ?? {}).map(([name, value]) => [
     name,
@@ -177,4 +180,36 @@ scenario('each matrix job deploys its own overlay through its own context', asyn
     })
     expect((await apiGet(t, 'configmaps/settings')).data).toEqual({ cluster })
   }
+})
+
+scenario('a preview is created, updated and deleted, with one comment', async (t) => {
+  const preview = `${t.namespace}-pr-5`
+  t.defer(() => t.kubectl(`delete namespace ${preview} --ignore-not-found --wait=false`))
+  t.write(
+    'k8s/app.yaml',
+    web.replace('  name: web', '  name: web\n  namespace: staging') + service(),
+  )
+  const { server, env } = await startFakeGitHub(t, 'pull_request', { pull_request: { number: 5 } })
+  const runJob = (job: string, sha: string) =>
+    runRecipe(
+      t,
+      'A preview for each pull request',
+      { 'github.event.number': '5', 'github.sha': sha },
+      { ...env, GITHUB_JOB: job },
+    )
+
+  expect((await runJob('deploy', '1')).outputs).toMatchObject({ phase: 'Completed', revision: '1' })
+  expect((await runJob('deploy', '2')).outputs).toMatchObject({ phase: 'Completed', revision: '2' })
+
+  expect(actionsOf(await runJob('delete', '2'))).toEqual({
+    'Deployment/web': 'Deleted',
+    'Service/web': 'Deleted',
+    [`Namespace/${preview}`]: 'Deleted',
+  })
+  expect(await t.get(`namespace/${preview}`)).toBeUndefined()
+  expect(server.comments).toMatchObject([{ body: expect.stringContaining('Delete: Completed') }])
+  expect((await runJob('delete', '2')).outputs).toMatchObject({
+    phase: 'Completed',
+    changed: 'false',
+  })
 })

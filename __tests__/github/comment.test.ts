@@ -71,6 +71,21 @@ async function skipRetryDelays(runner: ReturnType<typeof startDeploy>) {
 /** Returns the phase in the heading of each comment. */
 const phases = () => github.comments.map(({ body }) => /^## \S+ (\w+)/m.exec(body)?.[1])
 
+test("a delete replaces the comment of its release's deploy, which a later deploy takes back", async () => {
+  const deployOf = (release: string) => ({ env: { INPUT_RELEASE: release, GITHUB_JOB: 'deploy' } })
+  const env = { INPUT_RELEASE: 'shop', INPUT_MODE: 'delete', GITHUB_JOB: 'delete' }
+  await deploy({ env: { ...deployOf('shop').env, INPUT_MODE: 'plan' } })
+  await deploy(deployOf('other'))
+  await deploy({ ...deployOf('shop'), server: 'https://b.test' })
+  await deploy(deployOf('shop'))
+
+  await deploy({ env, fails: true })
+  expect(phases()).toEqual(['Completed', 'Completed', 'Completed', 'Failed'])
+
+  await deploy(deployOf('shop'))
+  expect(phases()).toEqual(['Completed', 'Completed', 'Completed', 'Completed'])
+})
+
 test('the existing comment is updated, even if it is not on the first page', async () => {
   github.comments = Array.from({ length: 150 }, (_, index) => ({
     id: index + 1,

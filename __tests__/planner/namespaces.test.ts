@@ -67,3 +67,15 @@ test('a Namespace that objects are moved from may belong to another environment'
   const namespaces = ['staging', 'pr', 'other'].map((name) => liveObject(`Namespace/${name}`))
   expect(place([STAGING, ...namespaces], OVERRIDE).outside).toEqual(['staging'])
 })
+
+test("a binding's subject moves with a ServiceAccount that specifies no namespace", () => {
+  const subjects = [
+    { kind: 'ServiceAccount', name: 'web', namespace: 'staging' },
+    { kind: 'ServiceAccount', name: 'prometheus', namespace: 'monitoring' },
+  ]
+  const objects = [liveObject('RoleBinding', { subjects }), liveObject('ServiceAccount/web')]
+  expect(place(objects, OVERRIDE).placed[0].manifest.object.subjects).toMatchObject([
+    { namespace: 'pr' },
+    { namespace: 'monitoring' },
+  ])
+})

@@ -129,7 +129,7 @@ ${table(
 )}
 
 In \`resources\`, \`action\` is \`Created\`, \`Configured\`, \`Unchanged\`, \`Recreated\`, \`Restarted\`,
-\`Restored\`, \`Pruned\` or \`None\`, and \`state\` is \`Ready\`, \`Progressing\`, \`Failed\`, \`TimedOut\`,
+\`Restored\`, \`Pruned\`, \`Deleted\` or \`None\`, and \`state\` is \`Ready\`, \`Progressing\`, \`Failed\`, \`TimedOut\`,
 \`Suspended\`, \`Unverified\` or \`Skipped\`.
 
 ## Phases

@@ -11,6 +11,7 @@ import { managedFieldsOf, ourFields } from '../ownership/field-managers.js'
 import type { FieldSet } from '../ownership/field-set.js'
 
 const CHANGE_CAUSE_PREFIX = 'kube-rollout'
+const CREATED_BY = `${STAMP_PREFIX}created-by`
 const RELEASES = `${STAMP_PREFIX}releases`
 
 /** Sets annotations, and removes those whose value is undefined. */
@@ -89,6 +90,15 @@ export function stampedReleasesOf({ metadata }: KubeObject): string[] {
 export function withReleaseStamp(object: KubeObject, releaseId: string): KubeObject {
   const releases = new Set([...stampedReleasesOf(object), releaseId])
   return withAnnotations(object, { [RELEASES]: [...releases].join() })
+}
+
+/** Marks a Namespace that a release creates, which allows `mode: delete` to delete it. */
+export function withCreatorStamp(namespace: KubeObject, releaseId: string): KubeObject {
+  return withAnnotations(namespace, { [CREATED_BY]: releaseId })
+}
+
+export function creatorOf({ metadata }: KubeObject): string | undefined {
+  return metadata.annotations?.[CREATED_BY]
 }
 
 function ownsChangeCause(fields: unknown): boolean {

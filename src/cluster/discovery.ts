@@ -3,11 +3,11 @@ import { dig, digList, digString } from '../model/json.js'
 import { groupOf, type KubeObject } from '../model/object.js'
 import type { Api } from './api.js'
 import { ignoreCodes } from './api-error.js'
-import { groupVersionPath, type ApiResource, WELL_KNOWN } from './resource.js'
-import { isApiGroup, isResourceList } from './response-shape.js'
+import { groupVersionPath, type ApiResource, qualifiedName, WELL_KNOWN } from './resource.js'
+import { isApiGroup, isApiGroupList, isResourceList } from './response-shape.js'
 
 interface ApiResourceList {
-  resources?: { name: string; kind: string; namespaced: boolean }[] | null
+  resources?: { name: string; kind: string; namespaced: boolean; verbs?: string[] }[] | null
 }
 
 interface ApiGroup {
@@ -61,12 +61,30 @@ export class Discovery {
     return all.filter((resource) => all.find(({ kind }) => kind === resource.kind) === resource)
   }
 
+  /** Lists every kind that a namespace can store. Unlike the other methods, it queries all groups. */
+  async listStoredResources(): Promise<ApiResource[]> {
+    const list = await this.#fetch<{ groups: ApiGroup[] }>('/apis', isApiGroupList)
+    const versions = (list?.groups ?? []).flatMap((group) => group.versions ?? [])
+    const lists = await Promise.all(
+      ['v1', ...versions.map(({ groupVersion }) => groupVersion)].map((apiVersion) =>
+        this.#listVersionResources(apiVersion, ['list', 'delete']),
+      ),
+    )
+    const all = lists.flat().filter(({ namespaced }) => namespaced)
+    // A group lists its preferred version first, and the last entry of a key wins.
+    return [...new Map(all.reverse().map((each) => [qualifiedName(each), each])).values()].reverse()
+  }
+
   /** Lists the resources of one API version, without subresources such as `deployments/status`. */
-  async #listVersionResources(apiVersion: string): Promise<ApiResource[]> {
+  async #listVersionResources(
+    apiVersion: string,
+    requiredVerbs: string[] = [],
+  ): Promise<ApiResource[]> {
     const list = await this.#fetch<ApiResourceList>(groupVersionPath(apiVersion), isResourceList)
     const resources = list?.resources ?? []
     return resources
       .filter(({ name }) => !name.includes('/'))
+      .filter(({ verbs = [] }) => requiredVerbs.every((verb) => verbs.includes(verb)))
       .map(({ name, kind, namespaced }) => ({
         apiVersion,
         kind,

@@ -33,6 +33,10 @@ export function isApiGroup(body: unknown): boolean {
   return hasList(body, 'versions', (version) => digString(version, 'groupVersion') !== undefined)
 }
 
+export function isApiGroupList(body: unknown): boolean {
+  return hasList(body, 'groups', isApiGroup)
+}
+
 /** Whether a value has the metadata that identifies an object. */
 export function hasName(value: unknown): boolean {
   return digString(value, 'metadata', 'name') !== undefined

@@ -2,11 +2,12 @@ import { connect } from '../cluster/access/connect.js'
 import { Client } from '../cluster/client.js'
 import { type LoadedManifests, loadManifests } from '../manifests/load.js'
 import { createAbortScope, withTimeLimit } from '../model/abort.js'
-import type { Mode } from '../model/outcome.js'
+import { isReleaseOnlyMode, type Mode } from '../model/outcome.js'
 import { ProblemError } from '../model/problem.js'
 import type { Settings } from '../settings/settings.js'
 import { withChart } from './chart.js'
 import { type ModeRunner, timeoutError, withDeadline } from './context.js'
+import { runDeleteMode } from './delete-mode.js'
 import { runDeployMode } from './deploy.js'
 import { runPlanMode } from './plan-mode.js'
 import { withReleaseLock } from './release-lock.js'
@@ -23,6 +24,8 @@ const MODES: Record<Mode, ModeRunner> = {
   watch: withChart(runWatchMode),
   restart: withReleaseLock(withChart(runRestartMode)),
   rollback: withReleaseLock(runRollbackMode),
+  // It takes the lock itself, because it may outlast the namespace that the lock is in.
+  delete: runDeleteMode,
 }
 
 /** The engine's entry point. It never rejects: everything that happens, including a bug, is an event. */
@@ -81,8 +84,7 @@ async function readManifests(
   { host, reporter, clock, signal: parent }: Runtime,
 ): Promise<LoadedManifests> {
   const { mode, timeout } = settings
-  // This mode deploys a stored revision instead.
-  if (mode === 'rollback') return { manifests: [], skippedInputs: [] }
+  if (isReleaseOnlyMode(mode)) return { manifests: [], skippedInputs: [] }
   // `withChart` reads them together with the chart.
   if (settings.chart) return { manifests: [], skippedInputs: [] }
   const expired = (): Error => timeoutError(timeout, 'still reading the manifests')

@@ -34,6 +34,8 @@ type RunScopedEvent =
   | { type: 'retry'; note: Note; repeated?: boolean }
   /** Without a number, the cluster matches no recorded revision. */
   | { type: 'revision'; revision?: number }
+  /** `mode: delete` has deleted the release record. */
+  | { type: 'release-deleted'; note: Note }
   | { type: 'url'; note: Note; url: string }
 
 type ObjectEvent =
@@ -48,7 +50,7 @@ type ObjectEvent =
   /** `quiet` means that the state is obvious from other events, so the log need not show it. */
   | { type: 'state'; note: Note & ObjectLocation; state: State; quiet?: boolean }
   | ({ type: 'restored' } & ObjectLocation)
-  | ({ type: 'pruned' } & ObjectLocation)
+  | ({ type: 'pruned'; action?: 'Deleted' } & ObjectLocation)
   /** A hook's delete policy has removed it. It keeps its action and its state. */
   | { type: 'hook-deleted'; note: Note & ObjectLocation }
   /** Adds to what a failed run leaves behind. Objects that it changed and did not restore need no event. */

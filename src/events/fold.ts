@@ -1,5 +1,5 @@
 import { objectIdOf } from '../model/object.js'
-import type { Action, RollbackResult, State } from '../model/outcome.js'
+import { type Action, isRemoval, type RollbackResult, type State } from '../model/outcome.js'
 import type { Note, ObjectLocation } from '../model/problem.js'
 import type { RollbackProgress, TimedEvent } from './event.js'
 import type { ObjectResult, RollbackStatus, RunError, RunResult } from './result.js'
@@ -33,7 +33,7 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
   const setAction = (location: ObjectLocation, action: Action): ObjectResult => {
     const object = Object.assign(objectResultFor(result, location), { action })
     delete object.isGone
-    if (action !== 'Pruned') trackRollout(result, object, 'Progressing', event.elapsed)
+    if (!isRemoval(action)) trackRollout(result, object, 'Progressing', event.elapsed)
     return object
   }
   const setState = (note: Note, state?: State): void => {
@@ -68,6 +68,9 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
     case 'revision':
       result.revision = event.revision
       break
+    case 'release-deleted':
+      result.isReleaseDeleted = true
+      break
     case 'url':
       result.url = event.url
       break
@@ -96,7 +99,7 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
       break
     case 'pruned': {
       // An object that failed and was then deleted by the rollback stays failed in the report.
-      const { state } = setAction(event, 'Pruned')
+      const { state } = setAction(event, event.action ?? 'Pruned')
       if (state !== 'Failed' && state !== 'TimedOut') setState(stateNoteOf(event), 'Skipped')
       break
     }
@@ -114,9 +117,9 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
       // A candidate is in no manifest, so the report keeps it only to show that it failed.
       const id = objectIdOf(event.object)
       const candidate = result.objects.get(id)
-      if (candidate?.state === 'Failed' || candidate?.state === 'TimedOut')
+      if (candidate?.state === 'Failed' || candidate?.state === 'TimedOut') {
         candidate.action = 'None'
-      else result.objects.delete(id)
+      } else result.objects.delete(id)
       break
     }
 
@@ -158,8 +161,9 @@ export function stateNoteOf({
   type,
   object,
   position,
-}: ObjectLocation & { type: keyof typeof STATE_MESSAGES }): Note {
-  return { object, position, message: STATE_MESSAGES[type] }
+  action,
+}: ObjectLocation & { type: keyof typeof STATE_MESSAGES; action?: Action }): Note {
+  return { object, position, message: action === 'Deleted' ? 'deleted' : STATE_MESSAGES[type] }
 }
 
 /** Returns the object's entry in `result`, and adds the entry if this is its first event. */

@@ -1,6 +1,13 @@
 import { isCustomResource, isWorkload } from '../model/kinds.js'
 import { type ObjectId, objectIdOf, type ObjectRef } from '../model/object.js'
-import type { Action, Mode, Phase, RollbackResult, State } from '../model/outcome.js'
+import {
+  type Action,
+  isRemoval,
+  type Mode,
+  type Phase,
+  type RollbackResult,
+  type State,
+} from '../model/outcome.js'
 import { isTimeout, type Note, type ObjectLocation, type Problem } from '../model/problem.js'
 import type { ErrorContext, RollbackProgress, Target } from './event.js'
 
@@ -58,6 +65,7 @@ export interface RunResult {
   /** Only those that an event has named. `objectsLeftInPlace` returns them all. */
   leftInPlace: Map<ObjectId, LeftObject>
   revision?: number
+  isReleaseDeleted?: boolean
   url?: string
 }
 
@@ -85,7 +93,7 @@ export function objectsLeftInPlace(result: RunResult): LeftObject[] {
   if (hasSucceeded(result) || result.mode === 'plan') return []
   const changed = [...result.objects]
     .filter(([id, object]) => isChanged(object) && !object.isGone && !result.leftInPlace.has(id))
-    .filter(([, { action }]) => action !== 'Restored' && action !== 'Pruned')
+    .filter(([, { action }]) => action !== 'Restored' && !isRemoval(action))
   return [...result.leftInPlace.values(), ...changed.map(([, { object }]) => object)]
 }
 

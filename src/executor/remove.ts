@@ -1,5 +1,5 @@
-// Deletes what a failed run created. Unlike pruning, it waits until each object is gone, and a
-// failure is not an error of the run: the rollback decides what it means.
+// Deletes what a failed run created, or a whole release. Unlike pruning, it waits until each object
+// is gone, and a failure goes to the journal: the caller decides what it means.
 import { deleteWithPods } from '../apply/delete.js'
 import { explainRejection } from '../apply/rejection.js'
 import { ignoreCodes } from '../cluster/api-error.js'
@@ -25,7 +25,7 @@ const KILL_DELAY_MS = 10_000
 
 export async function runRemoveStep(
   context: RemoveContext,
-  { objects, afterPodsUsing = [], continueOnFailure = false }: RemoveStep,
+  { objects, afterPodsUsing = [], continueOnFailure = false, action }: RemoveStep,
 ): Promise<boolean> {
   const { journal, namespace, reporter } = context
   const podsGone = waitForTerminatingPods(context, afterPodsUsing)
@@ -39,7 +39,7 @@ export async function runRemoveStep(
         return false
       }
       journal.deletes.push(object)
-      reporter.emit({ type: 'pruned', ...locationOf(object) })
+      reporter.emit({ type: 'pruned', ...locationOf(object), action })
       return true
     }),
   )

@@ -9,7 +9,7 @@ import type { Report } from '../report/report.js'
 import { renderComment } from '../report/summary.js'
 import type { Settings } from '../settings/settings.js'
 import { createGitHubClient, isRateLimitError, type GitHubClient } from './client.js'
-import { createMarker, formatMarker } from './marker.js'
+import { createMarker, formatMarker, parseMarker } from './marker.js'
 import { findOwnComment, findPullRequest } from './pull-request.js'
 
 /** The run that a comment describes. */
@@ -66,11 +66,16 @@ async function createOrUpdateComment(
 
   const marker = createMarker(settings, report.target, host)
   const link = runUrl ? `[See the run](${runUrl}) for commit ${commit.slice(0, 7)}.` : ''
-  const body = [formatMarker(marker), renderComment(report, shortenPath), link].join('\n\n')
-  const commentId = await findOwnComment(client, pullNumber, marker)
-  if (commentId !== undefined) {
+  const isDelete = settings.mode === 'delete'
+  const comment = await findOwnComment(client, pullNumber, marker, isDelete)
+  // A delete keeps the deploy's marker, so that a reopened pull request updates the same comment.
+  const keptMarker = isDelete ? parseMarker(comment?.body) : undefined
+  const body = [formatMarker(keptMarker ?? marker), renderComment(report, shortenPath), link].join(
+    '\n\n',
+  )
+  if (comment) {
     // Update even with `on-failure`, so that an earlier failure is not still shown after a success.
-    await octokit.rest.issues.updateComment({ ...context.repo, comment_id: commentId, body })
+    await octokit.rest.issues.updateComment({ ...context.repo, comment_id: comment.id, body })
   } else if (settings.comment === 'always' || report.phase !== 'Completed') {
     await octokit.rest.issues.createComment({ ...context.repo, issue_number: pullNumber, body })
   }

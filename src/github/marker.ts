@@ -15,10 +15,13 @@ export interface Marker {
   target: string
   /** Identifies the workflow run and its attempt. */
   run: string
+  /** Identifies the release of a deploy or a delete. It is on a second line, which older versions ignore. */
+  release?: string
 }
 
 const NO_TARGET = 'none'
-const MARKER_PATTERN = /^<!-- kube-rollout step=(\w+) target=(\w+) run=(\w+) -->/
+const MARKER_PATTERN =
+  /^<!-- kube-rollout step=(\w+) target=(\w+) run=(\w+) -->(?:\r?\n<!-- release=(\w+) -->)?/
 
 export function createMarker(
   settings: Settings,
@@ -32,11 +35,19 @@ export function createMarker(
     step: digest(...job, mode, manifests, namespace, context, release),
     target: target ? digest(target.server, target.context, target.namespace) : NO_TARGET,
     run: digest(env.GITHUB_RUN_ID, env.GITHUB_RUN_ATTEMPT),
+    release:
+      release && ['deploy', 'delete'].includes(mode) ? digest(namespace, release) : undefined,
   }
 }
 
-export function formatMarker({ step, target, run }: Marker): string {
-  return `<!-- kube-rollout step=${step} target=${target} run=${run} -->`
+export function formatMarker({ step, target, run, release }: Marker): string {
+  const line = `<!-- kube-rollout step=${step} target=${target} run=${run} -->`
+  return release ? `${line}\n<!-- release=${release} -->` : line
+}
+
+export function parseMarker(body = ''): Marker | undefined {
+  const [, step, target = '', run = '', release] = MARKER_PATTERN.exec(body) ?? []
+  return step ? { step, target, run, release } : undefined
 }
 
 /**
@@ -44,15 +55,18 @@ export function formatMarker({ step, target, run }: Marker): string {
  *
  * A run that fails early has no target, so its comment may replace, or be replaced by, any comment
  * from the same step. The exception is a comment from the same workflow run, which belongs to
- * another job of a matrix.
+ * another job of a matrix. A delete replaces the comment of its release's deploy, whichever step made it.
  */
 export function findReplaceableComments<Comment extends { body?: string }>(
   comments: Comment[],
   marker: Marker,
+  isDelete = false,
 ): Comment[] {
   const marked = comments.flatMap((comment) => {
-    const [, step, target, run] = MARKER_PATTERN.exec(comment.body ?? '') ?? []
-    return step === marker.step ? { comment, target, run } : []
+    const found = parseMarker(comment.body)
+    const isMatch =
+      isDelete && marker.release ? found?.release === marker.release : found?.step === marker.step
+    return found && isMatch ? { ...found, comment } : []
   })
   return [
     ...marked.filter(({ target }) => target === marker.target),

@@ -59,22 +59,23 @@ async function findByCommit(
   return pull?.number
 }
 
-/** Finds the id of the comment to update. It also checks the author, because anyone can paste a marker. */
+/** Finds the comment to update. It also checks the author, because anyone can paste a marker. */
 export async function findOwnComment(
   client: GitHubClient,
   pullNumber: number,
   marker: Marker,
-): Promise<number | undefined> {
+  isDelete: boolean,
+): Promise<{ id: number; body?: string } | undefined> {
   const { octokit, context } = client
   const comments = await octokit.paginate(octokit.rest.issues.listComments, {
     ...context.repo,
     issue_number: pullNumber,
     per_page: 100,
   })
-  const candidates = findReplaceableComments(comments, marker)
+  const candidates = findReplaceableComments(comments, marker, isDelete)
   if (candidates.length === 0) return undefined
   const login = await fetchOwnLogin(client)
-  return candidates.find(({ user }) => (login ? user?.login === login : user?.type === 'Bot'))?.id
+  return candidates.find(({ user }) => (login ? user?.login === login : user?.type === 'Bot'))
 }
 
 /** Returns undefined for a workflow's or an app's token, which has no permission to read its own user. */

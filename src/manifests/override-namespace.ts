@@ -7,9 +7,30 @@ const BINDING = /^(Cluster)?RoleBinding\.rbac\.authorization\.k8s\.io$/
 // The user name of one ServiceAccount, or the group of all those in a namespace.
 const SERVICE_ACCOUNT_NAME = /^(system:serviceaccounts?:)([^:]+)(:.+)?$/
 
-/** Returns the namespaces other than `target` that the namespaced objects specify. */
-export function namespacesToLeave(namespaced: readonly Manifest[], target: string): Set<string> {
-  const namespaces = namespaced.map(({ object }) => object.metadata.namespace ?? '')
+/**
+ * Returns the namespaces other than `target` that the manifests were written for: those that the
+ * namespaced objects specify, and those in which a binding expects one of their ServiceAccounts.
+ */
+export function namespacesToLeave(
+  manifests: readonly Manifest[],
+  target: string,
+  namespaced = manifests,
+): Set<string> {
+  const objects = manifests.map(({ object }) => object)
+  const accounts = objects
+    .filter((object) => groupKindOf(object) === 'ServiceAccount' && !object.metadata.namespace)
+    .map(({ metadata }) => metadata.name)
+  const ownSubjects = objects
+    .flatMap((object) => (BINDING.test(groupKindOf(object)) ? digList(object, 'subjects') : []))
+    .filter((subject) => digString(subject, 'kind') === 'ServiceAccount')
+    // Every namespace has a ServiceAccount named `default`.
+    .filter((subject) =>
+      accounts.some((name) => name !== 'default' && name === digString(subject, 'name')),
+    )
+  const namespaces = [
+    ...namespaced.map(({ object }) => object.metadata.namespace ?? ''),
+    ...ownSubjects.map((subject) => digString(subject, 'namespace') ?? ''),
+  ]
   return new Set(namespaces.filter((namespace) => namespace && namespace !== target))
 }
 

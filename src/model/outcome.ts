@@ -1,8 +1,13 @@
 /** What a run does: the `mode` input, or the verb on the command line. */
-export type Mode = 'deploy' | 'plan' | 'watch' | 'restart' | 'rollback'
+export type Mode = 'deploy' | 'plan' | 'watch' | 'restart' | 'rollback' | 'delete'
 
 /** How a deploy replaces a Deployment's pods: the `strategy` input. */
 export type Strategy = 'rolling' | 'canary' | 'blue-green'
+
+/** Whether the mode works from the release record alone, and reads no manifests. */
+export function isReleaseOnlyMode(mode: Mode): boolean {
+  return mode === 'rollback' || mode === 'delete'
+}
 
 /** The overall result of a run: the `phase` output. */
 export type Phase =
@@ -17,7 +22,13 @@ export type Action =
   | 'Restarted'
   | 'Restored'
   | 'Pruned'
+  | 'Deleted'
   | 'None'
+
+/** Whether the action leaves no object, and so no rollout. */
+export function isRemoval(action: Action): boolean {
+  return action === 'Pruned' || action === 'Deleted'
+}
 
 /** The rollout state of one object: `state` in the `resources` output. */
 export type State =

@@ -1,11 +1,12 @@
 // The third step of planning: works out the body to apply for each object.
 import { waitUntilGone } from '../apply/delete.js'
-import { releaseIdOf, withLiveStamps, withReleaseStamp } from '../apply/stamps.js'
+import { releaseIdOf, withCreatorStamp, withLiveStamps, withReleaseStamp } from '../apply/stamps.js'
 import type { Clock } from '../model/clock.js'
 import type { KubeObject } from '../model/object.js'
 import {
   type DesiredObject,
   isKind,
+  isNewNamespace,
   locationOf,
   type ObjectSnapshot,
   type ResolvedObject,
@@ -50,12 +51,14 @@ export function toDesiredObjects(
 
 function stampedBody(
   { namespace, settings: { release } }: DesiredContext,
-  { manifest, before, addedForCreateNamespace }: ObjectSnapshot,
+  snapshot: ObjectSnapshot,
 ): KubeObject {
+  const { manifest, before, addedForCreateNamespace } = snapshot
   const body = withLiveStamps(manifest.object, before)
-  return release && !addedForCreateNamespace
-    ? withReleaseStamp(body, releaseIdOf(namespace, release))
-    : body
+  if (!release) return body
+  const releaseId = releaseIdOf(namespace, release)
+  const stamped = addedForCreateNamespace ? body : withReleaseStamp(body, releaseId)
+  return isNewNamespace(snapshot) ? withCreatorStamp(stamped, releaseId) : stamped
 }
 
 /** Applying an object that is being deleted succeeds, but the object still disappears afterwards. */

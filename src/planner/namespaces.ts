@@ -42,8 +42,9 @@ export function placeInNamespaces(
 
 function moveAll(served: readonly ServedManifest[], target: string): ResolvedObject[] {
   const from = namespacesToLeave(
-    served.filter(({ resource }) => resource.namespaced).map(({ manifest }) => manifest),
+    served.map(({ manifest }) => manifest),
     target,
+    served.filter(({ resource }) => resource.namespaced).map(({ manifest }) => manifest),
   )
   return served.map(({ manifest, resource }) => {
     const object = place({ manifest: moveToNamespace(manifest, from, target), resource }, target)

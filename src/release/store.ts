@@ -63,6 +63,19 @@ export class ReleaseStore {
     return this.#secret !== undefined
   }
 
+  /** When the record was created, by the cluster's clock. */
+  get createdAt(): string | undefined {
+    return this.#secret?.metadata.creationTimestamp
+  }
+
+  /** Deletes the record, and then its parts. The garbage collector would also delete those, but later. */
+  async delete(api: Api): Promise<void> {
+    const parts = this.record.revisions.flatMap((revision) => this.#partRefs(revision))
+    await api.delete(this.ref, this.#secret?.metadata.uid)
+    this.#setSecret(undefined)
+    await Promise.all(parts.map((ref) => api.delete(ref)))
+  }
+
   /**
    * Updates the record with optimistic concurrency, because not every writer holds the lock. If the
    * record has changed in the meantime, `change` is called again with the new one.

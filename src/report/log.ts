@@ -85,8 +85,12 @@ function toEntryParts(event: RunEvent): EntryParts[] {
     case 'restored':
       return [toActionEntry(event, 'Restored')]
     case 'pruned':
-      return [toActionEntry(event, 'Pruned'), ['debug', stateNoteOf(event), toStateFact('Skipped')]]
+      return [
+        toActionEntry(event, event.action ?? 'Pruned'),
+        ['debug', stateNoteOf(event), toStateFact('Skipped')],
+      ]
     case 'hook-deleted':
+    case 'release-deleted':
       return [['info', event.note]]
     case 'left-in-place':
       return [['debug', { object: event.object, message: `left in place: ${event.remark}` }]]

@@ -114,7 +114,7 @@ function assembleReport(
     failure: errors[0] && toFailure(errors[0]),
     rollback,
     leftInPlace,
-    changed: hasChangedObjects(result),
+    changed: hasChangedObjects(result) || result.isReleaseDeleted === true,
     revision,
     url,
     duration,

@@ -1,6 +1,6 @@
 import type { RunResult } from '../events/result.js'
 import type { ObjectRef } from '../model/object.js'
-import type { Action, State } from '../model/outcome.js'
+import { type Action, isRemoval, type State } from '../model/outcome.js'
 import type { SourcePosition } from '../model/problem.js'
 import { summarizeNote } from './note.js'
 
@@ -43,7 +43,7 @@ export function toResourceResults(
 
 /** Whether the object became ready or was pruned. A pruned object never reaches `Ready`. */
 export function isSuccessful({ state, action }: ResourceResult): boolean {
-  return state === 'Ready' || (action === 'Pruned' && state === 'Skipped')
+  return state === 'Ready' || (isRemoval(action) && state === 'Skipped')
 }
 
 const STATES_WORST_FIRST: State[] = [

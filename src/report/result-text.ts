@@ -1,6 +1,6 @@
 import { formatDuration } from '../model/duration.js'
 import type { ObjectRef } from '../model/object.js'
-import type { Action, Phase } from '../model/outcome.js'
+import type { Action, Mode, Phase } from '../model/outcome.js'
 import type { Note } from '../model/problem.js'
 import { pluralize, formatList } from '../model/text.js'
 import { firstLines, oneLine } from '../model/sanitize.js'
@@ -15,9 +15,12 @@ const PHASE_ICONS: Record<Phase, string> = {
   Cancelled: '🛑',
 }
 
+/** Without a label, the result of these modes would read like that of a deploy. */
+const MODE_LABELS: Partial<Record<Mode, string>> = { plan: 'Plan: ', delete: 'Delete: ' }
+
 /** Formats the first line of a result: `❌ Failed (1 error), rolled back in 4s`. */
 export function formatHeadline({ mode, phase, status, rollback, duration }: Report): string {
-  const headline = `${PHASE_ICONS[phase]} ${mode === 'plan' ? 'Plan: ' : ''}${status}`
+  const headline = `${PHASE_ICONS[phase]} ${(mode && MODE_LABELS[mode]) ?? ''}${status}`
   if (rollback?.result === 'Succeeded') return `${headline} in ${formatSeconds(rollback.seconds)}`
   return `${headline} ${phase === 'Completed' ? 'in' : 'after'} ${formatSeconds(duration)}`
 }
@@ -33,6 +36,7 @@ const ACTIONS: Action[] = [
   'Restarted',
   'Restored',
   'Pruned',
+  'Deleted',
   'Unchanged',
 ]
 

@@ -1,5 +1,5 @@
 import { describeObject } from '../model/object.js'
-import type { State } from '../model/outcome.js'
+import { isRemoval, type State } from '../model/outcome.js'
 import type { Note, Problem } from '../model/problem.js'
 import { pluralize } from '../model/text.js'
 import { truncate, firstLines, lastLines } from '../model/sanitize.js'
@@ -172,7 +172,7 @@ function renderStateTable(resources: ResourceResult[], maxBytes: number): string
     resources,
     maxBytes,
     ({ state, action, message }) => [
-      action === 'Pruned' && state === 'Skipped' ? '' : `${STATE_ICONS[state]}\u00A0${state}`,
+      isRemoval(action) && state === 'Skipped' ? '' : `${STATE_ICONS[state]}\u00A0${state}`,
       action,
       escapeInline(truncate(message, 200)),
     ],

@@ -1,4 +1,5 @@
 import { formatDuration } from '../model/duration.js'
+import { isReleaseOnlyMode } from '../model/outcome.js'
 import type { Problem } from '../model/problem.js'
 import { checkChartInputs } from './chart.js'
 import { checkStrategyInputs } from './progressive.js'
@@ -19,7 +20,7 @@ export function checkCombinations(
     problems.push({ reason: 'InvalidInput', message, next })
   }
 
-  if (mode && mode !== 'rollback' && !given.has('manifests') && !given.has('chart')) {
+  if (mode && !isReleaseOnlyMode(mode) && !given.has('manifests') && !given.has('chart')) {
     addProblem(
       'manifests: none given',
       'name the files, globs or folders to read, such as k8s/, or set chart.',
@@ -33,6 +34,12 @@ export function checkCombinations(
   }
   if (given.has('takeOver') && !given.has('release')) {
     addProblem('release: required for take-over', 'set release to the name of the Helm release.')
+  }
+  if (mode === 'delete' && !given.has('release')) {
+    addProblem(
+      'release: required for a delete',
+      'set release to the name that the deploys used. Only objects listed in its record are deleted.',
+    )
   }
   if (prune && (mode === 'deploy' || mode === 'plan') && !given.has('release')) {
     addProblem(

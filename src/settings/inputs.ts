@@ -31,7 +31,7 @@ const INPUT_TABLE: InputTable = {
   manifests: {
     format: formats.singleLine('PATH'),
     list: true,
-    defaultDescription: 'required, except with `chart` or for `mode: rollback`',
+    defaultDescription: 'required, except with `chart` or for a mode that needs only `release`',
     description:
       'The manifest files, globs and folders to read. Folders are read recursively. A listed folder that contains a kustomization is built with Kustomize.',
   },
@@ -73,11 +73,11 @@ const INPUT_TABLE: InputTable = {
       "Put every namespaced object in `namespace`, whatever its file says. Bindings' ServiceAccount subjects move with them.",
   },
   mode: {
-    format: formats.oneOf('deploy', 'plan', 'watch', 'restart', 'rollback'),
+    format: formats.oneOf('deploy', 'plan', 'watch', 'restart', 'rollback', 'delete'),
     default: 'deploy',
     actionOnly: true,
     description:
-      'What to do. `plan` runs a server-side dry run and shows a diff. `watch` watches the rollout again with a new deadline. Neither changes the cluster. `restart` does a rolling restart of the workloads. `rollback` deploys an earlier revision of `release`.',
+      'What to do. `plan` runs a server-side dry run and shows a diff. `watch` watches the rollout again with a new deadline. Neither changes the cluster. `restart` does a rolling restart of the workloads. `rollback` deploys an earlier revision of `release`. `delete` deletes `release` and its objects.',
   },
   images: {
     format: formats.singleLine('IMAGE'),

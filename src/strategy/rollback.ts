@@ -3,7 +3,7 @@ import { batchesByKind, batchesInApplyOrder } from '../plan/order.js'
 import type { ExistingObject } from '../plan/plan.js'
 import { restrictsOthers, restrictsWrites } from '../rollback/created.js'
 import { restoredChangesOf, type RollbackPlan } from '../rollback/plan.js'
-import type { Step } from './step.js'
+import type { RemoveStep, Step } from './step.js'
 
 /**
  * Puts the previous version back. It ignores stages and waits for no rollout, but restores config
@@ -33,7 +33,7 @@ export function rollbackStrategy(plan: RollbackPlan): Step[] {
  * Deletes the other new objects once the previous version has recovered, in the order of pruning.
  * Custom resources go first in their batch, because their finalizers need their operator.
  */
-export function cleanUpStrategy(objects: readonly ExistingObject[]): Step[] {
+export function cleanUpStrategy(objects: readonly ExistingObject[]): RemoveStep[] {
   return batchesInApplyOrder(objects)
     .reverse()
     .flatMap((batch) => [

@@ -88,7 +88,7 @@ export interface RestoreStep {
   reapplies: Change[]
 }
 
-/** Deletes objects that a failed run created, concurrently, and waits until they are gone. */
+/** Deletes objects concurrently, and waits until they are gone. */
 export interface RemoveStep {
   type: 'remove'
   objects: ExistingObject[]
@@ -96,6 +96,8 @@ export interface RemoveStep {
   afterPodsUsing?: readonly ExistingObject[]
   /** No later step depends on these objects being gone. */
   continueOnFailure?: boolean
+  /** How the objects are reported. The default is `Pruned`. */
+  action?: 'Deleted'
 }
 
 /** Deletes the hooks of an event whose delete policies ask for it, one after the other. */

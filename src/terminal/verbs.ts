@@ -92,6 +92,15 @@ export const VERBS = {
       'kube-rollout rollback -n shop --release shop --revision 41',
     ],
   },
+  delete: {
+    operands: '--release NAME',
+    summary: 'Delete a release and its objects, except those that hold data',
+    flags: onlyFlags(
+      ...['namespace', 'release', 'kubeconfig', 'context', 'timeout', ...WATCH_FLAGS],
+      ...['max-retries', 'retry-base-delay', 'retry-max-delay', 'retry-timeout'],
+    ),
+    examples: ['kube-rollout delete -n shop-pr-42 --release shop'],
+  },
   render: {
     operands: 'MANIFESTS...',
     summary: 'Print the parsed objects, including Secrets (needs no cluster)',

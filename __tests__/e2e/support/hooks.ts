@@ -20,7 +20,8 @@ export function hookJob(t: TestContext, name: string, events: string, options: H
   const { policy, script = 'true', logs = name } = options
   return job({
     name,
-    annotations: hookAnnotations(events, policy),
+    // Its own deadline lets a test set a short one for the other objects.
+    annotations: { ...hookAnnotations(events, policy), 'kube-rollout/progress-deadline': '1m' },
     spec: 'backoffLimit: 0',
     ...t.gated(shell(`echo ${logs} >> /gate/hooks; ${script}`)),
   })

@@ -4,3 +4,10 @@ export function lookUpOrExit(table, name, flag) {
   console.error(`${flag} must be one of ${Object.keys(table).join(', ')}, but got "${name}".`)
   process.exit(1)
 }
+
+/** Splits a flag's value at its commas. Exits with a usage error if `table` lacks one of the names. */
+export function namesOrExit(table, list, flag) {
+  const names = list.split(',')
+  for (const name of names) lookUpOrExit(table, name, flag)
+  return names
+}

@@ -45,7 +45,8 @@ export class SecretIndex {
     if (isSmall) this.#smallBytesLeft -= bytes.length
     const windowsOf = (length: number): Windows => ({ length, step: isSmall ? 1 : length - 1 })
 
-    if (isUtf8(value)) this.#addValue(bytes, windowsOf(TEXT_WINDOW))
+    const isText = isUtf8(value)
+    if (isText) this.#addValue(bytes, windowsOf(TEXT_WINDOW))
     else if (!isTrivial(bytes)) {
       this.#exact.add(bytes, windowsOf(RANDOM_WINDOW))
       this.#asciiOnly.add(bytes, windowsOf(TEXT_WINDOW))
@@ -59,8 +60,10 @@ export class SecretIndex {
     forEachInlineSecret(otherLines, addSecret)
     const text = isSmall ? bytes : otherLines
     const tokenWindows = isSmall ? windowsOf(RANDOM_WINDOW) : SPARSE_WINDOWS
+    // Text of a single line has been added already, without the whitespace around it.
+    const wholeLength = (isText ? trimBytes(bytes) : bytes).length
     forEachLine(text, (line) => {
-      if (line.length < bytes.length) this.#addText(line, SPARSE_WINDOWS)
+      if (line.length < wholeLength) this.#addText(line, SPARSE_WINDOWS)
     })
     forEachRandomToken(text, (token) => this.#addText(token, tokenWindows))
   }

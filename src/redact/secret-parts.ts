@@ -73,15 +73,23 @@ export function forEachLine(value: ByteString, visit: Visitor): void {
 
 /** Visits the runs of letters and digits that look like generated keys, whatever their field's name. */
 export function forEachRandomToken(value: ByteString, visit: Visitor): void {
-  // A regular expression takes five times as long on random text.
-  let length = 0
-  for (let end = 0; end <= value.length; end++) {
-    const isAlphanumeric = end < value.length ? (IS_ALPHANUMERIC[value.charCodeAt(end)] ?? 0) : 0
-    if (length >= MIN_TOKEN_LENGTH && !isAlphanumeric) {
-      const word = value.slice(end - length, end)
-      if (/\d/.test(word) && /\D/.test(word)) visit(word)
+  // A regular expression takes five times as long on random text. This reads each possible token
+  // from its end, because any other character there rules out every start before it.
+  const isAlphanumericAt = (offset: number): boolean =>
+    IS_ALPHANUMERIC[value.charCodeAt(offset)] === 1
+  let start = 0
+  while (start + MIN_TOKEN_LENGTH <= value.length) {
+    let end = start + MIN_TOKEN_LENGTH
+    let runStart = end
+    while (runStart > start && isAlphanumericAt(runStart - 1)) runStart--
+    if (runStart > start) {
+      start = runStart
+      continue
     }
-    length = (length + 1) * isAlphanumeric
+    while (end < value.length && isAlphanumericAt(end)) end++
+    const word = value.slice(start, end)
+    if (/\d/.test(word) && /\D/.test(word)) visit(word)
+    start = end + 1
   }
 }
 

@@ -1,18 +1,10 @@
 // The stored format of a release record, which docs/releases.md describes. Fields may be added,
 // because readers keep the fields that they do not know. Any other change needs a new version.
 import { pipeline } from 'node:stream/promises'
-import {
-  constants,
-  createGunzip,
-  createGzip,
-  gunzipSync,
-  type Gzip,
-  gzipSync,
-  type ZlibParams,
-} from 'node:zlib'
+import { constants, createGunzip, createGzip, gunzipSync, gzipSync } from 'node:zlib'
 import { makeRoomFor } from '../model/garbage.js'
 import { type HookEvent, hookOf } from '../model/hook.js'
-import { dig, digList, digNumber } from '../model/json.js'
+import { dig, digList, digMap, digNumber } from '../model/json.js'
 import type { KubeObject, ObjectRef } from '../model/object.js'
 import { ProblemError } from '../model/problem.js'
 
@@ -71,12 +63,13 @@ export function encodeRecord(record: ReleaseRecord): Buffer {
 
 /** Compresses one object at a time, because large Secrets would take much memory and block a cancel. */
 export async function encodeObjects(objects: readonly KubeObject[]): Promise<Buffer> {
-  // Every zlib stream has `params`, but the types declare it only for some.
-  const gzip = createGzip({ chunkSize: LARGE_SECRET_BYTES }) as Gzip & ZlibParams
-  const setStrategy = (strategy: number): Promise<void> =>
-    new Promise((resolve) => gzip.params(constants.Z_DEFAULT_COMPRESSION, strategy, resolve))
+  // Searching a keystore's base64 for repeats takes five times as long, and finds none. The strategy
+  // is chosen once, because Node ignores `params` on a gzip stream.
+  const { Z_HUFFMAN_ONLY, Z_DEFAULT_STRATEGY } = constants
+  const strategy = isMostlyLargeSecrets(objects) ? Z_HUFFMAN_ONLY : Z_DEFAULT_STRATEGY
+  const gzip = createGzip({ chunkSize: LARGE_SECRET_BYTES, strategy })
 
-  async function* toJson(): AsyncGenerator<string> {
+  function* toJson(): Generator<string> {
     // Hooks have a field of their own, which versions that would apply them like members ignore.
     const hooks = objects.filter(hookOf)
     yield `{"version":${FORMAT_VERSION},"objects":[`
@@ -89,15 +82,25 @@ export async function encodeObjects(objects: readonly KubeObject[]): Promise<Buf
     for (const [index, object] of items.entries()) {
       const json = JSON.stringify(object)
       makeRoomFor(json.length)
-      // Searching a keystore's base64 for repeats takes five times as long, and finds none.
-      const isLargeSecret = object.kind === 'Secret' && json.length > LARGE_SECRET_BYTES
-      if (isLargeSecret) await setStrategy(constants.Z_HUFFMAN_ONLY)
       yield index > 0 ? `,${json}` : json
-      if (isLargeSecret) await setStrategy(constants.Z_DEFAULT_STRATEGY)
     }
   }
   const [chunks] = await Promise.all([gzip.toArray(), pipeline(toJson, gzip)])
   return Buffer.concat(chunks as Buffer[])
+}
+
+function isMostlyLargeSecrets(objects: readonly KubeObject[]): boolean {
+  const secrets = objects.filter((object) => secretBytesOf(object) > LARGE_SECRET_BYTES)
+  if (secrets.length === 0) return false
+  const secretBytes = secrets.reduce((sum, secret) => sum + secretBytesOf(secret), 0)
+  const otherBytes = JSON.stringify(objects.filter((object) => !secrets.includes(object))).length
+  return secretBytes > 10 * otherBytes
+}
+
+function secretBytesOf(object: KubeObject): number {
+  if (object.kind !== 'Secret') return 0
+  const values = Object.values({ ...digMap(object, 'data'), ...digMap(object, 'stringData') })
+  return values.reduce<number>((sum, value) => sum + String(value).length, 0)
 }
 
 /** `secretName` is used only in error messages. */

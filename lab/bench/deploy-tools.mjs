@@ -9,17 +9,23 @@ import { startAction } from '../runner.mjs'
 
 export const TOOLS = { 'kube-rollout': kubeRollout, kubectl, helm }
 
-/** Returns the CPU time and the peak memory of the run. */
-export async function kubeRollout({ workspace, namespace, kubeconfig, extraInputs }) {
+/** Returns the CPU time, the peak memory and the duration of the run. */
+export async function kubeRollout(target) {
+  const { done, usageFile } = startKubeRollout(target)
+  const { code, log, seconds } = await done
+  if (code !== 0) throw new Error(`kube-rollout failed:\n${log}`)
+  return { ...JSON.parse(readFileSync(usageFile, 'utf8')), seconds }
+}
+
+export function startKubeRollout({ workspace, namespace, kubeconfig, extraInputs }) {
   const temp = mkdtempSync(join(workspace, 'temp-'))
+  const usageFile = join(temp, 'usage.json')
   const env = {
     NODE_OPTIONS: `--require "${fileURLToPath(new URL('resource-usage.cjs', import.meta.url))}"`,
-    USAGE_FILE: join(temp, 'usage.json'),
+    USAGE_FILE: usageFile,
   }
   const inputs = { manifests: 'app.yaml', namespace, ...extraInputs }
-  const { code, log } = await startAction({ workspace, temp, kubeconfig, inputs, env }).done
-  if (code !== 0) throw new Error(`kube-rollout failed:\n${log}`)
-  return JSON.parse(readFileSync(env.USAGE_FILE, 'utf8'))
+  return { ...startAction({ workspace, temp, kubeconfig, inputs, env }), usageFile }
 }
 
 async function kubectl(target) {

@@ -1,20 +1,26 @@
 // `npm run bench:secrets` measures the CPU time and peak memory of whole runs with ten Secrets of
-// 900 kB, and exits with 1 if a run exceeds the budget. See docs/performance.md.
+// 900 kB, and how long a cancel takes. It exits with 1 if a run exceeds the budget. See
+// docs/performance.md.
 import { randomBytes } from 'node:crypto'
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { parseArgs } from 'node:util'
 import { kubeconfigText } from '../lab.mjs'
 import { createNamespace, deleteNamespace } from '../namespace.mjs'
 import { useLab } from '../start.mjs'
 import { appManifest } from './app.mjs'
-import { kubeRollout } from './deploy-tools.mjs'
+import { kubeRollout, startKubeRollout } from './deploy-tools.mjs'
 import { lookUpOrExit } from './flags.mjs'
 import { SECRET_VALUES, secretManifest } from './secret-values.mjs'
 
 const SECRET_COUNT = 10
 const SECRET_BYTES = 900_000
 const BUDGET = { cpuSeconds: 3, peakMegabytes: 200 }
+/** The action promises its result this soon after the runner's SIGINT. */
+const MAX_CANCEL_SECONDS = 5
+/** When to cancel, as parts of the time that a whole update takes. */
+const CANCEL_POINTS = [0.15, 0.3, 0.5, 0.7, 0.85]
 
 // The plan is that of the update, so it has both the old and the new values.
 const STEPS = [
@@ -39,29 +45,46 @@ function buildManifest(buildValue, version) {
   return appManifest(1, version) + secrets.join('')
 }
 
-/** Runs every step in a new namespace, and returns each step's usage. */
+/** Returns the seconds from SIGINT to the exit, or undefined if the run ended without being cancelled. */
+async function measureCancel(target, afterSeconds) {
+  const { child, done } = startKubeRollout(target)
+  await sleep(afterSeconds * 1000)
+  const signalledAt = performance.now()
+  child.kill('SIGINT')
+  const { outputs } = await done
+  return outputs.phase === 'Cancelled' ? (performance.now() - signalledAt) / 1000 : undefined
+}
+
+/** Runs every step in a new namespace. Returns each step's usage, and the time of the slowest cancel. */
 async function runSteps(lab, buildValue, release) {
   const namespace = `bench-${randomBytes(4).toString('hex')}`
   const workspace = mkdtempSync(join(lab.folder, `${namespace}-`))
   const kubeconfig = join(workspace, 'kubeconfig')
   writeFileSync(kubeconfig, kubeconfigText(lab), { mode: 0o600 })
   await createNamespace(lab, namespace)
-  const usageByStep = {}
+  const target = { workspace, namespace, kubeconfig, extraInputs: { release } }
+  const writeVersion = (version) =>
+    writeFileSync(join(workspace, 'app.yaml'), buildManifest(buildValue, version))
   try {
+    const usageByStep = {}
     let writtenVersion
     for (const { step, version, mode } of STEPS) {
-      if (version !== writtenVersion) {
-        writeFileSync(join(workspace, 'app.yaml'), buildManifest(buildValue, version))
-        writtenVersion = version
-      }
-      const extraInputs = { mode, release }
-      usageByStep[step] = await kubeRollout({ workspace, namespace, kubeconfig, extraInputs })
+      if (version !== writtenVersion) writeVersion(version)
+      writtenVersion = version
+      usageByStep[step] = await kubeRollout({ ...target, extraInputs: { mode, release } })
     }
+    const cancels = []
+    for (const point of CANCEL_POINTS) {
+      writeVersion(`cancelled-${cancels.length}`)
+      cancels.push(await measureCancel(target, point * usageByStep.update.seconds))
+    }
+    const measured = cancels.filter((seconds) => seconds !== undefined)
+    if (measured.length === 0) throw new Error('No run was cancelled.')
+    return { usageByStep, cancelSeconds: Math.max(...measured) }
   } finally {
     await deleteNamespace(lab, namespace)
     rmSync(workspace, { recursive: true })
   }
-  return usageByStep
 }
 
 function formatUsage({ cpuSeconds, peakMegabytes }) {
@@ -77,16 +100,23 @@ try {
   const table = {}
   for (const [name, buildValue] of valueTypes) {
     for (const release of [undefined, 'app']) {
-      const usages = Object.entries(await runSteps(lab, buildValue, release))
-      table[release ? `${name}, with release` : name] = Object.fromEntries(
-        usages.map(([step, usage]) => [step, formatUsage(usage)]),
-      )
+      const { usageByStep, cancelSeconds } = await runSteps(lab, buildValue, release)
+      const usages = Object.entries(usageByStep)
+      table[release ? `${name}, with release` : name] = {
+        ...Object.fromEntries(usages.map(([step, usage]) => [step, formatUsage(usage)])),
+        'slowest cancel': `${cancelSeconds.toFixed(2)} s`,
+      }
       if (usages.some(([, usage]) => isOverBudget(usage))) process.exitCode = 1
+      if (cancelSeconds > MAX_CANCEL_SECONDS) process.exitCode = 1
     }
   }
   console.log(`CPU time and peak memory with ${SECRET_COUNT} Secrets of ${SECRET_BYTES} bytes:`)
   console.table(table)
-  if (process.exitCode) console.error(`A run exceeded the budget of ${formatUsage(BUDGET)}.`)
+  if (process.exitCode) {
+    console.error(
+      `A run exceeded the budget of ${formatUsage(BUDGET)}, or ${MAX_CANCEL_SECONDS} s for a cancel.`,
+    )
+  }
 } finally {
   await lab.stop()
 }

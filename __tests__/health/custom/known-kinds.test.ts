@@ -26,8 +26,13 @@ const provisioning = conditions(
   'Paused=False/NotPaused',
 )
 const deprecated = (v1beta1: object) => ({ deprecated: { v1beta1 } })
+const errors = (...list: string[]) =>
+  conditions(...list.map((text): [string, object] => [text, { severity: 'Error' }]))
+const preflight = (type: string) =>
+  errors('Ready=False/PreflightCheckFailed', `${type}=False/PreflightCheckFailed`)
 const acceptedBy = (parentRef: object) => ({ parentRef, ...conditions('Accepted=True') })
 const [http, https] = ['http', 'https'].map((sectionName) => ({ name: 'a', sectionName }))
+const onPort = (port: number) => ({ name: 'a', port })
 const oneParent = { parentRefs: [{ name: 'a' }] }
 const twoParents = { parentRefs: [{ name: 'a' }, { name: 'b' }] }
 
@@ -71,6 +76,15 @@ const cases: Record<string, [expected: string, status: object, spec?: object][]>
       'Progressing',
       conditions('Available=False/NotAvailable', 'EtcdClusterHealthy=False/InspectionFailed'),
     ],
+    ['Progressing', errors('ControlPlaneComponentsHealthy=False/ControlPlaneComponentsUnhealthy')],
+    [
+      'Progressing',
+      {
+        ...conditions('Available=True', 'ScalingUp=True/ScalingUp'),
+        ...deprecated(errors('EtcdClusterHealthy=False/EtcdClusterUnhealthy')),
+      },
+    ],
+    ['Failed', errors('Ready=False/InfrastructureTemplateCloningFailed')],
     [
       'Ready',
       { ...readyMachines, upToDateReplicas: 3, ...conditions('Available=True') },
@@ -79,8 +93,11 @@ const cases: Record<string, [expected: string, status: object, spec?: object][]>
   ],
   'MachinePool.cluster.x-k8s.io': [
     ['Ready', { phase: 'Running', ...readyMachines }, threeReplicas],
+    ['Progressing', { phase: 'Provisioned', ...readyMachines, upToDateReplicas: 3 }, threeReplicas],
+    ['Progressing', { phase: 'ScalingUp', ...readyMachines, upToDateReplicas: 3 }, threeReplicas],
   ],
   'MachineDeployment.cluster.x-k8s.io': [
+    ['Progressing', preflight('MachineSetReady'), threeReplicas],
     ['Ready', { phase: 'Running', ...readyMachines, updatedReplicas: 3 }, threeReplicas],
     ['Progressing', { phase: 'Running', ...readyMachines, updatedReplicas: 1 }, threeReplicas],
     [
@@ -96,6 +113,22 @@ const cases: Record<string, [expected: string, status: object, spec?: object][]>
   ],
   'MachineSet.cluster.x-k8s.io': [
     ['Ready', readyMachines, threeReplicas],
+    [
+      'Ready',
+      {
+        ...readyMachines,
+        upToDateReplicas: 0,
+        ...conditions('MachinesReady=True/Ready', 'MachinesUpToDate=Unknown/UpToDateUnknown'),
+      },
+      threeReplicas,
+    ],
+    ['Progressing', preflight('MachinesCreated'), threeReplicas],
+    [
+      'Progressing',
+      { ...conditions('ScalingUp=True/ScalingUp'), ...deprecated(preflight('MachinesCreated')) },
+      threeReplicas,
+    ],
+    ['Failed', errors('MachinesCreated=False/BootstrapTemplateCloningFailed'), threeReplicas],
     ['Progressing', readyMachines, { replicas: 2 }],
     ['Progressing', { replicas: 3, ...conditions('Ready=True') }, threeReplicas],
   ],
@@ -157,6 +190,11 @@ const cases: Record<string, [expected: string, status: object, spec?: object][]>
     ['Ready', synced('2-f00')],
     ['Progressing', synced('1-f00')],
   ],
+  'GatewayClass.gateway.networking.k8s.io': [
+    ['Ready', conditions('Accepted=True', 'SupportedVersion=False/UnsupportedVersion')],
+    ['Failed', conditions('Accepted=False/UnsupportedVersion', 'SupportedVersion=False')],
+    ['Progressing', conditions('Accepted=Unknown/Pending')],
+  ],
   'Gateway.gateway.networking.k8s.io': [
     ['Ready', gateway('Conflicted=False')],
     ['Failed', gateway('Conflicted=True')],
@@ -179,6 +217,10 @@ const cases: Record<string, [expected: string, status: object, spec?: object][]>
       { parents: [acceptedBy({ name: 'a', namespace: 'x' })] },
       { parentRefs: [{ name: 'a', namespace: 'y' }] },
     ],
+    ['Progressing', { parents: [acceptedBy({ name: 'a', kind: 'Service' })] }, oneParent],
+    ['Ready', { parents: [acceptedBy({ name: 'a', kind: 'Gateway', port: 80 })] }, oneParent],
+    ['Ready', { parents: [acceptedBy(onPort(80))] }, { parentRefs: [onPort(80)] }],
+    ['Progressing', { parents: [acceptedBy(onPort(80))] }, { parentRefs: [80, 443].map(onPort) }],
     ['Failed', { parents: [parent('a', 2, 'Accepted=False/NoMatchingParent')] }, oneParent],
     [
       'Ready',

@@ -1,6 +1,6 @@
 // Applies an entry of the table in known-kinds.ts to an object.
 
-import { dig, digString } from '../../model/json.js'
+import { dig, digList, digMap, digString } from '../../model/json.js'
 import { groupOf, type KubeObject } from '../../model/object.js'
 import { evaluateCel } from './cel.js'
 import { allConditionsOf, describeCondition } from './conditions.js'
@@ -21,10 +21,19 @@ export function findKnownKind({ apiVersion, kind }: KubeObject): KnownKind | und
  * matches.
  */
 export function readKnownKindSignal(object: KubeObject, knownKind: KnownKind): Signal {
-  const signal = readCurrentSignal(object, knownKind)
+  const signal = readCurrentSignal(withoutIgnored(object, knownKind), knownKind)
   // A deprecated failure can outlive its cause, so it is ignored on an object that has become ready.
   const failure = signal.meaning === 'ready' ? undefined : readDeprecatedFailure(object, knownKind)
   return (failure && pickDecidingSignal([failure, signal])) ?? signal
+}
+
+function withoutIgnored(object: KubeObject, { ignored }: KnownKind): KubeObject {
+  if (!ignored) return object
+  const fields = Object.entries(digMap(object, 'status')).filter(([key]) => !ignored.includes(key))
+  const conditions = digList(object, 'status', 'conditions').filter(
+    (condition) => !ignored.includes(digString(condition, 'type') ?? ''),
+  )
+  return { ...object, status: { ...Object.fromEntries(fields), conditions } }
 }
 
 function readCurrentSignal(object: KubeObject, knownKind: KnownKind): Signal {
@@ -42,13 +51,10 @@ function readCurrentSignal(object: KubeObject, knownKind: KnownKind): Signal {
   return unmet ? { meaning: 'progressing', message: `waiting for ${unmet[0]}` } : signal
 }
 
-function readDeprecatedFailure(
-  object: KubeObject,
-  { deprecatedStatusPath }: KnownKind,
-): Signal | undefined {
-  if (!deprecatedStatusPath) return undefined
-  const status = dig(object, 'status', ...deprecatedStatusPath)
-  const signal = readConventionalSignal({ ...object, status })
+function readDeprecatedFailure(object: KubeObject, knownKind: KnownKind): Signal | undefined {
+  if (!knownKind.deprecatedStatusPath) return undefined
+  const deprecated = { ...object, status: dig(object, 'status', ...knownKind.deprecatedStatusPath) }
+  const signal = matchCondition(deprecated, knownKind) ?? readConventionalSignal(deprecated)
   return signal?.meaning === 'terminal' || signal?.meaning === 'failed' ? signal : undefined
 }
 

@@ -16,6 +16,8 @@ export interface KnownKind {
   phases?: Record<string, SignalMeaning>
   /** CEL that must also be true for the object to be ready. Each key completes "waiting for …". */
   waitFor?: Record<string, string>
+  /** Status fields and condition types that say nothing about this kind. */
+  ignored?: string[]
   /** Where the status keeps the fields of an older API version, which can report a failure. */
   deprecatedStatusPath?: string[]
   /** Dotted paths of counters that show progress. The first one that is set is used. */
@@ -27,6 +29,22 @@ const anyConditionIsTrue = (...types: string[]): string =>
   `status.conditions.exists(c, c.type in ${JSON.stringify(types)} && c.status == "True")`
 
 const CLUSTER_API = { group: 'cluster.x-k8s.io', deprecatedStatusPath: ['deprecated', 'v1beta1'] }
+
+const IS_RUNNING = '!has(status.phase) || status.phase == "Running"'
+
+const MACHINE_GROUP: Omit<KnownKind, 'kinds'> = {
+  ...CLUSTER_API,
+  // Despite its severity, a failed preflight check only waits for the control plane to be stable.
+  conditions: {
+    'MachinesCreated=False/PreflightCheckFailed': 'progressing',
+    'MachineSetReady=False/PreflightCheckFailed': 'progressing',
+  },
+  waitFor: {
+    'its Machines to be ready': 'status.?readyReplicas.orValue(0) >= spec.?replicas.orValue(0)',
+    'old Machines to be deleted':
+      '!has(spec.replicas) || status.?replicas.orValue(0) <= spec.replicas',
+  },
+}
 
 // `syncedResourceVersion` starts with the generation that External Secrets has synced.
 const IS_GENERATION_SYNCED = `!has(status.syncedResourceVersion) || !has(metadata.generation)
@@ -49,19 +67,31 @@ export const KNOWN_KINDS: KnownKind[] = [
     // Up to v1beta1, `Ready` does not take the Machine's node into account.
     ...CLUSTER_API,
     kinds: ['Machine'],
-    waitFor: { 'its node to be running': '!has(status.phase) || status.phase == "Running"' },
+    waitFor: { 'its node to be running': IS_RUNNING },
+  },
+  { ...MACHINE_GROUP, kinds: ['MachineDeployment'] },
+  {
+    // Only a MachineDeployment's Machines are ever marked as up to date.
+    ...MACHINE_GROUP,
+    kinds: ['MachineSet'],
+    ignored: ['upToDateReplicas', 'MachinesUpToDate'],
   },
   {
+    // In v1beta2, a pool without Machines counts every instance as ready, with or without a node.
     ...CLUSTER_API,
-    kinds: ['MachineDeployment', 'MachineSet'],
-    waitFor: {
-      'its Machines to be ready': 'status.?readyReplicas.orValue(0) >= spec.?replicas.orValue(0)',
-      'old Machines to be deleted':
-        '!has(spec.replicas) || status.?replicas.orValue(0) <= spec.replicas',
+    kinds: ['MachinePool'],
+    waitFor: { 'its nodes to be running': IS_RUNNING },
+  },
+  {
+    // A node that is joining has no static pods yet, which these report with the severity `Error`.
+    ...CLUSTER_API,
+    group: 'controlplane.cluster.x-k8s.io',
+    kinds: ['KubeadmControlPlane'],
+    conditions: {
+      'ControlPlaneComponentsHealthy=False': 'progressing',
+      'EtcdClusterHealthy=False': 'progressing',
     },
   },
-  { ...CLUSTER_API, kinds: ['MachinePool'] },
-  { ...CLUSTER_API, group: 'controlplane.cluster.x-k8s.io', kinds: ['KubeadmControlPlane'] },
   {
     // Phases such as `FinalizingPartiallyFailed` are not terminal: Velero still has work to finish.
     group: 'velero.io',
@@ -164,10 +194,17 @@ export const KNOWN_KINDS: KnownKind[] = [
       'every parent to accept the route': `spec.?parentRefs.orValue([]).all(ref,
         status.parents.exists(parent, parent.parentRef.name == ref.name
           && ${parentMatches('namespace', 'metadata.?namespace.orValue("")')}
+          && ${parentMatches('kind', '"Gateway"')}
+          && (!has(ref.port) || ${parentMatches('port', '0')})
           && (!has(ref.sectionName) || ${parentMatches('sectionName', '""')})
           && parent.conditions.exists(c, c.type == "Accepted"
             && (!has(c.observedGeneration) || c.observedGeneration >= metadata.?generation.orValue(0)))))`,
     },
   },
-  { group: 'gateway.networking.k8s.io', kinds: ['GatewayClass'] },
+  {
+    // A controller may accept a class, and still report `SupportedVersion=False` for newer CRDs.
+    group: 'gateway.networking.k8s.io',
+    kinds: ['GatewayClass'],
+    ignored: ['SupportedVersion'],
+  },
 ]

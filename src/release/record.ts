@@ -78,7 +78,7 @@ export async function encodeObjects(objects: readonly KubeObject[]): Promise<Buf
     yield* toJsonItems(hooks)
     yield ']}'
   }
-  async function* toJsonItems(items: readonly KubeObject[]): AsyncGenerator<string> {
+  function* toJsonItems(items: readonly KubeObject[]): Generator<string> {
     for (const [index, object] of items.entries()) {
       const json = JSON.stringify(object)
       makeRoomFor(json.length)

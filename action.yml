@@ -42,11 +42,18 @@ inputs:
       the workloads. `rollback` deploys an earlier revision of `release`. `delete` deletes `release`
       and its objects. One of: deploy, plan, watch, restart, rollback, delete.
     default: deploy
+  vars:
+    description: >-
+      Variables that fill `${NAME}` in the values of the manifests: `NAME=value`, or `NAME` alone to
+      read it from the environment. Other names are left as they are. One item per line.
   images:
     description: >-
-      Images to set in every pod template: `repo:tag`, `repo@digest` or `old-repo=new-repo:tag`.
-      The whole repository name must match. An entry that matches no container is an error. One
-      item per line.
+      Images to set in every pod template: `repo:tag`, `repo@digest`, `old-repo=new-repo:tag` or
+      `prefix/*:tag`. Without `*`, the whole repository name must match. An entry that matches no
+      container is an error. One item per line.
+  keep-images:
+    description: A container that `images` does not name keeps its live tag, if its repository is unchanged.
+    default: 'false'
   image-pull-secrets:
     description: Names of Secrets to add to the `imagePullSecrets` of every pod template. One item per line.
   kubeconfig:

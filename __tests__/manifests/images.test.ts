@@ -2,6 +2,7 @@ import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
 import { validateImageReference, parseImageReference } from '../../src/manifests/image-reference.js'
 import { findContainerImages } from '../../src/manifests/containers.js'
+import { findImagesToKeep } from '../../src/manifests/keep-images.js'
 import { setImages } from '../../src/manifests/overrides.js'
 import { deployment, objectHeader, workspace } from './workspace.js'
 
@@ -104,8 +105,68 @@ test('two entries can swap repositories without changing any other image', () =>
       image: formatReference(repository, version),
     }))
     const pods = [{ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'a' }, spec: { containers } }]
-    expect(setImages(pods, [`${a}=${b}:new`, `${b}=${a}:new`])).toEqual([])
+    expect(setImages(pods, [`${a}=${b}:new`, `${b}=${a}:new`]).problems).toEqual([])
     expect(imagesOf(pods)).toEqual([`${b}:new`, `${a}:new`, formatReference(other, version)])
   })
   fc.assert(property, { seed: 1, numRuns: 300 })
+})
+
+const podWith = (...images: string[]) => ({
+  apiVersion: 'v1',
+  kind: 'Pod',
+  metadata: { name: 'a' },
+  spec: { containers: images.map((image) => ({ name: image.replace(/.*\/|[:@].*/g, ''), image })) },
+})
+const MONOREPO = ['r.io/acme/web:1', `r.io/acme/jobs/mail@${DIGEST}`, 'r.io/acme-ops/proxy:1']
+
+test.each([
+  [['r.io/acme/*:2'], ['r.io/acme/web:2', 'r.io/acme/jobs/mail:2', 'r.io/acme-ops/proxy:1']],
+  [
+    ['r.io/*:2', 'r.io/acme/web:4', 'r.io/acme/*:3'],
+    ['r.io/acme/web:4', 'r.io/acme/jobs/mail:3', 'r.io/acme-ops/proxy:2'],
+  ],
+  [['r.io/acme/*=b.io/*:2'], ['b.io/web:2', 'b.io/jobs/mail:2', 'r.io/acme-ops/proxy:1']],
+])('the prefixes %j give %j', (entries, expected) => {
+  const pods = [podWith(...MONOREPO)]
+  expect(setImages(pods, entries).problems).toEqual([])
+  expect(imagesOf(pods)).toEqual(expected)
+})
+
+test.each([
+  ['acme/*:2', ['acme/web:2', 'nginx:1']],
+  ['docker.io/*:2', ['docker.io/acme/web:2', 'docker.io/library/nginx:2']],
+])('the prefix %s matches images on Docker Hub', (entry, expected) => {
+  const pods = [podWith('acme/web:1', 'nginx:1')]
+  expect(setImages(pods, [entry]).problems).toEqual([])
+  expect(imagesOf(pods)).toEqual(expected)
+})
+
+test.each([
+  ['*:2', 'use * only for'],
+  ['r.io/acme/w*:2', 'use * only for'],
+  ['r.io/*/*:2', 'use * only for'],
+  ['r.io/acme/*=b.io/web:2', 'use * only for'],
+  ['r.io/acme/web=b.io/*:2', 'use * only for'],
+  [`r.io/acme/*@${DIGEST}`, 'use a tag with *'],
+  ['r.io/acme/*', 'add a :tag'],
+  ['r.io/acme/*:', 'is empty'],
+  ['r.io/acm/*:2', 'use the start of a repository'],
+])('rejects the prefix %s', (entry, next) => {
+  const pods = [podWith(...MONOREPO)]
+  expect(setImages(pods, [entry]).problems).toMatchObject([{ next: expect.stringContaining(next) }])
+  expect(imagesOf(pods)).toEqual(MONOREPO)
+})
+
+test.each([
+  ['another tag', ['r.io/web:7', 'r.io/cart:7'], ['r.io/cart:7']],
+  ['a digest, and another order', [`r.io/cart@${DIGEST}`, 'r.io/web:7'], [`r.io/cart@${DIGEST}`]],
+  ['the same tag', ['r.io/web:7', 'r.io/cart:1'], []],
+  ['another repository', ['r.io/web:7', 'old.io/cart:7'], []],
+  ['no such container', ['r.io/web:7'], []],
+])('keep-images, where the live container that is not named has %s', async (_, live, kept) => {
+  const project = workspace(JSON.stringify(podWith('r.io/web:1', 'r.io/cart:1')))
+  const [manifest] = await project.load({ images: ['r.io/web:1'], keepImages: true })
+  expect(findImagesToKeep(manifest, podWith(...live))).toEqual(
+    kept.map((image) => ({ path: ['spec', 'containers', 1, 'image'], container: 'cart', image })),
+  )
 })

@@ -5,6 +5,7 @@ import { afterAll } from '@jest/globals'
 import { loadManifests, type ManifestRequest } from '../../src/manifests/load.js'
 import type { Host } from '../../src/model/host.js'
 import { ProblemError, type Note, type SourcePosition } from '../../src/model/problem.js'
+import { Redactor } from '../../src/redact/redactor.js'
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'manifests-')))
 afterAll(() => rmSync(root, { recursive: true, force: true }))
@@ -29,11 +30,22 @@ export function workspace(
   const context = {
     host: { cwd, env: {}, ...host },
     signal: abort.signal,
-    reporter: { notice: notices.push.bind(notices), warning: warnings.push.bind(warnings) },
+    reporter: {
+      notice: notices.push.bind(notices),
+      warning: warnings.push.bind(warnings),
+      redactor: new Redactor(),
+    },
   }
   const loadAll = (request: Partial<ManifestRequest> = {}) =>
     loadManifests(
-      { manifests: ['app.yaml'], images: [], imagePullSecrets: [], ...request },
+      {
+        manifests: ['app.yaml'],
+        vars: [],
+        images: [],
+        keepImages: false,
+        imagePullSecrets: [],
+        ...request,
+      },
       context,
     )
   const load = async (request?: Partial<ManifestRequest>) => (await loadAll(request)).manifests

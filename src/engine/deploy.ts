@@ -19,6 +19,7 @@ import {
 import { workloadsLeftScaledBy } from '../planner/autoscalers.js'
 import { prepareDesiredObjects } from '../planner/desired.js'
 import { createPlan } from '../planner/create-plan.js'
+import { withLiveImages } from '../planner/kept-images.js'
 import { withLint } from '../planner/lint/lint.js'
 import { resolveObjects } from '../planner/resolve.js'
 import { assertNotHeldElsewhere } from '../release/other-environments.js'
@@ -70,11 +71,13 @@ export async function runDeployMode(context: RunContext, manifests: Manifest[]):
   }
 
   // A first deploy plans before it can take the lock, because the lock's namespace does not exist yet.
-  await deploy(context, request).catch((error: unknown) => {
+  await deploy(context, request).catch(async (error: unknown) => {
     // A chart must be rendered again, which `withChart` does.
     if (!(error instanceof OutdatedPlanError) || context.settings.chart) throw error
     context.reporter.info(error.message)
-    return deploy(context, { ...request, release: Release.read(context) })
+    const current = await withLiveImages(context, objects)
+    const updated = { objects: current, members: current, release: Release.read(context) }
+    return deploy(context, { ...request, ...updated })
   })
 }
 

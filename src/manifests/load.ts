@@ -3,6 +3,7 @@ import { digMap, digString, isMap } from '../model/json.js'
 import type { Manifest } from '../model/manifest.js'
 import { objectRefOf, type KubeObject } from '../model/object.js'
 import { ProblemError, type Note, type Problem } from '../model/problem.js'
+import type { Variable } from '../model/variable.js'
 import { parseDirectives } from './directives.js'
 import { mergeDuplicates } from './duplicates.js'
 import { readFiles, type ManifestFile, type ReadContext } from './files/read.js'
@@ -12,12 +13,16 @@ import { addPullSecrets, setImages } from './overrides.js'
 import type { Document } from './parse/documents.js'
 import { findPosition } from './position.js'
 import { removeServerFields } from './server-fields.js'
+import { fillVariables, type VariableContext } from './variables.js'
+import { findUnfilledPlaceholders } from './unfilled-placeholders.js'
 import { fillEmptyStrings, validateFields, validateIdentity, type FieldIssue } from './validate.js'
 
 /** The inputs that determine which objects are deployed. */
 export interface ManifestRequest {
   manifests: string[]
+  vars: Variable[]
   images: string[]
+  keepImages: boolean
   imagePullSecrets: string[]
 }
 
@@ -31,7 +36,7 @@ export interface LoadedManifests {
 /** Returns the objects to deploy, starting with those of a rendered `chart`. Throws one error with all their problems. */
 export async function loadManifests(
   request: ManifestRequest,
-  context: ReadContext,
+  context: ReadContext & VariableContext,
   chart?: ManifestFile,
 ): Promise<LoadedManifests> {
   const { host, reporter } = context
@@ -46,20 +51,22 @@ export async function loadManifests(
   const documents = files.flatMap((file) =>
     file.documents.map((document) => ({ ...document, input: file.path })),
   )
-  const identified = linkToHelmTemplates(documents, host.cwd).flatMap((document) => {
+  const filled = fillVariables(documents, request.vars, context)
+  const identified = linkToHelmTemplates(filled, host.cwd).flatMap((document) => {
     const identityProblems = findIdentityProblems(document)
     problems.push(...identityProblems)
     if (identityProblems.length > 0) return []
-    return { object: toKubeObject(document.value), source: document.source, input: document.input }
+    const { value, source, input, variableFields } = document
+    return { object: toKubeObject(value), source, input, variableFields }
   })
   const deployable = withoutSkippedHooks(identified, reporter)
 
   const objects = deployable.map(({ object }) => object)
-  const imageProblems = setImages(objects, request.images)
+  const { problems: imageProblems, unnamed } = setImages(objects, request.images)
   addPullSecrets(objects, request.imagePullSecrets)
 
   // Fields are validated after `setImages`, which may replace a placeholder that would be invalid.
-  const manifests = deployable.map(({ object, source, input }): Manifest => {
+  const manifests = deployable.map(({ object, source, input, variableFields }): Manifest => {
     removeServerFields(object)
     fillEmptyStrings(object)
     const { directives, errors, warnings } = parseDirectives(object)
@@ -68,11 +75,14 @@ export async function loadManifests(
       object: objectRefOf(object),
       position: findPosition(source, path),
     })
-    for (const warning of warnings) reporter.warning(toNote(warning))
+    for (const warning of [...warnings, ...findUnfilledPlaceholders(object)]) {
+      reporter.warning(toNote(warning))
+    }
     for (const error of [...validateFields(object), ...errors]) {
       problems.push({ ...toNote(error), reason: 'InvalidManifest' })
     }
-    return { object, directives, source, input }
+    const keptImages = request.keepImages ? unnamed.get(object) : undefined
+    return { object, directives, source, input, variableFields, keptImages }
   })
 
   const { unique, problems: duplicates } = mergeDuplicates(manifests, host.cwd)

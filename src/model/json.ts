@@ -44,6 +44,13 @@ export function withField(map: JsonMap, [key = '', ...rest]: FieldPath, value: u
   return { ...map, [key]: rest.length > 0 ? withField(digMap(map, key), rest, value) : value }
 }
 
+/** Replaces an existing value below maps and lists. Like `withField`, it copies only what is on `path`. */
+export function replaceAt<T>(root: T, [key, ...rest]: FieldPath, value: unknown): T {
+  if (key === undefined) return value as T
+  const child = replaceAt(dig(root, key), rest, value)
+  return (Array.isArray(root) ? root.with(Number(key), child) : { ...root, [key]: child }) as T
+}
+
 /** Returns undefined if the text is missing or is not JSON. The parser's error could quote a secret. */
 export function parseJson(text = ''): unknown {
   try {

@@ -1,4 +1,5 @@
 import type { Hook } from './hook.js'
+import type { FieldPath } from './json.js'
 import type { KubeObject } from './object.js'
 
 /** The settings in an object's `kube-rollout/…` annotations, validated and with defaults applied. */
@@ -29,7 +30,11 @@ export interface Directives {
  * The line numbers of a YAML value, in the same shape as the value. A scalar is only its line
  * number, to save memory. The line of a map's field is the line of its key.
  */
-export type LineTree = number | { line: number; children: LineTree[] | Record<string, LineTree> }
+export type LineTree =
+  | number
+  | { line: number; children: LineTree[] | Record<string, LineTree> }
+  /** A `"${NAME}"`, whose quotes keep the variable's value text. */
+  | { line: number; isQuotedPlaceholder: true }
 
 /** Where an object was written. Use `positionOf` to look up the position of a field. */
 export interface ManifestSource {
@@ -60,6 +65,10 @@ export interface Manifest {
    * `source` for generated YAML, whose source is a template or a base.
    */
   input?: string
+  /** The fields that `vars` filled with what may be a number or a boolean, unless their schema says text. */
+  variableFields?: FieldPath[]
+  /** With `keep-images`, the `image` fields that `images` did not set. */
+  keptImages?: FieldPath[]
 }
 
 export const DEFAULT_MAX_CRASHES = 3

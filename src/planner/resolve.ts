@@ -19,7 +19,9 @@ import { type Problem, ProblemError } from '../model/problem.js'
 import { type Random, randomString } from '../model/random.js'
 import { registerSecret } from '../redact/register-secret.js'
 import type { Settings } from '../settings/settings.js'
+import { withLiveImages } from './kept-images.js'
 import { placeInNamespaces, type ServedManifest } from './namespaces.js'
+import { withVariablesTyped } from './variable-types.js'
 
 export interface ResolveContext {
   api: Api
@@ -95,7 +97,7 @@ export async function resolveObjects(
   for (const object of objects.filter((each) => !isHook(each))) {
     reporter.emit({ type: 'resolved', ...locationOf(object) })
   }
-  return objects
+  return withLiveImages(context, await withVariablesTyped(context.api, objects))
 }
 
 function mayBeApplied(

@@ -1,11 +1,11 @@
 // Finds a custom resource's schema in its CRD or, without permission to read that, in the OpenAPI
-// document that every user may read.
+// document that every user may read. That document also has the schemas of the built-in kinds.
 import memoize from 'memoize'
 import type { Api } from '../cluster/api.js'
 import { ignoreCodes } from '../cluster/api-error.js'
 import { type ApiResource, CRDS, groupVersionPath, qualifiedName } from '../cluster/resource.js'
-import { dig, digList, digMap, digString } from '../model/json.js'
-import { CRD } from '../model/kinds.js'
+import { dig, digList, digMap, digString, type FieldPath } from '../model/json.js'
+import { CRD, isCustomResource } from '../model/kinds.js'
 import { groupOf, type KubeObject, type TypeMeta } from '../model/object.js'
 import { isKind, type ResolvedObject } from '../plan/plan.js'
 
@@ -13,6 +13,8 @@ import { isKind, type ResolvedObject } from '../plan/plan.js'
 export interface SchemaReader {
   crdOf: (resource: ApiResource) => Promise<KubeObject | undefined>
   schemaOf: (resource: ApiResource) => Promise<unknown>
+  /** The JSON type of a field. Undefined if the field is free-form, or may have several types. */
+  typeOf: (resource: ApiResource, path: FieldPath) => Promise<string | undefined>
 }
 
 export function createSchemaReader(api: Api, objects: readonly ResolvedObject[]): SchemaReader {
@@ -26,6 +28,12 @@ export function createSchemaReader(api: Api, objects: readonly ResolvedObject[])
       return crd
         ? findSchemaInCrd(crd, resource)
         : findSchemaInOpenApi(await openApiOf(resource.apiVersion), resource)
+    },
+    async typeOf(resource, path) {
+      const crd = isCustomResource(resource) ? await crdOf(resource) : undefined
+      if (crd) return findFieldType(findSchemaInCrd(crd, resource), path)
+      const openApi = await openApiOf(resource.apiVersion)
+      return findFieldType(findSchemaInOpenApi(openApi, resource), path, openApi)
     },
   }
 }
@@ -65,4 +73,17 @@ function findSchemaInOpenApi(openApi: unknown, { apiVersion, kind }: TypeMeta): 
         digString(each, 'group') === groupOf(apiVersion) && digString(each, 'kind') === kind,
     ),
   )
+}
+
+/** The schema of a built-in kind refers to others in `openApi`, directly or through an `allOf`. */
+function findFieldType(schema: unknown, path: FieldPath, openApi?: unknown): string | undefined {
+  const reference = digString(schema, '$ref') ?? digString(schema, 'allOf', 0, '$ref')
+  const resolved = reference ? dig(openApi, ...reference.split('/').slice(1)) : schema
+  const [key, ...rest] = path
+  if (key === undefined) return digString(resolved, 'type')
+  const child =
+    typeof key === 'number'
+      ? dig(resolved, 'items')
+      : (dig(resolved, 'properties', key) ?? dig(resolved, 'additionalProperties'))
+  return findFieldType(child, rest, openApi)
 }

@@ -2,6 +2,7 @@ import { assignment } from './chart.js'
 import * as formats from './formats.js'
 import type { Settings } from './settings.js'
 import { DEFAULT_STEPS, trafficShares } from './progressive.js'
+import { variable } from './variables.js'
 
 /** The definition of one action input, which is also a command-line flag. */
 export interface Input<Value = unknown> {
@@ -79,11 +80,23 @@ const INPUT_TABLE: InputTable = {
     description:
       'What to do. `plan` runs a server-side dry run and shows a diff. `watch` watches the rollout again with a new deadline. Neither changes the cluster. `restart` does a rolling restart of the workloads. `rollback` deploys an earlier revision of `release`. `delete` deletes `release` and its objects.',
   },
+  vars: {
+    format: variable,
+    list: true,
+    description:
+      'Variables that fill `${NAME}` in the values of the manifests: `NAME=value`, or `NAME` alone to read it from the environment. Other names are left as they are.',
+  },
   images: {
     format: formats.singleLine('IMAGE'),
     list: true,
     description:
-      'Images to set in every pod template: `repo:tag`, `repo@digest` or `old-repo=new-repo:tag`. The whole repository name must match. An entry that matches no container is an error.',
+      'Images to set in every pod template: `repo:tag`, `repo@digest`, `old-repo=new-repo:tag` or `prefix/*:tag`. Without `*`, the whole repository name must match. An entry that matches no container is an error.',
+  },
+  keepImages: {
+    format: formats.boolean,
+    default: 'false',
+    description:
+      'A container that `images` does not name keeps its live tag, if its repository is unchanged.',
   },
   imagePullSecrets: {
     format: formats.secretName,

@@ -1,5 +1,6 @@
 import type { Assignment } from '../model/assignment.js'
 import type { Mode, Strategy } from '../model/outcome.js'
+import type { Variable } from '../model/variable.js'
 
 /** The inputs or flags of one run, validated and with defaults filled in. Durations are in ms. */
 export interface Settings {
@@ -12,7 +13,9 @@ export interface Settings {
   namespace?: string
   createNamespace: boolean
   overrideNamespace: boolean
+  vars: Variable[]
   images: string[]
+  keepImages: boolean
   imagePullSecrets: string[]
   kubeconfig?: string
   context?: string

@@ -88,6 +88,7 @@ function printsText(line: string): boolean {
 
 function mapLines(tree: LineTree, map: (line: number) => number): LineTree {
   if (typeof tree === 'number') return map(tree)
+  if (!('children' in tree)) return { ...tree, line: map(tree.line) }
   const { line, children } = tree
   return {
     line: map(line),

@@ -1,9 +1,13 @@
 import type { FieldPath } from '../../model/json.js'
 import type { LineTree } from '../../model/manifest.js'
+import { BARE_PLACEHOLDER } from '../../model/variable.js'
 import type { YamlNode } from './tree.js'
 
 /** Extracts the line numbers of a parsed document, so that its larger syntax tree can be freed. */
-export function toLineTree({ line, content }: YamlNode): LineTree {
+export function toLineTree({ line, content, isQuoted }: YamlNode): LineTree {
+  if (isQuoted && typeof content === 'string' && BARE_PLACEHOLDER.test(content)) {
+    return { line, isQuotedPlaceholder: true }
+  }
   if (Array.isArray(content)) return { line, children: content.map(toLineTree) }
   if (!(content instanceof Map)) return line
   const fields = Array.from(content, ([key, node]) => [key, toLineTree(node)] as const)
@@ -23,7 +27,7 @@ export function findSubtree(root: LineTree, [key, ...rest]: FieldPath): LineTree
 }
 
 function findChild(tree: LineTree, key: string | number): LineTree | undefined {
-  if (typeof tree === 'number') return undefined
+  if (typeof tree === 'number' || !('children' in tree)) return undefined
   const { children } = tree
   if (Array.isArray(children)) return children[Number(key)]
   return Object.hasOwn(children, key) ? children[key] : undefined

@@ -3,6 +3,7 @@ import { nestingLimitError, ParseError, unrenderedTemplateError } from './errors
 import type { DocumentText } from './split.js'
 
 const UNQUOTED_TEMPLATE = /^[\s-]*([\w./-]+: +)?\{[{%]/
+const UNQUOTED_PLACEHOLDER_IN_BRACKETS = /[[{,][^"'[{,]*\$\{\w+\}/
 
 /** A line that matches one of these is the likely cause, whichever line the parser failed on. */
 const COMMON_MISTAKES = [
@@ -56,6 +57,10 @@ export function explainSyntaxError(error: YAMLException, document: DocumentText)
   )
   if (templateIndex !== undefined) return unrenderedTemplateError(firstLine + templateIndex)
 
+  if (UNQUOTED_PLACEHOLDER_IN_BRACKETS.test(lines[errorIndex] ?? '')) {
+    const message = 'a ${NAME} inside {…} or […] is not valid YAML without quotes'
+    return errorAt(errorIndex, message, 'quote it. It still fills a field that must be a number.')
+  }
   if (/^ *\t/.test(lines[errorIndex] ?? '') && !/^\s*[{[]/.test(text)) {
     return errorAt(errorIndex, 'this line is indented with a tab', 'indent with spaces.')
   }

@@ -14,6 +14,8 @@ export interface YamlNode {
   size: number
   /** The number of nesting levels, with every alias expanded. */
   depth: number
+  /** A scalar that is text whatever it looks like: it is quoted, a block, or has a tag. */
+  isQuoted?: boolean
 }
 
 /** The result of parsing one document. */
@@ -115,7 +117,8 @@ export function parseTree(text: string, firstLine: number): ParsedTree {
     // js-yaml builds a block by appending its lines. V8 keeps every piece, at four times the size of
     // the text, until a regular expression runs on the string.
     if (value.length > MIN_LONG_SCALAR_LENGTH) /./.test(value)
-    return { line, content: resolveScalar(value, tag), size: value.length + 1, depth: 1 }
+    const content = resolveScalar(value, tag)
+    return { line, content, size: value.length + 1, depth: 1, isQuoted: tag !== '?' }
   }
 
   function toFields(valuesByKeyId: object, line: number): Map<string, YamlNode> {

@@ -208,6 +208,10 @@ outputs:
     description: >-
       A compact JSON array of `{apiVersion, kind, namespace, name, action, state, message}`. Its
       size is limited.
+  checks:
+    description: >-
+      A compact JSON array of `{name, result, passed, failed, unknown, value}`, with one entry for
+      each check that was reached.
   url:
     description: The address of the first Ingress or load balancer, for use as `environment.url`.
   report-file:

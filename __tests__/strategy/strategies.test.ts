@@ -30,6 +30,7 @@ function describeSteps(steps: Step[]): string[] {
         return [namesOf(step.changes)]
       case 'apply':
         return [namesOf(step.changes)]
+      case 'check':
       case 'confirm':
         return [names(step.ids)]
       case 'wait':
@@ -140,8 +141,13 @@ describe('the rolling strategy', () => {
     ],
   ])('%s', (_, changes, releaseNamespace, expected) => {
     const steps = rollingStrategy(planOf(changes), { releaseNamespace })
-    const confirm = `confirm ${changes.map(({ ref }) => ref.name).join(' ')}`
-    expect(describeSteps(steps)).toEqual(['section Applying', ...expected, confirm])
+    const names = changes.map(({ ref }) => ref.name).join(' ')
+    expect(describeSteps(steps)).toEqual([
+      'section Applying',
+      ...expected,
+      `check ${names}`,
+      `confirm ${names}`,
+    ])
   })
 
   test('gives the same steps for a plan that was stored as JSON, and does not change the plan', () => {
@@ -171,6 +177,7 @@ test('deploying an earlier revision deletes stuck pods during every wait', () =>
     'section Applying stage 0',
     'apply web',
     'wait db web (delete stuck pods) (always)',
+    'check db web',
     'confirm db web',
   ])
 })
@@ -184,6 +191,7 @@ test('a restart goes stage by stage, and writes no release record', () => {
     'section Applying stage 0',
     'apply web',
     'wait web db (always)',
+    'check web db',
   ])
   const actions = steps
     .flatMap((step) => (step.type === 'apply' ? step.changes : []))

@@ -50,7 +50,18 @@ export interface CheckResponse {
 }
 
 /** The app or its host gave no complete HTTP response. */
-export class NoResponseError extends Error {}
+export class NoResponseError extends Error {
+  /** The system's error code, if there is one. */
+  readonly code?: string
+
+  constructor(message: string, code?: string) {
+    super(message)
+    this.code = code
+  }
+}
+
+/** The code for a pod that refused or reset a port-forward's connection. */
+export const PORT_CLOSED = 'EPORTCLOSED'
 
 const MAX_REDIRECTS = 5
 const REDIRECT_STATUSES = [301, 302, 303, 307, 308]
@@ -229,9 +240,12 @@ function decompress(response: IncomingMessage): Readable {
 
 function explainFailure(error: unknown, host: string): Error {
   if (error instanceof TunnelError) return error
-  if (error instanceof PortClosedError) return new NoResponseError(error.message)
+  if (error instanceof PortClosedError) return new NoResponseError(error.message, PORT_CLOSED)
   const { code, message } = parseNetworkError(error)
   const [, describeCause] = CAUSES_BY_CODE.find(([pattern]) => pattern.test(String(code))) ?? []
   const cause = describeCause?.(host)
-  return new NoResponseError(cause ? `${cause} (${code})` : `${host} gave no response: ${message}`)
+  return new NoResponseError(
+    cause ? `${cause} (${code})` : `${host} gave no response: ${message}`,
+    String(code),
+  )
 }

@@ -24,8 +24,12 @@ export class TunnelError extends Error {
   /** The HTTP status, if the API server refused to open the tunnel. */
   readonly status?: number
 
-  constructor(message: string, status?: number) {
+  /** Such as `get pods/portforward in shop`, if that is why it refused. */
+  readonly missingPermission?: string
+
+  constructor(message: string, status?: number, missingPermission?: string) {
     super(message)
+    this.missingPermission = missingPermission
     this.status = status
   }
 }
@@ -109,7 +113,7 @@ async function readRefusal(target: PodPort, response: IncomingMessage): Promise<
   const { message } = parseErrorResponse({ code, body: await readBody(response) })
   const permission = parseMissingPermission(new Error(message))
   const cause = permission ? ` without permission to ${permission}` : `: ${message}`
-  return new TunnelError(`cannot open ${describe(target)}${cause}`, code)
+  return new TunnelError(`cannot open ${describe(target)}${cause}`, code, permission)
 }
 
 function describe({ namespace, pod, port }: PodPort): string {

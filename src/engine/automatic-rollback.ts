@@ -13,6 +13,7 @@ import { rollbackFailure, rollbackSuccessMessage } from '../rollback/summary.js'
 import { warnAboutUnrestoredWrites } from '../rollback/unrestored.js'
 import { cleanUpStrategy, rollbackStrategy } from '../strategy/rollback.js'
 import type { RolloutStatus } from '../watch/rollout-status.js'
+import { withPreviousVersionChecked } from './checks.js'
 import { withDeadline } from './context.js'
 import { FROM_EARLIER_RUN } from './earlier-runs.js'
 import { recoveringObjects, watchRecovery } from './recovery.js'
@@ -99,7 +100,8 @@ async function runPlan(context: RollbackContext, plan: PlannedRollback): Promise
   }
   const revision = plan.revision?.number
   const mayBeBlocked = left.some(({ manifest }) => restrictsOthers(manifest.object))
-  const message = rollbackSuccessMessage(recovery, { revision, mayBeBlocked })
+  const restored = rollbackSuccessMessage(recovery, { revision, mayBeBlocked })
+  const message = await withPreviousVersionChecked(context, restored)
   return { type: 'rollback-succeeded', note: { message }, revision }
 }
 

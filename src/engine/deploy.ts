@@ -32,6 +32,7 @@ import type { Step } from '../strategy/step.js'
 import { reportSuspendedOrUnverified } from '../watch/unverified.js'
 import { rollBack } from './automatic-rollback.js'
 import { planProgressiveSteps } from './candidates.js'
+import { readCheckInputs } from './checks.js'
 import { type RunContext, withDeadline } from './context.js'
 import { reportLeftByEarlierRuns } from './earlier-runs.js'
 import { finishInstall, selectHooks } from './hooks.js'
@@ -81,15 +82,19 @@ export async function runDeployMode(context: RunContext, manifests: Manifest[]):
   })
 }
 
-export function deploy(run: RunContext, request: DeployRequest): Promise<void> {
+export async function deploy(run: RunContext, request: DeployRequest): Promise<void> {
   const { objects, members, strategy } = request
+  const checks = await readCheckInputs(
+    run,
+    members.map(({ manifest }) => manifest),
+  )
   return withWatcher(run, objects, async (watcher) => {
     const [plan, release] = await Promise.all([
       planDeploy({ ...run, watcher }, objects),
       request.release,
     ])
     const journal = new Journal(Object.values(plan.changes))
-    const context = { ...run, watcher, release, members, journal }
+    const context = { ...run, ...checks, watcher, release, members, journal }
 
     const steps =
       (request.mayStartCandidates ? await planProgressiveSteps(context, plan) : undefined) ??
@@ -233,5 +238,7 @@ async function scaleWithoutAutoscalers(
 ): Promise<void> {
   const objects = workloadsLeftScaledBy(pruned, Object.values(plan.changes))
   if (objects.length === 0) return
-  await deploy(run, { objects, members: objects, strategy: rollingStrategy })
+  // The new version has passed its checks already.
+  const settings = { ...run.settings, checks: undefined, hold: undefined }
+  await deploy({ ...run, settings }, { objects, members: objects, strategy: rollingStrategy })
 }

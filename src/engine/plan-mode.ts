@@ -9,6 +9,7 @@ import { assertNotHeldElsewhere } from '../release/other-environments.js'
 import { planPruning } from '../release/prune-plan.js'
 import { Release } from '../release/release.js'
 import { planProgressiveSteps } from './candidates.js'
+import { readCheckInputs } from './checks.js'
 import type { RunContext } from './context.js'
 import { selectHooks } from './hooks.js'
 import { checkForHelmObjects } from './take-over.js'
@@ -20,6 +21,8 @@ export async function runPlanMode(context: RunContext, manifests: Manifest[]): P
     resolveObjects(context, manifests),
     Release.read(context),
   ])
+
+  await readCheckInputs(context, manifests)
 
   reporter.section('Planning')
   const due = await selectHooks(context, objects)

@@ -10,6 +10,7 @@ import { takeSnapshot } from '../planner/snapshot.js'
 import { assertNotHeldElsewhere } from '../release/other-environments.js'
 import { Release } from '../release/release.js'
 import { restartStrategy } from '../strategy/restart.js'
+import { readCheckInputs } from './checks.js'
 import type { RunContext } from './context.js'
 import { rollOut, updateReleaseRecord } from './deploy.js'
 import { withWatcher } from './watcher.js'
@@ -35,9 +36,10 @@ export async function runRestartMode(context: RunContext, manifests: Manifest[])
   const missing = snapshots.filter(({ before }) => !before)
   if (missing.length > 0) throw new ProblemError(missing.map(notDeployedProblem))
   await assertNotHeldElsewhere(context, snapshots)
+  const checks = await readCheckInputs(context, manifests)
 
   await withWatcher(context, workloads, async (watcher) => {
-    const restart = { ...context, watcher, release, journal: new Journal(snapshots) }
+    const restart = { ...context, ...checks, watcher, release, journal: new Journal(snapshots) }
     await rollOut(restart, restartStrategy(snapshots), workloads)
     // A restart creates no revision, but its rollback may have gone back to one.
     const isBackAtRevision = context.result.rollback?.revision !== undefined

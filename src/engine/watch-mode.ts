@@ -1,4 +1,6 @@
 import type { Reporter } from '../events/reporter.js'
+import { hasSucceeded } from '../events/result.js'
+import { runCheckStep } from '../executor/check.js'
 import { positionOf } from '../manifests/position.js'
 import type { Manifest } from '../model/manifest.js'
 import { idsOf } from '../plan/plan.js'
@@ -8,6 +10,7 @@ import { resolveObjects } from '../planner/resolve.js'
 import { takeSnapshot } from '../planner/snapshot.js'
 import { Release } from '../release/release.js'
 import { reportSuspendedOrUnverified } from '../watch/unverified.js'
+import { readCheckInputs } from './checks.js'
 import type { RunContext } from './context.js'
 import { selectHooksToWatch } from './hooks.js'
 import { reportUrl } from './url.js'
@@ -25,6 +28,7 @@ export async function runWatchMode(context: RunContext, manifests: Manifest[]): 
     manifests.filter(({ object }) => object.metadata.name),
   )
   const objects = await selectHooksToWatch(context, resolved)
+  const checks = await readCheckInputs(context, manifests)
   // The release is read only to report its live revision.
   const [snapshots] = await Promise.all([takeSnapshot(context, objects), Release.read(context)])
   const compared = await Promise.all(
@@ -41,7 +45,11 @@ export async function runWatchMode(context: RunContext, manifests: Manifest[]): 
       if (!object.before || drift.error) continue
       watcher.add({ ...object, live: object.before, isWatchMode: true })
     }
-    await watcher.waitFor(idsOf(objects))
+    const ids = idsOf(objects)
+    await watcher.waitFor(ids)
+    if (hasSucceeded(context.result)) {
+      await runCheckStep({ ...context, ...checks, watcher }, { type: 'check', ids })
+    }
     return watcher
   })
   reportUrl(reporter, objects, statuses)

@@ -49,6 +49,13 @@ export class EventStream {
     if ('object' in copy) redactor.addPublicName(copy.object)
     if ('note' in copy) copy.note = redactor.redactNote(copy.note)
     if (copy.type === 'planned') copy.diff &&= redactor.redactText(copy.diff)
+    if (copy.type === 'check') {
+      copy.check = { ...copy.check, name: redactor.redactText(copy.check.name) }
+    }
+    if (copy.type === 'output') {
+      copy.source = redactor.redactText(copy.source)
+      copy.note = { message: redactor.redactOutput(copy.note.message) }
+    }
     if (copy.type === 'connected') {
       copy.target = { ...copy.target, server: redactor.redactText(copy.target.server) }
     }

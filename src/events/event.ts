@@ -1,3 +1,4 @@
+import type { CheckResult } from '../model/check-result.js'
 import type { ObjectRef } from '../model/object.js'
 import type { Action, Mode, State } from '../model/outcome.js'
 import type { Note, ObjectLocation, Problem } from '../model/problem.js'
@@ -37,6 +38,8 @@ type RunScopedEvent =
   /** `mode: delete` has deleted the release record. */
   | { type: 'release-deleted'; note: Note }
   | { type: 'url'; note: Note; url: string }
+  /** One of the user's checks has ended, in one step. */
+  | { type: 'check'; note: Note; check: CheckResult }
 
 type ObjectEvent =
   /** The object is part of this run. Nothing has been done with it yet. */
@@ -97,10 +100,10 @@ type DiagnosticEvent =
   | { type: 'notice'; note: Note }
 
 /** These appear only in the log. The result ignores them, so adding or removing one changes no output. */
-interface LogOnlyEvent {
-  type: 'section' | 'info' | 'debug'
-  note: Note
-}
+type LogOnlyEvent =
+  | { type: 'section' | 'info' | 'debug'; note: Note }
+  /** The message is one line that `source`, such as a command, has printed. */
+  | { type: 'output'; source: string; note: Note }
 
 /** Something that happened during a run. The result and the log are both derived from these. */
 export type RunEvent =

@@ -17,6 +17,7 @@ export function emptyResult(): RunResult {
     warnings: [],
     notices: [],
     retries: 0,
+    checks: [],
     leftInPlace: new Map(),
   }
 }
@@ -73,6 +74,9 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
       break
     case 'url':
       result.url = event.url
+      break
+    case 'check':
+      result.checks.push(event.check)
       break
 
     case 'resolved':
@@ -153,6 +157,7 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
     case 'section':
     case 'info':
     case 'debug':
+    case 'output':
       break
   }
 }

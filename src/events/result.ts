@@ -1,3 +1,4 @@
+import type { CheckResult } from '../model/check-result.js'
 import { isCustomResource, isWorkload } from '../model/kinds.js'
 import { type ObjectId, objectIdOf, type ObjectRef } from '../model/object.js'
 import {
@@ -61,6 +62,8 @@ export interface RunResult {
   warnings: Note[]
   notices: Note[]
   retries: number
+  /** One entry for each check in each step. */
+  checks: CheckResult[]
   rollback?: RollbackStatus
   /** Only those that an event has named. `objectsLeftInPlace` returns them all. */
   leftInPlace: Map<ObjectId, LeftObject>

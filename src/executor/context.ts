@@ -1,6 +1,8 @@
 import type { Journal } from '../apply/journal.js'
 import type { WriteContext } from '../apply/write.js'
+import type { PreparedChecks } from '../checks/prepare.js'
 import type { RunResult } from '../events/result.js'
+import type { Host } from '../model/host.js'
 import type { ObjectId } from '../model/object.js'
 import type { ObjectSnapshot } from '../plan/plan.js'
 import type { ResolvedObject } from '../plan/plan.js'
@@ -14,13 +16,18 @@ import type { RolloutWatcher } from '../watch/rollout-watcher.js'
 /** What steps work with. Each type of step takes the part that it needs. */
 export interface ExecutorContext extends WriteContext, Omit<PlanContext, 'settings'> {
   settings: WriteContext['settings'] &
-    Pick<Settings, 'mode' | 'rollback' | 'prune' | 'strict' | 'failureGrace'>
+    Pick<Settings, 'mode' | 'rollback' | 'prune' | 'strict' | 'failureGrace'> &
+    Pick<Settings, 'timeout' | 'progressDeadline' | 'podLogs'>
   /** Aborts when the run is cancelled. The signal of `api` also aborts when the timeout passes. */
   signal: AbortSignal
+  host: Host
   result: RunResult
   journal: Journal
   watcher: RolloutWatcher
   release?: Release
+  checks?: PreparedChecks
+  /** For a `check` step that does not set its own. */
+  holdMs?: number
   /** The release's objects, as their files have them. */
   members?: readonly ResolvedObject[]
 }

@@ -1,4 +1,5 @@
 import { truncate } from '../model/sanitize.js'
+import { totalsByCheck } from '../report/checks.js'
 import { formatPosition, type ShortenPath } from '../report/note.js'
 import type { Report } from '../report/report.js'
 import { sortWorstFirst, type ResourceResult } from '../report/resources.js'
@@ -29,6 +30,7 @@ export function buildOutputs(
     'retry-count': String(counts.retries),
     duration: String(Math.round(report.duration * 10) / 10),
     resources: serializeResources(report.resources),
+    checks: JSON.stringify(totalsByCheck(report.checks ?? [])),
     url: report.url ?? '',
     'report-file': files?.report ?? '',
     'log-file': files?.log ?? '',

@@ -61,6 +61,8 @@ export interface Evidence {
   events: { object: string; reason: string; message: string; count: number }[]
   /** The last lines of container logs. Never shown in pull request comments or action outputs. */
   logs: { pod: string; container: string; previous: boolean; text: string }[]
+  /** For a check, the start of the response's body or the end of the command's output. Shown only where logs are. */
+  output?: { kind: 'body' | 'command'; text: string }
 }
 
 /** A message for the user, such as an error, a warning or a notice, with optional context. */

@@ -103,13 +103,14 @@ export class Redactor {
   }
 
   #redactEvidence(evidence: Evidence): Evidence {
-    const { terminationMessage, events, logs } = evidence
+    const { terminationMessage, events, logs, output } = evidence
     return {
       ...evidence,
       ...(terminationMessage && { terminationMessage: this.redactOutput(terminationMessage) }),
       // Events count as container output, because they quote what a failed probe printed.
       events: events.map((event) => ({ ...event, message: this.redactOutput(event.message) })),
       logs: logs.map((log) => ({ ...log, text: this.redactOutput(log.text) })),
+      ...(output && { output: { ...output, text: this.redactOutput(output.text) } }),
     }
   }
 

@@ -1,5 +1,6 @@
 import type { RollbackProgress, RunEvent, Target, TimedEvent } from '../events/event.js'
 import { stateNoteOf } from '../events/fold.js'
+import type { CheckResult } from '../model/check-result.js'
 import { groupKindOf } from '../model/object.js'
 import type { Action, Mode, RollbackResult, State } from '../model/outcome.js'
 import type { Note, ObjectLocation } from '../model/problem.js'
@@ -23,6 +24,10 @@ export type Fact =
   /** `revision` is undefined if the cluster matches no recorded revision. */
   | { type: 'revision'; revision?: number }
   | { type: 'url'; url: string }
+  /** One of the user's checks has ended, in one step. */
+  | { type: 'check'; check: CheckResult }
+  /** The entry's message is one line that `source` has printed. */
+  | { type: 'output'; source: string }
 
 /** One line of the log file. */
 export interface LogEntry extends Note {
@@ -63,6 +68,10 @@ function toEntryParts(event: RunEvent): EntryParts[] {
     }
     case 'url':
       return [['debug', event.note, { type: 'url', url: event.url }]]
+    case 'check':
+      return [['info', event.note, { type: 'check', check: event.check }]]
+    case 'output':
+      return [['info', event.note, { type: 'output', source: event.source }]]
 
     case 'resolved':
       return [['debug', stateNoteOf(event), toStateFact('Skipped')]]

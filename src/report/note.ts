@@ -5,7 +5,7 @@ import {
   type Note,
   type SourcePosition,
 } from '../model/problem.js'
-import { firstLines, oneLine } from '../model/sanitize.js'
+import { firstLines, lastLines, oneLine } from '../model/sanitize.js'
 
 /** Converts an absolute path to the form that the user knows, such as a path in the repository. */
 export type ShortenPath = (file: string) => string
@@ -50,6 +50,16 @@ export function formatEvidence({ exitCode, terminationMessage, events }: Evidenc
         oneLine(`${reason}${count > 1 ? ` (${count} times)` : ''} on ${object}: ${message}`),
       ),
   ]
+}
+
+/** A response explains itself at its start, and a command at its end. */
+export function excerptOutput(
+  { kind, text }: NonNullable<Evidence['output']>,
+  maxLines: number,
+): { title: string; lines: string[] } {
+  return kind === 'body'
+    ? { title: 'The response starts', lines: firstLines(text, maxLines) }
+    : { title: "The command's output ends", lines: lastLines(text, maxLines) }
 }
 
 /** Formats the heading of a container log: `Log of web-7f4d-x2k9, container app, previous run`. */

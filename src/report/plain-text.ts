@@ -2,8 +2,9 @@ import { describeObject } from '../model/object.js'
 import type { Evidence, Note } from '../model/problem.js'
 import { pluralize, formatList } from '../model/text.js'
 import type { LogEntry, LogLevel } from './log.js'
-import { firstLines, sanitize, lastLines, oneLine } from '../model/sanitize.js'
+import { firstLines, sanitize, lastLines, oneLine, stripInvisible } from '../model/sanitize.js'
 import {
+  excerptOutput,
   formatExplanation,
   formatEvidence,
   formatLogTitle,
@@ -45,6 +46,7 @@ const DIFF_COLOURS: Record<string, Colour> = { '+': 'green', '-': 'red', '@': 'c
 const POSITION_COLUMN = 66
 const MAX_DETAIL_LINES = 8
 const MAX_ERRORS_SHOWN = 5
+const MAX_SOURCE_LENGTH = 30
 
 /** Formats an entry for the live log. The caller decides whether to print `debug` entries. */
 export function formatLogEntry(entry: LogEntry, style: TextStyle): string[] {
@@ -52,12 +54,18 @@ export function formatLogEntry(entry: LogEntry, style: TextStyle): string[] {
   if (fact?.type === 'section') {
     return renderLines([{ text: formatTitle(entry), colour: 'bold' }], style)
   }
+  if (fact?.type === 'output') {
+    const source = oneLine(fact.source, MAX_SOURCE_LENGTH)
+    const lines = stripInvisible(entry.message).split('\n')
+    return renderLines(indent(lines.map((line) => `${source} | ${line}`)), style)
+  }
   const { label, colour } = LEVEL_STYLES[level]
   const note = level === 'info' ? { ...entry, position: undefined } : entry
   const lines = [
     { text: formatTitleLine(label, note, style), colour },
     ...indent(formatExplanation(entry, 40)),
     ...(evidence ? indent(formatEvidence(evidence)) : []),
+    ...(evidence?.output?.kind === 'body' ? formatOutput(evidence.output, 20) : []),
     ...(evidence?.logs.flatMap((log) => formatContainerLog(log, 50)) ?? []),
     ...(fact?.type === 'action' ? formatDiff(fact.diff ?? '') : []),
   ]
@@ -86,10 +94,12 @@ export function formatResult(report: Report, style: TextStyle): string[] {
 }
 
 function formatError(error: Note, style: TextStyle): Line[] {
-  const log = error.evidence?.logs.find(({ text }) => text.trim())
+  const { logs, output } = error.evidence ?? {}
+  const log = logs?.find(({ text }) => text.trim())
   return [
     { text: formatTitleLine('', error, style), colour: 'bold' },
     ...indent(formatExplanation(error, MAX_DETAIL_LINES)),
+    ...(output ? formatOutput(output, 5) : []),
     ...(log ? formatContainerLog(log, 5) : []),
   ]
 }
@@ -113,8 +123,16 @@ function formatTitleLine(label: string, note: Note, { shortenPath }: TextStyle):
 }
 
 function formatContainerLog(log: Evidence['logs'][number], maxLines: number): Line[] {
-  const lines = lastLines(log.text, maxLines).map((line) => `  | ${line}`)
-  return lines.length > 0 ? indent([`${formatLogTitle(log)}:`, ...lines]) : []
+  return quote(formatLogTitle(log), lastLines(log.text, maxLines))
+}
+
+function formatOutput(output: NonNullable<Evidence['output']>, maxLines: number): Line[] {
+  const { title, lines } = excerptOutput(output, maxLines)
+  return quote(title, lines)
+}
+
+function quote(title: string, lines: readonly string[]): Line[] {
+  return lines.length > 0 ? indent([`${title}:`, ...lines.map((line) => `  | ${line}`)]) : []
 }
 
 function formatDiff(diff: string): Line[] {

@@ -8,6 +8,7 @@ import {
   rankedProblems,
   type RunResult,
 } from '../events/result.js'
+import type { CheckResult } from '../model/check-result.js'
 import { describeObject, type ObjectRef } from '../model/object.js'
 import type { Mode, Phase, RollbackResult } from '../model/outcome.js'
 import type { FailureReason, Note, Problem } from '../model/problem.js'
@@ -54,11 +55,13 @@ export interface Report {
   warnings: Note[]
   notices: Note[]
   resources: ResourceResult[]
+  /** One entry for each check in each step. Undefined if no check was reached. */
+  checks?: CheckResult[]
 }
 
 type ReportDetails = Pick<
   Report,
-  'target' | 'rollback' | 'leftInPlace' | 'errors' | 'warnings' | 'notices' | 'resources'
+  'target' | 'rollback' | 'leftInPlace' | 'errors' | 'warnings' | 'notices' | 'resources' | 'checks'
 >
 
 /** Folds a run's redacted events into its result, and converts the result to the report format. */
@@ -74,6 +77,7 @@ export function buildReport(events: readonly TimedEvent[], duration: number): Re
     warnings,
     notices,
     resources: toResourceResults(result, duration),
+    checks: result.checks.length > 0 ? result.checks : undefined,
   })
 }
 

@@ -14,6 +14,7 @@ import {
   section,
 } from './markdown.js'
 import {
+  excerptOutput,
   formatChain,
   formatEvidence,
   summarizeNote,
@@ -25,6 +26,7 @@ import {
 import type { Report, RollbackReport } from './report.js'
 import { isChanged } from '../events/result.js'
 import { isSuccessful, sortWorstFirst, type ResourceResult } from './resources.js'
+import { renderCheckCharts, renderCheckTable } from './checks.js'
 import { renderTimeline } from './timeline.js'
 import {
   omitRepeatedDetail,
@@ -56,6 +58,8 @@ export function renderJobSummary(report: Report, shortenPath: ShortenPath): stri
   return joinParagraphs(
     renderResult(report, shortenPath, SUMMARY_BUDGET_BYTES),
     section('Evidence', renderEvidence(report.errors, 3 * SUMMARY_BUDGET_BYTES)),
+    section('Checks', renderCheckTable(report, SUMMARY_BUDGET_BYTES)),
+    renderCheckCharts(report),
     renderObjects(report, SUMMARY_BUDGET_BYTES),
     section('Timeline', renderTimeline(report)),
     renderWarningsAndNotices(report, shortenPath, SUMMARY_BUDGET_BYTES),
@@ -70,6 +74,7 @@ export function renderJobSummary(report: Report, shortenPath: ShortenPath): stri
 export function renderComment(report: Report, shortenPath: ShortenPath): string {
   return joinParagraphs(
     renderResult(report, shortenPath, COMMENT_BUDGET_BYTES),
+    section('Checks', renderCheckTable(report, COMMENT_BUDGET_BYTES)),
     renderObjects(report, COMMENT_BUDGET_BYTES),
     renderWarningsAndNotices(report, shortenPath, COMMENT_BUDGET_BYTES),
     renderFooter(report),
@@ -131,16 +136,16 @@ function renderUrl(url: string): string {
 function renderEvidence(errors: Problem[], maxBytes: number): string {
   const render = ({ object, evidence }: Problem): string => {
     const evidenceLines = evidence ? formatEvidence(evidence) : []
-    const logs = (evidence?.logs ?? []).slice(0, 3).map((log) => {
-      const lines = lastLines(log.text.slice(-8000), 40)
-      return (
-        lines.length > 0 &&
-        joinParagraphs(`${escapeInline(formatLogTitle(log))}:`, codeBlock(lines))
-      )
-    })
+    const logs = (evidence?.logs ?? []).slice(0, 3).map((log) => ({
+      title: formatLogTitle(log),
+      lines: lastLines(log.text.slice(-8000), 40),
+    }))
+    const excerpts = [...(evidence?.output ? [excerptOutput(evidence.output, 20)] : []), ...logs]
+      .filter(({ lines }) => lines.length > 0)
+      .map(({ title, lines }) => joinParagraphs(`${escapeInline(title)}:`, codeBlock(lines)))
     const body = joinParagraphs(
       evidenceLines.map((line) => `- ${escapeInline(line)}`).join('\n'),
-      ...logs,
+      ...excerpts,
     )
     return body && joinParagraphs(object && `#### ${escapeInline(describeObject(object))}`, body)
   }

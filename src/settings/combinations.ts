@@ -14,7 +14,14 @@ export function checkCombinations(
   settings: Partial<Settings>,
   given: Set<keyof Settings>,
 ): Problem[] {
-  const { mode, prune, retryBaseDelay = 0, retryMaxDelay = Infinity } = settings
+  const {
+    mode,
+    prune,
+    hold = 0,
+    timeout = Infinity,
+    retryBaseDelay = 0,
+    retryMaxDelay = Infinity,
+  } = settings
   const problems: Problem[] = []
   const addProblem = (message: string, next: string): void => {
     problems.push({ reason: 'InvalidInput', message, next })
@@ -57,6 +64,12 @@ export function checkCombinations(
     addProblem(
       `retry-base-delay: ${formatDuration(retryBaseDelay)} is greater than retry-max-delay, ${formatDuration(retryMaxDelay)}`,
       'lower retry-base-delay, or raise retry-max-delay.',
+    )
+  }
+  if (hold >= timeout) {
+    addProblem(
+      `hold: ${formatDuration(hold)} does not fit in the timeout of ${formatDuration(timeout)}`,
+      'lower hold, or raise timeout.',
     )
   }
   return [

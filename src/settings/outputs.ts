@@ -19,6 +19,8 @@ export const OUTPUTS = {
   duration: 'How long the run took, in seconds.',
   resources:
     'A compact JSON array of `{apiVersion, kind, namespace, name, action, state, message}`. Its size is limited.',
+  checks:
+    'A compact JSON array of `{name, result, passed, failed, unknown, value}`, with one entry for each check that was reached.',
   url: 'The address of the first Ingress or load balancer, for use as `environment.url`.',
   'report-file': 'The absolute path of the full report, a JSON file with a `version` field.',
   'log-file': "The absolute path of the run's log, a JSON Lines file with a level on each entry.",

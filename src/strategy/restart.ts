@@ -1,4 +1,4 @@
-import type { Change, ObjectSnapshot } from '../plan/plan.js'
+import { type Change, idsOf, type ObjectSnapshot } from '../plan/plan.js'
 import { finalWaitStep, stagedApplySteps } from './stages.js'
 import type { Step } from './step.js'
 
@@ -15,5 +15,6 @@ export function restartStrategy(workloads: readonly ObjectSnapshot[]): Step[] {
     { type: 'section', title: 'Restarting' },
     ...stagedApplySteps(changes),
     finalWaitStep(changes),
+    { type: 'check', ids: idsOf(changes) },
   ]
 }

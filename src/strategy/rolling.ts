@@ -25,6 +25,7 @@ export const rollingStrategy: DeployStrategy = (plan, options) => {
     ...stagedApplySteps(membersAfterPreHooks(plan).filter(({ id }) => id !== namespace?.id)),
     finalWaitStep([...changes, ...hooksOf(plan, 'pre')]),
     ...postHookSteps(plan),
+    { type: 'check', ids: idsOf(changes) },
     { type: 'confirm', ids: idsOf(changes) },
   ]
 }

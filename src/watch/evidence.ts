@@ -6,6 +6,9 @@ import type { KubeEvent } from '../model/kinds.js'
 import type { Evidence } from '../model/problem.js'
 import type { Redactor } from '../redact/redactor.js'
 
+/** A pod, and the name of one of its containers. */
+export type ContainerRef = Pick<Finding, 'subject' | 'container'>
+
 // After the event that explains a failed pull, the kubelet emits one of these, which adds nothing.
 const REDUNDANT_PULL_EVENT = /^Error: (ErrImagePull|ImagePullBackOff)$/
 
@@ -39,7 +42,7 @@ export function mergeEvents(events: readonly KubeEvent[]): Evidence['events'] {
  * exited. If `podLogs` is false, a message that may contain log output is omitted.
  */
 export function lastTerminationOf(
-  finding: Finding,
+  finding: ContainerRef,
   podLogs: boolean,
 ): Pick<Evidence, 'exitCode' | 'terminationMessage'> {
   const status = containerStatusOf(finding.subject, finding.container)
@@ -58,7 +61,7 @@ export function lastTerminationOf(
  */
 export async function fetchLogs(
   api: Api,
-  finding: Finding,
+  finding: ContainerRef,
   redactor: Redactor,
 ): Promise<Evidence['logs']> {
   const status = containerStatusOf(finding.subject, finding.container)

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { Dependency } from '../health/core/health.js'
+import type { Dependency, Finding } from '../health/core/health.js'
 import type { Problem } from '../model/problem.js'
 import { payloadOf } from '../ownership/field-managers.js'
 import type { AppliedObject } from './applied-object.js'
 import { dependencyExists } from './dependency-exists.js'
 import type { DeployActivity } from './deploy-activity.js'
-import { type Evaluation, isDone } from './evaluation.js'
+import { type Evaluation, failedBy, isDone } from './evaluation.js'
 import type { WatchLimits } from './limits.js'
 import type { ObjectWatcher } from './object-watcher.js'
 import type { ProgressReporter } from './progress-reporter.js'
@@ -74,6 +74,21 @@ export class ObjectMonitor {
   /** Starts a new list, if the latest evaluation needs one to be confirmed. */
   requestConfirmation(): void {
     if (this.#evaluation) this.#objectWatcher.relistIfOlderThan(this.#evaluation.needsListAfter)
+  }
+
+  /** Whether the result rests on a list that started at `time` or later. If not, it starts such a list. */
+  confirmSince(time: number): boolean {
+    if (!this.hasResult) return false
+    this.requestConfirmation()
+    this.#objectWatcher.relistIfOlderThan(time)
+    return this.isConfirmed && this.#listedAt >= time
+  }
+
+  /** Fails the rollout because of a fault that its evaluation tolerates. Returns the pending report. */
+  failBy(cause: Finding, now: number): Promise<void>[] {
+    const evaluation = failedBy(cause, { ...this.status, findings: [] }, now)
+    if (this.#isFailing || !evaluation.problem) return []
+    return [this.#endWithError(evaluation, evaluation.problem, false)]
   }
 
   /** Fails the rollout with a problem that the caller found. Returns false if it is already failing. */

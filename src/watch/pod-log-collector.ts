@@ -1,10 +1,9 @@
 import type { Api } from '../cluster/api.js'
 import { parseMissingPermission } from '../cluster/problems.js'
 import type { Reporter } from '../events/reporter.js'
-import type { Finding } from '../health/core/health.js'
 import { containerStatusOf } from '../health/core/status.js'
 import type { Evidence } from '../model/problem.js'
-import { fetchLogs, lastTerminationOf } from './evidence.js'
+import { type ContainerRef, fetchLogs, lastTerminationOf } from './evidence.js'
 import { PodSecrets } from './pod-secrets.js'
 
 export interface PodLogCollectorOptions {
@@ -34,17 +33,17 @@ export class PodLogCollector {
    * Registers the Secrets of the finding's pod with the redactor. Returns false if that failed, in
    * which case the container's output must not be shown.
    */
-  registerSecrets(api: Api, { subject, container }: Finding): Promise<boolean> {
+  registerSecrets(api: Api, { subject, container }: ContainerRef): Promise<boolean> {
     return container ? this.#secrets.register(api, subject) : Promise.resolve(true)
   }
 
   /** Collects the evidence of the finding's container. Call `registerSecrets` for the finding first. */
-  async collect(api: Api, finding: Finding): Promise<ContainerEvidence> {
+  async collect(api: Api, finding: ContainerRef): Promise<ContainerEvidence> {
     const termination = lastTerminationOf(finding, this.#options.podLogs)
     return { ...termination, logs: await this.#collectLogs(api, finding) }
   }
 
-  async #collectLogs(api: Api, finding: Finding): Promise<Evidence['logs']> {
+  async #collectLogs(api: Api, finding: ContainerRef): Promise<Evidence['logs']> {
     const { reporter, podLogs } = this.#options
     const hasRun = containerStatusOf(finding.subject, finding.container)?.containerID !== undefined
     if (!podLogs || !hasRun || this.#fetchCount++ >= MAX_LOG_FETCHES) return []

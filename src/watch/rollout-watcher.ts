@@ -11,6 +11,7 @@ import type { Api } from '../cluster/api.js'
 import type { Discovery } from '../cluster/discovery.js'
 import type { Informer } from '../cluster/informer.js'
 import { needsWatching } from '../health/assess.js'
+import type { Finding } from '../health/core/health.js'
 import { createAbortScope, unlessAborted } from '../model/abort.js'
 import type { Clock } from '../model/clock.js'
 import type { ObjectId } from '../model/object.js'
@@ -154,6 +155,22 @@ export class RolloutWatcher {
   fail(id: ObjectId, problem: Problem): void {
     if (!this.#monitors.get(id)?.fail(problem)) return
     this.#options.reporter.error(problem, { state: 'Failed', unrelatedToChange: true })
+  }
+
+  /** Keeps an object failed, with an error that the caller reports itself. */
+  markFailed(id: ObjectId, problem: Problem): void {
+    this.#monitors.get(id)?.fail(problem)
+  }
+
+  /** Fails an object's rollout because of a fault that its evaluation tolerates. */
+  failBy(id: ObjectId, cause: Finding): void {
+    this.#trackReports(this.#monitors.get(id)?.failBy(cause, this.#options.clock.now()) ?? [])
+  }
+
+  /** Whether these rollouts have results that were confirmed at `time` or later. It starts any lists that are missing. */
+  confirmSince(ids: readonly ObjectId[], time: number): boolean {
+    this.#scope.signal.throwIfAborted()
+    return ids.map((id) => this.#monitors.get(id)?.confirmSince(time) ?? true).every(Boolean)
   }
 
   /** Stops evaluating, waits for pending warnings and errors, and stops the informers. */

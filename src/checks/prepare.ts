@@ -1,0 +1,100 @@
+// Reads the user's checks and tries everything that they depend on, before the run writes anything.
+import type { Manifest } from '../model/manifest.js'
+import { objectIdOf } from '../model/object.js'
+import { type Problem, ProblemError } from '../model/problem.js'
+import type { Redactor } from '../redact/redactor.js'
+import { InvalidValue } from '../settings/formats.js'
+import { type Check, describeMistake, urlKeyOf } from './check.js'
+import { preflight } from './preflight.js'
+import { usesStablePods } from './query.js'
+import { readChecks } from './read.js'
+import type { SampleContext } from './request.js'
+import { listPodNames, type StablePodSources } from './stable-pods.js'
+import {
+  type DeployedObjects,
+  isLongRunning,
+  namespaceOf,
+  type ResolvedCheck,
+  resolveTarget,
+} from './target.js'
+
+/** What the `check` steps of one run share. */
+export interface PreparedChecks extends StablePodSources {
+  checks: ResolvedCheck[]
+  /** The value of `$namespace`. */
+  namespace: string
+}
+
+export interface PrepareContext extends SampleContext {
+  namespace: string
+}
+
+// Redacting these would hide ordinary words from the log, and protect nothing.
+const PUBLIC_HEADER = /^(accept(-.*)?|content-type|cache-control|host|origin|user-agent)$/
+
+/** Throws one error that lists every check that cannot work. */
+export async function prepareChecks(
+  context: PrepareContext,
+  input: string,
+  { manifests, updatesInPlace }: { manifests: readonly Manifest[]; updatesInPlace: boolean },
+): Promise<PreparedChecks> {
+  const { api, host, reporter } = context
+  const warn = reporter.warning.bind(reporter)
+  const written = await readChecks(input, { cwd: host.cwd, signal: api.signal, warn })
+  for (const check of written) registerHeaders(reporter.redactor, check)
+
+  const deployed = { manifests, namespace: context.namespace }
+  const workloads = workloadsOf(deployed)
+  const namespaces = new Set(Object.values(workloads).map((each) => namespaceOf(each, deployed)))
+  const [only, other] = namespaces
+  const namespace = only && !other ? only : context.namespace
+
+  const { checks, problems } = resolveTargets(written, deployed)
+  const preflights = checks.map((check) => preflight(context, check, { deployed, namespaces }))
+  problems.push(...(await Promise.all(preflights)).flatMap((problem) => problem ?? []))
+  if (problems.length > 0) throw new ProblemError(problems)
+
+  const remembered = updatesInPlace && checks.some(usesStablePods) ? Object.entries(workloads) : []
+  const earlierPods = await Promise.all(
+    remembered.map(async ([id, workload]) => [id, await listPodNames(api, workload)] as const),
+  )
+  return { checks, workloads, namespace, earlierPods: Object.fromEntries(earlierPods) }
+}
+
+function resolveTargets(
+  written: readonly Check[],
+  deployed: DeployedObjects,
+): { checks: ResolvedCheck[]; problems: Problem[] } {
+  const problems: Problem[] = []
+  const checks = written.flatMap((check) => {
+    const target = resolveTarget(check.url, deployed)
+    if (!(target instanceof InvalidValue)) return { ...check, target }
+    const mistake = describeMistake(check, urlKeyOf(check), target.message)
+    problems.push({ reason: 'InvalidInput', ...mistake, next: target.next })
+    return []
+  })
+  return { checks, problems }
+}
+
+function workloadsOf(deployed: DeployedObjects): PreparedChecks['workloads'] {
+  const entries = deployed.manifests
+    .filter(({ object }) => isLongRunning(object))
+    .map(({ object }) => {
+      const metadata = { ...object.metadata, namespace: namespaceOf(object, deployed) }
+      return [objectIdOf({ ...object, ...metadata }), { ...object, metadata }] as const
+    })
+  return Object.fromEntries(entries)
+}
+
+function registerHeaders(redactor: Redactor, check: Check): void {
+  if (check.kind === 'run') return
+  for (const [name, value] of Object.entries(check.headers)) {
+    if (PUBLIC_HEADER.test(name)) continue
+    // An app that logs a credential usually leaves out the scheme, or decodes it.
+    const [, scheme, credential = value] = /^(basic|bearer|token) +(.+)/i.exec(value) ?? []
+    redactor.addSecret(credential)
+    if (scheme?.toLowerCase() !== 'basic') continue
+    const userAndPassword = Buffer.from(credential, 'base64').toString()
+    redactor.addSecret(userAndPassword.slice(userAndPassword.indexOf(':') + 1))
+  }
+}

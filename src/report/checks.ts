@@ -1,0 +1,93 @@
+// The results of the user's checks, for the `checks` output and the summary.
+import type { CheckResult } from '../model/check-result.js'
+import { groupBy } from '../model/group-by.js'
+import { codeBlock, codeSpan, joinParagraphs, renderWithinLimit, tableRow } from './markdown.js'
+import type { Report } from './report.js'
+
+const RESULT_ICONS: Record<CheckResult['result'], string> = {
+  Passed: '✅',
+  Failed: '❌',
+  Inconclusive: '❔',
+  Unfinished: '⏹️',
+  Skipped: '⏭️',
+}
+const VALUE_LABELS: Record<CheckResult['kind'], string> = {
+  http: 'status ',
+  prometheus: '',
+  run: 'exit code ',
+}
+const MAX_CHARTS = 4
+
+type CheckTotal = Pick<CheckResult, 'name' | 'result' | 'passed' | 'failed' | 'unknown'> & {
+  value: number | null
+}
+
+/** Adds up each check's samples over all steps. The result and value are those of the last step that ran it. */
+export function totalsByCheck(checks: readonly CheckResult[]): CheckTotal[] {
+  return [...groupBy(checks, ({ name }) => [name])].map(([name, steps]) => {
+    const sum = (key: 'passed' | 'failed' | 'unknown'): number =>
+      steps.reduce((total, step) => total + step[key], 0)
+    const { result = 'Skipped', value = null } =
+      steps.findLast((step) => step.result !== 'Skipped') ?? {}
+    return {
+      name,
+      result,
+      passed: sum('passed'),
+      failed: sum('failed'),
+      unknown: sum('unknown'),
+      value,
+    }
+  })
+}
+
+export function renderCheckTable({ checks = [] }: Report, maxBytes: number): string {
+  if (checks.length === 0) return ''
+  const hasSteps = checks.some(({ step }) => step !== undefined)
+  const row = (step: string, ...cells: string[]): string =>
+    tableRow(hasSteps ? [step, ...cells] : cells)
+  const render = (check: CheckResult): string => {
+    const { name, kind, step = 'final', result, passed, failed, unknown, value } = check
+    return row(
+      codeSpan(step),
+      codeSpan(name),
+      `${RESULT_ICONS[result]}\u00A0${result}`,
+      ...[passed, failed, unknown].map(String),
+      value === undefined ? '' : VALUE_LABELS[kind] + formatNumber(value),
+    )
+  }
+  const headings = ['Check', 'Result', 'Passed', 'Failed', 'Unknown', 'Latest']
+  return [
+    row('Step', ...headings),
+    row('---', ...headings.map(() => '---')),
+    renderWithinLimit(checks, render, { maxBytes, noun: 'result', separator: '\n' }),
+  ].join('\n')
+}
+
+/** Renders a Mermaid line chart of each query's last step, those that did not pass first. */
+export function renderCheckCharts({ checks = [] }: Report): string {
+  const charted = checks.flatMap(({ chart, ...check }) => (chart ? { ...check, ...chart } : []))
+  const charts = [...new Map(charted.map((check) => [check.name, check])).values()]
+    .sort((a, b) => Number(a.result === 'Passed') - Number(b.result === 'Passed'))
+    .slice(0, MAX_CHARTS)
+  return joinParagraphs(
+    ...charts.flatMap(({ name, step, values, seconds }) => {
+      const [min, max] = [Math.min(0, ...values), Math.max(0, ...values)]
+      const chart = [
+        `%%{init: ${JSON.stringify({ xyChart: { width: 600, height: 200 } })}}%%`,
+        'xychart-beta',
+        `  x-axis "seconds" 0 --> ${formatNumber(seconds)}`,
+        `  y-axis ${formatNumber(min)} --> ${formatNumber(max > min ? max : 1)}`,
+        `  line [${values.map(formatNumber).join(', ')}]`,
+      ]
+      return [
+        `${codeSpan(name)}${step ? ` at ${codeSpan(step)}` : ''}:`,
+        codeBlock(chart, 'mermaid'),
+      ]
+    }),
+  )
+}
+
+/** Never uses an exponent, which Mermaid cannot parse. */
+function formatNumber(value: number): string {
+  return value.toLocaleString('en-US', { useGrouping: false, maximumSignificantDigits: 6 })
+}

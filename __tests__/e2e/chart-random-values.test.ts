@@ -8,6 +8,7 @@ import {
   liveData,
   resultsOf,
   scenario,
+  secret,
   type TestContext,
   warningsOf,
   writeChart,
@@ -123,3 +124,34 @@ data: {caBundle: {{ b64enc $ca.Cert }} }
   await t.given(undefined, CHART)
   expect(await isTrusted()).toBe(true)
 })
+
+scenario(
+  'a checksum of a Secret that is looked up changes only when that Secret does',
+  async (t) => {
+    const live = (name: string) => `(lookup "v1" "Secret" .Release.Namespace "${name}")`
+    const password = `dig "data" "password" (randAlphaNum 16 | b64enc) ${live('db')} | b64dec`
+    writeChart(t, {
+      ...FILES,
+      'templates/secret.yaml': DATABASE_SECRET.replace('randAlphaNum 16', password),
+      'templates/other.yaml': webWith(
+        `checksum/keys: {{ toJson ${live('keys')} | sha256sum }}`,
+      ).replaceAll('web', 'other'),
+    })
+    await t.given(undefined, CHART)
+    await t.apply(secret({ not: 'in the chart' }))
+
+    expect(resultsOf(await t.given(undefined, CHART))).toEqual({
+      'Secret/db': 'Unchanged Ready',
+      'Deployment/web': 'Unchanged Ready',
+      'Deployment/other': 'Configured Ready',
+    })
+
+    await t.kubectl([
+      'patch',
+      'secret/db',
+      '-p',
+      JSON.stringify({ stringData: { password: 'rotated' } }),
+    ])
+    expect(resultsOf(await t.given(undefined, CHART))['Deployment/web']).toBe('Configured Ready')
+  },
+)

@@ -16,6 +16,8 @@ export interface RelayOptions {
   random: Random
   /** Kinds to list in discovery although the cluster does not serve them yet. It may grow. */
   pending: readonly ApiResource[]
+  /** The paths of objects to report as missing. It may change. */
+  hiddenPaths: ReadonlySet<string>
   /** Called with each response of the cluster, before the child process sees it. */
   onRead: (body: unknown) => void
 }
@@ -43,7 +45,7 @@ const NOT_FOUND = failure(404, 'NotFound', 'the server could not find the reques
 
 /** Each path is read only once, so every process that uses the relay sees the same cluster. */
 export async function startRelay(api: Api, options: RelayOptions): Promise<Relay> {
-  const { random, pending, onRead } = options
+  const { random, pending, hiddenPaths, onRead } = options
   const prefix = `/${randomHex(random, 32)}`
   const errors: unknown[] = []
 
@@ -74,7 +76,7 @@ export async function startRelay(api: Api, options: RelayOptions): Promise<Relay
     }
     const target = url.slice(prefix.length).replace(/^\/+/, '/')
     const [path = ''] = target.split('?')
-    if (isPathOfAny(path, pending)) return NOT_FOUND
+    if (hiddenPaths.has(path) || isPathOfAny(path, pending)) return NOT_FOUND
     const reply = await read(target)
     if (reply.code === 403) return reply
     const body = withPendingResources(path, reply.code === 200 ? reply.body : undefined, pending)

@@ -48,8 +48,8 @@ async function renderOffline(
 ): Promise<ManifestFile | undefined> {
   const { chart, release, namespace = 'default' } = settings
   if (!chart || !release) return undefined
-  const request = { ...settings, chart, release, namespace, operation: 'install' as const }
-  const rendered = await withChartRenderer(request, runtime, (render) => render())
+  const request = { ...settings, chart, release, namespace }
+  const rendered = await withChartRenderer(request, runtime, (render) => render('install'))
   runtime.reporter.notice({
     message: 'the chart was rendered without a cluster, so a deploy may apply something else',
     detail: `It is rendered as an install in namespace ${namespace}. \`lookup\` finds nothing, \`.Capabilities\` has Helm's defaults, and generated passwords are new.`,

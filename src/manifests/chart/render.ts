@@ -25,7 +25,6 @@ export interface ChartRequest {
   set: Assignment[]
   release: string
   namespace: string
-  operation: Operation
 }
 
 export interface ChartContext extends ReadContext {
@@ -33,7 +32,7 @@ export interface ChartContext extends ReadContext {
 }
 
 /** Renders the chart. Without the URL of a server, `lookup` finds nothing. */
-export type Render = (serverUrl?: string) => Promise<ManifestFile>
+export type Render = (operation: Operation, serverUrl?: string) => Promise<ManifestFile>
 
 /** The templates rendered, but Helm printed nothing because the cluster does not serve these kinds. */
 export class UnknownKindsError extends ProblemError {
@@ -97,11 +96,11 @@ async function createRenderer(
   const path =
     source.type === 'oci' ? source.location : relative(cwd, source.location).replaceAll(sep, '/')
 
-  return async (serverUrl) => {
+  return async (operation, serverUrl) => {
     const args = [
       ...['template', request.release, chart, `--namespace=${request.namespace}`],
       ...['--values=-', '--include-crds'],
-      ...(request.operation === 'upgrade' ? ['--is-upgrade'] : []),
+      ...(operation === 'upgrade' ? ['--is-upgrade'] : []),
       ...(serverUrl ? serverFlags(helmVersion) : []),
     ]
     const options = { env: { HELM_KUBEAPISERVER: serverUrl }, stdin: serializeValues(values) }

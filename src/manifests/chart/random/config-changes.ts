@@ -1,5 +1,4 @@
-// A chart restarts pods by putting a checksum of their configuration in the pod template. If that
-// covers a random value, it differs on every render, so we must find out whether anything else changed.
+// Whether pods must restart, for a chart whose checksum of their configuration cannot tell.
 import { isDeepStrictEqual } from 'node:util'
 import { findConfigReferences } from '../../../health/core/config-references.js'
 import { dig, digMap, type JsonMap } from '../../../model/json.js'

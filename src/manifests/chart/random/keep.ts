@@ -1,7 +1,7 @@
 // Puts live values in place of those that a chart generates anew on every render, such as a
 // database's password. Whatever the chart derived from such a value must then match the live one too.
 import { groupBy } from '../../../model/group-by.js'
-import type { FieldPath } from '../../../model/json.js'
+import { digMap, type FieldPath } from '../../../model/json.js'
 import type { KubeObject } from '../../../model/object.js'
 import type { Note } from '../../../model/problem.js'
 import { formatList } from '../../../model/text.js'
@@ -50,6 +50,18 @@ export function withLiveTexts(
   return fields.map((field) => {
     const live = liveOf(field.object)
     return { ...field, live: live && readLiveText(field, live) }
+  })
+}
+
+/** Returns the checksums in a workload's annotations, whether they are random or not. */
+export function findChecksums(object: KubeObject): RandomField[] {
+  return findPodSpecPaths(object).flatMap((podSpec) => {
+    const path = [...podSpec.slice(0, -1), 'metadata', 'annotations']
+    return Object.entries(digMap(object, ...path)).flatMap(([key, value]) =>
+      typeof value === 'string' && (DIGEST_NAME.test(key) || DIGEST.test(value))
+        ? { object, path: [...path, key], first: value, second: '' }
+        : [],
+    )
   })
 }
 

@@ -64,13 +64,12 @@ export function withLiveParts(
   let offset = 0
   for (const [index, part] of parts.entries()) {
     if (isRandom(part)) {
-      const label = lastLineOf(parts[index - 1]?.first ?? '')
-      const start = findLiveStart({ rendered, offset, label }, live)
-      const value = start === undefined ? undefined : readValue(part, live.slice(start))
-      if (start === undefined || value === undefined) return undefined
-      if (live.charAt(start + value.length) !== rendered.charAt(offset + part.first.length)) {
-        return undefined
-      }
+      const start = labelsAtEndOf(parts[index - 1]?.first ?? '')
+        .map((label) => findLiveStart({ rendered, offset, label }, live))
+        .find((found) => found !== undefined)
+      const delimiter = rendered.charAt(offset + part.first.length)
+      const value = start === undefined ? undefined : readValue(part, live.slice(start), delimiter)
+      if (value === undefined) return undefined
       replacements.push({ ...part, live: value })
       text += value
     } else text += part.first
@@ -79,9 +78,11 @@ export function withLiveParts(
   return { text, replacements }
 }
 
-/** Returns the last line that is not blank, and the white space after it. */
-function lastLineOf(text: string): string {
-  return text.slice(text.trimEnd().lastIndexOf('\n') + 1)
+/** Returns the last line that is not blank, and the last word, each with all that follows it. */
+function labelsAtEndOf(text: string): string[] {
+  const line = text.slice(text.trimEnd().lastIndexOf('\n') + 1)
+  const lastWord = [...line.matchAll(/\w+/g)].at(-1)
+  return lastWord ? [line, line.slice(lastWord.index)] : [line]
 }
 
 /** A value is found by the label before it. If the label is repeated, it must be as often in both texts. */
@@ -103,15 +104,13 @@ function endsOf(label: string, text: string): number[] {
     .map((before) => (end += before.length + label.length))
 }
 
-/** A password may contain any character, so only its length shows where it ends. */
-function readValue({ first, second }: Part, rest: string): string | undefined {
+/** A password may contain the delimiter that follows it, so its length must match as well. */
+function readValue({ first, second }: Part, rest: string, delimiter: string): string | undefined {
   const pem = new RegExp(`^${PEM_BLOCK}`)
   if (pem.exec(first)?.[0] === first) return pem.exec(rest)?.[0]
-  const value = rest.slice(0, first.length)
-  const isOneLine = !`${first}${value}`.includes('\n')
-  return isOneLine && first.length === second.length && value.length === first.length
-    ? value
-    : undefined
+  const [value = ''] = delimiter ? rest.split(delimiter, 1) : [rest]
+  const hasSameLength = [second, value].every(({ length }) => length === first.length)
+  return hasSameLength && !`${first}${value}`.includes('\n') ? value : undefined
 }
 
 /** Replaces generated values, in plain text or in base64, with the live ones. */

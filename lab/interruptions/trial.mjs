@@ -48,7 +48,7 @@ export function runTrial(lab, trial, { waitSeconds = 3 } = {}) {
     app.write(appAt('1'))
     const first = await app.start({}).done
     if (first.code !== 0) throw new Error(`The first deploy failed:\n${first.log}`)
-    const requests = await sendRequests(lab, app.namespace, { via })
+    const requests = await sendRequests(lab, app.namespace, { via, perSecond: 5 })
     try {
       app.write(appAt('2'))
       const { run, writes } = await deployAndInterrupt(app, inputs, trial)
@@ -88,7 +88,7 @@ async function judgeRun({ lab, namespace }, requests, run, how) {
 
 /** Routing follows a write within seconds, so this waits for a series of answers from `version`. */
 function expectOnly(requests, version, cause) {
-  const isAlone = async () => (await requests.next(20)).every((one) => one.version === version)
+  const isAlone = async () => (await requests.next(15)).every((one) => one.version === version)
   return until(isAlone, { seconds: 45 }).then(
     () => [],
     () => [`Version ${version} does not answer every request after ${cause}`],

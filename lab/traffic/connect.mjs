@@ -4,6 +4,7 @@ import { request } from 'node:http'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { fetchTrafficTools } from '../tools/index.mjs'
+import { until } from '../until.mjs'
 
 /** The lab's Prometheus, as a pod or a check addresses it. */
 export const PROMETHEUS_URL = 'http://prometheus.lab.svc:9090'
@@ -37,7 +38,13 @@ export function getInLab(lab, { address, path, host = address }) {
 
 async function send(lab, options, body) {
   const socketPath = join(lab.folder, 'traffic.sock')
-  const outgoing = request({ socketPath, agent: false, ...options }).end(body)
-  const [response] = await once(outgoing, 'response')
+  const attempt = () =>
+    once(request({ socketPath, agent: false, ...options }).end(body), 'response')
+  const [response] = await until(() => attempt().catch(ignoreFullBacklog), { intervalMs: 100 })
   return { status: response.statusCode, body: await text(response) }
+}
+
+/** On a busy machine the socket's backlog can fill up. Such a request has not entered the lab. */
+function ignoreFullBacklog(error) {
+  if (error.code !== 'EAGAIN') throw error
 }

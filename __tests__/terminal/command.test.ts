@@ -3,8 +3,9 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterAll, expect, test } from '@jest/globals'
 import fc from 'fast-check'
+import { EventStream } from '../../src/events/event-stream.js'
 import { systemClock } from '../../src/model/clock.js'
-import { runCommand, type CommandContext } from '../../src/terminal/command.js'
+import { buildReportOrWarn, runCommand, type CommandContext } from '../../src/terminal/command.js'
 import { OutputStream } from '../../src/terminal/output-stream.js'
 import { INPUT_FLAGS, VERBS } from '../../src/terminal/verbs.js'
 import { CapturedStream } from './captured-stream.js'
@@ -213,4 +214,19 @@ test('an interruption is the only error, even if the kubeconfig is also missing'
     signal: AbortSignal.abort(),
   })
   expect(JSON.parse(stdout).status).toBe('Cancelled (1 error)')
+})
+
+test('an error while building the report is a warning, and keeps the outcome', () => {
+  const stream = new EventStream(systemClock)
+  const note = { message: 'fine so far' }
+  stream.reporter.info(note)
+  Object.defineProperty(note, 'message', {
+    get() {
+      throw new TypeError('a bug')
+    },
+  })
+  const printed: string[] = []
+  const report = buildReportOrWarn(stream, (line) => printed.push(line))
+  expect(report.status).toBe('Completed (1 warning)')
+  expect(printed).toEqual(['Warning: could not build the full report: TypeError: a bug'])
 })

@@ -8,9 +8,10 @@ import { unlessCrashed } from '../model/crash.js'
 import type { Phase } from '../model/outcome.js'
 import { ProblemError } from '../model/problem.js'
 import { detectProvenance } from '../model/provenance.js'
+import { oneLine } from '../model/sanitize.js'
 import { EventStream } from '../events/event-stream.js'
 import { toLogEntries } from '../report/log.js'
-import { buildReport } from '../report/report.js'
+import { buildMinimalReport, buildReport, type Report } from '../report/report.js'
 import { type TextStyle, formatResult } from '../report/plain-text.js'
 import type { Settings } from '../settings/settings.js'
 import { type ParsedArguments, parseArguments } from './arguments.js'
@@ -84,13 +85,25 @@ export async function runCommand(context: CommandContext): Promise<number> {
   }
   progress.stop()
 
-  const report = buildReport(stream.events, stream.elapsed)
+  const report = buildReportOrWarn(stream, (warning) => stderr.print([warning]))
   // After a crash the engine may still be running. Stop it from making changes that the report omits.
   scope.abort()
   // A run that never started has printed only its errors, and the result would only repeat them.
   if (report.mode) logOutput.print(['', ...formatResult(report, style)])
   if (json && !isOfflineVerb(verb)) stdout.print([JSON.stringify(report)])
   return EXIT_CODES[report.phase]
+}
+
+/** The exit code must say what happened in the cluster, even if the report cannot be built. */
+export function buildReportOrWarn(stream: EventStream, print: (warning: string) => void): Report {
+  try {
+    return buildReport(stream.events, stream.elapsed)
+  } catch (error) {
+    const message = 'could not build the full report'
+    const detail = stream.reporter.redactor.redactText(String(error))
+    print(oneLine(`Warning: ${message}: ${detail}`))
+    return buildMinimalReport(stream.result, [{ message, detail }], stream.elapsed)
+  }
 }
 
 async function runVerb(

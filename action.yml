@@ -40,7 +40,8 @@ inputs:
       What to do. `plan` runs a server-side dry run and shows a diff. `watch` watches the rollout
       again with a new deadline. Neither changes the cluster. `restart` does a rolling restart of
       the workloads. `rollback` deploys an earlier revision of `release`. `delete` deletes `release`
-      and its objects. One of: deploy, plan, watch, restart, rollback, delete.
+      and its objects. `history` lists its revisions. One of: deploy, plan, watch, restart,
+      rollback, delete, history.
     default: deploy
   vars:
     description: >-
@@ -156,8 +157,8 @@ inputs:
       retired once the deploy is `Completed`. One of: helm.
   revision:
     description: >-
-      The revision of `release` to roll back to. Default: the last good revision before the
-      version that is live.
+      The revision of `release` to roll back to. With `mode: plan`, that rollback is only previewed.
+      Default: the last good revision before the version that is live.
   prune:
     description: >-
       Delete objects of `release` that have been removed from the manifests. Happens only after a

@@ -117,7 +117,7 @@ test.each<[Inputs, string]>([
   [{ settle: 'atuo' }, 'is neither auto nor a duration → did you mean auto?'],
   [
     { mode: 'depoly' },
-    '"depoly" is not deploy, plan, watch, restart, rollback or delete → did you mean deploy?',
+    '"depoly" is not deploy, plan, watch, restart, rollback, delete or history → did you mean deploy?',
   ],
   [{ mode: 'rolback', manifests: '', revision: '2' }, 'did you mean rollback?'],
   [{ rollback: 'on_failure' }, 'did you mean on-failure?'],
@@ -136,6 +136,8 @@ test.each<[Inputs, string]>([
   [{ mode: 'rollback' }, 'release: required for a rollback'],
   [{ prune: 'true' }, 'release: required when prune is set'],
   [{ prune: 'true', mode: 'plan' }, 'release: required when prune is set'],
+  [{ mode: 'plan', manifests: '', revision: '3' }, 'release: required for a rollback'],
+  [{ mode: 'history', manifests: '' }, 'release: required for a history'],
   [{ revision: '3' }, 'revision: only allowed for a rollback'],
   [{ 'retry-base-delay': '2s', 'retry-max-delay': '1s' }, '2s is greater than retry-max-delay, 1s'],
   [{ strategy: 'bluegreen', promote: 'manual' }, 'did you mean blue-green?'],

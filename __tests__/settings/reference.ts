@@ -112,7 +112,7 @@ ${table(['Input', 'Value', 'Default', 'Meaning'], INPUTS.map(inputRow))}
 - Lists have one item per line. Blank lines, \`#\` comments and a leading \`-\` and space are ignored.
   Quote an item that contains a space followed by \`#\`.
 - \`namespace\` and \`release\` must be DNS labels, of at most 63 and 53 characters respectively.
-- \`prune\` and \`mode: rollback\` require \`release\`, and \`revision\` requires \`mode: rollback\`. Any other
+- \`prune\` and \`mode: rollback\` require \`release\`, and \`revision\` requires \`mode: rollback\` or \`plan\`. Any other
   input that a mode does not use is ignored, so steps can share their inputs.
 
 All invalid inputs are reported together, as \`InvalidInput\`, before the cluster is contacted.

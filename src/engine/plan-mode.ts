@@ -1,5 +1,6 @@
 import type { Manifest } from '../model/manifest.js'
 import { changedObjectsAndHooksOf } from '../plan/hooks.js'
+import type { ResolvedObject } from '../plan/plan.js'
 import { prepareDesiredObjects } from '../planner/desired.js'
 import { createPlan } from '../planner/create-plan.js'
 import { withLint } from '../planner/lint/lint.js'
@@ -16,14 +17,21 @@ import { checkForHelmObjects } from './take-over.js'
 
 /** `mode: plan`: reports what a deploy would do, and writes nothing. */
 export async function runPlanMode(context: RunContext, manifests: Manifest[]): Promise<void> {
-  const { reporter, settings } = context
   const [objects, release] = await Promise.all([
     resolveObjects(context, manifests),
     Release.read(context),
   ])
-
   await readCheckInputs(context, manifests)
+  await previewObjects(context, objects)
+  if (release) await previewPrune(context, release, objects)
+}
 
+/** Reports what applying the objects would do. */
+export async function previewObjects(
+  context: RunContext,
+  objects: readonly ResolvedObject[],
+): Promise<void> {
+  const { reporter } = context
   reporter.section('Planning')
   const due = await selectHooks(context, objects)
   const desired = await prepareDesiredObjects(context, due)
@@ -32,8 +40,15 @@ export async function runPlanMode(context: RunContext, manifests: Manifest[]): P
   await assertNotHeldElsewhere(context, changedObjectsAndHooksOf(plan))
   previewPlan(reporter, plan)
   await planProgressiveSteps(context, plan)
+}
 
-  if (!release || !settings.prune) return
-  const { toDelete } = await planPruning(context, release, objects)
-  previewPruning(reporter, toDelete)
+/** With `prune`, reports which of the release's objects would be deleted. */
+export async function previewPrune(
+  context: RunContext,
+  release: Release,
+  members: readonly ResolvedObject[],
+): Promise<void> {
+  if (!context.settings.prune) return
+  const { toDelete } = await planPruning(context, release, members)
+  previewPruning(context.reporter, toDelete)
 }

@@ -1,22 +1,69 @@
 import { isExcludedFromRollback } from '../apply/protection.js'
 import type { Reporter } from '../events/reporter.js'
+import { hasChangedObjects, hasSucceeded } from '../events/result.js'
 import { manifestOf } from '../manifests/directives.js'
 import { isHook, isKind, locationOf, type ObjectSnapshot, resolvedObject } from '../plan/plan.js'
 import { resolveObjects } from '../planner/resolve.js'
 import { takeSnapshot } from '../planner/snapshot.js'
-import { Release } from '../release/release.js'
+import { lastGoodRevision } from '../release/history.js'
+import { Release, type StoredRevision } from '../release/release.js'
 import { earlierRevisionStrategy } from '../strategy/earlier-revision.js'
 import type { RunContext } from './context.js'
-import { deploy } from './deploy.js'
+import { deploy, type DeployRequest } from './deploy.js'
+import { previewObjects, previewPrune } from './plan-mode.js'
 import { withDataKept } from './stored-objects.js'
 import { withHelmLeftInCharge } from './take-over.js'
 
+/** What a rollback to a stored revision deploys. */
+interface PreparedRollback extends Pick<DeployRequest, 'objects' | 'members'> {
+  release: Release
+  revision: StoredRevision
+}
+
 /** `mode: rollback`: deploys a revision that the release has stored. */
 export async function runRollbackMode(context: RunContext): Promise<void> {
-  const { api, reporter, settings } = context
+  const { objects, members, release, revision } = await prepareRollback(context, 'Rolling back')
+  // The objects come from the revision's commit, not from the commit that this run checked out.
+  const provenance = { ...context.provenance, commit: revision.commit }
+  await withHelmLeftInCharge(context, release, (run) =>
+    deploy(
+      { ...run, provenance, skippedInputs: revision.skippedInputs },
+      { objects, members, release, strategy: earlierRevisionStrategy },
+    ),
+  )
+  if (!hasSucceeded(context.result) || hasChangedObjects(context.result)) return
+  const earlier = lastGoodRevision(release.initialRecord.revisions, revision.number - 1)
+  context.reporter.warning({
+    message: `this rollback changed nothing, because what it may restore already matched revision ${revision.number}`,
+    next: earlier && `to go back to the revision before it, set \`revision\` to ${earlier.number}.`,
+  })
+}
+
+/** `mode: plan` with `revision`: reports what `mode: rollback` would do, and writes nothing. */
+export async function runRollbackPlan(run: RunContext): Promise<void> {
+  // Planning has rules of its own for a rollback, and a rollback never has candidates.
+  const settings = { ...run.settings, mode: 'rollback', strategy: 'rolling' } as const
+  const context = { ...run, settings }
+  const { objects, members, release, revision } = await prepareRollback(
+    context,
+    'Planning a rollback',
+  )
+  await previewObjects(context, objects)
+  await previewPrune({ ...run, skippedInputs: revision.skippedInputs }, release, members)
+}
+
+async function prepareRollback(context: RunContext, activity: string): Promise<PreparedRollback> {
+  const { api, reporter, result, settings } = context
   const release = await Release.read(context)
   if (!release) throw new Error('A rollback needs a release.')
   const revision = await release.selectRollbackTarget(api, settings.revision)
+  const { number, time, commit } = revision
+  const origin = `deployed at ${time}${commit ? ` from commit ${commit}` : ''}`
+  reporter.emit({
+    type: 'manual-rollback',
+    note: { message: `${activity} to revision ${number}, ${origin}` },
+    revisions: { from: result.revision, to: number },
+  })
   const stored = await resolveObjects(context, revision.objects.map(manifestOf))
 
   const snapshots = await takeSnapshot(
@@ -33,16 +80,7 @@ export async function runRollbackMode(context: RunContext): Promise<void> {
   const kept = excluded.map(({ ref, manifest, before }) =>
     resolvedObject(ref, before ? manifestOf(before) : manifest),
   )
-
-  // The objects come from the revision's commit, not from the commit that this run checked out.
-  const provenance = { ...context.provenance, commit: revision.commit }
-  const members = [...objects, ...kept]
-  await withHelmLeftInCharge(context, release, (run) =>
-    deploy(
-      { ...run, provenance, skippedInputs: revision.skippedInputs },
-      { objects, members, release, strategy: earlierRevisionStrategy },
-    ),
-  )
+  return { objects, members: [...objects, ...kept], release, revision }
 }
 
 function reportExcluded(reporter: Reporter, snapshot: ObjectSnapshot): void {

@@ -9,11 +9,12 @@ import { withChart } from './chart.js'
 import { type ModeRunner, timeoutError, withDeadline } from './context.js'
 import { runDeleteMode } from './delete-mode.js'
 import { runDeployMode } from './deploy.js'
+import { runHistoryMode } from './history-mode.js'
 import { runPlanMode } from './plan-mode.js'
 import { withReleaseLock } from './release-lock.js'
 import { CANCELLED, reportException } from './report-error.js'
 import { runRestartMode } from './restart-mode.js'
-import { runRollbackMode } from './rollback-mode.js'
+import { runRollbackMode, runRollbackPlan } from './rollback-mode.js'
 import type { Runtime } from './runtime.js'
 import { withTakeOver } from './take-over.js'
 import { runWatchMode } from './watch-mode.js'
@@ -26,6 +27,7 @@ const MODES: Record<Mode, ModeRunner> = {
   rollback: withReleaseLock(runRollbackMode),
   // It takes the lock itself, because it may outlast the namespace that the lock is in.
   delete: runDeleteMode,
+  history: runHistoryMode,
 }
 
 /** The engine's entry point. It never rejects: everything that happens, including a bug, is an event. */
@@ -69,14 +71,19 @@ async function connectAndRun(settings: Settings, runtime: Runtime): Promise<void
 
     const { manifests, skippedInputs } = await readManifests(settings, runtime)
     const client = new Client(connection, { policy: settings, clock, random, reporter })
+    const runMode = isRollbackPlan(settings) ? runRollbackPlan : MODES[settings.mode]
     await withDeadline(
       { ...runtime, settings, client, namespace, skippedInputs },
       endsAt,
-      (runContext) => MODES[settings.mode](runContext, manifests),
+      (runContext) => runMode(runContext, manifests),
     )
   } finally {
     connection.close()
   }
+}
+
+function isRollbackPlan({ mode, revision }: Settings): boolean {
+  return mode === 'plan' && revision !== undefined
 }
 
 async function readManifests(
@@ -84,7 +91,8 @@ async function readManifests(
   { host, reporter, clock, signal: parent }: Runtime,
 ): Promise<LoadedManifests> {
   const { mode, timeout } = settings
-  if (isReleaseOnlyMode(mode)) return { manifests: [], skippedInputs: [] }
+  if (isReleaseOnlyMode(mode) || isRollbackPlan(settings))
+    return { manifests: [], skippedInputs: [] }
   // `withChart` reads them together with the chart.
   if (settings.chart) return { manifests: [], skippedInputs: [] }
   const expired = (): Error => timeoutError(timeout, 'still reading the manifests')

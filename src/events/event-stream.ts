@@ -56,6 +56,12 @@ export class EventStream {
       copy.source = redactor.redactText(copy.source)
       copy.note = { message: redactor.redactOutput(copy.note.message) }
     }
+    if (copy.type === 'history') {
+      copy.revisions = copy.revisions.map((revision) => ({
+        ...revision,
+        images: revision.images?.map((image) => redactor.redactText(image)),
+      }))
+    }
     if (copy.type === 'connected') {
       copy.target = { ...copy.target, server: redactor.redactText(copy.target.server) }
     }

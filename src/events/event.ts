@@ -2,6 +2,7 @@ import type { CheckResult } from '../model/check-result.js'
 import type { ObjectRef } from '../model/object.js'
 import type { Action, Mode, State } from '../model/outcome.js'
 import type { Note, ObjectLocation, Problem } from '../model/problem.js'
+import type { ManualRollback, RevisionSummary } from '../model/revision.js'
 
 /** The cluster that a run talks to, and the namespace for objects that name none. */
 export interface Target {
@@ -37,6 +38,10 @@ type RunScopedEvent =
   | { type: 'revision'; revision?: number }
   /** `mode: delete` has deleted the release record. */
   | { type: 'release-deleted'; note: Note }
+  /** The run is `mode: rollback` or its plan, and has chosen its revision. */
+  | { type: 'manual-rollback'; note: Note; revisions: ManualRollback }
+  /** The result of `mode: history`, newest first. */
+  | { type: 'history'; revisions: RevisionSummary[] }
   | { type: 'url'; note: Note; url: string }
   /** One of the user's checks has ended, in one step. */
   | { type: 'check'; note: Note; check: CheckResult }

@@ -72,6 +72,12 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
     case 'release-deleted':
       result.isReleaseDeleted = true
       break
+    case 'manual-rollback':
+      result.manualRollback = event.revisions
+      break
+    case 'history':
+      result.history = event.revisions
+      break
     case 'url':
       result.url = event.url
       break

@@ -10,6 +10,7 @@ import {
   type State,
 } from '../model/outcome.js'
 import { isTimeout, type Note, type ObjectLocation, type Problem } from '../model/problem.js'
+import type { ManualRollback, RevisionSummary } from '../model/revision.js'
 import type { ErrorContext, RollbackProgress, Target } from './event.js'
 
 /** What happened to one object. */
@@ -69,6 +70,8 @@ export interface RunResult {
   leftInPlace: Map<ObjectId, LeftObject>
   revision?: number
   isReleaseDeleted?: boolean
+  manualRollback?: ManualRollback
+  history?: RevisionSummary[]
   url?: string
 }
 

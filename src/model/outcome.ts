@@ -1,12 +1,12 @@
 /** What a run does: the `mode` input, or the verb on the command line. */
-export type Mode = 'deploy' | 'plan' | 'watch' | 'restart' | 'rollback' | 'delete'
+export type Mode = 'deploy' | 'plan' | 'watch' | 'restart' | 'rollback' | 'delete' | 'history'
 
 /** How a deploy replaces a Deployment's pods: the `strategy` input. */
 export type Strategy = 'rolling' | 'canary' | 'blue-green'
 
 /** Whether the mode works from the release record alone, and reads no manifests. */
 export function isReleaseOnlyMode(mode: Mode): boolean {
-  return mode === 'rollback' || mode === 'delete'
+  return mode === 'rollback' || mode === 'delete' || mode === 'history'
 }
 
 /** The overall result of a run: the `phase` output. */

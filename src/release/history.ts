@@ -109,6 +109,10 @@ export function rollbackTarget(
   })
 }
 
-function lastGoodRevision(revisions: readonly Revision[], maxNumber: number): Revision | undefined {
+/** Returns the newest revision up to `maxNumber` that nobody has rolled back from. */
+export function lastGoodRevision(
+  revisions: readonly Revision[],
+  maxNumber: number,
+): Revision | undefined {
   return revisions.findLast(({ number, abandoned }) => number <= maxNumber && !abandoned)
 }

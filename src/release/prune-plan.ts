@@ -63,7 +63,7 @@ export interface PruneContext {
   api: Api
   discovery: Discovery
   reporter: Reporter
-  settings: Pick<Settings, 'mode'>
+  settings: Pick<Settings, 'mode' | 'revision'>
   skippedInputs?: readonly string[]
 }
 
@@ -75,7 +75,7 @@ export async function planPruning(
 ): Promise<PrunePlan> {
   const { reporter, settings, skippedInputs = [] } = context
   const removed = removedMembersOf(release, members)
-  const isRollback = settings.mode === 'rollback'
+  const isRollback = settings.mode === 'rollback' || settings.revision !== undefined
   const plan = await planDeletions(context, release, { removed, remaining: members, isRollback })
 
   const warning = findSkippedInputWarning({

@@ -108,10 +108,6 @@ export class Release {
   /** Chooses and loads the revision that `mode: rollback` deploys. */
   async selectRollbackTarget(api: Api, requested?: number): Promise<StoredRevision> {
     const revision = rollbackTarget(this.initialRecord, requested)
-    const { number, time, commit } = revision
-    this.#context.reporter.info(
-      `Rolling back to revision ${number}, deployed at ${time}${commit ? ` from commit ${commit}` : ''}`,
-    )
     this.#target = { ...revision, objects: await this.store.loadRevision(api, revision) }
     return this.#target
   }

@@ -66,6 +66,13 @@ function toEntryParts(event: RunEvent): EntryParts[] {
       const message = revision ? `Revision ${revision} is live` : 'No revision is live'
       return [['debug', { message }, { type: 'revision', revision }]]
     }
+    case 'manual-rollback':
+      return [['info', event.note]]
+    case 'history':
+      return event.revisions.map(({ revision, time, images = [] }) => [
+        'debug',
+        { message: `Revision ${revision} was deployed at ${time}`, detail: images.join('\n') },
+      ])
     case 'url':
       return [['debug', event.note, { type: 'url', url: event.url }]]
     case 'check':

@@ -1,6 +1,7 @@
 import { describeObject } from '../model/object.js'
 import type { Evidence, Note } from '../model/problem.js'
 import { pluralize, formatList } from '../model/text.js'
+import { formatHistory } from './history.js'
 import type { LogEntry, LogLevel } from './log.js'
 import { firstLines, sanitize, lastLines, oneLine, stripInvisible } from '../model/sanitize.js'
 import {
@@ -85,6 +86,7 @@ export function formatResult(report: Report, style: TextStyle): string[] {
     ...shownErrors.map((error) => formatError(error, style)),
     omitted > 0 ? [{ text: `… and ${pluralize(omitted, 'more error')}, shown above.` }] : [],
     [...rollbackLines, formatLeftInPlace(report)].flatMap((text) => (text ? { text } : [])),
+    formatHistory(report.history ?? []).map((text) => ({ text })),
     phase === 'Completed' ? formatSuccess(report) : [],
   ]
   const lines = paragraphs.flatMap((paragraph) =>

@@ -12,6 +12,7 @@ import type { CheckResult } from '../model/check-result.js'
 import { describeObject, type ObjectRef } from '../model/object.js'
 import type { Mode, Phase, RollbackResult } from '../model/outcome.js'
 import type { FailureReason, Note, Problem } from '../model/problem.js'
+import type { ManualRollback, RevisionSummary } from '../model/revision.js'
 import { oneLine } from '../model/sanitize.js'
 import { pluralize } from '../model/text.js'
 import { formatChain, summarizeNote } from './note.js'
@@ -46,6 +47,10 @@ export interface Report {
   leftInPlace?: LeftObject[]
   changed: boolean
   revision?: number
+  /** Set in `mode: rollback` and in its plan, once the revision is chosen. */
+  manualRollback?: ManualRollback
+  /** Set in `mode: history`. Newest first. */
+  history?: RevisionSummary[]
   url?: string
   /** In seconds. */
   duration: number
@@ -120,6 +125,8 @@ function assembleReport(
     leftInPlace,
     changed: hasChangedObjects(result) || result.isReleaseDeleted === true,
     revision,
+    manualRollback: result.manualRollback,
+    history: result.history,
     url,
     duration,
     counts,

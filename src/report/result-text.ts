@@ -16,13 +16,27 @@ const PHASE_ICONS: Record<Phase, string> = {
 }
 
 /** Without a label, the result of these modes would read like that of a deploy. */
-const MODE_LABELS: Partial<Record<Mode, string>> = { plan: 'Plan: ', delete: 'Delete: ' }
+const MODE_LABELS: Partial<Record<Mode, string>> = {
+  plan: 'Plan: ',
+  delete: 'Delete: ',
+  rollback: 'Rollback: ',
+  history: 'History: ',
+}
 
 /** Formats the first line of a result: `❌ Failed (1 error), rolled back in 4s`. */
-export function formatHeadline({ mode, phase, status, rollback, duration }: Report): string {
-  const headline = `${PHASE_ICONS[phase]} ${(mode && MODE_LABELS[mode]) ?? ''}${status}`
+export function formatHeadline(report: Report): string {
+  const { phase, status, rollback, duration } = report
+  const headline = `${PHASE_ICONS[phase]} ${formatLabel(report)}${status}`
   if (rollback?.result === 'Succeeded') return `${headline} in ${formatSeconds(rollback.seconds)}`
   return `${headline} ${phase === 'Completed' ? 'in' : 'after'} ${formatSeconds(duration)}`
+}
+
+function formatLabel({ mode, manualRollback }: Report): string {
+  if (!manualRollback) return (mode && MODE_LABELS[mode]) ?? ''
+  const { from, to } = manualRollback
+  const range =
+    from === undefined || from === to ? `to revision ${to}` : `from revision ${from} to ${to}`
+  return `${mode === 'plan' ? 'Plan of a rollback' : 'Rollback'} ${range}: `
 }
 
 export function formatSeconds(seconds: number): string {

@@ -3,6 +3,7 @@ import { isRemoval, type State } from '../model/outcome.js'
 import type { Note, Problem } from '../model/problem.js'
 import { pluralize } from '../model/text.js'
 import { truncate, firstLines, lastLines } from '../model/sanitize.js'
+import { renderHistory } from './history.js'
 import {
   codeSpan,
   codeBlock,
@@ -98,6 +99,7 @@ function renderResult(report: Report, shortenPath: ShortenPath, budgetBytes: num
       renderRollback(omitRepeatedDetail(rollback, expanded, MAX_DETAIL_LINES), budgetBytes),
     escapeInline(formatLeftInPlace(report)),
     errors.length === 0 && escapeInline(formatActionCounts(report)),
+    renderHistory(report.history ?? [], budgetBytes),
     errors.length === 0 && url && renderUrl(url),
   )
 }

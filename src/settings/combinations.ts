@@ -27,13 +27,20 @@ export function checkCombinations(
     problems.push({ reason: 'InvalidInput', message, next })
   }
 
-  if (mode && !isReleaseOnlyMode(mode) && !given.has('manifests') && !given.has('chart')) {
+  const isRollback = mode === 'rollback' || (mode === 'plan' && given.has('revision'))
+  if (
+    mode &&
+    !isReleaseOnlyMode(mode) &&
+    !isRollback &&
+    !given.has('manifests') &&
+    !given.has('chart')
+  ) {
     addProblem(
       'manifests: none given',
       'name the files, globs or folders to read, such as k8s/, or set chart.',
     )
   }
-  if (mode === 'rollback' && !given.has('release')) {
+  if (isRollback && !given.has('release')) {
     addProblem(
       'release: required for a rollback',
       'set release to the name that the deploys used. You can only roll back to a deploy that had a release name.',
@@ -48,15 +55,18 @@ export function checkCombinations(
       'set release to the name that the deploys used. Only objects listed in its record are deleted.',
     )
   }
+  if (mode === 'history' && !given.has('release')) {
+    addProblem('release: required for a history', 'set release to the name that the deploys used.')
+  }
   if (prune && (mode === 'deploy' || mode === 'plan') && !given.has('release')) {
     addProblem(
       'release: required when prune is set',
       'set release to a name for this set of manifests. Only objects listed in the release record are pruned.',
     )
   }
-  if (mode && mode !== 'rollback' && given.has('revision')) {
+  if (mode && !isRollback && given.has('revision')) {
     addProblem(
-      'revision: only allowed for a rollback',
+      'revision: only allowed for a rollback or its plan',
       'use the rollback mode to roll back to that revision, or leave revision out.',
     )
   }

@@ -74,11 +74,11 @@ const INPUT_TABLE: InputTable = {
       "Put every namespaced object in `namespace`, whatever its file says. Bindings' ServiceAccount subjects move with them.",
   },
   mode: {
-    format: formats.oneOf('deploy', 'plan', 'watch', 'restart', 'rollback', 'delete'),
+    format: formats.oneOf('deploy', 'plan', 'watch', 'restart', 'rollback', 'delete', 'history'),
     default: 'deploy',
     actionOnly: true,
     description:
-      'What to do. `plan` runs a server-side dry run and shows a diff. `watch` watches the rollout again with a new deadline. Neither changes the cluster. `restart` does a rolling restart of the workloads. `rollback` deploys an earlier revision of `release`. `delete` deletes `release` and its objects.',
+      'What to do. `plan` runs a server-side dry run and shows a diff. `watch` watches the rollout again with a new deadline. Neither changes the cluster. `restart` does a rolling restart of the workloads. `rollback` deploys an earlier revision of `release`. `delete` deletes `release` and its objects. `history` lists its revisions.',
   },
   vars: {
     format: variable,
@@ -234,7 +234,8 @@ const INPUT_TABLE: InputTable = {
   revision: {
     format: formats.wholeNumber(1),
     defaultDescription: 'the last good revision before the version that is live',
-    description: 'The revision of `release` to roll back to.',
+    description:
+      'The revision of `release` to roll back to. With `mode: plan`, that rollback is only previewed.',
   },
   prune: {
     format: formats.boolean,

@@ -40,6 +40,15 @@ const WRITE_FLAGS = [
   'prune',
   'take-over',
 ]
+const CONNECTION_FLAGS = [
+  'kubeconfig',
+  'context',
+  'timeout',
+  'max-retries',
+  'retry-base-delay',
+  'retry-max-delay',
+  'retry-timeout',
+]
 const WATCH_FLAGS = ['progress-deadline', 'failure-grace', 'settle', 'strict', 'pod-logs']
 
 export const VERBS = {
@@ -56,10 +65,11 @@ export const VERBS = {
   plan: {
     operands: 'MANIFESTS...',
     summary: 'Validate on the server and show what would change',
-    flags: allFlagsExcept('revision', 'rollback', ...WATCH_FLAGS),
+    flags: allFlagsExcept('rollback', ...WATCH_FLAGS),
     examples: [
       'kube-rollout plan k8s/ -n shop',
       'kube-rollout plan k8s/ -n shop --json | jq .changed',
+      'kube-rollout plan -n shop --release shop --revision 41',
     ],
   },
   watch: {
@@ -97,11 +107,17 @@ export const VERBS = {
   delete: {
     operands: '--release NAME',
     summary: 'Delete a release and its objects, except those that hold data',
-    flags: onlyFlags(
-      ...['namespace', 'release', 'kubeconfig', 'context', 'timeout', ...WATCH_FLAGS],
-      ...['max-retries', 'retry-base-delay', 'retry-max-delay', 'retry-timeout'],
-    ),
+    flags: onlyFlags('namespace', 'release', ...CONNECTION_FLAGS, ...WATCH_FLAGS),
     examples: ['kube-rollout delete -n shop-pr-42 --release shop'],
+  },
+  history: {
+    operands: '--release NAME',
+    summary: 'List the revisions of a release, with their images',
+    flags: onlyFlags('namespace', 'release', ...CONNECTION_FLAGS),
+    examples: [
+      'kube-rollout history -n shop --release shop',
+      'kube-rollout history -n shop --release shop --json | jq .history',
+    ],
   },
   render: {
     operands: 'MANIFESTS...',

@@ -62,6 +62,7 @@ scenario("a controller's change to one of the manifest's keys is still a conflic
 scenario(
   'values that may be left from before the first deploy are kept, and named until they are gone',
   async (t) => {
+    await t.apply(app(1, { replicas: 0 }) + app(1, { name: 'shop', replicas: 0 }))
     await t.kubectl('create -f -', service())
     await pinSelector(t)
     const warning =

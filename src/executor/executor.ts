@@ -63,7 +63,7 @@ async function runStep(
     case 'wait':
       return runWaitStep(context, step)
     case 'check':
-      return true
+      return runCheckStep(context, step)
     case 'create-candidates':
     case 'pin-services':
     case 'scale-candidates':

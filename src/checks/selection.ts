@@ -1,15 +1,19 @@
 // Decides which checks run in a step.
+import type { ObjectId } from '../model/object.js'
 import type { StepRollouts } from './new-pods.js'
 import { usesStablePods } from './query.js'
 import type { ResolvedCheck } from './target.js'
 
-/** Whether the check calls a candidate's pods, which works before they get any traffic. */
+/** The workloads whose new pods the check calls, which works before they get any traffic. */
+export function workloadsCalledBy({ kind, target }: ResolvedCheck): ObjectId[] {
+  return kind !== 'prometheus' && target.type === 'new-pods' ? target.workloads : []
+}
+
 export function reachesCandidate(
-  { kind, target }: ResolvedCheck,
+  check: ResolvedCheck,
   candidates: StepRollouts['candidates'],
 ): boolean {
-  const workloads = kind !== 'prometheus' && target.type === 'new-pods' ? target.workloads : []
-  return workloads.some((id) => Object.hasOwn(candidates, id))
+  return workloadsCalledBy(check).some((id) => Object.hasOwn(candidates, id))
 }
 
 /** Returns why the check cannot say anything in this step, if that is so. */

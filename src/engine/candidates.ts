@@ -1,11 +1,13 @@
 // Chooses the steps of a canary or blue-green deploy.
 import { describeSteps } from '../strategy/describe.js'
 import { planCandidates } from '../candidates/plan-candidates.js'
+import { workloadsCalledBy } from '../checks/selection.js'
 import { randomHex } from '../model/random.js'
 import type { Plan } from '../plan/plan.js'
 import { blueGreenStrategy } from '../strategy/blue-green.js'
 import { canaryStrategy } from '../strategy/canary.js'
 import type { Step } from '../strategy/step.js'
+import type { CheckInputs } from './checks.js'
 import type { RunContext } from './context.js'
 
 const DEFAULT_HOLD_MS = 60_000
@@ -13,14 +15,15 @@ const ID_LENGTH = 8
 
 /** Returns undefined if the deploy is a rolling one, or if no Deployment needs a candidate. */
 export async function planProgressiveSteps(
-  context: RunContext,
+  context: RunContext & CheckInputs,
   plan: Plan,
 ): Promise<Step[] | undefined> {
-  const { namespace, random, reporter, settings } = context
+  const { checks, namespace, random, reporter, settings } = context
   const { strategy, steps, promote, hold = DEFAULT_HOLD_MS } = settings
   if (strategy === 'rolling') return undefined
+  const checked = new Set(checks?.checks.flatMap(workloadsCalledBy))
   const id = randomHex(random, ID_LENGTH)
-  const candidates = await planCandidates(context, plan, { id, strategy, checked: new Set() })
+  const candidates = await planCandidates(context, plan, { id, strategy, checked })
   if (!candidates) {
     reporter.notice(
       `No running Deployment needs a candidate, so this ${strategy} deploy is a rolling one.`,

@@ -1,6 +1,6 @@
 import type { Manifest } from '../model/manifest.js'
 import { changedObjectsAndHooksOf } from '../plan/hooks.js'
-import type { ResolvedObject } from '../plan/plan.js'
+import type { Plan, ResolvedObject } from '../plan/plan.js'
 import { prepareDesiredObjects } from '../planner/desired.js'
 import { createPlan } from '../planner/create-plan.js'
 import { withLint } from '../planner/lint/lint.js'
@@ -21,8 +21,9 @@ export async function runPlanMode(context: RunContext, manifests: Manifest[]): P
     resolveObjects(context, manifests),
     Release.read(context),
   ])
-  await readCheckInputs(context, manifests)
-  await previewObjects(context, objects)
+  const checks = await readCheckInputs(context, manifests)
+  const plan = await previewObjects(context, objects)
+  await planProgressiveSteps({ ...context, ...checks }, plan)
   if (release) await previewPrune(context, release, objects)
 }
 
@@ -30,7 +31,7 @@ export async function runPlanMode(context: RunContext, manifests: Manifest[]): P
 export async function previewObjects(
   context: RunContext,
   objects: readonly ResolvedObject[],
-): Promise<void> {
+): Promise<Plan> {
   const { reporter } = context
   reporter.section('Planning')
   const due = await selectHooks(context, objects)
@@ -39,7 +40,7 @@ export async function previewObjects(
   const plan = await withLint(context, desired, createPlan(context, desired))
   await assertNotHeldElsewhere(context, changedObjectsAndHooksOf(plan))
   previewPlan(reporter, plan)
-  await planProgressiveSteps(context, plan)
+  return plan
 }
 
 /** With `prune`, reports which of the release's objects would be deleted. */

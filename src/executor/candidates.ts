@@ -1,23 +1,19 @@
 // Runs the steps that create and scale candidates, and that move their traffic.
 import { explainRejection } from '../apply/rejection.js'
 import { scalePatchOf } from '../candidates/objects.js'
-import { findStableHash } from '../candidates/services.js'
-import { toObjectRef } from '../cluster/api.js'
 import { toProblems } from '../cluster/problems.js'
 import { reportErrors } from '../events/report-errors.js'
 import { hasSucceeded } from '../events/result.js'
-import { formatDuration } from '../model/duration.js'
 import { ProblemError } from '../model/problem.js'
-import { type Candidate, idOfRef } from '../plan/candidate.js'
+import { idOfRef } from '../plan/candidate.js'
 import { isKind, locationOf, type ResolvedObject } from '../plan/plan.js'
 import type { CandidateSize, CandidateStep } from '../strategy/candidate-steps.js'
 import { toRunError } from './apply-object.js'
 import type { ExecutorContext } from './context.js'
+import { pinServices } from './pin-services.js'
 import { removeCandidates } from './remove-candidates.js'
 import { shiftTraffic } from './shift-traffic.js'
-import { narrowServices, restoreTraffic } from './traffic.js'
-
-const ROLLOUT_POLL_MS = 1000
+import { restoreTraffic } from './traffic.js'
 
 /** Returns false if the step failed, or if any rollout has failed meanwhile. */
 export async function runCandidateStep(
@@ -76,25 +72,6 @@ async function create(
   if (isKind(object, 'Deployment.apps')) {
     reporter.emit({ type: 'applied', ...location, action: 'Created' })
   } else reporter.info({ ...location, message: 'created' })
-}
-
-async function pinServices(
-  { api, clock, settings }: ExecutorContext,
-  candidate: Candidate,
-): Promise<void> {
-  const deadline = clock.now() + settings.failureGrace
-  for (;;) {
-    const hash = await findStableHash(api, candidate.stable)
-    if (hash) return narrowServices(api, candidate, { hash })
-    if (clock.now() >= deadline) break
-    await clock.sleep(ROLLOUT_POLL_MS, api.signal)
-  }
-  throw new ProblemError({
-    object: toObjectRef(candidate.stable),
-    reason: 'ProgressDeadlineExceeded',
-    message: `its previous rollout has not finished after ${formatDuration(settings.failureGrace)}, so it has no one stable version`,
-    next: 'deploy once with strategy rolling, or go back with `mode: rollback`.',
-  })
 }
 
 async function scaleAndWait(

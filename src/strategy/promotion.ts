@@ -24,9 +24,16 @@ export function promotionSteps(
   remaining: readonly Change[],
 ): Step[] {
   const ids = idsOf(Object.values(plan.changes))
+  // Moving traffic took fields of these from kube-rollout's apply, which only another apply gets back.
+  const redirected = set.candidates
+    .flatMap(({ services, routes }) => [...services, ...routes.map(({ ref }) => ref)])
+    .map(idOfRef)
+  const changes = remaining.map((change) =>
+    redirected.includes(change.id) ? { ...change, needsWrite: true } : change,
+  )
   return [
     { type: 'start-promotion', set },
-    ...(set.strategy === 'canary' ? canaryUpdate(remaining, set) : blueGreenUpdate(remaining, set)),
+    ...(set.strategy === 'canary' ? canaryUpdate(changes, set) : blueGreenUpdate(changes, set)),
     { type: 'wait', ids },
     // Nothing is waited for after a failure, because that would delay the withdrawal.
     ...postHookSteps(plan).map((step) =>

@@ -1,0 +1,203 @@
+// How canary and blue-green deploys start their candidates, move traffic, and clean up.
+import { expect } from '@jest/globals'
+import {
+  annotatedLine,
+  configMap,
+  deployment,
+  httpRoute,
+  job,
+  jsonDocument,
+  liveData,
+  liveImage,
+  liveSpec,
+  RELEASE,
+  resultsOf,
+  scenario,
+  secret,
+  shareOf,
+  shell,
+  startRequests,
+  type TestContext,
+  useTraffic,
+  webApp,
+  WORK_CHECK,
+  type WorkloadOptions,
+} from './support/index.js'
+
+const CANARY = { ...RELEASE, strategy: 'canary', steps: '25%', hold: '0s' }
+const BLUE_GREEN = { ...RELEASE, strategy: 'blue-green', hold: '0s' }
+const HELD = { hold: '60s' }
+const QUICK_CHECK = `${WORK_CHECK.trimEnd()}\n  interval: 200ms\n`
+
+const service = (name = 'web') =>
+  jsonDocument({
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { name },
+    spec: { selector: { app: name }, ports: [{ port: 80 }] },
+  })
+
+/** A Service and a Deployment whose pods run nothing. */
+const virtualApp = (version: number, options: WorkloadOptions = {}) =>
+  service(options.name) +
+  deployment({ image: `lab.test/app:${version}`, pod: 'nodeName: virtual', ...options })
+
+async function candidateObjects(t: TestContext): Promise<string[]> {
+  const { items } = await t.get(
+    'deployments,services,configmaps,secrets -l kube-rollout/candidate-id',
+  )
+  return items.map(({ kind }: { kind: string }) => kind)
+}
+
+const selectorOf = async (t: TestContext) => (await liveSpec(t, 'service/web')).selector
+
+scenario(
+  'a canary that fails its check gets no request, and leaves the live config alone',
+  async (t) => {
+    await t.given(webApp({ drainSeconds: 0 }), RELEASE)
+    const requests = await startRequests(t)
+
+    const run = await t.deploy(webApp({ drainSeconds: 0, colour: 'broken' }), {
+      ...CANARY,
+      checks: QUICK_CHECK,
+    })
+
+    expect(run.outputs).toMatchObject({ 'failure-reason': 'CheckFailed', rollback: 'Succeeded' })
+    expect(shareOf(await requests.next(10), '1')).toBe(1)
+    expect(requests.failures()).toEqual([])
+    expect(await liveData(t, 'configmap/web-settings')).toEqual({ colour: 'blue' })
+    expect(await candidateObjects(t)).toEqual([])
+  },
+)
+
+scenario(
+  'an earlier Job runs once with the new config, and later deploys leave it alone',
+  async (t) => {
+    const readsKeys = 'envFrom: [{secretRef: {name: keys}}]'
+    const app = (version: number) =>
+      secret({ KEY: `key-number-${version}` }) + virtualApp(version, { container: readsKeys })
+    const migration = job({
+      annotations: { 'kube-rollout/stage': '-1' },
+      container: `${shell('test $KEY = key-number-2')}\n${readsKeys}`,
+      spec: 'backoffLimit: 0',
+    })
+    const inputs = { ...CANARY, settle: '0s' }
+    await t.given(app(1), inputs)
+
+    const run = await t.deploy(app(2) + migration, inputs)
+
+    expect(resultsOf(run)).toEqual({
+      'Secret/keys': 'Configured Ready',
+      'Service/web': 'Unchanged Ready',
+      'Deployment/web': 'Configured Ready',
+      'Job/migrate': 'Created Ready',
+    })
+    expect(await candidateObjects(t)).toEqual([])
+    const again = await t.deploy(app(2) + migration, inputs)
+    expect(again.outputs).toMatchObject({ phase: 'Completed', changed: 'false' })
+  },
+)
+
+scenario('one failing candidate withdraws all of them, and no Deployment is updated', async (t) => {
+  const exempt = { name: 'queue', annotations: { 'kube-rollout/strategy': 'rolling' } }
+  const others = (version: number) => virtualApp(version) + virtualApp(version, exempt)
+  await t.given(others(1) + deployment({ name: 'api' }), RELEASE)
+
+  const run = await t.deploy(
+    others(2) + deployment({ name: 'api', image: 'lab.test/app:missing' }),
+    CANARY,
+  )
+
+  expect(run.outputs).toMatchObject({ 'failure-reason': 'ImagePullFailed', rollback: 'Succeeded' })
+  for (const name of ['web', 'api', 'queue']) {
+    expect(await liveImage(t, `deployment/${name}`)).toBe('lab.test/app:1')
+  }
+  expect(await candidateObjects(t)).toEqual([])
+})
+
+scenario('a Deployment that cannot run twice is refused before any write', async (t) => {
+  const app = (version: number) =>
+    configMap({ version: String(version) }) +
+    virtualApp(version, { spec: 'strategy: {type: Recreate}' })
+  await t.given(app(1), RELEASE)
+
+  const run = await t.deploy(app(2), CANARY)
+
+  expect(run.outputs).toMatchObject({ 'failure-reason': 'InvalidManifest', changed: 'false' })
+  expect(annotatedLine(run, app(2), 'web')).toBe('strategy: {type: Recreate}')
+  expect(run.stdout).toContain('kube-rollout/strategy: rolling')
+})
+
+scenario('a plan shows the real share of each step, from the live replica count', async (t) => {
+  await t.given(virtualApp(1), RELEASE)
+  await t.kubectl('scale deployment/web --replicas 4')
+
+  const run = await t.deploy(virtualApp(2), { ...CANARY, mode: 'plan', steps: '10%, 50%' })
+
+  expect(run.stdout).toMatch(/1\. Send 20% to 1 new pod .*\n.*2\. Send 50% to 4 new pods/)
+  expect(await candidateObjects(t)).toEqual([])
+})
+
+scenario('a cancel restores a weighted route and its Service', async (t) => {
+  await useTraffic(t)
+  const app = (version: number) => virtualApp(version) + httpRoute(t.namespace)
+  const backends = async () => (await liveSpec(t, 'httproute/web')).rules[0].backendRefs
+  await t.given(app(1), RELEASE)
+  const original = await backends()
+  const running = t.start(app(2), { ...CANARY, ...HELD, steps: '7%' })
+  await t.until(async () => (await backends()).length === 2)
+  expect(await backends()).toMatchObject([{ name: 'web', weight: 93 }, { weight: 7 }])
+
+  running.child.kill('SIGINT')
+
+  expect((await running.done).outputs.phase).toBe('Cancelled')
+  expect(await backends()).toEqual(original)
+  expect(await selectorOf(t)).toEqual({ app: 'web' })
+  expect(await candidateObjects(t)).toEqual([])
+})
+
+scenario('a pinned Service is released when someone else restarts the stable pods', async (t) => {
+  await useTraffic(t)
+  const app = (version: number) => virtualApp(version) + httpRoute(t.namespace)
+  await t.given(app(1), RELEASE)
+  const running = t.start(app(2), { ...CANARY, ...HELD })
+  await t.until(async () => (await selectorOf(t))['pod-template-hash'])
+
+  await t.kubectl('rollout restart deployment/web')
+
+  expect((await running.done).outputs['failure-reason']).toBe('Superseded')
+  expect(await selectorOf(t)).toEqual({ app: 'web' })
+  expect(await candidateObjects(t)).toEqual([])
+})
+
+scenario('blue-green switches the Service, and gives it back after promotion', async (t) => {
+  await t.given(virtualApp(1, { spec: 'replicas: 2' }), RELEASE)
+  const running = t.start(virtualApp(2, { spec: 'replicas: 2' }), BLUE_GREEN)
+
+  const green = await t.until(async () => (await selectorOf(t))['kube-rollout/candidate'])
+  expect((await t.get(`deployment/${green}`)).status.readyReplicas).toBe(2)
+
+  expect((await running.done).outputs.phase).toBe('Completed')
+  expect(await liveImage(t)).toBe('lab.test/app:2')
+  expect(await selectorOf(t)).toEqual({ app: 'web' })
+  expect(await candidateObjects(t)).toEqual([])
+})
+
+scenario('with `rollback: never`, a candidate that timed out stays, out of traffic', async (t) => {
+  await t.given(virtualApp(1), RELEASE)
+
+  const run = await t.deploy(virtualApp(2), {
+    ...BLUE_GREEN,
+    ...HELD,
+    timeout: '10s',
+    rollback: 'never',
+  })
+
+  expect(run.outputs).toMatchObject({ phase: 'TimedOut', rollback: 'None' })
+  expect(await selectorOf(t)).toEqual({ app: 'web' })
+  const [candidate] = (await t.get('deployments -l kube-rollout/candidate-id')).items
+  expect(candidate.spec).toMatchObject({
+    replicas: 1,
+    template: { spec: { readinessGates: [{ conditionType: 'kube-rollout/receives-traffic' }] } },
+  })
+})

@@ -39,9 +39,10 @@ inputs:
     description: >-
       What to do. `plan` runs a server-side dry run and shows a diff. `watch` watches the rollout
       again with a new deadline. Neither changes the cluster. `restart` does a rolling restart of
-      the workloads. `rollback` deploys an earlier revision of `release`. `delete` deletes `release`
-      and its objects. `history` lists its revisions. One of: deploy, plan, watch, restart,
-      rollback, delete, history.
+      the workloads. `rollback` deploys an earlier revision of `release`. `promote` finishes a
+      paused deploy, and `abort` (also spelled `reject`) removes its candidate. `delete` deletes
+      `release` and its objects. `history` lists its revisions. One of: deploy, plan, watch,
+      restart, rollback, promote, abort, delete, history.
     default: deploy
   vars:
     description: >-
@@ -84,6 +85,10 @@ inputs:
       run finishes it with `mode: promote`, or removes the candidate with `mode: abort`. One of:
       auto, manual.
     default: auto
+  candidate:
+    description: >-
+      For `mode: promote` and `mode: abort`: the `candidate` output of the run that paused. If
+      another candidate is live, the run fails as `Superseded`, and changes nothing.
   timeout:
     description: >-
       The time limit for the whole deploy. A rollback gets its own time limit of the same length.
@@ -176,7 +181,7 @@ inputs:
 outputs:
   phase:
     description: >-
-      `Completed`, `PartiallyFailed`, `Failed`, `TimedOut` or `Cancelled`. It is `InProgress`
+      `Completed`, `Paused`, `PartiallyFailed`, `Failed`, `TimedOut` or `Cancelled`. It is `InProgress`
       only if the step was killed.
   status:
     description: >-
@@ -190,7 +195,7 @@ outputs:
   failure-reason:
     description: >-
       A code for the first root cause, such as `ImagePullFailed`. Empty when the phase is
-      `Completed`.
+      `Completed` or `Paused`.
   failure-message:
     description: One line that names the failed object, the cause, and where the cause was observed.
   rollback:
@@ -201,6 +206,8 @@ outputs:
       `true` if any object was created, changed or pruned. In a plan, `true` if any would be.
   revision:
     description: The number of the live revision, when `release` is set.
+  candidate:
+    description: The id of the candidate when the phase is `Paused`, for the `candidate` input.
   retry-count:
     description: The number of retries that the run made.
   duration:

@@ -2,6 +2,7 @@ import { run } from './engine/run.js'
 import { cancelFromPostStep, runAction } from './github/action.js'
 import { systemClock } from './model/clock.js'
 import { describeReportingError, listenForCrash } from './model/crash.js'
+import { isSuccessfulPhase } from './model/outcome.js'
 import { systemRandom } from './model/random.js'
 
 const interruption = new AbortController()
@@ -25,8 +26,8 @@ const phase = await runAction(run, {
 }).catch((error: unknown) => {
   // This is a bug in the reporting code. Print it here, because the crash listener would hide it.
   console.error(describeReportingError(error))
-  return 'Failed'
+  return 'Failed' as const
 })
 
 // Exit explicitly, so that an open socket cannot keep the process alive. Flush standard output first.
-process.stdout.write('', () => process.exit(phase === 'Completed' ? 0 : 1))
+process.stdout.write('', () => process.exit(isSuccessfulPhase(phase) ? 0 : 1))

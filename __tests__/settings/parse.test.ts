@@ -117,7 +117,7 @@ test.each<[Inputs, string]>([
   [{ settle: 'atuo' }, 'is neither auto nor a duration → did you mean auto?'],
   [
     { mode: 'depoly' },
-    '"depoly" is not deploy, plan, watch, restart, rollback, delete or history → did you mean deploy?',
+    '"depoly" is not deploy, plan, watch, restart, rollback, promote, abort, delete or history → did you mean deploy?',
   ],
   [{ mode: 'rolback', manifests: '', revision: '2' }, 'did you mean rollback?'],
   [{ rollback: 'on_failure' }, 'did you mean on-failure?'],

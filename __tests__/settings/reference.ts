@@ -8,8 +8,9 @@ export const REGENERATE_COMMAND = 'UPDATE_DOCS=1 npm test -- reference'
 
 const PHASES: Record<Phase, string> = {
   InProgress: 'The step was killed before it finished.',
-  Completed:
-    'There were no errors. This is the only successful phase. A `Suspended` or `Unverified` object causes only a warning.',
+  Completed: 'There were no errors. A `Suspended` or `Unverified` object causes only a warning.',
+  Paused:
+    'With `promote: manual`, the candidate has passed every step, and keeps its traffic until a later run promotes or aborts it.',
   PartiallyFailed:
     'An object failed permanently, another workload or custom resource in this deploy is ready, and no rollback ran, so both changes are still live.',
   Failed:
@@ -139,7 +140,7 @@ ${table(
   Object.entries(PHASES).map(([name, text]) => [code(name), text]),
 )}
 
-Every phase except \`Completed\` fails the step. If a run has both a failure and a timeout, the failure
+Every phase except \`Completed\` and \`Paused\` fails the step. If a run has both a failure and a timeout, the failure
 determines the phase. An automatic rollback turns \`PartiallyFailed\` into \`Failed\`, and does not change
 any other phase. \`mode: rollback\` gets its phase by the same rules as a deploy.
 

@@ -18,6 +18,7 @@ import {
 import { Release } from '../release/release.js'
 import { deleteStrategy } from '../strategy/delete.js'
 import type { RunContext } from './context.js'
+import { removeRecordedCandidates } from './earlier-candidates.js'
 import { withReleaseLock } from './release-lock.js'
 import { runStoredHooks } from './stored-hooks.js'
 import { withWatcher } from './watcher.js'
@@ -50,6 +51,8 @@ async function deleteRelease(context: RunContext): Promise<ExistingObject[]> {
     await runStoredHooks(context, release, 'pre-delete')
     if (!hasSucceeded(result)) return []
   }
+  const { candidates } = release.initialRecord
+  if (candidates) await removeRecordedCandidates(context, release.store, candidates)
   await deleteMembers(context, release)
   if (!hasSucceeded(result)) return []
   await runStoredHooks(context, release, 'post-delete')

@@ -3,7 +3,7 @@
 // decisions read that result. With a release, all of it runs under the lock: see release-lock.ts.
 import { Journal } from '../apply/journal.js'
 import { toObjectRef } from '../cluster/api.js'
-import { hasSucceeded } from '../events/result.js'
+import { hasSucceeded, isPaused } from '../events/result.js'
 import type { ExecutorContext } from '../executor/context.js'
 import { execute } from '../executor/executor.js'
 import { withJobsSuspendedOnFailure } from '../executor/suspend-jobs.js'
@@ -34,6 +34,7 @@ import { rollBack } from './automatic-rollback.js'
 import { planProgressiveSteps } from './candidates.js'
 import { readCheckInputs } from './checks.js'
 import { type RunContext, withDeadline } from './context.js'
+import { clearEarlierCandidates, removeRemainingCandidates } from './earlier-candidates.js'
 import { reportLeftByEarlierRuns } from './earlier-runs.js'
 import { finishInstall, selectHooks } from './hooks.js'
 import { checkForHelmObjects } from './take-over.js'
@@ -53,6 +54,8 @@ export interface DeployRequest {
   strategy: DeployStrategy
   /** The `strategy` input decides instead, if it is canary or blue-green and a Deployment needs a candidate. */
   mayStartCandidates?: boolean
+  /** The candidates in the release record are this deploy's own, so they are not removed first. */
+  isPromotion?: boolean
 }
 
 const MAX_RECORDING_MS = 120_000
@@ -89,10 +92,11 @@ export async function deploy(run: RunContext, request: DeployRequest): Promise<v
     members.map(({ manifest }) => manifest),
   )
   return withWatcher(run, objects, async (watcher) => {
-    const [plan, release] = await Promise.all([
-      planDeploy({ ...run, watcher }, objects),
-      request.release,
-    ])
+    const makePlan = (): Promise<Plan> => planDeploy({ ...run, watcher }, objects)
+    // Planning comes first, so that an invalid manifest leaves a paused candidate as it is.
+    const [firstPlan, release] = await Promise.all([makePlan(), request.release])
+    const hasCleanedUp = !request.isPromotion && (await clearEarlierCandidates(run, release))
+    const plan = hasCleanedUp ? await makePlan() : firstPlan
     const journal = new Journal(Object.values(plan.changes))
     const context = { ...run, ...checks, watcher, release, members, journal }
 
@@ -100,10 +104,12 @@ export async function deploy(run: RunContext, request: DeployRequest): Promise<v
       (request.mayStartCandidates ? await planProgressiveSteps(context, plan) : undefined) ??
       strategy(plan, { releaseNamespace: release ? context.namespace : undefined })
     await rollOut(context, steps, objects)
+    if (isPaused(context.result)) return
     await finishInstall(context)
 
     if (!release) return
     await updateReleaseRecord(context, release, members)
+    await removeRemainingCandidates(context, release)
     if (!context.settings.prune || !hasSucceeded(context.result)) return
     const pruned = await prune(context, release, members)
     if (hasSucceeded(context.result)) await scaleWithoutAutoscalers(run, plan, pruned)

@@ -12,6 +12,7 @@ import { Release } from '../release/release.js'
 import { planProgressiveSteps } from './candidates.js'
 import { readCheckInputs } from './checks.js'
 import type { RunContext } from './context.js'
+import { mentionCandidates } from './earlier-candidates.js'
 import { selectHooks } from './hooks.js'
 import { checkForHelmObjects } from './take-over.js'
 
@@ -21,6 +22,7 @@ export async function runPlanMode(context: RunContext, manifests: Manifest[]): P
     resolveObjects(context, manifests),
     Release.read(context),
   ])
+  mentionCandidates(context.reporter, release)
   const checks = await readCheckInputs(context, manifests)
   const plan = await previewObjects(context, objects)
   await planProgressiveSteps({ ...context, ...checks }, plan)

@@ -13,6 +13,7 @@ import { restartStrategy } from '../strategy/restart.js'
 import { readCheckInputs } from './checks.js'
 import type { RunContext } from './context.js'
 import { rollOut, updateReleaseRecord } from './deploy.js'
+import { clearEarlierCandidates, removeRemainingCandidates } from './earlier-candidates.js'
 import { withWatcher } from './watcher.js'
 
 function isRestarted(object: KubeObject): boolean {
@@ -32,6 +33,7 @@ export async function runRestartMode(context: RunContext, manifests: Manifest[])
     resolveObjects(context, manifests, isRestarted),
     Release.read(context),
   ])
+  await clearEarlierCandidates(context, release)
   const snapshots = await takeSnapshot(context, workloads)
   const missing = snapshots.filter(({ before }) => !before)
   if (missing.length > 0) throw new ProblemError(missing.map(notDeployedProblem))
@@ -45,4 +47,5 @@ export async function runRestartMode(context: RunContext, manifests: Manifest[])
     const isBackAtRevision = context.result.rollback?.revision !== undefined
     if (release && isBackAtRevision) await updateReleaseRecord(restart, release, [])
   })
+  await removeRemainingCandidates(context, release)
 }

@@ -5,12 +5,14 @@ import { createAbortScope, withTimeLimit } from '../model/abort.js'
 import { isReleaseOnlyMode, type Mode } from '../model/outcome.js'
 import { ProblemError } from '../model/problem.js'
 import type { Settings } from '../settings/settings.js'
+import { runAbortMode } from './abort-mode.js'
 import { withChart } from './chart.js'
 import { type ModeRunner, timeoutError, withDeadline } from './context.js'
 import { runDeleteMode } from './delete-mode.js'
 import { runDeployMode } from './deploy.js'
 import { runHistoryMode } from './history-mode.js'
 import { runPlanMode } from './plan-mode.js'
+import { runPromoteMode } from './promote-mode.js'
 import { withReleaseLock } from './release-lock.js'
 import { CANCELLED, reportException } from './report-error.js'
 import { runRestartMode } from './restart-mode.js'
@@ -25,6 +27,8 @@ const MODES: Record<Mode, ModeRunner> = {
   watch: withChart(runWatchMode),
   restart: withReleaseLock(withChart(runRestartMode)),
   rollback: withReleaseLock(runRollbackMode),
+  promote: withReleaseLock(runPromoteMode),
+  abort: withReleaseLock(runAbortMode),
   // It takes the lock itself, because it may outlast the namespace that the lock is in.
   delete: runDeleteMode,
   history: runHistoryMode,

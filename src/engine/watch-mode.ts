@@ -12,6 +12,7 @@ import { Release } from '../release/release.js'
 import { reportSuspendedOrUnverified } from '../watch/unverified.js'
 import { readCheckInputs } from './checks.js'
 import type { RunContext } from './context.js'
+import { mentionCandidates } from './earlier-candidates.js'
 import { selectHooksToWatch } from './hooks.js'
 import { reportUrl } from './url.js'
 import { withWatcher } from './watcher.js'
@@ -29,8 +30,12 @@ export async function runWatchMode(context: RunContext, manifests: Manifest[]): 
   )
   const objects = await selectHooksToWatch(context, resolved)
   const checks = await readCheckInputs(context, manifests)
-  // The release is read only to report its live revision.
-  const [snapshots] = await Promise.all([takeSnapshot(context, objects), Release.read(context)])
+  // The release is read only to report its live revision and its candidates.
+  const [snapshots, release] = await Promise.all([
+    takeSnapshot(context, objects),
+    Release.read(context),
+  ])
+  mentionCandidates(reporter, release)
   const compared = await Promise.all(
     toDesiredObjects(context, snapshots).map(async (object) => ({
       object,

@@ -57,7 +57,11 @@ async function withdraw(context: ExecutorContext, set: CandidateSet): Promise<Ou
   const { clock, reporter, settings } = context
   const startedAt = clock.now()
   reporter.section('Withdrawing the candidates')
-  const result = await removeCandidates(context, set, { keep: settings.rollback === 'never' }).then(
+  const result = await removeCandidates(
+    context,
+    set,
+    settings.rollback === 'never' ? 'Kept' : 'Withdrawn',
+  ).then(
     (existed) => ({ existed }),
     (error: unknown) => ({ failure: toProblems(error)[0] }),
   )

@@ -1,3 +1,4 @@
+import type { CandidateResult } from '../model/candidate-result.js'
 import type { CheckResult } from '../model/check-result.js'
 import type { ObjectRef } from '../model/object.js'
 import type { Action, Mode, State } from '../model/outcome.js'
@@ -98,6 +99,8 @@ type CandidateEvent =
   /** The candidates have passed, and the stable Deployments are about to be updated. */
   | { type: 'promotion-started' }
   | { type: 'candidate-removed'; object: ObjectRef }
+  /** The note says what is live now and what to do next, if the run ends in this state. */
+  | { type: 'candidate'; candidate: CandidateResult; note: Note }
 
 type DiagnosticEvent =
   | ({ type: 'error'; note: Problem } & ErrorContext)

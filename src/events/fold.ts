@@ -3,6 +3,7 @@ import { type Action, isRemoval, type RollbackResult, type State } from '../mode
 import type { Note, ObjectLocation } from '../model/problem.js'
 import type { RollbackProgress, TimedEvent } from './event.js'
 import type { ObjectResult, RollbackStatus, RunError, RunResult } from './result.js'
+import { addToSteps } from './steps.js'
 
 /** Explanations of the states that an event sets without a note of its own. */
 const STATE_MESSAGES = { resolved: 'not reached', applied: 'applied', pruned: 'pruned' }
@@ -18,6 +19,7 @@ export function emptyResult(): RunResult {
     notices: [],
     retries: 0,
     checks: [],
+    steps: [],
     leftInPlace: new Map(),
   }
 }
@@ -56,6 +58,7 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
     result.errors.push({ ...error, duringRollback: result.rollback !== undefined })
   }
 
+  addToSteps(result.steps, event)
   switch (event.type) {
     case 'started':
       result.mode = event.mode
@@ -123,7 +126,11 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
     case 'traffic-shifted':
     case 'promotion-started':
       break
+    case 'candidate':
+      result.candidate = { ...event.candidate, message: event.note.message, next: event.note.next }
+      break
     case 'candidate-removed': {
+      result.hasRemovedCandidate = true
       // A candidate is in no manifest, so the report keeps it only to show that it failed.
       const id = objectIdOf(event.object)
       const candidate = result.objects.get(id)

@@ -1,3 +1,4 @@
+import type { CandidateResult, StepResult } from '../model/candidate-result.js'
 import type { CheckResult } from '../model/check-result.js'
 import { isCustomResource, isWorkload } from '../model/kinds.js'
 import { type ObjectId, objectIdOf, type ObjectRef } from '../model/object.js'
@@ -66,6 +67,11 @@ export interface RunResult {
   /** One entry for each check in each step. */
   checks: CheckResult[]
   rollback?: RollbackStatus
+  candidate?: CandidateResult & Pick<Note, 'message' | 'next'>
+  /** Only a canary or blue-green deploy has steps. */
+  steps: StepResult[]
+  /** A candidate was removed, which leaves no entry in `objects`. */
+  hasRemovedCandidate?: boolean
   /** Only those that an event has named. `objectsLeftInPlace` returns them all. */
   leftInPlace: Map<ObjectId, LeftObject>
   revision?: number
@@ -78,6 +84,11 @@ export interface RunResult {
 /** Whether the run has succeeded so far. This is the only definition of success. */
 export function hasSucceeded({ errors }: RunResult): boolean {
   return errors.length === 0
+}
+
+/** Whether the run has left its candidates for a later run to promote. */
+export function isPaused({ candidate }: RunResult): boolean {
+  return candidate?.state === 'Paused'
 }
 
 /** Whether the run changed the object or, in a plan, would change it. */
@@ -115,7 +126,7 @@ export function rankedProblems({ errors }: RunResult): Problem[] {
 
 /** The phase of a run that has ended. */
 export function phaseOf(result: RunResult): Phase {
-  if (hasSucceeded(result)) return 'Completed'
+  if (hasSucceeded(result)) return isPaused(result) ? 'Paused' : 'Completed'
   const reason = rankedProblems(result)[0]?.reason
   if (reason === 'Cancelled') return 'Cancelled'
   if (isTimeout(reason)) return 'TimedOut'

@@ -9,8 +9,11 @@ import { idOfRef } from '../plan/candidate.js'
 import { isKind, locationOf, type ResolvedObject } from '../plan/plan.js'
 import type { CandidateSize, CandidateStep } from '../strategy/candidate-steps.js'
 import { toRunError } from './apply-object.js'
+import { startExpiry } from './candidate-expiry.js'
 import type { ExecutorContext } from './context.js'
+import { pause } from './pause.js'
 import { pinServices } from './pin-services.js'
+import { recordCandidates, recordPromotion } from './record-candidates.js'
 import { removeCandidates } from './remove-candidates.js'
 import { shiftTraffic } from './shift-traffic.js'
 import { restoreTraffic } from './traffic.js'
@@ -41,23 +44,29 @@ export async function runCandidateStep(
 
 async function run(context: ExecutorContext, step: CandidateStep): Promise<unknown> {
   switch (step.type) {
+    case 'record-candidates':
+      return recordCandidates(context, step.set)
     case 'create-candidates':
       return Promise.all(step.objects.map((object) => create(context, object)))
+    case 'start-expiry':
+      return startExpiry(context, step.set)
     case 'pin-services':
       return Promise.all(step.candidates.map((candidate) => pinServices(context, candidate)))
     case 'scale-candidates':
       return scaleAndWait(context, step.targets)
     case 'shift-traffic':
       return shiftTraffic(context, step)
+    case 'pause':
+      return pause(context, step.set)
     case 'start-promotion':
       // They have passed. From here on, the stable Deployments decide the result.
       for (const { ref } of step.set.candidates) context.watcher.remove(idOfRef(ref))
       context.reporter.emit({ type: 'promotion-started' })
-      return
+      return recordPromotion(context, step.set)
     case 'restore-traffic':
       return restoreTraffic(context, step.set)
     case 'remove-candidates':
-      return removeCandidates(context, step.set)
+      return removeCandidates(context, step.set, 'Promoted')
   }
 }
 

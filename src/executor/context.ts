@@ -10,6 +10,7 @@ import type { PlanContext } from '../planner/create-plan.js'
 import type { Release } from '../release/release.js'
 import { createsMember, isFirstDeploy, mayBeDeleted } from '../rollback/created.js'
 import { isRestorable, needsRollback } from '../rollback/decision.js'
+import type { CarriedInputs } from '../settings/carried-inputs.js'
 import type { Settings } from '../settings/settings.js'
 import type { RolloutWatcher } from '../watch/rollout-watcher.js'
 
@@ -17,7 +18,8 @@ import type { RolloutWatcher } from '../watch/rollout-watcher.js'
 export interface ExecutorContext extends WriteContext, Omit<PlanContext, 'settings'> {
   settings: WriteContext['settings'] &
     Pick<Settings, 'mode' | 'rollback' | 'prune' | 'strict' | 'failureGrace'> &
-    Pick<Settings, 'timeout' | 'progressDeadline' | 'podLogs'>
+    Pick<Settings, 'timeout' | 'progressDeadline' | 'podLogs'> &
+    CarriedInputs
   /** Aborts when the run is cancelled. The signal of `api` also aborts when the timeout passes. */
   signal: AbortSignal
   host: Host
@@ -30,6 +32,7 @@ export interface ExecutorContext extends WriteContext, Omit<PlanContext, 'settin
   holdMs?: number
   /** The release's objects, as their files have them. */
   members?: readonly ResolvedObject[]
+  skippedInputs?: string[]
 }
 
 type RunState = Pick<ExecutorContext, 'settings' | 'result' | 'journal' | 'watcher' | 'release'>

@@ -64,10 +64,13 @@ async function runStep(
       return runWaitStep(context, step)
     case 'check':
       return runCheckStep(context, step)
+    case 'record-candidates':
     case 'create-candidates':
+    case 'start-expiry':
     case 'pin-services':
     case 'scale-candidates':
     case 'shift-traffic':
+    case 'pause':
     case 'start-promotion':
     case 'restore-traffic':
     case 'remove-candidates':

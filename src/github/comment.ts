@@ -2,6 +2,7 @@ import pRetry from 'p-retry'
 import type { Runtime } from '../engine/runtime.js'
 import type { Host } from '../model/host.js'
 import { digNumber, digString } from '../model/json.js'
+import { isSuccessfulPhase } from '../model/outcome.js'
 import type { Note } from '../model/problem.js'
 import { readGitHubProvenance } from '../model/provenance.js'
 import type { ShortenPath } from '../report/note.js'
@@ -76,7 +77,7 @@ async function createOrUpdateComment(
   if (comment) {
     // Update even with `on-failure`, so that an earlier failure is not still shown after a success.
     await octokit.rest.issues.updateComment({ ...context.repo, comment_id: comment.id, body })
-  } else if (settings.comment === 'always' || report.phase !== 'Completed') {
+  } else if (settings.comment === 'always' || !isSuccessfulPhase(report.phase)) {
     await octokit.rest.issues.createComment({ ...context.repo, issue_number: pullNumber, body })
   }
 }

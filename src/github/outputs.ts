@@ -27,6 +27,7 @@ export function buildOutputs(
     rollback: report.rollback?.result ?? 'None',
     changed: String(report.changed),
     revision: String(report.revision ?? ''),
+    candidate: report.phase === 'Paused' ? (report.candidate?.id ?? '') : '',
     'retry-count': String(counts.retries),
     duration: String(Math.round(report.duration * 10) / 10),
     resources: serializeResources(report.resources),

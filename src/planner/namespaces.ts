@@ -27,7 +27,7 @@ export function placeInNamespaces(
 ): ResolvedObject[] {
   const { reporter, namespace, settings } = context
   // A stored revision already has the namespaces that it was deployed to.
-  const isStored = settings.mode === 'rollback'
+  const isStored = settings.mode === 'rollback' || settings.mode === 'promote'
   if (settings.overrideNamespace && !isStored) return moveAll(served, namespace)
 
   const objects = served.map((each) => place(each, namespace))

@@ -2,6 +2,7 @@
 // when the response to a write is lost.
 import { objectIdOf, type ObjectRef } from '../model/object.js'
 import { ProblemError } from '../model/problem.js'
+import type { RecordedCandidates } from './candidate-record.js'
 import type { RecordedMember, ReleaseRecord, Revision } from './record.js'
 
 const MAX_REVISIONS = 5
@@ -76,15 +77,41 @@ export function withLiveRevision(record: ReleaseRecord, revision: Revision): Rel
   }
 }
 
+/** Changes what the record says about the candidates `id`, unless others have replaced them. */
+export function withCandidatesUpdated(
+  record: ReleaseRecord,
+  id: string,
+  update: Partial<RecordedCandidates>,
+): ReleaseRecord {
+  const { candidates } = record
+  return candidates?.set.id === id
+    ? { ...record, candidates: { ...candidates, ...update } }
+    : record
+}
+
+export function withoutCandidates(record: ReleaseRecord, id: string): ReleaseRecord {
+  return record.candidates?.set.id === id ? { ...record, candidates: undefined } : record
+}
+
+/**
+ * A promotion ends in the write that makes its revision live, so that one that is interrupted can
+ * always be resumed or aborted. Every other run withdraws the candidates before it deploys.
+ */
+export function withPromotionEnded(record: ReleaseRecord): ReleaseRecord {
+  const { candidates } = record
+  if (candidates?.state !== 'promoting' || candidates.withdrawn) return record
+  return { ...record, candidates: undefined, promoted: candidates.set.id }
+}
+
 /** Returns the revision that `mode: rollback` deploys: the one requested, or else the last good one. */
 export function rollbackTarget(
-  { revisions, live = 0, unsettledBy }: ReleaseRecord,
+  { revisions, live = 0, unsettledBy, candidates }: ReleaseRecord,
   requested?: number,
 ): Revision {
   // After a deploy that did not complete, the cluster runs that deploy, so `live` is the last good revision.
   const target =
     requested === undefined
-      ? lastGoodRevision(revisions, unsettledBy ? live : live - 1)
+      ? lastGoodRevision(revisions, unsettledBy || candidates ? live : live - 1)
       : revisions.find(({ number }) => number === requested)
   if (target) return target
 

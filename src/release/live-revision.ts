@@ -4,9 +4,15 @@ import type { Clock } from '../model/clock.js'
 import { hookEventsOf } from '../model/hook.js'
 import type { KubeObject } from '../model/object.js'
 import { type Random, randomHex } from '../model/random.js'
-import { liveRevision, nextRevisionNumber, withLiveRevision, withMembers } from './history.js'
+import {
+  liveRevision,
+  nextRevisionNumber,
+  withLiveRevision,
+  withMembers,
+  withPromotionEnded,
+} from './history.js'
 import type { RecordedMember, ReleaseRecord, Revision } from './record.js'
-import type { ReleaseStore } from './store.js'
+import type { ReleaseStore, StoredParts } from './store.js'
 
 export interface CompletedRun extends Pick<Revision, 'digest' | 'commit' | 'skippedInputs'> {
   objects: readonly KubeObject[]
@@ -24,11 +30,12 @@ export async function saveLiveRevision(
   { api, clock, random }: { api: Api; clock: Clock; random: Random },
   store: ReleaseStore,
   run: CompletedRun,
-): Promise<Revision[]> {
+): Promise<StoredParts[]> {
   const { objects, digest, members, target, damaged, settledRunIds } = run
   // The update can run several times, so these collect the revisions of every attempt.
   const saved: Revision[] = []
   const seen: Revision[] = []
+  const pending = store.record.candidates?.pending
 
   const findOrSaveRevision = async (record: ReleaseRecord): Promise<Revision> => {
     const existing = findDeployedRevision(record, digest, target)
@@ -52,11 +59,14 @@ export async function saveLiveRevision(
     if (isRetryAfterLostResponse) return record
     seen.push(...record.revisions)
     return {
-      ...withLiveRevision(withMembers(record, members), await findOrSaveRevision(record)),
+      ...withLiveRevision(
+        withMembers(withPromotionEnded(record), members),
+        await findOrSaveRevision(record),
+      ),
       unsettledBy: settledRunIds.includes(record.unsettledBy) ? undefined : record.unsettledBy,
     }
   })
-  return saved.length > 0 ? [...seen, ...saved] : []
+  return [...(saved.length > 0 ? [...seen, ...saved] : []), ...(pending ? [pending] : [])]
 }
 
 /** Returns the revision that the run deployed, if the record already has it. */

@@ -7,6 +7,7 @@ import { type HookEvent, hookOf } from '../model/hook.js'
 import { dig, digList, digMap, digNumber } from '../model/json.js'
 import type { KubeObject, ObjectRef } from '../model/object.js'
 import { ProblemError } from '../model/problem.js'
+import type { RecordedCandidates } from './candidate-record.js'
 
 const FORMAT_VERSION = 1
 const LARGE_SECRET_BYTES = 256 * 1024
@@ -53,6 +54,9 @@ export interface ReleaseRecord {
   live?: number
   /** The id of a run that has written since then, and has neither completed nor been rolled back. */
   unsettledBy?: string
+  candidates?: RecordedCandidates
+  /** The id of the candidates that were promoted most recently. */
+  promoted?: string
 }
 
 export const EMPTY_RECORD: ReleaseRecord = { version: FORMAT_VERSION, members: [], revisions: [] }
@@ -119,7 +123,7 @@ export function decodeRecord(bytes: Buffer, secretName: string): ReleaseRecord {
 }
 
 /** Returns the members and the hooks. Older revisions have their hooks among the `objects`. */
-export function decodeObjects(bytes: Buffer, { number }: Revision): KubeObject[] {
+export function decodeObjects(bytes: Buffer, { number }: Pick<Revision, 'number'>): KubeObject[] {
   const content = decode(bytes, `revision ${number}`)
   const lists = [dig(content, 'objects'), digList(content, 'hooks')]
   const isValid = lists.every((list) => isListWithFields(list, ['apiVersion', 'kind', 'metadata']))

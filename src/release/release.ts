@@ -286,6 +286,6 @@ function releaseMembersAmong<T extends ResolvedObject>(objects: readonly T[]): T
   return objects.filter((object) => !object.addedForCreateNamespace && !isHook(object))
 }
 
-function manifestObjectsOf(objects: readonly ResolvedObject[]): KubeObject[] {
+export function manifestObjectsOf(objects: readonly ResolvedObject[]): KubeObject[] {
   return objects.flatMap((each) => (each.addedForCreateNamespace ? [] : each.manifest.object))
 }

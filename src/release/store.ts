@@ -31,7 +31,7 @@ const PART_BYTES = 700 * 1024
 const MAX_CONCURRENT_PARTS = 4
 const MAX_UPDATE_ATTEMPTS = 20
 
-type StoredParts = Pick<Revision, 'id' | 'parts'>
+export type StoredParts = Pick<Revision, 'id' | 'parts'>
 
 /** Reads and writes a release's Secrets: one for the record, and one or more parts for each revision. */
 export class ReleaseStore {
@@ -135,7 +135,10 @@ export class ReleaseStore {
   }
 
   /** Returns the revision's members and hooks. */
-  async loadRevision(api: Api, revision: Revision): Promise<KubeObject[]> {
+  async loadRevision(
+    api: Api,
+    revision: StoredParts & Pick<Revision, 'number'>,
+  ): Promise<KubeObject[]> {
     return decodeObjects(Buffer.concat(await this.#readParts(api, revision)), revision)
   }
 
@@ -152,7 +155,7 @@ export class ReleaseStore {
   }
 
   /** Deletes the parts that the record does not list: those of `earlier` revisions, and orphans. */
-  async deleteUnusedParts(api: Api, earlier: readonly Revision[]): Promise<void> {
+  async deleteUnusedParts(api: Api, earlier: readonly StoredParts[]): Promise<void> {
     const { revisions } = this.record
     const removed = earlier.filter(({ id }) => !revisions.some((kept) => kept.id === id))
     const deleteAll = (refs: ResourceRef[]): Promise<unknown> =>
@@ -208,7 +211,7 @@ export class ReleaseStore {
   }
 
   /** A missing part is empty. */
-  #readParts(api: Api, revision: Revision): Promise<Buffer[]> {
+  #readParts(api: Api, revision: StoredParts): Promise<Buffer[]> {
     return pLimit(MAX_CONCURRENT_PARTS).map(this.#partRefs(revision), async (ref) =>
       secretValue(await api.get(ref), 'part'),
     )

@@ -1,5 +1,6 @@
 import type { RollbackProgress, RunEvent, Target, TimedEvent } from '../events/event.js'
 import { stateNoteOf } from '../events/fold.js'
+import type { CandidateResult } from '../model/candidate-result.js'
 import type { CheckResult } from '../model/check-result.js'
 import { groupKindOf } from '../model/object.js'
 import type { Action, Mode, RollbackResult, State } from '../model/outcome.js'
@@ -24,6 +25,7 @@ export type Fact =
   /** `revision` is undefined if the cluster matches no recorded revision. */
   | { type: 'revision'; revision?: number }
   | { type: 'url'; url: string }
+  | { type: 'candidate'; candidate: CandidateResult }
   /** One of the user's checks has ended, in one step. */
   | { type: 'check'; check: CheckResult }
   /** The entry's message is one line that `source` has printed. */
@@ -115,6 +117,8 @@ function toEntryParts(event: RunEvent): EntryParts[] {
       return [['info', event.note]]
     case 'promotion-started':
       return [['info', { message: 'Promoting' }, { type: 'section' }]]
+    case 'candidate':
+      return [['debug', event.note, { type: 'candidate', candidate: event.candidate }]]
     case 'candidate-removed':
       return [['info', { object: event.object, message: 'removed' }]]
 

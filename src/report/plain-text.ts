@@ -1,4 +1,5 @@
 import { describeObject } from '../model/object.js'
+import { isSuccessfulPhase } from '../model/outcome.js'
 import type { Evidence, Note } from '../model/problem.js'
 import { pluralize, formatList } from '../model/text.js'
 import { formatHistory } from './history.js'
@@ -21,6 +22,7 @@ import {
   formatRollback,
   formatActionCounts,
 } from './result-text.js'
+import { formatCandidate } from './steps.js'
 
 type Colour = 'red' | 'yellow' | 'green' | 'cyan' | 'dim' | 'bold'
 
@@ -82,10 +84,12 @@ export function formatResult(report: Report, style: TextStyle): string[] {
     ? formatRollback(omitRepeatedDetail(rollback, shownErrors, MAX_DETAIL_LINES))
     : []
   const paragraphs: Line[][] = [
-    [{ text: formatHeadline(report), colour: phase === 'Completed' ? 'green' : 'red' }],
+    [{ text: formatHeadline(report), colour: isSuccessfulPhase(phase) ? 'green' : 'red' }],
     ...shownErrors.map((error) => formatError(error, style)),
     omitted > 0 ? [{ text: `… and ${pluralize(omitted, 'more error')}, shown above.` }] : [],
-    [...rollbackLines, formatLeftInPlace(report)].flatMap((text) => (text ? { text } : [])),
+    [...rollbackLines, formatLeftInPlace(report), ...formatCandidate(report)].flatMap((text) =>
+      text ? { text } : [],
+    ),
     formatHistory(report.history ?? []).map((text) => ({ text })),
     phase === 'Completed' ? formatSuccess(report) : [],
   ]

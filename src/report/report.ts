@@ -8,6 +8,7 @@ import {
   rankedProblems,
   type RunResult,
 } from '../events/result.js'
+import type { StepResult } from '../model/candidate-result.js'
 import type { CheckResult } from '../model/check-result.js'
 import { describeObject, type ObjectRef } from '../model/object.js'
 import type { Mode, Phase, RollbackResult } from '../model/outcome.js'
@@ -45,6 +46,10 @@ export interface Report {
   rollback?: RollbackReport
   /** What a run that did not complete leaves behind. Undefined if there is nothing. */
   leftInPlace?: LeftObject[]
+  /** What became of a canary's or a blue-green deploy's candidates, and what is live now. */
+  candidate?: RunResult['candidate']
+  /** Undefined if the run had no candidate. */
+  steps?: StepResult[]
   changed: boolean
   revision?: number
   /** Set in `mode: rollback` and in its plan, once the revision is chosen. */
@@ -66,7 +71,16 @@ export interface Report {
 
 type ReportDetails = Pick<
   Report,
-  'target' | 'rollback' | 'leftInPlace' | 'errors' | 'warnings' | 'notices' | 'resources' | 'checks'
+  | 'target'
+  | 'rollback'
+  | 'leftInPlace'
+  | 'candidate'
+  | 'steps'
+  | 'errors'
+  | 'warnings'
+  | 'notices'
+  | 'resources'
+  | 'checks'
 >
 
 /** Folds a run's redacted events into its result, and converts the result to the report format. */
@@ -78,6 +92,8 @@ export function buildReport(events: readonly TimedEvent[], duration: number): Re
     target,
     rollback: toRollbackReport(result),
     leftInPlace: leftInPlace.length > 0 ? leftInPlace : undefined,
+    candidate: result.candidate,
+    steps: result.steps.length > 0 ? result.steps : undefined,
     errors: rankedProblems(result),
     warnings,
     notices,
@@ -95,6 +111,7 @@ export function buildMinimalReport(result: RunResult, warnings: Note[], duration
   const rollback = toRollbackReport(result)
   return assembleReport(result, duration, result.warnings.length + warnings.length, {
     rollback: rollback && { ...rollback, message, detail: undefined },
+    candidate: result.candidate && { ...result.candidate, message, next: undefined },
     errors: rankedProblems(result).map(({ reason }) => ({ reason, message })),
     warnings,
     notices: [],
@@ -123,7 +140,10 @@ function assembleReport(
     failure: errors[0] && toFailure(errors[0]),
     rollback,
     leftInPlace,
-    changed: hasChangedObjects(result) || result.isReleaseDeleted === true,
+    changed:
+      hasChangedObjects(result) ||
+      result.hasRemovedCandidate === true ||
+      result.isReleaseDeleted === true,
     revision,
     manualRollback: result.manualRollback,
     history: result.history,

@@ -9,6 +9,7 @@ import type { Report, RollbackReport } from './report.js'
 const PHASE_ICONS: Record<Phase, string> = {
   InProgress: '⏳',
   Completed: '✅',
+  Paused: '⏸️',
   PartiallyFailed: '❌',
   Failed: '❌',
   TimedOut: '⏰',

@@ -28,6 +28,7 @@ import type { Report, RollbackReport } from './report.js'
 import { isChanged } from '../events/result.js'
 import { isSuccessful, sortWorstFirst, type ResourceResult } from './resources.js'
 import { renderCheckCharts, renderCheckTable } from './checks.js'
+import { formatCandidate, renderStepTable } from './steps.js'
 import { renderTimeline } from './timeline.js'
 import {
   omitRepeatedDetail,
@@ -98,9 +99,11 @@ function renderResult(report: Report, shortenPath: ShortenPath, budgetBytes: num
     rollback &&
       renderRollback(omitRepeatedDetail(rollback, expanded, MAX_DETAIL_LINES), budgetBytes),
     escapeInline(formatLeftInPlace(report)),
-    errors.length === 0 && escapeInline(formatActionCounts(report)),
+    ...formatCandidate(report).map(escapeInline),
+    report.phase === 'Completed' && escapeInline(formatActionCounts(report)),
     renderHistory(report.history ?? [], budgetBytes),
     errors.length === 0 && url && renderUrl(url),
+    section('Steps', renderStepTable(report, budgetBytes)),
   )
 }
 

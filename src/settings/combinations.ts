@@ -2,7 +2,7 @@ import { formatDuration } from '../model/duration.js'
 import { isReleaseOnlyMode } from '../model/outcome.js'
 import type { Problem } from '../model/problem.js'
 import { checkChartInputs } from './chart.js'
-import { checkStrategyInputs } from './progressive.js'
+import { checkPromotionInputs, checkStrategyInputs } from './progressive.js'
 import type { Settings } from './settings.js'
 
 /**
@@ -86,5 +86,6 @@ export function checkCombinations(
     ...problems,
     ...checkChartInputs(settings, given),
     ...checkStrategyInputs(settings, given),
+    ...checkPromotionInputs(settings, given),
   ]
 }

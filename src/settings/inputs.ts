@@ -74,11 +74,24 @@ const INPUT_TABLE: InputTable = {
       "Put every namespaced object in `namespace`, whatever its file says. Bindings' ServiceAccount subjects move with them.",
   },
   mode: {
-    format: formats.oneOf('deploy', 'plan', 'watch', 'restart', 'rollback', 'delete', 'history'),
+    format: formats.withAliases(
+      formats.oneOf(
+        'deploy',
+        'plan',
+        'watch',
+        'restart',
+        'rollback',
+        'promote',
+        'abort',
+        'delete',
+        'history',
+      ),
+      { reject: 'abort' },
+    ),
     default: 'deploy',
     actionOnly: true,
     description:
-      'What to do. `plan` runs a server-side dry run and shows a diff. `watch` watches the rollout again with a new deadline. Neither changes the cluster. `restart` does a rolling restart of the workloads. `rollback` deploys an earlier revision of `release`. `delete` deletes `release` and its objects. `history` lists its revisions.',
+      'What to do. `plan` runs a server-side dry run and shows a diff. `watch` watches the rollout again with a new deadline. Neither changes the cluster. `restart` does a rolling restart of the workloads. `rollback` deploys an earlier revision of `release`. `promote` finishes a paused deploy, and `abort` (also spelled `reject`) removes its candidate. `delete` deletes `release` and its objects. `history` lists its revisions.',
   },
   vars: {
     format: variable,
@@ -139,6 +152,11 @@ const INPUT_TABLE: InputTable = {
     default: 'auto',
     description:
       'With `manual`, a canary or blue-green deploy stops after its last step, as `Paused`. A later run finishes it with `mode: promote`, or removes the candidate with `mode: abort`.',
+  },
+  candidate: {
+    format: formats.singleLine('ID'),
+    description:
+      'For `mode: promote` and `mode: abort`: the `candidate` output of the run that paused. If another candidate is live, the run fails as `Superseded`, and changes nothing.',
   },
   timeout: {
     format: formats.positiveDuration,

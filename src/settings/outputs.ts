@@ -1,20 +1,21 @@
 /** Every output of the action, with its description. */
 export const OUTPUTS = {
   phase:
-    '`Completed`, `PartiallyFailed`, `Failed`, `TimedOut` or `Cancelled`. It is `InProgress` only if the step was killed.',
+    '`Completed`, `Paused`, `PartiallyFailed`, `Failed`, `TimedOut` or `Cancelled`. It is `InProgress` only if the step was killed.',
   status:
     'A one-line summary for people to read, such as `Completed (2 warnings)` or `Failed (1 error, 1 warning), rolled back`.',
   'warning-count': "The number of warnings in the run's log. Warnings never change the phase.",
   'error-count':
     "The number of errors in the run's log. Each object that failed or timed out counts as one.",
   'failure-reason':
-    'A code for the first root cause, such as `ImagePullFailed`. Empty when the phase is `Completed`.',
+    'A code for the first root cause, such as `ImagePullFailed`. Empty when the phase is `Completed` or `Paused`.',
   'failure-message':
     'One line that names the failed object, the cause, and where the cause was observed.',
   rollback: 'The result of the automatic rollback: `None`, `Succeeded` or `Failed`.',
   changed:
     '`true` if any object was created, changed or pruned. In a plan, `true` if any would be.',
   revision: 'The number of the live revision, when `release` is set.',
+  candidate: 'The id of the candidate when the phase is `Paused`, for the `candidate` input.',
   'retry-count': 'The number of retries that the run made.',
   duration: 'How long the run took, in seconds.',
   resources:

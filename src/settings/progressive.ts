@@ -67,3 +67,20 @@ export function checkStrategyInputs(
   }
   return problems.map((problem) => ({ reason: 'InvalidInput', ...problem }))
 }
+
+export function checkPromotionInputs(
+  { mode }: Partial<Settings>,
+  given: ReadonlySet<keyof Settings>,
+): Problem[] {
+  const reason = 'InvalidInput'
+  if ((mode === 'promote' || mode === 'abort') && !given.has('release')) {
+    const next = 'set release to the name that the paused deploy used.'
+    return [{ reason, message: `release: required to ${mode} a deploy`, next }]
+  }
+  // Without `mode: promote`, the step would deploy again, and remove the candidate that was approved.
+  if (mode === 'deploy' && given.has('candidate')) {
+    const next = 'use the promote or abort mode, or leave candidate out.'
+    return [{ reason, message: 'candidate: not allowed for a deploy', next }]
+  }
+  return []
+}

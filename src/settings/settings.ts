@@ -24,6 +24,7 @@ export interface Settings {
   /** The canary's shares of the traffic, in percent: rising, and each from 1 to 99. */
   steps: readonly number[]
   promote: 'auto' | 'manual'
+  candidate?: string
   timeout: number
   progressDeadline: number
   failureGrace: number

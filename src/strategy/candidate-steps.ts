@@ -3,13 +3,34 @@ import type { Candidate, CandidateSet } from '../plan/candidate.js'
 import type { ResolvedObject } from '../plan/plan.js'
 
 export type CandidateStep =
+  | RecordCandidatesStep
   | CreateCandidatesStep
+  | StartExpiryStep
   | PinServicesStep
   | ScaleCandidatesStep
   | ShiftTrafficStep
+  | PauseStep
   | StartPromotionStep
   | RestoreTrafficStep
   | RemoveCandidatesStep
+
+/** Stores the set in the release record, so that a later run can clean up after this one. */
+export interface RecordCandidatesStep {
+  type: 'record-candidates'
+  set: CandidateSet
+}
+
+/** From here on, a canary that shares traffic by pod count removes itself if the runner dies. */
+export interface StartExpiryStep {
+  type: 'start-expiry'
+  set: CandidateSet
+}
+
+/** Stores the deploy for `mode: promote`, and leaves the candidates running. */
+export interface PauseStep {
+  type: 'pause'
+  set: CandidateSet
+}
 
 /** Creates the copies of config, or the candidates with no replicas and their Services for routes. */
 export interface CreateCandidatesStep {

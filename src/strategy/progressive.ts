@@ -35,12 +35,14 @@ export function progressiveSteps(
   const steps: Step[] = [{ type: 'section', title: 'Applying' }]
   if (namespace) steps.push({ type: 'apply', changes: [namespace] })
   steps.push({ type: 'begin-revision', changes: Object.values(plan.changes) })
+  steps.push({ type: 'record-candidates', set })
   if (copies.length > 0) steps.push({ type: 'create-candidates', set, objects: copies })
   return [
     ...steps,
     ...preHookSteps(plan, namespace ? [namespace] : []),
     ...earlierStageSteps(members.filter(isEarly), stage),
     { type: 'create-candidates', set, objects },
+    { type: 'start-expiry', set },
     ...pinSteps(candidates),
     ...stepsBeforeTraffic(candidates, shares[0]),
     ...shares.flatMap((share, index): Step[] => [
@@ -61,7 +63,7 @@ export function progressiveSteps(
           set,
           members.filter((each) => !isEarly(each)),
         )
-      : []),
+      : [{ type: 'pause', set } as const]),
   ]
 }
 

@@ -6,12 +6,19 @@ import type { DeployStrategy } from './rolling.js'
 import { stagedApplySteps } from './stages.js'
 import type { Step } from './step.js'
 
-/** For `mode: promote`: finishes a deploy whose candidates an earlier run has started and checked. */
-export function promotionStrategy(set: CandidateSet): DeployStrategy {
+/**
+ * For `mode: promote`: finishes a deploy whose candidates an earlier run has started and checked.
+ * Candidates that were paused do not expire until `startsExpiry`.
+ */
+export function promotionStrategy(
+  set: CandidateSet,
+  { startsExpiry = false } = {},
+): DeployStrategy {
   return (planned) => {
     const plan = withoutPreHooks(planned)
     return [
       { type: 'begin-revision', changes: Object.values(plan.changes) },
+      ...(startsExpiry ? [{ type: 'start-expiry', set } as const] : []),
       ...promotionSteps(plan, set, membersAfterPreHooks(plan)),
     ]
   }

@@ -61,11 +61,13 @@ export function parseArguments(args: string[]): ParsedArguments {
     } else if (verbSeen) {
       if (parsed.verb === 'rollback' && /^\d+$/.test(token.value)) {
         problems.push(usageError.revisionWithoutFlag(token.value))
+      } else if (parsed.verb === 'promote' || parsed.verb === 'abort') {
+        problems.push(usageError.candidateWithoutFlag(parsed.verb))
       } else addFlagValue(parsed, 'manifests', token.value)
     } else if (token.value === 'help' || token.value === 'version') {
       globalFlags.add(token.value)
-    } else if (isVerb(token.value)) {
-      parsed.verb = token.value
+    } else if (isVerb(token.value) || token.value === 'reject') {
+      parsed.verb = token.value === 'reject' ? 'abort' : token.value
       verbSeen = true
     } else if (!flagWithoutValue || isBooleanFlag(flagWithoutValue.name)) {
       // The condition skips a word after a mistyped flag. It is that flag's value, and may be a credential.

@@ -34,6 +34,7 @@ export interface CommandContext extends Omit<Runtime, 'reporter' | 'result' | 'p
 
 export const EXIT_CODES: Record<Phase, number> = {
   Completed: 0,
+  Paused: 0,
   TimedOut: 70,
   Cancelled: 130,
   Failed: 1,

@@ -4,7 +4,8 @@ import { SHORT_FLAGS, GLOBAL_FLAGS, type Verb, VERBS } from './verbs.js'
 
 const MAX_COLUMNS = 80
 const INDENT = ' '.repeat(8)
-const EXIT_CODES_HELP = 'Exit codes: 0 Completed, 70 TimedOut, 130 Cancelled, 1 any other failure.'
+const EXIT_CODES_HELP =
+  'Exit codes: 0 Completed or Paused, 70 TimedOut, 130 Cancelled, 1 other failures.'
 
 /** Formats the help for one verb or, without a verb, for the whole command. */
 export function formatHelp(verb?: Verb): string[] {

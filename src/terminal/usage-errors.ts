@@ -75,6 +75,14 @@ export function valueWithoutEquals(flag: string, value: string): Problem {
   return invalidInput(`${flag} takes its value after "="`, `write ${flag}=${value}.`)
 }
 
+/** Ignoring the argument would act on whichever candidate is live. */
+export function candidateWithoutFlag(verb: string): Problem {
+  return invalidInput(
+    `${verb} takes no arguments`,
+    'name the candidate with --candidate, and the release with --release.',
+  )
+}
+
 export function revisionWithoutFlag(revision: string): Problem {
   return invalidInput('rollback takes its revision as a flag', `write --revision ${revision}.`)
 }

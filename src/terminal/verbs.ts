@@ -32,6 +32,7 @@ const CHART_FLAGS = ['chart', 'chart-version', 'values', 'set']
 const STRATEGY_FLAGS = ['strategy', 'steps', 'promote']
 const WRITE_FLAGS = [
   ...STRATEGY_FLAGS,
+  'candidate',
   'create-namespace',
   'force-conflicts',
   'rollback',
@@ -50,12 +51,13 @@ const CONNECTION_FLAGS = [
   'retry-timeout',
 ]
 const WATCH_FLAGS = ['progress-deadline', 'failure-grace', 'settle', 'strict', 'pod-logs']
+const RELEASE_FLAGS = ['namespace', 'release', ...CONNECTION_FLAGS, ...WATCH_FLAGS]
 
 export const VERBS = {
   deploy: {
     operands: 'MANIFESTS...',
     summary: 'Apply manifests, watch the rollout, and roll back if it fails',
-    flags: allFlagsExcept('revision'),
+    flags: allFlagsExcept('revision', 'candidate'),
     examples: [
       'kube-rollout deploy k8s/ -n shop --images ghcr.io/acme/web:9f2c1e',
       'kube-rollout deploy k8s/ -n shop --release shop --prune',
@@ -65,7 +67,7 @@ export const VERBS = {
   plan: {
     operands: 'MANIFESTS...',
     summary: 'Validate on the server and show what would change',
-    flags: allFlagsExcept('rollback', ...WATCH_FLAGS),
+    flags: allFlagsExcept('candidate', 'rollback', ...WATCH_FLAGS),
     examples: [
       'kube-rollout plan k8s/ -n shop',
       'kube-rollout plan k8s/ -n shop --json | jq .changed',
@@ -90,6 +92,7 @@ export const VERBS = {
     flags: allFlagsExcept(
       ...STRATEGY_FLAGS,
       ...CHART_FLAGS,
+      'candidate',
       'manifests',
       'vars',
       'images',
@@ -104,10 +107,30 @@ export const VERBS = {
       'kube-rollout rollback -n shop --release shop --revision 41',
     ],
   },
+  promote: {
+    operands: '--release NAME',
+    summary: 'Finish a canary or blue-green deploy that has paused',
+    flags: onlyFlags(
+      ...RELEASE_FLAGS,
+      'candidate',
+      'checks',
+      'hold',
+      'rollback',
+      'force-conflicts',
+      'prune',
+    ),
+    examples: ['kube-rollout promote -n shop --release shop --candidate 5d41402a'],
+  },
+  abort: {
+    operands: '--release NAME',
+    summary: 'Remove the candidate of a paused deploy (also: reject)',
+    flags: onlyFlags(...RELEASE_FLAGS, 'candidate'),
+    examples: ['kube-rollout abort -n shop --release shop'],
+  },
   delete: {
     operands: '--release NAME',
     summary: 'Delete a release and its objects, except those that hold data',
-    flags: onlyFlags('namespace', 'release', ...CONNECTION_FLAGS, ...WATCH_FLAGS),
+    flags: onlyFlags(...RELEASE_FLAGS),
     examples: ['kube-rollout delete -n shop-pr-42 --release shop'],
   },
   history: {

@@ -1,4 +1,5 @@
 export { OIDC_AUDIENCE, OIDC_USER_PREFIX } from '../../../lab/oidc.mjs'
+export * from './candidates.js'
 export * from './charts.js'
 export * from './controllers.js'
 export * from './doc-examples.js'

@@ -1,0 +1,98 @@
+// What becomes of the candidates of a run that was killed or paused.
+import { expect } from '@jest/globals'
+import {
+  isWriteTo,
+  kindsNamedAfter,
+  liveData,
+  liveImage,
+  liveSpec,
+  LOCK_NAME,
+  pauseDeploy,
+  pauseWrite,
+  QUICK_BLUE_GREEN,
+  QUICK_CANARY,
+  readReleaseRecord,
+  RELEASE,
+  type Running,
+  scenario,
+  type TestContext,
+  versionedApp,
+} from './support/index.js'
+
+/** Also deletes the run's lock, so that the next run need not wait for it to expire. */
+async function kill(t: TestContext, run: Running<unknown>): Promise<string> {
+  run.child.kill('SIGKILL')
+  await run.done
+  await t.kubectl(`delete secret ${LOCK_NAME}`)
+  return (await readReleaseRecord(t)).candidates?.set.id ?? 'not recorded'
+}
+
+scenario('a canary and its config expire once the run stops extending the deadline', async (t) => {
+  await t.given(versionedApp(1), RELEASE)
+  const run = t.start(versionedApp(2), { ...QUICK_CANARY, hold: '1m' })
+  await t.until(() => run.log().includes('has 50% of the traffic'))
+  const id = await kill(t, run)
+  const job = `job/kube-rollout-expiry-${id}`
+  expect((await liveSpec(t, job)).activeDeadlineSeconds).toBeLessThan(120)
+
+  // Instead of waiting for the deadline.
+  await t.kubectl(['patch', job, '-p', '{"spec":{"activeDeadlineSeconds":1}}'])
+
+  await t.until(async () => (await kindsNamedAfter(t, id)).length === 0)
+  expect(await liveImage(t)).toBe('lab.test/app:1')
+  const promotion = await t.deploy(undefined, { ...RELEASE, mode: 'promote' })
+  expect(promotion.outputs['failure-message']).toMatch(/unfinished canary .* cannot be promoted/)
+})
+
+for (const mode of ['restart', 'rollback', 'delete']) {
+  scenario(`a ${mode} first removes a paused candidate`, async (t) => {
+    await t.given(versionedApp(1), RELEASE)
+    await t.given(versionedApp(2), RELEASE)
+    const { candidate } = (await pauseDeploy(t, versionedApp(3))).outputs
+
+    await t.given(undefined, { ...RELEASE, mode, manifests: 'app.yaml' })
+
+    expect(await kindsNamedAfter(t, candidate)).toEqual([])
+    // A rollback goes back from the paused version, and not from the stable one.
+    expect(await liveData(t)).toEqual(mode === 'delete' ? undefined : { version: '2' })
+  })
+}
+
+for (const [mode, version] of Object.entries({ promote: '2', abort: '1' })) {
+  scenario(`${mode} ends a promotion that was killed half-way`, async (t) => {
+    await t.given(versionedApp(1), RELEASE)
+    await pauseDeploy(t, versionedApp(2), QUICK_BLUE_GREEN)
+    const { kubeconfig, paused } = await pauseWrite(t, isWriteTo('services/web'))
+    const promotion = t.start(undefined, { ...RELEASE, mode: 'promote' }, { kubeconfig })
+    await paused()
+    const candidate = await kill(t, promotion)
+    expect(await liveImage(t)).toBe('lab.test/app:2')
+
+    const run = await t.given(undefined, { ...RELEASE, mode, candidate })
+
+    expect(run.outputs.revision).toBe(version)
+    expect(await liveImage(t)).toBe(`lab.test/app:${version}`)
+    expect(await liveData(t)).toEqual({ version })
+    expect((await liveSpec(t, 'service/web')).selector).toEqual({ app: 'web' })
+    expect(await kindsNamedAfter(t, candidate)).toEqual([])
+  })
+}
+
+scenario('a candidate that serves alone stays until another version can take over', async (t) => {
+  const inputs = { ...RELEASE, 'failure-grace': '0s' }
+  await t.given(versionedApp(1), RELEASE)
+  const { candidate } = (await pauseDeploy(t, versionedApp(2))).outputs
+  await t.kubectl('delete deployment web')
+
+  const abort = await t.deploy(undefined, { ...inputs, mode: 'abort' })
+  expect(abort.outputs).toMatchObject({ 'failure-reason': 'NotVerified', changed: 'false' })
+
+  const { kubeconfig, paused, resume } = await pauseWrite(t, isWriteTo('deployments/web'))
+  const deploy = t.start(versionedApp(3), inputs, { kubeconfig })
+  await paused()
+  expect((await liveSpec(t, `deployment/web-canary-${candidate}`)).replicas).toBe(1)
+  resume()
+
+  expect((await deploy.done).outputs.phase).toBe('Completed')
+  expect(await kindsNamedAfter(t, candidate)).toEqual([])
+})

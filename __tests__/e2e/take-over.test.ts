@@ -8,6 +8,7 @@ import {
   deployment,
   errorsOf,
   failingDeploy,
+  hookObject,
   liveImage,
   liveNames,
   readReleaseRecord,
@@ -51,7 +52,8 @@ async function managersOf(t: TestContext, target: string): Promise<string[]> {
 
 for (const method of APPLY_METHODS) {
   scenario(`a release is taken over, rolled back and returned to Helm (${method})`, async (t) => {
-    const same = app(1) + service() + secret({ password: 'correct-horse' })
+    const hooks = hookObject('ConfigMap/hook', 'pre-install,pre-rollback')
+    const same = app(1) + service() + secret({ password: 'correct-horse' }) + hooks
     const kept = coreObject('ConfigMap', 'kept', {}, { 'helm.sh/resource-policy': 'keep' })
     await helmDeploy(t, same + configMaps('old') + kept, method)
     writeChart(t, same)
@@ -61,6 +63,7 @@ for (const method of APPLY_METHODS) {
     expect(await liveNames(t, 'secrets')).toEqual(['keys', 'sh.helm.release.v1.shop.v1'])
 
     const run = await t.given(undefined, { ...CHART, ...TAKE_OVER })
+    expect(run.log).toContain('This is an upgrade, so these hooks do not run')
     expect(actionsOf(run)).toEqual({
       'Deployment/web': 'Unchanged',
       'Service/web': 'Unchanged',
@@ -76,14 +79,14 @@ for (const method of APPLY_METHODS) {
 
     const next = await t.given(same.replace('app:1', 'app:2'), RELEASE_WITH_PRUNE)
     expect([actionsOf(next)['Service/web'], warningsOf(next)]).toEqual(['Unchanged', []])
-    await t.given(undefined, { ...RELEASE, mode: 'rollback', revision: '1' })
+    const rollback = await t.given(undefined, { ...RELEASE, mode: 'rollback', revision: '1' })
+    expect(rollback.log).toContain('Running pre-rollback hooks')
     expect(await liveImage(t)).toBe('lab.test/app:1')
-    expect(await liveNames(t, 'configmaps')).toEqual(['kept', 'old'])
+    expect(await liveNames(t, 'configmaps')).toEqual(['hook', 'kept', 'old'])
 
     // The way back that docs/migrating.md describes.
     await t.kubectl(/kubectl (label secret .*--overwrite)/.exec(run.log)?.[1] ?? '')
-    const flags = '--take-ownership --server-side=true --force-conflicts'
-    await helmDeploy(t, app(3) + configMaps('old'), flags)
+    await helmDeploy(t, same + configMaps('old'), '--take-ownership --server-side=false')
     await t.kubectl('delete secret -l kube-rollout/release=shop')
     await helmDeploy(t, app(4))
     expect(await liveImage(t)).toBe('lab.test/app:4')
@@ -108,6 +111,8 @@ scenario('a takeover that timed out can be rolled back, and stays with Helm', as
   expect(run.outputs.phase).toBe('TimedOut')
   expect(await managersOf(t, 'deployment/web')).not.toContain('kube-rollout')
 
+  const deletion = await t.deploy(undefined, { ...RELEASE, mode: 'delete' })
+  expect(errorsOf(deletion)[0].message).toContain('so nothing is deleted')
   await t.given(undefined, { ...RELEASE, mode: 'rollback' })
   expect(await liveImage(t)).toBe('lab.test/app:1')
 
@@ -171,4 +176,14 @@ scenario("Helm's record is not retired if Helm upgrades during the takeover", as
 
   expect(run.outputs['failure-reason']).toBe('Superseded')
   expect(await helm(t, 'list -q')).toBe('shop')
+})
+
+scenario('a release whose record is not in Secrets is not taken over', async (t) => {
+  await helmDeploy(t, app(1))
+  await t.kubectl('delete secret -l owner=helm')
+
+  const run = await t.deploy(app(2), TAKE_OVER)
+
+  expect(errorsOf(run)[0].detail).toContain('HELM_DRIVER')
+  expect(await liveImage(t)).toBe('lab.test/app:1')
 })

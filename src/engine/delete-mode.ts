@@ -21,6 +21,7 @@ import type { RunContext } from './context.js'
 import { removeRecordedCandidates } from './earlier-candidates.js'
 import { withReleaseLock } from './release-lock.js'
 import { runStoredHooks } from './stored-hooks.js'
+import { assertNotLeftToHelm } from './take-over.js'
 import { withWatcher } from './watcher.js'
 
 /** The record's `unsettledBy` once the pre-delete hooks have run. A deploy replaces it. */
@@ -45,6 +46,8 @@ async function deleteRelease(context: RunContext): Promise<ExistingObject[]> {
     )
     return []
   }
+
+  await assertNotLeftToHelm(context, release)
 
   // An earlier attempt may have deleted what these hooks need.
   if (release.initialRecord.unsettledBy !== BEING_DELETED) {

@@ -20,8 +20,10 @@ import type { Release } from '../release/release.js'
 import { type ModeRunner, type RunContext, withDeadline } from './context.js'
 import { adoptRemainingFields, returnFieldsToHelm } from './helm-fields.js'
 import { prepareHelmImport } from './helm-import.js'
+import { findOperation } from './operation.js'
 
-const MAX_RETIRING_MS = 60_000
+// The steps after the deploy have their own deadline, because it may have used all of `timeout`.
+const MAX_FINISHING_MS = 60_000
 
 /** For `deploy` and `plan`. A run with neither `take-over` nor `chart` makes no request here. */
 export function withTakeOver(runMode: ModeRunner): ModeRunner {
@@ -54,12 +56,22 @@ export async function checkForHelmObjects(
 ): Promise<void> {
   const { api, namespace, reporter, settings } = context
   const { release, takeOver, chart, mode } = settings
-  if (!release || takeOver || mode === 'rollback') return
+  if (!release || mode === 'rollback') return
   const isHelms = ({ before }: ObjectSnapshot): boolean =>
     before !== undefined &&
     helmReleaseOf(before) === releaseIdOf(namespace, release) &&
     hasHelmFields(before)
   if (!snapshots.some(isHelms)) return
+  if (takeOver) {
+    if ((await findOperation(context)) === 'upgrade') return
+    // Going on would run the install hooks, and leave a record that can still uninstall the release.
+    throw new ProblemError({
+      reason: 'InvalidInput',
+      message: `objects belong to Helm release ${release}, but no Secret in ${namespace} holds its record`,
+      detail: "Only Helm's default storage can be taken over, and not another `HELM_DRIVER`.",
+      next: 'if the record was deleted, leave `take-over` out and set `force-conflicts: always` once.',
+    })
+  }
 
   const mayBeLive = await readHelmHistory(api, namespace, release).then(
     (history) => history !== undefined,
@@ -98,6 +110,20 @@ export async function withHelmLeftInCharge(
   )
 }
 
+/** For `mode: delete`. A takeover that did not complete has recorded objects that are still Helm's. */
+export async function assertNotLeftToHelm(
+  { api, namespace, settings: { release: name = '' } }: RunContext,
+  { initialRecord }: Release,
+): Promise<void> {
+  if (!initialRecord.members.some(({ isFromHelm }) => isFromHelm)) return
+  if (!(await readHelmHistory(api, namespace, name))) return
+  throw new ProblemError({
+    reason: 'InvalidInput',
+    message: `Helm manages release ${name} in namespace ${namespace}, so nothing is deleted`,
+    next: 'complete a deploy with `take-over: helm` first, or use `helm uninstall`.',
+  })
+}
+
 async function takeOverRelease(
   context: RunContext,
   history: HelmHistory,
@@ -123,17 +149,19 @@ async function takeOverRelease(
     return
   }
 
+  let isRetired = false
   try {
     await runMode(run)
-    if (phaseOf(result) === 'Completed') {
-      await withDeadline(context, clock.now() + MAX_RETIRING_MS, (each) => retire(each, history))
-      return
-    }
-  } catch (error) {
-    if (helmImport) await returnFieldsToHelm(context, history)
-    throw error
+    if (phaseOf(result) !== 'Completed') return
+    await withDeadline(context, clock.now() + MAX_FINISHING_MS, (each) => retire(each, history))
+    isRetired = true
+  } finally {
+    // Without an import, the fields were ours before this run.
+    if (helmImport && !isRetired) await returnFieldsToHelm(context, history)
   }
-  if (helmImport) await returnFieldsToHelm(context, history)
+  await withDeadline(context, clock.now() + MAX_FINISHING_MS, (each) =>
+    adoptRemainingFields(each, history.name),
+  )
 }
 
 async function retire(context: RunContext, history: HelmHistory): Promise<void> {
@@ -162,7 +190,6 @@ async function retire(context: RunContext, history: HelmHistory): Promise<void> 
     message: `Release ${name} was taken over from Helm, which no longer lists, upgrades or uninstalls it`,
     detail: `To restore Helm's record: ${restoreHelmCommand(history)}`,
   })
-  await adoptRemainingFields(context, name)
 }
 
 function assertNotInProgress({ namespace, name, latest, deployed }: HelmHistory): void {

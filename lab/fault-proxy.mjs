@@ -53,9 +53,12 @@ export async function startFaultProxy(
   const server = http2 ? createSecureServer({ ...tls, allowHTTP1: true }) : createServer(tls)
   server.on('secureConnection', (socket) => connections.set(socket.remotePort, socket))
   server.on('request', handleRequest)
-  server.on('upgrade', (incoming, socket) => {
-    requests.push(describeRequest(incoming, ''))
-    forwardUpgrade(lab, incoming, socket)
+  // A port-forward can only be reset. Any other fault leaves it alone.
+  server.on('upgrade', async (incoming, socket) => {
+    const request = describeRequest(incoming, '')
+    requests.push(request)
+    if ((await selectFault(request)) === 'reset') socket.destroy()
+    else forwardUpgrade(lab, incoming, socket)
   })
   return { ...(await serve(server)), requests }
 }

@@ -14,6 +14,7 @@ import {
   OIDC_USER_PREFIX,
   ON_VIRTUAL_NODE,
   type PolicyRule,
+  PROMETHEUS_URL,
   type ProxiedRequest,
   readyWhen,
   resultsOf,
@@ -21,7 +22,10 @@ import {
   shell,
   statefulSet,
   type TestContext,
+  useTraffic,
   warningsOf,
+  webApp,
+  WORK_CHECK,
 } from './support/index.js'
 
 const PERMISSIONS_PAGE = readFileSync(new URL('../../docs/permissions.md', import.meta.url), 'utf8')
@@ -106,6 +110,59 @@ scenario('the Diagnosis and Logs rules are enough to explain a crash and roll ba
   expect(run.outputs).toMatchObject({ 'failure-reason': 'CrashLoop', rollback: 'Succeeded' })
   expect(run.log).toContain('refused: ***')
   expect(unusedPermissions('Diagnosis', 'Logs')).toEqual([])
+})
+
+scenario('the Checks rules are enough to call the pods of a Service', async (t) => {
+  const manifest = webApp({ drainSeconds: 0 })
+  await t.apply(manifest)
+  await t.kubectl('expose deployment/web --name other --port 80 --target-port 8080')
+  const rules = [
+    ...documentedRules('Deploy', 'Diagnosis'),
+    { apiGroups: [''], resources: ['services'], verbs: ['get', 'patch'] },
+  ]
+  const checks = [WORK_CHECK, `- http: http://other.${t.namespace}.svc/\n`]
+    .map((check) => `${check}  interval: 100ms\n`)
+    .join('')
+
+  const refused = await t.deploy(manifest, { checks }, { kubeconfig: await t.kubeconfigFor(rules) })
+  const kubeconfig = await t.kubeconfigFor([...rules, ...documentedRules('Checks')])
+  const allowed = await t.deploy(manifest, { checks }, { kubeconfig })
+
+  expect(refused.outputs).toMatchObject({ 'failure-reason': 'Forbidden', changed: 'false' })
+  expect(refused.outputs['failure-message']).toBe(
+    `checks, line 1: the deployer may not get pods/portforward in ${t.namespace}`,
+  )
+  expect(allowed.outputs.phase).toBe('Completed')
+})
+
+scenario('the Checks rules alone are enough in the namespace of Prometheus', async (t) => {
+  await useTraffic(t)
+  const kubeconfig = await t.kubeconfigFor(documentedRules('Deploy'))
+  const inputs = {
+    checks: `- {prometheus: '${PROMETHEUS_URL}', query: '1', expect: value == 1, interval: 100ms}`,
+  }
+  const metadata = { name: t.namespace, namespace: 'lab' }
+  const rbac = (kind: string, rest: object) =>
+    jsonDocument({ apiVersion: 'rbac.authorization.k8s.io/v1', kind, metadata, ...rest })
+  const grant = (rules: PolicyRule[]) => {
+    const subjects = [{ kind: 'Group', name: `system:serviceaccounts:${t.namespace}` }]
+    const binding = rbac('RoleBinding', { roleRef: { kind: 'Role', name: t.namespace }, subjects })
+    return t.kubectl('apply -n lab -f -', rbac('Role', { rules }) + binding)
+  }
+  t.defer(() => t.kubectl(`delete -n lab role,rolebinding ${t.namespace} --ignore-not-found`))
+  const rules = documentedRules('Checks').flatMap((rule) =>
+    rule.resources.map((resource) => ({ ...rule, resources: [resource] })),
+  )
+
+  for (const omitted of rules) {
+    await grant(rules.filter((rule) => rule !== omitted))
+    const { outputs } = await t.deploy(configMap({}), inputs, { kubeconfig })
+    expect(outputs['failure-message']).toContain(
+      `${omitted.verbs[0]} ${omitted.resources[0]} in lab`,
+    )
+  }
+  await grant(rules)
+  await t.given(configMap({}), inputs, { kubeconfig })
 })
 
 scenario(

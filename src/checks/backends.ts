@@ -4,6 +4,7 @@ import type { Api } from '../cluster/api.js'
 import { openPortForward, PortClosedError } from '../cluster/port-forward.js'
 import { PODS, SERVICES } from '../cluster/resource.js'
 import { containersOf, isConditionTrue, isPodFinished } from '../health/core/status.js'
+import { wasDisrupted } from '../health/findings/pod.js'
 import type { Pod } from '../model/kinds.js'
 import { InvalidValue } from '../settings/formats.js'
 import { canAnswer, newPodsOf, type StepRollouts } from './new-pods.js'
@@ -62,7 +63,7 @@ export async function hasGone(api: Api, { metadata }: Pod): Promise<boolean> {
   const query = { resource: PODS, namespace: metadata.namespace ?? '', fieldSelector }
   const [pod] = (await api.list(query)).items as Pod[]
   if (pod?.metadata.uid !== metadata.uid) return true
-  return pod.metadata.deletionTimestamp !== undefined || isPodFinished(pod)
+  return pod.metadata.deletionTimestamp !== undefined || isPodFinished(pod) || wasDisrupted(pod)
 }
 
 async function readServicePods(

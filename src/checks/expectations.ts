@@ -1,7 +1,7 @@
 // Decides whether a response or a query's result meets a check's `expect`. It does no I/O.
 import { type CelResult, type CelScope, evaluateExpression } from '../model/cel.js'
 import { formatDuration } from '../model/duration.js'
-import { dig, digList, digMap, digString, type JsonMap, parseJson } from '../model/json.js'
+import { dig, digMap, digString, type JsonMap, parseJson } from '../model/json.js'
 import { formatList } from '../model/text.js'
 import type { HttpCheck, PrometheusCheck } from './check.js'
 import type { CheckResponse } from './http-request.js'
@@ -45,7 +45,14 @@ export function assessResponse(
   }
   const json = uses('json') ? parseJson(body) : null
   const headers = withSpellingsOf(expect, response.headers)
-  const values = { status: BigInt(status), headers, body, json: json ?? null, seconds }
+  // Without the variable, even `!has(json.error)` fails for an error page.
+  const values = {
+    status: BigInt(status),
+    headers,
+    body,
+    seconds,
+    ...(json !== undefined && { json }),
+  }
   const result = evaluateExpression(RESPONSE_SCOPE, expect, values)
   if (result.isTrue) return { ...sample, outcome: 'pass' }
   const cause = json === undefined ? 'the body is not JSON' : explain(result)
@@ -64,7 +71,7 @@ function withSpellingsOf(
 }
 
 function explain(result: CelResult): string | undefined {
-  if ('missing' in result) return `${result.missing} is missing`
+  if ('missing' in result) return `the field ${result.missing} is missing`
   // CEL's message can quote the response, after its first colon.
   return 'error' in result
     ? `expect could not be evaluated (${result.error.replace(/:.*/, '')})`
@@ -90,8 +97,8 @@ export function assessQueryResponse(
     if (series) return assessSeries(check, series)
     return rejected(
       'query',
-      `the query returns a ${resultType}, not numbers`,
-      'wrap it in a function such as rate() or avg_over_time().',
+      `the query does not return numbers, but a ${resultType === 'vector' ? 'histogram' : resultType}`,
+      'wrap it in a function such as rate(), avg_over_time() or histogram_quantile().',
     )
   }
   const error = digString(json, 'error')
@@ -114,12 +121,13 @@ function rejected(key: string, summary: string, next: string): Sample {
 }
 
 function toSeries(resultType: string, result: unknown): Series[] | undefined {
-  // A sample is a timestamp and a number as text. A native histogram has none, and becomes NaN.
+  // A sample is a timestamp and a number as text.
   const toNumber = (sample: unknown): number =>
     Number(digString(sample, 1)?.replace(/Inf$/, 'Infinity'))
   if (resultType === 'scalar') return [{ labels: {}, value: toNumber(result) }]
-  if (resultType !== 'vector') return undefined
-  return digList(result).map((series) => ({
+  if (resultType !== 'vector' || !Array.isArray(result)) return undefined
+  if (result.some((series) => dig(series, 'histogram'))) return undefined
+  return result.map((series) => ({
     labels: digMap(series, 'metric'),
     value: toNumber(dig(series, 'value')),
   }))

@@ -8,7 +8,7 @@ import * as formats from '../settings/formats.js'
 import type { Check, HttpCheck, PrometheusCheck, RunCheck } from './check.js'
 import { RESPONSE_SCOPE, VALUE_SCOPE } from './expectations.js'
 import type { CheckFields } from './fields.js'
-import { findQueryMistake } from './query.js'
+import { describeQuery, findQueryMistake } from './query.js'
 
 const COMMON_KEYS = ['name', 'timeout', 'failures']
 const KEYS: Record<Check['kind'], string[]> = {
@@ -98,7 +98,7 @@ function parsePrometheus(fields: CheckFields): PrometheusCheck | undefined {
     fields.reject('expect', 'expect cannot be evaluated for a number', next)
   }
   const noData = fields.parse('no-data', formats.oneOf('wait', 'pass')) ?? 'wait'
-  const common = parseCommon(fields, query ?? '', SAMPLED_DEFAULTS)
+  const common = parseCommon(fields, describeQuery(query ?? ''), SAMPLED_DEFAULTS)
   if (!url || !query || !expect) return undefined
   return { kind: 'prometheus', ...common, url, headers, query, expect, noData }
 }

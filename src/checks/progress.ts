@@ -39,7 +39,11 @@ export class CheckProgress {
 
   reportSkipped(check: Check, reason: string): void {
     const message = `check "${check.name}" is skipped, because ${reason}`
-    this.#options.reporter.notice({ position: positionOfKey(check), message })
+    this.#options.reporter.emit({
+      // Another step of the strategy runs the check, so this is no cause for an annotation.
+      type: this.#options.step === undefined ? 'notice' : 'info',
+      note: { position: positionOfKey(check), message },
+    })
     this.#reportResult(new Tally(check), 'Skipped')
   }
 

@@ -45,6 +45,12 @@ export function findQueryMistake(query: string): { message: string; next: string
   }
 }
 
+/** A short name: `query of requests_total`, after the first metric that has a selector or a range. */
+export function describeQuery(query: string): string {
+  const [, metric] = /(?<![\w:])([a-z_:][\w:]*)\s*[{[]/i.exec(query) ?? []
+  return metric ? `query of ${metric}` : query
+}
+
 export function resolveQuery(query: string, variables: QueryVariables): string {
   const values = new Map([
     ['namespace', variables.namespace],

@@ -43,32 +43,36 @@ type Snapshots = ReadonlyMap<ObjectId, ObjectSnapshot>
 interface PreviousState {
   snapshots: Snapshots
   addedSince: readonly ExistingObject[]
-  deletedIds: readonly ObjectId[]
+  /** Unhealthy in a way that their status does not show. */
+  brokenIds: readonly ObjectId[]
 }
 
 /**
  * Returns undefined if the rollback is to restore `snapshots`, the state before the failed run.
  * `addedSince` are the members that runs which did not complete have created since the revision.
+ * `failingIds` are workloads whose pods failed a check, and are the same pods as before the run.
  */
 export async function planLastCompleted(
   context: RunContext,
   release: Release,
   snapshots: Snapshots,
   addedSince: readonly ExistingObject[],
+  failingIds: readonly ObjectId[],
 ): Promise<RevisionPlan | undefined> {
   const revision = liveRevision(release.initialRecord)
   // With `prune`, going back to the snapshot would delete such a workload again, and leave nothing running.
   const deleted = [...snapshots.values()].filter(
     (snapshot) => context.settings.prune && wasDeleted(snapshot, release.initialRecord.members),
   )
-  const isKnownUnhealthy = deleted.length > 0 || [...snapshots.values()].some(wasUnhealthy)
+  const isKnownUnhealthy =
+    deleted.length + failingIds.length > 0 || [...snapshots.values()].some(wasUnhealthy)
   // An unfinished run may have broken an object that this run did not reach.
   if (!revision || !(isKnownUnhealthy || release.initialRecord.unsettledBy)) return undefined
   try {
     return await planRevision(context, release, revision, {
       snapshots,
       addedSince,
-      deletedIds: idsOf(deleted),
+      brokenIds: [...idsOf(deleted), ...failingIds],
     })
   } catch (error) {
     context.signal.throwIfAborted()
@@ -85,7 +89,7 @@ async function planRevision(
   run: RunContext,
   release: Release,
   revision: Revision,
-  { snapshots, addedSince, deletedIds }: PreviousState,
+  { snapshots, addedSince, brokenIds }: PreviousState,
 ): Promise<RevisionPlan | undefined> {
   // Planning must not change what the report says about the failed run's objects.
   const deferredEvents: RunEvent[] = []
@@ -102,7 +106,7 @@ async function planRevision(
   const added = addedSince.map((object) => ({ ...object, before: object.live, rules: {} }))
   const unhealthy = [...current, ...added]
     .map((object) => snapshots.get(object.id) ?? object)
-    .filter((snapshot) => wasUnhealthy(snapshot) || deletedIds.includes(snapshot.id))
+    .filter((snapshot) => wasUnhealthy(snapshot) || brokenIds.includes(snapshot.id))
   const restrictions = run.settings.prune ? strayRestrictionsAmong(addedSince) : []
   if (unhealthy.length + restrictions.length === 0) return undefined
 

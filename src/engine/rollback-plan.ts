@@ -20,6 +20,7 @@ import { createsMember, wereRolledBack } from '../rollback/created.js'
 import { isRestorable } from '../rollback/decision.js'
 import type { RollbackPlan } from '../rollback/plan.js'
 import { findExternalChange, type PlannedRestore } from '../rollback/restore.js'
+import { hasNewGeneration } from '../watch/applied-object.js'
 import type { RunContext } from './context.js'
 import { readLeftByEarlierRuns } from './earlier-runs.js'
 import { planLastCompleted, type RevisionPlan } from './last-completed.js'
@@ -46,8 +47,14 @@ export interface PlannedRollback extends RollbackPlan {
 export async function planRollback(context: RollbackContext): Promise<PlannedRollback> {
   const { journal, release } = context
   const earlier = await readLeftByEarlierRuns(context)
+  const failingIds = context.watcher.statuses
+    .filter(
+      ({ applied, problem }) => problem?.reason === 'CheckFailed' && !hasNewGeneration(applied),
+    )
+    .map(({ applied }) => applied.id)
   const revision =
-    release && (await planLastCompleted(context, release, snapshotsOf(context), earlier))
+    release &&
+    (await planLastCompleted(context, release, snapshotsOf(context), earlier, failingIds))
   const removesEarlier =
     revision !== undefined || (release && wereRolledBack(release.initialRecord, earlier))
   const revisionIds = new Set(idsOf(revision?.changes ?? []))

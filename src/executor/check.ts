@@ -4,7 +4,7 @@ import type { StepRollouts } from '../checks/new-pods.js'
 import { CheckProgress } from '../checks/progress.js'
 import { Sampler } from '../checks/sampler.js'
 import { sampleChecks, type SamplingEnd } from '../checks/sampling.js'
-import { findReasonToSkip, reachesCandidate } from '../checks/selection.js'
+import { reachesCandidate, selectForStep } from '../checks/selection.js'
 import { findStablePods } from '../checks/stable-pods.js'
 import { Tally } from '../checks/tally.js'
 import type { ResolvedCheck } from '../checks/target.js'
@@ -28,7 +28,7 @@ const EVIDENCE_TIMEOUT_MS = 5000
 
 export async function runCheckStep(context: CheckContext, step: CheckStep): Promise<boolean> {
   const { api, clock, reporter, settings, watcher, checks: prepared } = context
-  const { candidates = {}, holdMs = context.holdMs ?? 0 } = step
+  const { candidates = {}, unchanged = [], holdMs = context.holdMs ?? 0 } = step
   const checks = (prepared?.checks ?? []).filter(
     (check) => !step.beforeTraffic || reachesCandidate(check, candidates),
   )
@@ -40,9 +40,10 @@ export async function runCheckStep(context: CheckContext, step: CheckStep): Prom
   const progress = new CheckProgress({ clock, reporter, step: step.title })
   progress.start(checks.length, holdMs)
   const tallies = checks.flatMap((check) => {
-    const reason = findReasonToSkip(check, rollouts(), stablePods)
-    if (reason) progress.reportSkipped(check, reason)
-    return reason ? [] : new Tally(check)
+    const selected = selectForStep(check, { ...rollouts(), unchanged, stablePods })
+    if ('check' in selected) return new Tally(selected.check)
+    progress.reportSkipped(check, selected.skippedBecause)
+    return []
   })
 
   const logs = new PodLogCollector({ api, reporter, podLogs: settings.podLogs })

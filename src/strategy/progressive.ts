@@ -30,6 +30,7 @@ export function progressiveSteps(
   const namespace = newReleaseNamespaceOf(plan, options)
   const members = membersAfterPreHooks(plan).filter(({ id }) => id !== namespace?.id)
   const isEarly = ({ id }: Change): boolean => earlyIds.includes(id)
+  const unchanged = idsOf(members.filter(({ action }) => action === 'Unchanged'))
   const objects = candidates.flatMap((each) => [each.deployment, ...each.backendServices])
 
   const steps: Step[] = [{ type: 'section', title: 'Applying' }]
@@ -55,7 +56,7 @@ export function progressiveSteps(
         step: index + 1,
         stepCount: shares.length,
       },
-      { ...checkStep(candidates), holdMs: options.holdMs, title: `${share.percent}%` },
+      { ...checkStep(candidates), unchanged, holdMs: options.holdMs, title: `${share.percent}%` },
     ]),
     ...(options.promote === 'auto'
       ? promotionSteps(

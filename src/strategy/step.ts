@@ -65,6 +65,8 @@ export interface CheckStep {
    * candidates' pods are then the new pods, whether or not they are ready.
    */
   candidates?: Record<ObjectId, ObjectId>
+  /** With `candidates`: objects that are not watched yet, but that checks can call, because the run does not change them. */
+  unchanged?: ObjectId[]
   /** The least time that the step takes. The default is the `hold` input, or else zero. */
   holdMs?: number
   /** Runs only the `http` and `run` checks that reach a candidate, because it has no traffic yet. */

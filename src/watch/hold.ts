@@ -1,7 +1,7 @@
-import { EMPTY_CONTEXT, type Finding } from '../health/core/health.js'
-import { containerStatusesOf } from '../health/core/status.js'
-import { diagnosePod } from '../health/findings/pod.js'
-import type { Pod } from '../model/kinds.js'
+import type { Finding } from '../health/core/health.js'
+import { containersOf, containerStatusesOf } from '../health/core/status.js'
+import { diagnoseCrash } from '../health/findings/crash.js'
+import type { ContainerStatus, Pod } from '../model/kinds.js'
 import type { ObjectId } from '../model/object.js'
 import type { RolloutStatus } from './rollout-status.js'
 
@@ -42,23 +42,23 @@ export class Hold {
   }
 
   #findRestarts({ applied }: RolloutStatus, pod: Pod): Restart[] {
-    return containerStatusesOf(pod).flatMap(({ name: container, restartCount }) => {
+    return containerStatusesOf(pod).flatMap((status) => {
+      const { name: container, restartCount } = status
       const key = `${pod.metadata.uid}/${container}`
       const { first = restartCount, last = restartCount } = this.#restartCounts.get(key) ?? {}
       this.#restartCounts.set(key, { first, last: restartCount })
       if (restartCount <= last) return []
       const count = restartCount - first
       const isLooping = count >= applied.manifest.directives.maxCrashes
-      const crashLoop = isLooping ? describeCrashLoop(pod, container, count) : undefined
+      const crashLoop = isLooping ? describeCrashLoop(pod, status, count) : undefined
       return { id: applied.id, pod, container, crashLoop }
     })
   }
 }
 
-function describeCrashLoop(pod: Pod, container: string, count: number): Finding | undefined {
-  const finding = diagnosePod(pod, EMPTY_CONTEXT).find(
-    (each) => each.crash && each.container === container,
-  )
-  const detail = [finding?.detail, count > 1 && `${count} times`].filter(Boolean).join(', ')
-  return finding && { ...finding, severity: 'permanent', detail }
+function describeCrashLoop(pod: Pod, status: ContainerStatus, count: number): Finding | undefined {
+  const container = containersOf(pod).find(({ name }) => name === status.name)
+  const crash = container && diagnoseCrash(container, status, false, [])
+  const detail = [crash?.detail, count > 1 && `${count} times`].filter(Boolean).join(', ')
+  return crash && { ...crash, severity: 'permanent', detail, subject: pod, container: status.name }
 }

@@ -27,7 +27,7 @@ const WATCH_EXPIRED_STATUS = {
  *   'expired-watch'   respond with 200, then send an ERROR event with code 410
  *
  * The proxy supports only HTTP/1.1 unless `http2` is set. `clockSkewSeconds` is added to the `Date`
- * header of every response. A WebSocket, such as a port-forward, is recorded and never gets a fault.
+ * header of every response. A WebSocket, such as a port-forward, is recorded, and its only fault is 'reset'.
  */
 export async function startFaultProxy(
   lab,
@@ -53,11 +53,11 @@ export async function startFaultProxy(
   const server = http2 ? createSecureServer({ ...tls, allowHTTP1: true }) : createServer(tls)
   server.on('secureConnection', (socket) => connections.set(socket.remotePort, socket))
   server.on('request', handleRequest)
-  // A port-forward can only be reset. Any other fault leaves it alone.
   server.on('upgrade', async (incoming, socket) => {
     const request = describeRequest(incoming, '')
     requests.push(request)
-    if ((await selectFault(request)) === 'reset') socket.destroy()
+    request.fault = await chooseFault(request)
+    if (request.fault === 'reset') socket.destroy()
     else forwardUpgrade(lab, incoming, socket)
   })
   return { ...(await serve(server)), requests }

@@ -25,6 +25,20 @@ const EXAMPLES = [
     expectedReason: 'InvalidManifest',
   },
   {
+    name: 'server-error',
+    description: 'A version that is ready, but answers 500',
+    expectedReason: 'CheckFailed',
+    unchangedFiles: ['service.yaml'],
+    inputs: { checks: 'examples/checks.yaml' },
+  },
+  {
+    name: 'stopped-canary',
+    description: 'A bad ConfigMap, stopped as a canary before it gets any traffic',
+    expectedReason: 'CheckFailed',
+    unchangedFiles: ['service.yaml', 'web.yaml'],
+    inputs: { checks: 'examples/checks.yaml', strategy: 'canary', release: 'shop' },
+  },
+  {
     name: 'crash-loop',
     description: 'A version that crashes (about 40 s)',
     expectedReason: 'CrashLoop',
@@ -44,17 +58,18 @@ const styleWith = (name) => (text) => (process.stdout.hasColors?.() ? styleText(
 const [bold, dim] = ['bold', 'dim'].map(styleWith)
 
 async function runExample(
-  { name, description, expectedReason },
+  { name, description, expectedReason, unchangedFiles = [], inputs },
   { lab, namespace, resultsFolder },
 ) {
   console.log(bold(`\n━━ examples/${name}: ${description}\n`))
   const temp = join(resultsFolder, name)
   mkdirSync(temp)
+  const paths = [`examples/${name}`, ...unchangedFiles.map((file) => `examples/healthy/${file}`)]
   const { child, done } = startAction({
     workspace: fileURLToPath(new URL('..', import.meta.url)),
     temp,
     kubeconfig: lab.kubeconfig,
-    inputs: { manifests: `examples/${name}`, namespace, timeout: '3m' },
+    inputs: { manifests: paths.join('\n'), namespace, timeout: '3m', ...inputs },
   })
   for (const input of [child.stdout, child.stderr]) {
     createInterface({ input }).on('line', printLogLine)

@@ -124,7 +124,7 @@ inputs:
     default: 'false'
   pod-logs:
     description: >-
-      Show the last lines of a failed container's log. Logs never appear in pull request comments
+      Show a Job's log as it runs, and the last lines of a failed container's log. Logs never appear in pull request comments
       or outputs.
     default: 'true'
   max-retries:

@@ -200,12 +200,18 @@ export class Api {
   }
 
   /** Reads a pod's log. `query` holds the log options, such as `container` and `tailLines`. */
-  getPodLog(namespace: string, pod: string, query: ApiRequest['query']): Promise<string> {
+  getPodLog(
+    namespace: string,
+    pod: string,
+    query: ApiRequest['query'],
+    expects?: ApiRequest['expects'],
+  ): Promise<string> {
     return this.client.requestText({
       operation: `get the log of pod ${namespace}/${pod}`,
       method: 'GET',
       path: `${pathOf(PODS, namespace, pod)}/log`,
       query,
+      expects,
       headers: { accept: '*/*' },
       signal: this.signal,
     })

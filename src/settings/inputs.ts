@@ -202,7 +202,7 @@ const INPUT_TABLE: InputTable = {
     format: formats.boolean,
     default: 'true',
     description:
-      "Show the last lines of a failed container's log. Logs never appear in pull request comments or outputs.",
+      "Show a Job's log as it runs, and the last lines of a failed container's log. Logs never appear in pull request comments or outputs.",
   },
   maxRetries: {
     format: formats.wholeNumber(0),

@@ -13,7 +13,7 @@ export type ContainerRef = Pick<Finding, 'subject' | 'container'>
 const REDUNDANT_PULL_EVENT = /^Error: (ErrImagePull|ImagePullBackOff)$/
 
 // The kubelet returns this text as if it were the log when the container has been removed.
-const LOG_UNAVAILABLE_PREFIX = 'unable to retrieve container logs for '
+export const LOG_UNAVAILABLE_PREFIX = 'unable to retrieve container logs for '
 
 const MAX_EVENTS = 10
 const MAX_LOG_LINES = 40

@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { Dependency, Finding } from '../health/core/health.js'
+import { type Dependency, type Finding, podsOf } from '../health/core/health.js'
 import type { Problem } from '../model/problem.js'
 import { payloadOf } from '../ownership/field-managers.js'
 import type { AppliedObject } from './applied-object.js'
 import { dependencyExists } from './dependency-exists.js'
 import type { DeployActivity } from './deploy-activity.js'
 import { type Evaluation, failedBy, isDone } from './evaluation.js'
+import type { JobLogFollower } from './job-log-follower.js'
 import type { WatchLimits } from './limits.js'
 import type { ObjectWatcher } from './object-watcher.js'
 import type { ProgressReporter } from './progress-reporter.js'
@@ -18,6 +19,8 @@ export interface ObjectMonitorOptions {
   limits: WatchLimits
   activity: DeployActivity
   startedAt: number
+  /** Only for a Job whose log is to be shown. */
+  jobLog?: JobLogFollower
 }
 
 // Once `timeout` has passed, this is how long to wait for the list that confirms a result.
@@ -36,6 +39,7 @@ export class ObjectMonitor {
   readonly #objectWatcher: ObjectWatcher
   readonly #progress: ProgressReporter
   readonly #limits: WatchLimits
+  readonly #jobLog?: JobLogFollower
   readonly #evaluator: RolloutEvaluator
   #evaluation?: Evaluation
   #listedAt = -Infinity
@@ -57,6 +61,7 @@ export class ObjectMonitor {
     this.#objectWatcher = objectWatcher
     this.#progress = progress
     this.#limits = limits
+    this.#jobLog = options.jobLog
     this.#evaluator = new RolloutEvaluator(applied, limits, activity, startedAt)
   }
 
@@ -129,13 +134,19 @@ export class ObjectMonitor {
     // list. After the timeout, there is no time left to wait for the others.
     if (!done || now >= endsAt) this.requestConfirmation()
 
+    const isReady = evaluation.state === 'Ready'
+    const logReads =
+      this.#jobLog?.update(podsOf(observation.live, observation.context), isReady, now) ?? []
+    // The Job's last lines come before its result, and before a hook's policy deletes its pods.
+    if (isReady && this.#jobLog?.isDone === false) return logReads
+
     // A problem that has not been confirmed yet is neither shown in the status nor reported.
     const { applied } = this.status
     const state = done ? evaluation.state : 'Progressing'
     this.status = { applied, live: observation.live, state, message, next, findings, pods }
-    if (problem) return []
+    if (problem) return logReads
     this.#progress.reportState(applied, this.status)
-    return this.#progress.reportWarnings(applied, evaluation)
+    return [...logReads, ...this.#progress.reportWarnings(applied, evaluation)]
   }
 
   /** Ends the rollout as timed out, because the list that would confirm its result never arrived. */

@@ -22,6 +22,7 @@ import type { AppliedObject } from './applied-object.js'
 import { findDeadlineWarnings } from './deadline-warnings.js'
 import { DeployActivity } from './deploy-activity.js'
 import { InformerPool } from './informer-pool.js'
+import { isUnfinishedJob, JobLogFollower } from './job-log-follower.js'
 import type { WatchLimits } from './limits.js'
 import { ObjectMonitor } from './object-monitor.js'
 import { ObjectWatcher } from './object-watcher.js'
@@ -199,12 +200,16 @@ export class RolloutWatcher {
       informers: this.#informers,
       startedAt,
     })
+    const showsLog = this.#options.podLogs && isUnfinishedJob(applied)
     const monitor = new ObjectMonitor(applied, {
       objectWatcher: watcher,
       progress: this.#progress,
       activity: this.#activity,
       limits,
       startedAt,
+      jobLog: showsLog
+        ? new JobLogFollower(applied, { api: this.#api, clock, reporter })
+        : undefined,
     })
     this.#monitors.set(applied.id, monitor)
     this.#requestPass()

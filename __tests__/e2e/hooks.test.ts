@@ -7,7 +7,10 @@ import {
   hookJob,
   hookObject,
   hooksRun,
+  job,
   liveData,
+  liveSpec,
+  shell,
   liveImage,
   liveNames,
   MISSING_IMAGE,
@@ -96,12 +99,15 @@ scenario('hooks run at each event, are not pruned, and never take data with them
 })
 
 scenario('a hook that an earlier version recorded as a member is not pruned', async (t) => {
-  await t.given(configMaps('old', 'settings'), RELEASE_WITH_PRUNE)
+  await t.given(configMaps('current', 'old', 'settings'), RELEASE_WITH_PRUNE)
   await t.kubectl('annotate configmap old helm.sh/hook=pre-install')
 
-  await t.given(configMaps('settings'), RELEASE_WITH_PRUNE)
+  await t.given(
+    configMaps('settings') + hookObject('ConfigMap/current', 'pre-install'),
+    RELEASE_WITH_PRUNE,
+  )
 
-  expect(await liveNames(t, 'configmaps')).toEqual(['old', 'settings'])
+  expect(await liveNames(t, 'configmaps')).toEqual(['current', 'old', 'settings'])
   expect((await readReleaseRecord(t)).members).toMatchObject([{ name: 'settings' }])
 })
 
@@ -148,4 +154,43 @@ scenario('without permission to delete a hook, the deploy still completes', asyn
   const run = await t.given(hook + configMap({}), {}, { kubeconfig })
 
   expect(warningsOf(run)).toEqual(['it could not be deleted, as its hook-succeeded policy asks'])
+})
+
+scenario('a hook that Helm created is replaced without a field conflict', async (t) => {
+  const hook = (data: object) => hookObject('ConfigMap/script', 'pre-upgrade', { data })
+  await t.apply(hook({ a: '1', b: '1' }), '--server-side', '--field-manager=helm')
+  await t.given(configMap({}))
+
+  const run = await t.given(configMap({}) + hook({ a: '2' }))
+
+  expect(await liveData(t, 'configmap/script')).toEqual({ a: '2' })
+  expect(warningsOf(run)).toEqual([])
+})
+
+scenario('a member is applied as its file has it, even if a pre-hook has changed it', async (t) => {
+  const { container, pod } = t.gated(shell('until test -e /gate/open; do sleep 0.2; done'))
+  const hook = job({ annotations: hookAnnotations('pre-upgrade'), container, pod })
+  await t.given(app(1, { spec: 'replicas: 1' }) + hook)
+
+  const running = t.start(app(1, { spec: 'replicas: 1' }) + hook)
+  await t.until(() => t.get('job/migrate'))
+  await t.kubectl('scale deployment/web --replicas 0')
+  t.openGate()
+
+  expect((await running.done).outputs.phase).toBe('Completed')
+  expect((await liveSpec(t)).replicas).toBe(1)
+})
+
+scenario('a canary runs each hook once: before its candidate, and after promotion', async (t) => {
+  const chart = (version: number) =>
+    app(version) + hookJob(t, 'before', 'pre-upgrade') + hookJob(t, 'after', 'post-upgrade')
+  const canary = { ...RELEASE_WITH_PRUNE, strategy: 'canary', steps: '50%', hold: '0s' }
+  await t.given(chart(1), canary)
+
+  const run = await t.given(chart(2), canary)
+
+  expect(hooksRun(t)).toEqual(['before', 'after'])
+  expect(run.stdout).toMatch(
+    /before: complete[^]*Step 1 of 1[^]*\/web: 1 of 1 ready[^]*after: created/,
+  )
 })

@@ -1,5 +1,6 @@
 // Moves the ownership of an object's fields between Helm and kube-rollout. It changes no value.
 import { FIELD_MANAGER } from '../cluster/api.js'
+import { hookOf } from '../model/hook.js'
 import type { KubeObject, ManagedFieldsEntry } from '../model/object.js'
 import { type FieldKeys, valueAt } from '../ownership/field-keys.js'
 import { fieldsOf, managedFieldsOf, withManagedFields } from '../ownership/field-managers.js'
@@ -39,7 +40,9 @@ export function takesOverFromHelm(
   { takeOver }: Pick<Settings, 'takeOver'>,
 ): boolean {
   const owner = helmReleaseOf(live)
-  return takeOver === 'helm' && (!owner || stampedReleasesOf(desired).includes(owner))
+  // A hook needs no permission, because Helm itself replaces it whenever it runs.
+  const isAllowed = takeOver === 'helm' || hookOf(desired) !== undefined
+  return isAllowed && (!owner || stampedReleasesOf(desired).includes(owner))
 }
 
 /** Moves Helm's metadata to a manager of its own. Returns `live` itself if there is none to move. */

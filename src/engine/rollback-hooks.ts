@@ -22,6 +22,7 @@ export async function withRollbackHooks<Outcome extends { type: string }>(
   if (plan.externalChange || !changesMembers) return rollBack(context, plan)
 
   const before = await runHooks(context, 'pre-rollback')
+  if (before.hasRun) context.reporter.section('Rolling back')
   // The cluster may have changed while the hooks ran.
   const outcome = await rollBack(context, before.hasRun ? await planRollback(context) : plan)
   if (outcome.type !== 'rollback-succeeded') return outcome

@@ -11,7 +11,7 @@ import { prepareDesiredObjects } from '../planner/desired.js'
 import { resolveObjects } from '../planner/resolve.js'
 import { liveRevision } from '../release/history.js'
 import type { Release } from '../release/release.js'
-import { hookSteps } from '../strategy/hooks.js'
+import { hookSteps, sectionFor } from '../strategy/hooks.js'
 import { finalWaitStep } from '../strategy/stages.js'
 import type { RunContext } from './context.js'
 import { withWatcher } from './watcher.js'
@@ -46,13 +46,14 @@ export async function runStoredHooks(
   for (const hook of due) run.reporter.emit({ type: 'resolved', ...locationOf(hook) })
   const { hooks } = await createPlan(context, await prepareDesiredObjects(context, due))
 
+  const steps = [sectionFor(event), ...hookSteps(hooks, members), finalWaitStep(hooks)]
   await withWatcher(
     context,
     hooks,
     (watcher) => {
       const executorContext = { ...context, watcher, journal: new Journal() }
       return withJobsSuspendedOnFailure(executorContext, async () => {
-        await execute(executorContext, [...hookSteps(hooks, members), finalWaitStep(hooks)])
+        await execute(executorContext, steps)
       })
     },
     { timeoutAdvice: undefined },

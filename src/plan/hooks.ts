@@ -13,6 +13,7 @@ import {
   changedObjectsOf,
   displayName,
   idsOf,
+  isHook,
   isKind,
   type Plan,
   type ResolvedObject,
@@ -25,6 +26,12 @@ export function hooksOf({ hooks }: Plan, when: 'pre' | 'post'): Change[] {
 
 export function changedObjectsAndHooksOf(plan: Plan): Change[] {
   return [...changedObjectsOf(plan), ...plan.hooks.filter(({ action }) => action !== 'Unchanged')]
+}
+
+/** The hooks that are not members too. */
+export function hooksOnlyAmong(objects: readonly ResolvedObject[]): ResolvedObject[] {
+  const memberIds = new Set(idsOf(objects.filter((object) => !isHook(object))))
+  return objects.filter(({ id }) => !memberIds.has(id))
 }
 
 /** For a run that continues a deploy whose pre-install or pre-upgrade hooks have already run. */

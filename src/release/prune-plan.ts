@@ -151,9 +151,9 @@ export function decidePruning(input: PruneInput): PrunePlan {
     const holder = findHolder(live, otherReleases)
     const isExcluded = input.isRollback && isExcludedFromRollback(object)
     const reason =
+      (isHook(object) ? 'it is a Helm hook' : undefined) ??
       (isOurs ? undefined : 'this release did not apply the live object') ??
       (holder && describeHolder(holder)) ??
-      (isHook(object) ? 'it is a Helm hook' : undefined) ??
       (isExcluded ? 'it is excluded from rollbacks' : undefined) ??
       findPruneProtection({ live, ownedPvcs: ownedPvcs?.get(id) })
     if (reason) toKeep.push({ object, reason })

@@ -13,6 +13,7 @@ import {
   objectRefOf,
 } from '../model/object.js'
 import { type Change, idsOf, isHook, type ResolvedObject } from '../plan/plan.js'
+import { hooksOnlyAmong } from '../plan/hooks.js'
 import { ProblemError } from '../model/problem.js'
 import { type Random, randomHex } from '../model/random.js'
 import type { Settings } from '../settings/settings.js'
@@ -130,6 +131,8 @@ export class Release {
       uid: action === 'Recreated' ? undefined : before?.metadata.uid,
       isNew: before ? undefined : true,
     }))
+    // Earlier versions recorded hooks as members, and would prune those that are not in a revision.
+    const hooks = hooksOnlyAmong(written).map(({ ref }) => toObjectRef(ref))
     const live = liveRevision(this.initialRecord)
     const digest = target?.digest ?? revisionDigest(manifestObjectsOf(written))
     this.#digest = digest
@@ -148,7 +151,7 @@ export class Release {
       // If the record has our id already, this is a retry of an update whose response was lost.
       if (record.unsettledBy !== this.#runId) this.#previousRunId = record.unsettledBy
       const updated = withMembers(
-        target ? withAbandonedAfter(record, target.number) : record,
+        withoutMembers(target ? withAbandonedAfter(record, target.number) : record, hooks),
         members,
       )
       return isUnfinished ? { ...updated, unsettledBy: this.#runId } : updated

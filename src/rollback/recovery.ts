@@ -54,7 +54,8 @@ export function unchangedWorkloads(
     if (!isRollingWorkload(live) || !isUnchanged || preexisting) return []
     if (snapshotHealthOf(applied).state !== 'Healthy') return []
     const directives = withRequiredPods(applied.manifest.directives, applied)
-    return { ...applied, manifest: { ...applied.manifest, directives }, live, before: live }
+    const manifest = { ...applied.manifest, directives }
+    return { ...applied, manifest, live, before: live, waitingHooks: undefined }
   })
 }
 

@@ -1,10 +1,19 @@
-import { isAwaitedHookKind } from '../model/hook.js'
+import { type HookEvent, isAwaitedHookKind } from '../model/hook.js'
 import { CRD } from '../model/kinds.js'
 import type { KubeObject } from '../model/object.js'
 import { hookBatches, hooksOf, idsInUseBy, membersNeededByPreHooks } from '../plan/hooks.js'
 import { type Change, idsOf, isKind, type Plan } from '../plan/plan.js'
 import { finalWaitStep, stagedApplySteps } from './stages.js'
 import type { Step } from './step.js'
+
+/** A deploy's log starts with its pre-hooks, if it has any. */
+export function firstSection(plan: Plan): Step {
+  return sectionFor(hooksOf(plan, 'pre')[0]?.hookEvent)
+}
+
+export function sectionFor(event?: HookEvent): Step {
+  return { type: 'section', title: event ? `Running ${event} hooks` : 'Applying' }
+}
 
 /** Runs the pre-hooks, after the members that they need. `applied` are those that earlier steps apply. */
 export function preHookSteps(plan: Plan, applied: readonly Change[] = []): Step[] {
@@ -15,7 +24,7 @@ export function preHookSteps(plan: Plan, applied: readonly Change[] = []): Step[
     ...stagedApplySteps(needed),
     ...waitSteps(needed.filter((change) => isKind(change, CRD))),
     ...hookSteps(hooks, membersOf(plan)),
-    { type: 'section', title: 'Applying' },
+    sectionFor(),
   ]
 }
 
@@ -24,7 +33,11 @@ export function postHookSteps(plan: Plan): Step[] {
   const hooks = hooksOf(plan, 'post')
   if (hooks.length === 0) return []
   const everything = [...Object.values(plan.changes), ...plan.hooks]
-  return [...hookSteps(hooks, membersOf(plan)), finalWaitStep(everything)]
+  return [
+    sectionFor(hooks[0]?.hookEvent),
+    ...hookSteps(hooks, membersOf(plan)),
+    finalWaitStep(everything),
+  ]
 }
 
 /** Runs the hooks of one event, and then applies their delete policies, even after a failure. */
@@ -36,7 +49,6 @@ export function hookSteps(hooks: readonly Change[], members: readonly KubeObject
   // Like Helm, it deletes them in reverse order.
   const ids = idsOf(batches.flat().reverse()).filter((id) => !inUse.has(id))
   return [
-    { type: 'section', title: `Running ${event} hooks` },
     ...batches.flatMap((changes): Step[] => [
       { type: 'apply', changes },
       ...waitSteps(changes.filter((hook) => isAwaitedHookKind(hook.desired) || isKind(hook, CRD))),

@@ -5,7 +5,7 @@ import { membersAfterPreHooks } from '../plan/hooks.js'
 import { precedesStages, stageOf } from '../plan/order.js'
 import { type Change, idsOf, isKind } from '../plan/plan.js'
 import type { CandidateSize } from './candidate-steps.js'
-import { preHookSteps } from './hooks.js'
+import { firstSection, preHookSteps } from './hooks.js'
 import { promotionSteps } from './promotion.js'
 import { type DeployOptions, newReleaseNamespaceOf } from './rolling.js'
 import { stagedApplySteps } from './stages.js'
@@ -33,7 +33,7 @@ export function progressiveSteps(
   const unchanged = idsOf(members.filter(({ action }) => action === 'Unchanged'))
   const objects = candidates.flatMap((each) => [each.deployment, ...each.backendServices])
 
-  const steps: Step[] = [{ type: 'section', title: 'Applying' }]
+  const steps: Step[] = [firstSection(plan)]
   if (namespace) steps.push({ type: 'apply', changes: [namespace] })
   steps.push({ type: 'begin-revision', changes: Object.values(plan.changes) })
   steps.push({ type: 'record-candidates', set })

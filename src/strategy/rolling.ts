@@ -1,6 +1,6 @@
 import { hooksOf, membersAfterPreHooks } from '../plan/hooks.js'
 import { type Change, idsOf, isNewNamespace, type Plan } from '../plan/plan.js'
-import { postHookSteps, preHookSteps } from './hooks.js'
+import { firstSection, postHookSteps, preHookSteps } from './hooks.js'
 import { finalWaitStep, stagedApplySteps } from './stages.js'
 import type { Step } from './step.js'
 
@@ -16,7 +16,7 @@ export type DeployStrategy = (plan: Plan, options: DeployOptions) => Step[]
 export const rollingStrategy: DeployStrategy = (plan, options) => {
   const changes = Object.values(plan.changes)
   const namespace = newReleaseNamespaceOf(plan, options)
-  const steps: Step[] = [{ type: 'section', title: 'Applying' }]
+  const steps: Step[] = [firstSection(plan)]
   if (namespace) steps.push({ type: 'apply', changes: [namespace] })
   if (options.releaseNamespace) steps.push({ type: 'begin-revision', changes })
   return [

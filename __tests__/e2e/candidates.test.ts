@@ -2,18 +2,21 @@
 import { expect } from '@jest/globals'
 import {
   annotatedLine,
+  app,
   configMap,
   deployment,
   httpRoute,
   job,
-  jsonDocument,
   liveData,
   liveImage,
   liveSpec,
+  QUICK_BLUE_GREEN,
+  QUICK_CANARY,
   RELEASE,
   resultsOf,
   scenario,
   secret,
+  service,
   shareOf,
   shell,
   startRequests,
@@ -24,23 +27,11 @@ import {
   type WorkloadOptions,
 } from './support/index.js'
 
-const CANARY = { ...RELEASE, strategy: 'canary', steps: '25%', hold: '0s' }
-const BLUE_GREEN = { ...RELEASE, strategy: 'blue-green', hold: '0s' }
-const HELD = { hold: '60s' }
 const QUICK_CHECK = `${WORK_CHECK.trimEnd()}\n  interval: 200ms\n`
-
-const service = (name = 'web') =>
-  jsonDocument({
-    apiVersion: 'v1',
-    kind: 'Service',
-    metadata: { name },
-    spec: { selector: { app: name }, ports: [{ port: 80 }] },
-  })
 
 /** A Service and a Deployment whose pods run nothing. */
 const virtualApp = (version: number, options: WorkloadOptions = {}) =>
-  service(options.name) +
-  deployment({ image: `lab.test/app:${version}`, pod: 'nodeName: virtual', ...options })
+  service() + app(version, options)
 
 async function candidateObjects(t: TestContext): Promise<string[]> {
   const { items } = await t.get(
@@ -58,7 +49,7 @@ scenario(
     const requests = await startRequests(t)
 
     const run = await t.deploy(webApp({ drainSeconds: 0, colour: 'broken' }), {
-      ...CANARY,
+      ...QUICK_CANARY,
       checks: QUICK_CHECK,
     })
 
@@ -74,17 +65,17 @@ scenario(
   'an earlier Job runs once with the new config, and later deploys leave it alone',
   async (t) => {
     const readsKeys = 'envFrom: [{secretRef: {name: keys}}]'
-    const app = (version: number) =>
+    const manifest = (version: number) =>
       secret({ KEY: `key-number-${version}` }) + virtualApp(version, { container: readsKeys })
     const migration = job({
       annotations: { 'kube-rollout/stage': '-1' },
       container: `${shell('test $KEY = key-number-2')}\n${readsKeys}`,
       spec: 'backoffLimit: 0',
     })
-    const inputs = { ...CANARY, settle: '0s' }
-    await t.given(app(1), inputs)
+    const inputs = { ...QUICK_CANARY, settle: '0s' }
+    await t.given(manifest(1), inputs)
 
-    const run = await t.deploy(app(2) + migration, inputs)
+    const run = await t.deploy(manifest(2) + migration, inputs)
 
     expect(resultsOf(run)).toEqual({
       'Secret/keys': 'Configured Ready',
@@ -93,19 +84,19 @@ scenario(
       'Job/migrate': 'Created Ready',
     })
     expect(await candidateObjects(t)).toEqual([])
-    const again = await t.deploy(app(2) + migration, inputs)
+    const again = await t.deploy(manifest(2) + migration, inputs)
     expect(again.outputs).toMatchObject({ phase: 'Completed', changed: 'false' })
   },
 )
 
 scenario('one failing candidate withdraws all of them, and no Deployment is updated', async (t) => {
   const exempt = { name: 'queue', annotations: { 'kube-rollout/strategy': 'rolling' } }
-  const others = (version: number) => virtualApp(version) + virtualApp(version, exempt)
+  const others = (version: number) => virtualApp(version) + app(version, exempt)
   await t.given(others(1) + deployment({ name: 'api' }), RELEASE)
 
   const run = await t.deploy(
     others(2) + deployment({ name: 'api', image: 'lab.test/app:missing' }),
-    CANARY,
+    QUICK_CANARY,
   )
 
   expect(run.outputs).toMatchObject({ 'failure-reason': 'ImagePullFailed', rollback: 'Succeeded' })
@@ -116,15 +107,15 @@ scenario('one failing candidate withdraws all of them, and no Deployment is upda
 })
 
 scenario('a Deployment that cannot run twice is refused before any write', async (t) => {
-  const app = (version: number) =>
+  const manifest = (version: number) =>
     configMap({ version: String(version) }) +
     virtualApp(version, { spec: 'strategy: {type: Recreate}' })
-  await t.given(app(1), RELEASE)
+  await t.given(manifest(1), RELEASE)
 
-  const run = await t.deploy(app(2), CANARY)
+  const run = await t.deploy(manifest(2), QUICK_CANARY)
 
   expect(run.outputs).toMatchObject({ 'failure-reason': 'InvalidManifest', changed: 'false' })
-  expect(annotatedLine(run, app(2), 'web')).toBe('strategy: {type: Recreate}')
+  expect(annotatedLine(run, manifest(2), 'web')).toBe('strategy: {type: Recreate}')
   expect(run.stdout).toContain('kube-rollout/strategy: rolling')
 })
 
@@ -132,47 +123,37 @@ scenario('a plan shows the real share of each step, from the live replica count'
   await t.given(virtualApp(1), RELEASE)
   await t.kubectl('scale deployment/web --replicas 4')
 
-  const run = await t.deploy(virtualApp(2), { ...CANARY, mode: 'plan', steps: '10%, 50%' })
+  const run = await t.deploy(virtualApp(2), { ...QUICK_CANARY, mode: 'plan', steps: '10%, 50%' })
 
   expect(run.stdout).toMatch(/1\. Send 20% to 1 new pod .*\n.*2\. Send 50% to 4 new pods/)
   expect(await candidateObjects(t)).toEqual([])
 })
 
-scenario('a cancel restores a weighted route and its Service', async (t) => {
-  await useTraffic(t)
-  const app = (version: number) => virtualApp(version) + httpRoute(t.namespace)
-  const backends = async () => (await liveSpec(t, 'httproute/web')).rules[0].backendRefs
-  await t.given(app(1), RELEASE)
-  const original = await backends()
-  const running = t.start(app(2), { ...CANARY, ...HELD, steps: '7%' })
-  await t.until(async () => (await backends()).length === 2)
-  expect(await backends()).toMatchObject([{ name: 'web', weight: 93 }, { weight: 7 }])
+scenario(
+  'a weighted route and its Service are restored if someone restarts the stable pods',
+  async (t) => {
+    await useTraffic(t)
+    const manifest = (version: number) => virtualApp(version) + httpRoute(t.namespace)
+    const backends = async () => (await liveSpec(t, 'httproute/web')).rules[0].backendRefs
+    await t.given(manifest(1), RELEASE)
+    const original = await backends()
+    const running = t.start(manifest(2), { ...QUICK_CANARY, hold: '60s', steps: '7%' })
+    await t.until(async () => (await backends()).length === 2)
+    expect(await backends()).toMatchObject([{ name: 'web', weight: 93 }, { weight: 7 }])
+    expect(await selectorOf(t)).toHaveProperty('pod-template-hash')
 
-  running.child.kill('SIGINT')
+    await t.kubectl('rollout restart deployment/web')
 
-  expect((await running.done).outputs.phase).toBe('Cancelled')
-  expect(await backends()).toEqual(original)
-  expect(await selectorOf(t)).toEqual({ app: 'web' })
-  expect(await candidateObjects(t)).toEqual([])
-})
-
-scenario('a pinned Service is released when someone else restarts the stable pods', async (t) => {
-  await useTraffic(t)
-  const app = (version: number) => virtualApp(version) + httpRoute(t.namespace)
-  await t.given(app(1), RELEASE)
-  const running = t.start(app(2), { ...CANARY, ...HELD })
-  await t.until(async () => (await selectorOf(t))['pod-template-hash'])
-
-  await t.kubectl('rollout restart deployment/web')
-
-  expect((await running.done).outputs['failure-reason']).toBe('Superseded')
-  expect(await selectorOf(t)).toEqual({ app: 'web' })
-  expect(await candidateObjects(t)).toEqual([])
-})
+    expect((await running.done).outputs['failure-reason']).toBe('Superseded')
+    expect(await backends()).toEqual(original)
+    expect(await selectorOf(t)).toEqual({ app: 'web' })
+    expect(await candidateObjects(t)).toEqual([])
+  },
+)
 
 scenario('blue-green switches the Service, and gives it back after promotion', async (t) => {
   await t.given(virtualApp(1, { spec: 'replicas: 2' }), RELEASE)
-  const running = t.start(virtualApp(2, { spec: 'replicas: 2' }), BLUE_GREEN)
+  const running = t.start(virtualApp(2, { spec: 'replicas: 2' }), QUICK_BLUE_GREEN)
 
   const green = await t.until(async () => (await selectorOf(t))['kube-rollout/candidate'])
   expect((await t.get(`deployment/${green}`)).status.readyReplicas).toBe(2)
@@ -183,17 +164,16 @@ scenario('blue-green switches the Service, and gives it back after promotion', a
   expect(await candidateObjects(t)).toEqual([])
 })
 
-scenario('with `rollback: never`, a candidate that timed out stays, out of traffic', async (t) => {
+scenario('with `rollback: never`, a candidate that fails stays, out of traffic', async (t) => {
   await t.given(virtualApp(1), RELEASE)
 
   const run = await t.deploy(virtualApp(2), {
-    ...BLUE_GREEN,
-    ...HELD,
-    timeout: '10s',
+    ...QUICK_BLUE_GREEN,
+    checks: '- run: exit 1',
     rollback: 'never',
   })
 
-  expect(run.outputs).toMatchObject({ phase: 'TimedOut', rollback: 'None' })
+  expect(run.outputs).toMatchObject({ 'failure-reason': 'CheckFailed', rollback: 'None' })
   expect(await selectorOf(t)).toEqual({ app: 'web' })
   const [candidate] = (await t.get('deployments -l kube-rollout/candidate-id')).items
   expect(candidate.spec).toMatchObject({

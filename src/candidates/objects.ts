@@ -5,7 +5,7 @@ import { SERVICES } from '../cluster/resource.js'
 import { ANNOTATION_PREFIX } from '../manifests/directives.js'
 import { isGeneratedAnnotation } from '../model/annotations.js'
 import { CANDIDATE_ID_LABEL, CANDIDATE_LABEL, NO_TRAFFIC_GATE } from '../model/candidate.js'
-import { digList, digMap, digString } from '../model/json.js'
+import { digList, digMap, digNumber, digString } from '../model/json.js'
 import type { Deployment, PodSpec, Service } from '../model/kinds.js'
 import type { KubeObject, ObjectMeta } from '../model/object.js'
 import { type CandidateSet, DRAIN_SECONDS } from '../plan/candidate.js'
@@ -36,12 +36,13 @@ export function candidateDeploymentOf(
 ): ResolvedObject {
   const source = readingCopies(objectAfter(update), copies) as Deployment
   const metadata = metadataFrom(source, naming)
-  const { template, minReadySeconds, progressDeadlineSeconds } = source.spec ?? {}
+  const { template, minReadySeconds } = source.spec ?? {}
   const matchLabels = { [CANDIDATE_LABEL]: metadata.name }
   const spec = {
     replicas: 0,
     minReadySeconds,
-    progressDeadlineSeconds,
+    // The server's default would count as the manifest's own, and override `progress-deadline`.
+    progressDeadlineSeconds: digNumber(update.desired, 'spec', 'progressDeadlineSeconds'),
     selector: { matchLabels },
     // Adding or removing the readiness gate must replace all pods at once.
     strategy: { rollingUpdate: { maxSurge: '100%', maxUnavailable: '100%' } },

@@ -4,10 +4,17 @@ import { toProblems } from '../cluster/problems.js'
 import { hasSucceeded } from '../events/result.js'
 import type { ExecutorContext } from '../executor/context.js'
 import { removeCandidates } from '../executor/remove-candidates.js'
+import { digNumber } from '../model/json.js'
 import { messageWithDetail, type Problem } from '../model/problem.js'
 import { type CandidateSet, idOfRef } from '../plan/candidate.js'
 import { idsOf } from '../plan/plan.js'
 import type { Step } from '../strategy/step.js'
+import type { RolloutStatus } from '../watch/rollout-status.js'
+import type { RolloutWatcher } from '../watch/rollout-watcher.js'
+import { withPreviousVersionChecked } from './checks.js'
+import type { RunContext } from './context.js'
+
+type WithdrawalContext = RunContext & ExecutorContext
 
 interface Outcome {
   existed?: boolean
@@ -20,7 +27,7 @@ interface Outcome {
  * throws. `work` calls `beforeRollback` before it rolls back, so that this does not wait for that.
  */
 export async function withCandidatesWithdrawnOnFailure(
-  context: ExecutorContext,
+  context: WithdrawalContext,
   steps: readonly Step[],
   work: (beforeRollback: () => Promise<void>) => Promise<void>,
 ): Promise<void> {
@@ -38,22 +45,45 @@ export async function withCandidatesWithdrawnOnFailure(
     hasThrown = false
   } finally {
     if (hasThrown || !hasSucceeded(context.result)) {
-      const outcome = await withdrawOnce()
-      if (outcome.failure) reportFailure(context, outcome.failure, outcome.seconds, hasThrown)
-      else if (outcome.existed) reportSuccess(context, set, steps, outcome.seconds)
+      if (!withdrawal && isStableDown(context, set)) reportStillServing(context, set)
+      else {
+        const { failure, existed, seconds } = await withdrawOnce()
+        if (failure) reportFailure(context, failure, seconds, hasThrown)
+        else if (existed) await reportSuccess(context, set, steps, seconds)
+      }
     }
   }
 }
 
 /** After a promotion that broke the stable Deployment, the candidate serves until that is rolled back. */
-function canStableServe({ watcher }: ExecutorContext, { candidates }: CandidateSet): boolean {
-  const stableIds = candidates.map(({ stable }) => idOfRef(stable))
-  return watcher.statuses.every(
-    ({ applied, state }) => !stableIds.includes(applied.id) || state === 'Ready',
+function canStableServe({ watcher }: WithdrawalContext, set: CandidateSet): boolean {
+  return promotedStatuses(watcher, set).every(({ state }) => state === 'Ready')
+}
+
+/** Promotion has left a stable Deployment with no available pod, and no rollback has fixed that. */
+function isStableDown({ result, watcher }: WithdrawalContext, set: CandidateSet): boolean {
+  return (
+    result.rollback?.result !== 'Succeeded' &&
+    promotedStatuses(watcher, set).some(
+      ({ live }) => !digNumber(live, 'status', 'availableReplicas'),
+    )
   )
 }
 
-async function withdraw(context: ExecutorContext, set: CandidateSet): Promise<Outcome> {
+/** A stable Deployment is watched only once promotion has applied it. */
+function promotedStatuses(watcher: RolloutWatcher, { candidates }: CandidateSet): RolloutStatus[] {
+  const stableIds = candidates.map(({ stable }) => idOfRef(stable))
+  return watcher.statuses.filter(({ applied }) => stableIds.includes(applied.id))
+}
+
+function reportStillServing({ reporter }: WithdrawalContext, { candidates }: CandidateSet): void {
+  const remark = 'still serving, because the stable version has no available pod'
+  for (const { ref } of candidates) {
+    reporter.emit({ type: 'left-in-place', object: toObjectRef(ref), remark })
+  }
+}
+
+async function withdraw(context: WithdrawalContext, set: CandidateSet): Promise<Outcome> {
   const { clock, reporter, settings } = context
   const startedAt = clock.now()
   reporter.section('Withdrawing the candidates')
@@ -68,12 +98,13 @@ async function withdraw(context: ExecutorContext, set: CandidateSet): Promise<Ou
   return { ...result, seconds: Math.round(clock.now() - startedAt) / 1000 }
 }
 
-function reportSuccess(
-  { journal, reporter, result, settings }: ExecutorContext,
+async function reportSuccess(
+  context: WithdrawalContext,
   set: CandidateSet,
   steps: readonly Step[],
   seconds: number,
-): void {
+): Promise<void> {
+  const { journal, reporter, result, settings } = context
   if (settings.rollback === 'never') {
     const remark = 'out of traffic, until `mode: abort` or the next deploy removes it'
     for (const { ref } of set.candidates) {
@@ -88,12 +119,13 @@ function reportSuccess(
   )
   // Once promotion has written something, only a rollback brings the stable version back.
   if (result.rollback || promotedIds.some((id) => journal.netWriteOf(id))) return
-  const note = { message: 'The candidate was removed, and the stable version serves alone.' }
+  const removed = 'The candidate was removed, and the stable version serves alone.'
+  const note = { message: await withPreviousVersionChecked(context, removed) }
   reporter.emit({ type: 'rollback-succeeded', note, restored: [], seconds })
 }
 
 function reportFailure(
-  { reporter, result }: ExecutorContext,
+  { reporter, result }: WithdrawalContext,
   cause: Problem,
   seconds: number,
   hasThrown: boolean,

@@ -1,6 +1,7 @@
 // Takes candidates out of traffic and removes them. It decides from the live objects alone, so it
 // serves after a failure, a cancel, a promotion and a killed run, and can itself be interrupted.
 // After each of its writes, every Service and route still leads to ready pods.
+import { once } from 'node:events'
 import { replicasOf } from '../apply/replicas.js'
 import { scalePatchOf } from '../candidates/objects.js'
 import { findStableHash } from '../candidates/services.js'
@@ -13,6 +14,7 @@ import { CANDIDATE_LABEL, hasNoTrafficGate } from '../model/candidate.js'
 import type { Clock } from '../model/clock.js'
 import type { Pod } from '../model/kinds.js'
 import { type Candidate, type CandidateSet, DRAIN_SECONDS } from '../plan/candidate.js'
+import { createCleanUpScope } from './clean-up-scope.js'
 import { narrowServices, setRouteShares } from './traffic.js'
 
 export interface WithdrawContext {
@@ -24,34 +26,31 @@ export interface WithdrawContext {
 export interface WithdrawOptions {
   /** Leaves one pod of each candidate running for inspection, out of traffic, and deletes nothing. */
   keep?: boolean
-  /** Aborts when the run is cancelled, which leaves less time to wait for gateways. */
+  /** Aborts when the run is cancelled, which leaves less time to wait for gateways and controllers. */
   cancelled?: AbortSignal
 }
 
-const MIN_DRAIN_MS = 1000
+const DRAIN_MS = { normal: DRAIN_SECONDS * 1000, afterCancel: 500 }
+// If the controllers take longer, a Service that stays pinned is the greater risk.
+const POD_WAIT_MS = { normal: 20_000, afterCancel: 500 }
 const POD_POLL_MS = 100
-// If a controller is this slow, a Service that stays pinned is the greater risk.
-const POD_WAIT_LIMIT_MS = 20_000
 
 /** Returns false if none of the candidates existed. */
 export async function withdrawCandidates(
   context: WithdrawContext,
   set: CandidateSet,
-  { keep = false, cancelled }: WithdrawOptions = {},
+  { keep = false, cancelled = context.api.signal }: WithdrawOptions = {},
 ): Promise<boolean> {
   const { api, clock } = context
   // A gateway fails the requests that it still sends to a Service with no endpoints.
   const routesDrained = setRouteShares(api, set, 0).then(async (hasChanged) => {
-    if (!hasChanged) return
-    await clock.sleep(MIN_DRAIN_MS, api.signal)
-    const signal = AbortSignal.any([api.signal, cancelled ?? api.signal])
-    await clock.sleep(DRAIN_SECONDS * 1000 - MIN_DRAIN_MS, signal).catch(() => undefined)
+    if (hasChanged) await once(createCleanUpScope(clock, cancelled, DRAIN_MS).signal, 'abort')
   })
   const [, ...existed] = await allEnded([
     routesDrained,
     ...set.candidates.map(async (candidate) => {
       await (candidate.traffic === 'route' ? routesDrained : switchBack(api, candidate))
-      return withdrawCandidate(context, candidate, keep)
+      return withdrawCandidate(context, candidate, { keep, cancelled })
     }),
   ])
   if (!keep) await Promise.all(set.copies.map((ref) => api.delete(ref)))
@@ -68,7 +67,7 @@ async function switchBack(api: Api, candidate: Candidate): Promise<void> {
 async function withdrawCandidate(
   context: WithdrawContext,
   candidate: Candidate,
-  keep: boolean,
+  { keep, cancelled }: Required<WithdrawOptions>,
 ): Promise<boolean> {
   const { api, reporter } = context
   const { ref, services, backends, servesUnready } = candidate
@@ -80,7 +79,7 @@ async function withdrawCandidate(
     await api.patch(ref, patch).catch(ignoreCodes(404))
   }
   if (services.length > 0) {
-    await waitUntilNoPodServes(context, candidate)
+    await waitUntilNoPodServes(context, candidate, cancelled)
     await narrowServices(api, candidate, {})
   }
   if (keep) return live !== undefined
@@ -96,14 +95,22 @@ async function withdrawCandidate(
 async function waitUntilNoPodServes(
   { api, clock }: WithdrawContext,
   { ref }: Candidate,
+  cancelled: AbortSignal,
 ): Promise<void> {
   const labelSelector = `${CANDIDATE_LABEL}=${ref.name}`
   const query = { resource: PODS, namespace: ref.namespace, labelSelector }
   const mayServe = (pod: Pod): boolean =>
     !pod.metadata.deletionTimestamp && !isPodFinished(pod) && !hasNoTrafficGate(pod.spec)
-  const deadline = clock.now() + POD_WAIT_LIMIT_MS
-  while ((await api.list(query, mayServe)).items.length > 0 && clock.now() < deadline) {
-    await clock.sleep(POD_POLL_MS, api.signal)
+  const limit = createCleanUpScope(clock, cancelled, POD_WAIT_MS)
+  const { signal } = limit
+  try {
+    while ((await api.withSignal(signal).list(query, mayServe)).items.length > 0) {
+      await clock.sleep(POD_POLL_MS, signal)
+    }
+  } catch (error) {
+    if (!signal.aborted) throw error
+  } finally {
+    limit.abort()
   }
 }
 

@@ -70,6 +70,14 @@ describe('a command', () => {
     await waitUntilEnded(pid)
   })
 
+  test('ends its children by itself if this process is killed', async () => {
+    // Without any signal, all that the command notices is that the pipes close.
+    const { done, clock, printedPid } = start(`${STUBBORN_CHILD} wait`, { kill: () => undefined })
+    const pid = await printedPid()
+    await clock.run(done)
+    await waitUntilEnded(pid)
+  })
+
   test('can clean up when the run is cancelled', async () => {
     const script = 'trap "echo cleaned; exit" TERM; sleep 60 & echo $!; wait'
     const { done, lines, controller, printedPid } = start(script)

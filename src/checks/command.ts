@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn, type SpawnOptions } from 'node:child_process'
+import { type ChildProcess, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { platform } from 'node:os'
 import { createAbortScope } from '../model/abort.js'
@@ -29,7 +29,10 @@ const GRACE_PERIOD_MS = 1000
 
 // Like a workflow's `run` step: bash where there is one, and the first command that fails ends the
 // script. Both outputs share one pipe, which keeps their lines in order.
-const START_SHELL = 'exec "$(command -v bash || echo /bin/sh)" -e -c -- "$1" 2>&1'
+const START_SHELL = 'exec "$(command -v bash || echo /bin/sh)" -e -c -- "$1" 2>&1 3<&-'
+
+// If this process is killed, its end of pipe 3 closes, and the group ends itself.
+const END_WITH_PARENT = '( (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & )'
 
 const IS_WINDOWS = platform() === 'win32'
 
@@ -66,8 +69,7 @@ export async function runCommand(options: CommandOptions): Promise<CommandResult
     await waitFor(closed, GRACE_PERIOD_MS)
     signalProcessGroup(child, 'SIGKILL', options.kill)
     // A daemon that has left the group may still hold the pipes.
-    child.stdout?.destroy()
-    child.stderr?.destroy()
+    for (const pipe of child.stdio) pipe?.destroy()
   }
   const lastLines = output.end()
   if (!hasExited) return { timedOut: true, lastLines }
@@ -78,14 +80,11 @@ export async function runCommand(options: CommandOptions): Promise<CommandResult
 function startShell({ command, cwd, env }: CommandOptions): ChildProcess {
   // The runner passes the action's inputs in these variables, and they include credentials.
   const variables = Object.entries(env).filter(([name]) => !name.startsWith('INPUT_'))
-  const options: SpawnOptions = {
-    cwd,
-    env: Object.fromEntries(variables),
-    stdio: ['ignore', 'pipe', 'pipe'],
-  }
-  return IS_WINDOWS
-    ? spawn(command, { ...options, shell: true })
-    : spawn('/bin/sh', ['-c', START_SHELL, 'sh', command], { ...options, detached: true })
+  const options = { cwd, env: Object.fromEntries(variables) }
+  const stdio = ['ignore', 'pipe', 'pipe'] as const
+  if (IS_WINDOWS) return spawn(command, { ...options, stdio: [...stdio], shell: true })
+  const args = ['-c', `${END_WITH_PARENT}; ${START_SHELL}`, 'sh', command]
+  return spawn('/bin/sh', args, { ...options, stdio: [...stdio, 'pipe'], detached: true })
 }
 
 function signalProcessGroup(child: ChildProcess, signal: NodeJS.Signals, kill: Host['kill']): void {

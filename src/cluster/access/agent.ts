@@ -3,7 +3,13 @@
 import http from 'node:http'
 import https from 'node:https'
 import { isIP, type Socket } from 'node:net'
-import { checkServerIdentity, createSecureContext, type SecureContextOptions } from 'node:tls'
+import {
+  checkServerIdentity,
+  createSecureContext,
+  type SecureContext,
+  type SecureContextOptions,
+} from 'node:tls'
+import memoize from 'memoize'
 import type { Host } from '../../model/host.js'
 import type { Endpoint } from './endpoint.js'
 import { openTunnel } from './proxy-tunnel.js'
@@ -27,6 +33,16 @@ interface SocketFactory {
   ) => Socket | undefined
 }
 
+function createContext(options: SecureContextOptions): SecureContext {
+  // kubectl trusts any certificate that is given as the CA, even if it is not a root certificate.
+  return createSecureContext({ ...options, allowPartialTrustChain: true })
+}
+
+// Parsing the trust store blocks the process, which would add to the response times of checks.
+const getTrustStoreContext = memoize((env: Host['env']) =>
+  createContext({ ca: readTrustedAuthorities(env) }),
+)
+
 /**
  * Creates a keep-alive agent for `endpoint`, whose connections share one TLS context and resume
  * each other's TLS sessions. All of its sockets are destroyed when `closed` aborts.
@@ -40,12 +56,12 @@ export function createAgent(
   const keepAlive = { keepAlive: true, keepAliveMsecs: TCP_KEEP_ALIVE_MS }
   const isHttps = server.protocol === 'https:'
   const verifiesCertificates = (isHttps || proxy?.protocol === 'https:') && !skipTlsVerify
-  ca ??= verifiesCertificates ? readTrustedAuthorities(env) : undefined
-  const tls = {
-    // kubectl trusts any certificate that is given as the CA, even if it is not a root certificate.
-    secureContext: createSecureContext({ ca, cert, key, allowPartialTrustChain: true }),
-    rejectUnauthorized: !skipTlsVerify,
-  }
+  const usesTrustStore = verifiesCertificates && !ca
+  const secureContext =
+    usesTrustStore && !cert
+      ? getTrustStoreContext(env)
+      : createContext({ ca: usesTrustStore ? readTrustedAuthorities(env) : ca, cert, key })
+  const tls = { secureContext, rejectUnauthorized: !skipTlsVerify }
   const serverNameOverride: https.AgentOptions = tlsServerName
     ? {
         servername: isIP(tlsServerName) ? '' : tlsServerName,

@@ -24,11 +24,23 @@ const selecting = (selector: object) => service({ selector })
 const selectorOf = async (t: TestContext) => (await liveSpec(t, 'service/web')).selector
 const pinSelector = (t: TestContext, selector: object = HASH) =>
   patchAs(t, 'rollouts-controller', 'service/web', { spec: { selector } })
+/** Without them, each deploy would warn that its Service selects nothing. */
+function createSelectedWorkloads(t: TestContext) {
+  const workloads = ['web', 'shop'].map((name) =>
+    app(1, { name, replicas: 0 }).replaceAll(
+      `{app: ${name}}`,
+      `{app: ${name}, tier: front, zone: a}`,
+    ),
+  )
+  return t.apply(workloads.join(''))
+}
+
 const replicas = (count: number, version = 1) => app(version, { spec: `replicas: ${count}` })
 
 scenario(
   "an addition to a selector is kept, while the manifest's own keys come and go",
   async (t) => {
+    await createSelectedWorkloads(t)
     await t.given(selecting({ app: 'web', tier: 'front' }))
     await pinSelector(t)
 
@@ -62,7 +74,7 @@ scenario("a controller's change to one of the manifest's keys is still a conflic
 scenario(
   'values that may be left from before the first deploy are kept, and named until they are gone',
   async (t) => {
-    await t.apply(app(1, { replicas: 0 }) + app(1, { name: 'shop', replicas: 0 }))
+    await createSelectedWorkloads(t)
     await t.kubectl('create -f -', service())
     await pinSelector(t)
     const warning =

@@ -5,6 +5,7 @@ import {
   configMap,
   configMaps,
   coreObject,
+  FORBIDDEN,
   hookJob,
   hookObject,
   hooksRun,
@@ -115,4 +116,17 @@ scenario('a delete needs only get and delete, and the permissions of a release',
   const run = await t.given(undefined, DELETE, { kubeconfig })
 
   expect(actionsOf(run)).toEqual({ 'ConfigMap/settings': 'Deleted', 'ConfigMap/kept': 'None' })
+})
+
+scenario('a namespace stays if its contents cannot be listed', async (t) => {
+  const inputs = inNewNamespace(t)
+  await t.given(configMap({}), inputs)
+  const { kubeconfig } = await t.faultProxy(({ path }) =>
+    path.endsWith('/leases') ? FORBIDDEN : undefined,
+  )
+
+  const run = await t.given(undefined, { ...inputs, ...DELETE }, { kubeconfig })
+
+  expect(run.stdout).toContain('not deleted: its contents could not be checked')
+  expect((await t.get(`namespace/${inputs.namespace}`)).status.phase).toBe('Active')
 })

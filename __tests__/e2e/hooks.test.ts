@@ -164,7 +164,7 @@ scenario('a hook that Helm created is replaced without a field conflict', async 
   const run = await t.given(configMap({}) + hook({ a: '2' }))
 
   expect(await liveData(t, 'configmap/script')).toEqual({ a: '2' })
-  expect(warningsOf(run)).toEqual([])
+  expect(warningsOf(run)).toEqual(['removes data.b, added by helm'])
 })
 
 scenario('a member is applied as its file has it, even if a pre-hook has changed it', async (t) => {
@@ -193,4 +193,9 @@ scenario('a canary runs each hook once: before its candidate, and after promotio
   expect(run.stdout).toMatch(
     /before: complete[^]*Step 1 of 1[^]*\/web: 1 of 1 ready[^]*after: created/,
   )
+
+  await t.given(chart(3), { ...canary, promote: 'manual' })
+  expect(hooksRun(t).slice(2)).toEqual(['before'])
+  await t.given(undefined, { mode: 'promote', ...RELEASE_WITH_PRUNE })
+  expect(hooksRun(t).slice(2)).toEqual(['before', 'after'])
 })

@@ -1,9 +1,14 @@
 import { readFileSync } from 'node:fs'
-import { gzipSync } from 'node:zlib'
+import { gunzipSync, gzipSync } from 'node:zlib'
 import { expect, test } from '@jest/globals'
 import { revisionDigest } from '../../src/release/digest.js'
 import { withLiveRevision, withMembers } from '../../src/release/history.js'
-import { encodeRecord, decodeObjects, decodeRecord } from '../../src/release/record.js'
+import {
+  encodeObjects,
+  encodeRecord,
+  decodeObjects,
+  decodeRecord,
+} from '../../src/release/record.js'
 import type { KubeObject } from '../../src/model/object.js'
 
 // Users' clusters hold records like this one. Never change the sample: add one for each new format.
@@ -49,6 +54,19 @@ test('a revision in format 1 can be read, and its digest is still the same', () 
     { ...common, kind: 'Secret', data: { key: btoa('not-a-secret') } },
   ])
   expect(revisionDigest(objects)).toBe(first.digest)
+})
+
+test('hooks are stored where a version that would apply them as members does not look', async () => {
+  const members = decodeObjects(part, first)
+  const metadata = { name: 'backup', annotations: { 'helm.sh/hook': 'pre-delete' } }
+  const hook = { apiVersion: 'v1', kind: 'Pod', metadata }
+  const bytes = await encodeObjects([hook, ...members])
+  expect(JSON.parse(gunzipSync(bytes).toString())).toEqual({
+    version: 1,
+    objects: members,
+    hooks: [hook],
+  })
+  expect(decodeObjects(bytes, first)).toEqual([...members, hook])
 })
 
 test('fields that a later version adds are kept', () => {

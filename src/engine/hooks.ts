@@ -3,7 +3,7 @@ import { hasSucceeded } from '../events/result.js'
 import type { ExecutorContext } from '../executor/context.js'
 import { type HookOperation, runsIn } from '../model/hook.js'
 import { isHook, isKind, locationOf, type ResolvedObject } from '../plan/plan.js'
-import { reportDueHooks, withDueHooks } from '../planner/hooks.js'
+import { reportDueHooks, reportEarlierHooks, withDueHooks } from '../planner/hooks.js'
 import {
   readExisting,
   readInstallState,
@@ -23,6 +23,7 @@ export async function selectHooks(
   const select = (operation: HookOperation, from = objects): ResolvedObject[] => {
     const due = withDueHooks(from, operation)
     reportDueHooks(reporter, from, due, operation)
+    if (settings.mode === 'promote') reportEarlierHooks(reporter, due)
     return due
   }
   if (settings.mode === 'rollback' || settings.revision !== undefined) return select('rollback')

@@ -52,6 +52,14 @@ export function reportDueHooks(
   reporter.info(`This is an ${operation}${names ? `, so these hooks do not run: ${names}` : ''}`)
 }
 
+/** A promotion still plans the pre-hooks, because config digests may depend on them, but skips them. */
+export function reportEarlierHooks(reporter: Reporter, due: readonly ResolvedObject[]): void {
+  for (const hook of due.filter(({ hookEvent }) => hookEvent?.startsWith('pre'))) {
+    const note = { ...locationOf(hook), message: 'it ran before the deploy paused' }
+    reporter.emit({ type: 'state', note, state: 'Skipped' })
+  }
+}
+
 /** Helm would leave the old pods with the config of the version that is being rolled back. */
 function isUpgradedConfig(object: ResolvedObject): boolean {
   return (

@@ -6,6 +6,7 @@ import {
   deployment,
   FORBIDDEN,
   liveData,
+  READY,
   resultsOf,
   scenario,
   secret,
@@ -24,8 +25,8 @@ stringData:
   url: postgres://app:{{ $password }}@{{ .Values.host }}/shop
 `
 
-const webWith = (annotation: string) =>
-  deployment({ pod: 'nodeName: virtual' }).replace(
+const webWith = (annotation: string, container = '') =>
+  deployment({ pod: 'nodeName: virtual', container: `${READY}\n${container}` }).replace(
     'metadata: {labels: {app: web}}',
     `metadata:\n      labels: {app: web}\n      annotations:\n        ${annotation}`,
   )
@@ -44,7 +45,15 @@ async function readSecret(t: TestContext, name = 'db'): Promise<Record<string, s
 }
 
 scenario('a generated password is kept, and pods restart only for a real change', async (t) => {
-  writeChart(t, FILES)
+  writeChart(t, {
+    ...FILES,
+    'templates/unrelated.yaml':
+      secret({ key: '{{ randAlphaNum 16 }}' }) +
+      webWith(
+        'checksum/keys: {{ randAlphaNum 16 | sha256sum }}',
+        'envFrom: [{secretRef: {name: keys}}]',
+      ).replaceAll('web', 'other'),
+  })
   await t.given(undefined, CHART)
   const { password = '' } = await readSecret(t)
 
@@ -52,12 +61,16 @@ scenario('a generated password is kept, and pods restart only for a real change'
   expect(again.outputs).toMatchObject({ changed: 'false', revision: '1' })
   expect(again.annotations).toMatchObject([
     { level: 'notice', file: 'chart/templates/secret.yaml', line: 6 },
+    { level: 'notice', file: 'chart/templates/unrelated.yaml' },
   ])
   expect(again.log).toContain('kept the live value of password, url')
 
   const moved = await t.given(undefined, { ...CHART, set: 'host=new-db' })
   expect(await readSecret(t)).toEqual({ password, url: `postgres://app:${password}@new-db/shop` })
-  expect(resultsOf(moved)['Deployment/web']).toBe('Configured Ready')
+  expect(resultsOf(moved)).toMatchObject({
+    'Deployment/web': 'Configured Ready',
+    'Deployment/other': 'Unchanged Ready',
+  })
   expect(JSON.stringify([again, moved])).not.toContain(password)
 })
 

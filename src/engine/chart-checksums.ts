@@ -48,8 +48,8 @@ export async function findChecksumsOfLookups(
       (without) => findRandomFields(objects, objectsOf(without)),
       (error: unknown) => {
         // The chart requires the Secret, and so has not generated it.
-        if (error instanceof ProblemError && error.problems[0]?.reason === 'InvalidManifest')
-          return []
+        const reason = error instanceof ProblemError && error.problems[0]?.reason
+        if (reason === 'InvalidManifest') return []
         throw error
       },
     )
@@ -58,15 +58,17 @@ export async function findChecksumsOfLookups(
   )
 }
 
-/** Keeps a checksum unless one of `secrets`, or a ConfigMap or Secret that its pods read, has changed. */
+/** Keeps a checksum unless what its pods read has changed. `secrets` are those with generated values. */
 export async function keepChecksums(
   context: RunContext,
   checksums: readonly ComparedField[],
   { objects, secrets }: Record<'objects' | 'secrets', readonly KubeObject[]>,
 ): Promise<void> {
   if (checksums.length === 0) return
+  // Pods that read none of these Secrets may get one through the API.
   const mayCover = ({ object }: ComparedField, config: KubeObject): boolean =>
-    secrets.includes(config) || readsConfig(object, config)
+    readsConfig(object, config) ||
+    (secrets.includes(config) && !secrets.some((secret) => readsConfig(object, secret)))
   const changed = await findChangedConfigs(
     context,
     objects.filter(

@@ -57,6 +57,12 @@ test.each<[string, string | Buffer]>([
   expect(mergeValues(files, [])).toEqual({ name: 'café', text: 'a\n' })
 })
 
+test('an empty values file gets a warning, because a step that should write it may have failed', async () => {
+  const { context, warnings } = workspace({ 'empty.yaml': '', 'comment.yaml': '# nothing yet' })
+  await readValuesFiles(['empty.yaml', 'comment.yaml'], context)
+  expect(warnings).toMatchObject([{ position: { file: expect.stringContaining('empty.yaml') } }])
+})
+
 test('maps are merged, lists are replaced, and a null stays for Helm to delete a default', () => {
   const first = { image: { name: 'a', tag: '1' }, hosts: ['a', 'b'], probe: { port: 1 } }
   const second = { image: { tag: '2' }, hosts: ['c'], probe: null }

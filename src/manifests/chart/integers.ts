@@ -5,8 +5,9 @@
 // arguments. So we render a copy of the chart that has one more template, which converts those
 // values in place and prints nothing. It names their keys, and contains no value.
 import { cp, mkdir, readdir, rm, writeFile } from 'node:fs/promises'
-import { basename, dirname, join } from 'node:path'
+import { dirname, join, relative } from 'node:path'
 import type { FieldPath, JsonMap } from '../../model/json.js'
+import { ProblemError } from '../../model/problem.js'
 import { type ProgramContext, runHelm, runProgram } from './helm-program.js'
 import { leavesOf } from './values.js'
 
@@ -35,8 +36,19 @@ export async function withIntegerValues(
 }
 
 async function copyFolder(folder: string, destination: string): Promise<string> {
-  const filter = (path: string): boolean => !['.git', 'node_modules'].includes(basename(path))
-  await cp(folder, destination, { recursive: true, dereference: true, filter })
+  const filter = (path: string): boolean =>
+    !['.git', 'node_modules'].includes(relative(folder, path))
+  await cp(folder, destination, { recursive: true, dereference: true, filter }).catch(
+    (error: unknown) => {
+      const { code = 'unknown error', path: file } = error as NodeJS.ErrnoException
+      throw new ProblemError({
+        reason: 'InvalidInput',
+        message: `chart: a file cannot be read (${code})`,
+        ...(file && { position: { file } }),
+        next: 'check the file permissions, and check for broken symbolic links.',
+      })
+    },
+  )
   return destination
 }
 

@@ -32,6 +32,14 @@ export async function readValuesFiles(
       const bytes = await readBytes({ type: isStdin ? 'stdin' : 'explicit', path }, context)
       const parsed = parseFile(bytes, path, budget)
       for (const warning of parsed.warnings) context.reporter.warning(warning)
+      if (bytes.length === 0) {
+        const next = 'check that the step which writes it succeeded.'
+        context.reporter.warning({
+          message: 'the values file is empty',
+          position: { file: path },
+          next,
+        })
+      }
       documents.push(...parsed.documents)
       problems.push(...parsed.problems, ...parsed.documents.flatMap(findShapeProblem))
     } catch (error) {

@@ -41,7 +41,7 @@ const BCRYPT_HASH = /\$2[abxy]\$\d\d\$/
 const DIGEST = /\b[\da-f]{32,}\b/
 const DIGEST_NAME = /checksum|hash|digest|sha\d/i
 const EXPIRY_WARNING_MS = 30 * 24 * 3_600_000
-const TO_REPLACE = 'set the value in the values, or delete the live key and deploy again.'
+const TO_REPLACE = 'give the chart a value for it, or delete the live key and deploy again.'
 
 export function withLiveTexts(
   fields: readonly RandomField[],

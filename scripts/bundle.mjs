@@ -74,17 +74,15 @@ function mergeLicenses(texts) {
   return `${[...distinct].sort().join('\n\n\n')}\n`
 }
 
-const action = await bundle('main.ts', UNUSED_MODULES)
-// undici is needed only for requests to GitHub, which the CLI does not make.
-const cli = await bundle('cli.ts', [...UNUSED_MODULES, 'undici'])
+const program = await bundle('program.ts', UNUSED_MODULES)
 const post = await bundle('post.ts', [])
 
 const files = {
-  'index.js': action.code,
+  'index.js': readFileSync('scripts/entries/action.js', 'utf8'),
   'post.js': post.code,
-  'cli.js': `#!/usr/bin/env node\n${cli.code}`,
+  'cli.js': `#!/usr/bin/env node\n${program.code}`,
   'package.json': '{ "type": "module" }\n',
-  [LICENSES_FILE]: mergeLicenses([action.licenses, cli.licenses]),
+  [LICENSES_FILE]: mergeLicenses([program.licenses, post.licenses]),
 }
 const bytes = Buffer.byteLength(Object.values(files).join(''))
 if (bytes > MAX_TOTAL_BYTES) {

@@ -18,9 +18,6 @@ export let customFetch, discovery, refreshTokenGrant
 // hpagent and socks-proxy-agent, for client-node's agents. See src/cluster/access/proxy-tunnel.ts.
 export let HttpProxyAgent, HttpsProxyAgent, SocksProxyAgent
 
-// undici, for the generated client's requests. Only the CLI's bundle leaves it out.
-export let Agent, ProxyAgent
-
 // proxy-agent-negotiate, for https-proxy-agent's Kerberos support, which kubectl does not have. It
 // loads a native module on demand, which cannot be part of a single-file bundle.
 export let createNegotiateAuth

@@ -49,11 +49,13 @@ test('the result is printed last, outside any group', async () => {
   await runner.run(async (_, { reporter }) => {
     reporter.section('Watching')
     reporter.debug('not shown')
+    reporter.emit({ type: 'applied', object: problem.object, action: 'Created' })
     reporter.error({ ...problem, position: { file: '/repo/web.yaml', line: 7 } }, failed)
   })
   expect(runner.stdout.replace(/ +/g, ' ').split(/\r?\n/)).toEqual([
     '::group::Watching',
-    'Error: Deployment shop/web: keeps crashing web.yaml:7',
+    'Deployment shop/web: created',
+    'Error: Deployment shop/web: keeps crashing',
     '::endgroup::',
     '::group::Annotations',
     '::error title=CrashLoop,file=web.yaml,line=7::Deployment shop/web: keeps crashing',
@@ -62,6 +64,8 @@ test('the result is printed last, outside any group', async () => {
     '❌ Failed (1 error) after 0ms',
     '',
     'Deployment shop/web: keeps crashing web.yaml:7',
+    '',
+    'Left in place: Deployment/web.',
     '',
   ])
   expect(runner.outputs['failure-message']).toBe(

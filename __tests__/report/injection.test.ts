@@ -3,7 +3,8 @@ import fc from 'fast-check'
 import MarkdownIt from 'markdown-it'
 import { buildAnnotations } from '../../src/github/annotations.js'
 import { renderComment, renderJobSummary } from '../../src/report/summary.js'
-import { formatLogEntry, formatResult } from '../../src/report/plain-text.js'
+import { formatOtherErrors, formatResult } from '../../src/report/closing-result.js'
+import { LiveLog } from '../../src/report/live-log.js'
 import { renderTimeline } from '../../src/report/timeline.js'
 import { Run, shortenPath } from './runs.js'
 
@@ -84,7 +85,16 @@ async function createRunContaining(text: string, mode: 'deploy' | 'plan') {
   })
   run.reporter.warning({ ...note, object: undefined })
   run.reporter.notice(note)
-  run.setAction(object, 'Configured', { diff: text })
+  run.reporter.emit({ type: 'applied', object, action: 'Configured' })
+  run.reporter.emit({ type: 'output', source: text, note: { message: text } })
+  const images = [{ from: text, to: `${text}2` }]
+  run.reporter.emit({
+    type: 'planned',
+    note: { object, message: '' },
+    action: 'Configured',
+    diff: text,
+    images,
+  })
   await run.clock.advance(2000)
   if (mode === 'plan') {
     run.reporter.info(text)
@@ -93,7 +103,22 @@ async function createRunContaining(text: string, mode: 'deploy' | 'plan') {
   }
   const events = [{ object: text, reason: text, message: text, count: 2 }]
   const logs = [{ pod: text, container: text, previous: false, text }]
-  run.fail(object, { ...note, evidence: { terminationMessage: text, events, logs } })
+  const output = { kind: 'body', text } as const
+  run.fail(object, { ...note, evidence: { terminationMessage: text, events, logs, output } })
+  const counts = { passed: 0, failed: 1, unknown: 0 }
+  const chart = { values: [0, 1], seconds: 1 }
+  const check = {
+    name: text,
+    step: text,
+    kind: 'prometheus',
+    result: 'Failed',
+    ...counts,
+    chart,
+  } as const
+  run.reporter.emit({ type: 'check', note, check })
+  const pods = { desired: 1, total: 1, updated: 1, available: 0 }
+  const workloads = [{ ...object, images: [text], pods, isDown: true }]
+  run.reporter.emit({ type: 'live', state: { workloads, next: text } })
   run.reporter.info(note)
   const problem = { ...note, reason: 'CrashLoop' } as const
   run.reporter.emit({ type: 'rollback-failed', note: problem, restored: [], seconds: 1 })
@@ -112,8 +137,10 @@ function forAllRuns(check: (run: Run) => void) {
 
 test('no printed line contains a workflow command or a terminal control character', () =>
   forAllRuns(({ entries, report }) => {
+    const log = new LiveLog({ shortenPath })
     const lines = [
-      ...entries.flatMap((entry) => formatLogEntry(entry, { shortenPath })),
+      ...entries.flatMap((entry) => log.format(entry)),
+      ...formatOtherErrors(report, { shortenPath }),
       ...formatResult(report, { shortenPath }),
       ...buildAnnotations(report, { cwd: '/repo', env: {} }).flatMap(({ message }) =>
         message.split('\n'),
@@ -122,7 +149,8 @@ test('no printed line contains a workflow command or a terminal control characte
     expect(lines.filter((line) => /^\s*::|##\[|[^\P{C}\t]|\p{Zl}/u.test(line))).toEqual([])
   }))
 
-const ALLOWED_HTML = /^(<details><summary>\d+ [a-z ]+<\/summary>|<\/details>|<\/?sub>|<br>)\n?$/
+const ALLOWED_HTML =
+  /^(<details><summary>(\d+ [a-z ]+|Events and full logs)<\/summary>|<\/details>|<\/?sub>|<br>)\n?$/
 const ALLOWED_TOKEN_TYPES =
   /^(inline|text|softbreak|code_inline|fence|(heading|paragraph|blockquote|bullet_list|list_item|strong|table|thead|tbody|tr|th|td)_(open|close))$/
 const ALLOWED_BOLD_TEXT = /^(Reason|Seen in|Next):$/

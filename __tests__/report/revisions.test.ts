@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { formatResult } from '../../src/report/plain-text.js'
+import { formatResult } from '../../src/report/closing-result.js'
 import { formatHeadline } from '../../src/report/result-text.js'
 import { renderJobSummary } from '../../src/report/summary.js'
 import { Run, shortenPath } from './runs.js'

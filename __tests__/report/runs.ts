@@ -138,6 +138,17 @@ export async function rolledBackRun() {
   )
 }
 
+/** A rollout that timed out after its old pods had been stopped. */
+export function outageRun() {
+  const problem = { reason: 'ProgressDeadlineExceeded', message: 'no progress for 10m' } as const
+  const run = new Run().setAction(web, 'Configured').fail(web, problem, 'TimedOut')
+  const pods = { desired: 3, total: 3, updated: 3, available: 0 }
+  const workloads = [{ ...web, images: ['web:2'], pods, isDown: true }]
+  const next = 'to roll back, use `mode: rollback`.'
+  run.reporter.emit({ type: 'live', state: { workloads, next } })
+  return run
+}
+
 /** A plan with two changed objects, one new object and one unchanged object. */
 export function planRun() {
   return new Run('plan')

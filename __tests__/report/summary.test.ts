@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { expect, test } from '@jest/globals'
 import { codeBlock, escapeInline } from '../../src/report/markdown.js'
 import { renderComment, renderJobSummary } from '../../src/report/summary.js'
-import { planRun, ref, rolledBackRun, Run, shortenPath, web } from './runs.js'
+import { outageRun, planRun, ref, rolledBackRun, Run, shortenPath, web, worker } from './runs.js'
 
 const readSample = (name: string) =>
   readFileSync(new URL(`samples/${name}`, import.meta.url), 'utf8').trimEnd()
@@ -17,15 +17,45 @@ test('the summary of a plan matches the sample', () => {
   expect(renderJobSummary(planRun().report, shortenPath)).toBe(readSample('plan.txt'))
 })
 
-test('the summary of a successful run shows the URL and collapses the objects', () => {
-  const run = new Run().setAction(web, 'Created').setState(web, 'Ready', '1 of 1 ready')
+test('the summary of a success shows the images, the URL, and then what changed', () => {
+  const run = new Run().setAction(worker, 'Unchanged').setState(worker, 'Ready')
+  const images = [
+    { from: 'web:1', to: 'web:2' },
+    { from: 'proxy:1', to: 'proxy:1' },
+    { to: 'init:1' },
+  ]
+  run.reporter.emit({ type: 'applied', object: web, action: 'Configured', images })
+  run.setState(web, 'Ready', '1 of 1 ready')
   run.reporter.emit({ type: 'url', note: { message: 'url' }, url: 'https://shop.test' })
-  expect(renderJobSummary(run.report, shortenPath).split('\n\n').slice(0, 4)).toEqual([
+  expect(renderJobSummary(run.report, shortenPath).split('\n\n').slice(0, 7)).toEqual([
     '## ✅ Completed in 0ms',
-    '1 object: 1 created.',
+    '- `Deployment/web`: `web:1` → `web:2`\n- `Deployment/web`: `init:1` (new)',
+    '2 objects: 1 configured, 1 unchanged.',
     '<https://shop.test>',
-    '<details><summary>1 object succeeded</summary>',
+    '### Objects',
+    expect.stringMatching(
+      /\n\| Deployment `shop\/web` \| ✅.Ready \| Configured \| 1 of 1 ready \|$/,
+    ),
+    '<details><summary>1 object unchanged</summary>',
   ])
+})
+
+test.each([renderJobSummary, renderComment])(
+  '%p starts with an outage and its remedy',
+  (render) => {
+    expect(render(outageRun().report, shortenPath).split('\n\n').slice(0, 3)).toEqual([
+      '## 🚨 TimedOut (1 error) after 0ms: no pods are available',
+      '> [!CAUTION]\n> No pods are available in Deployment `shop/web`.<br>Next: to roll back, use `mode: rollback`.',
+      '### Deployment `shop/web`: no progress for 10m',
+    ])
+  },
+)
+
+test('a warning that became an error is not repeated', () => {
+  const run = new Run()
+  run.reporter.warning({ object: web, message: 'keeps crashing' })
+  const summary = renderJobSummary(run.fail(web).report, shortenPath)
+  expect(summary).toContain('### Warnings\n\n1 warning later became an error above.')
 })
 
 test('a comment includes the root cause but no container logs', async () => {

@@ -83,7 +83,7 @@ test.each([
   ['deploy pod.json --stict', 'Error: --stict is not a flag\n  Next: did you mean --strict?\n'],
   [
     'plan pod.json --timeout 1',
-    'Error: timeout: "1" is not a duration\n  Next: give it a unit: 1s for seconds, or 1m for minutes.\n',
+    'Error: --timeout: "1" is not a duration\n  Next: give it a unit: 1s for seconds, or 1m for minutes.\n',
   ],
 ])('%s prints a usage error on standard error', async (line, stderr) => {
   expect(await kubeRollout(line)).toEqual({ code: 1, stdout: '', stderr })
@@ -96,7 +96,7 @@ test.each([
 ])('%s prints only the report on standard output', async (line, reason) => {
   const { code, stdout, stderr } = await kubeRollout(line)
   expect(JSON.parse(stdout)).toMatchObject({ phase: 'Failed', failure: { reason } })
-  expect(stderr).toContain('Error: ')
+  expect(stderr).toContain(JSON.parse(stdout).errors[0].message)
   expect(code).toBe(1)
 })
 

@@ -18,6 +18,7 @@ import {
 } from '../plan/plan.js'
 import { workloadsLeftScaledBy } from '../planner/autoscalers.js'
 import { prepareDesiredObjects } from '../planner/desired.js'
+import { findConfigWithoutRestart } from '../planner/config-without-restart.js'
 import { createPlan } from '../planner/create-plan.js'
 import { withLiveImages } from '../planner/kept-images.js'
 import { withLint } from '../planner/lint/lint.js'
@@ -38,6 +39,7 @@ import { clearEarlierCandidates, removeRemainingCandidates } from './earlier-can
 import { reportLeftByEarlierRuns } from './earlier-runs.js'
 import { finishInstall, selectHooks } from './hooks.js'
 import { checkForHelmObjects } from './take-over.js'
+import { reportLiveState } from './live-state.js'
 import { reportUrl } from './url.js'
 import { openWatchesEarly, withWatcher } from './watcher.js'
 import { withCandidatesWithdrawnOnFailure } from './withdrawal.js'
@@ -105,6 +107,11 @@ export async function deploy(run: RunContext, request: DeployRequest): Promise<v
       strategy(plan, { releaseNamespace: release ? context.namespace : undefined })
     await rollOut(context, steps, objects)
     if (isPaused(context.result)) return
+    await reportLiveState(context, Object.values(plan.changes))
+    // A deploy with candidates has warned about this before it started them.
+    if (hasSucceeded(context.result) && !context.result.candidate) {
+      for (const warning of findConfigWithoutRestart(plan, 'done')) run.reporter.warning(warning)
+    }
     await finishInstall(context)
 
     if (!release) return

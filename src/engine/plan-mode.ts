@@ -2,6 +2,7 @@ import type { Manifest } from '../model/manifest.js'
 import { changedObjectsAndHooksOf } from '../plan/hooks.js'
 import type { Plan, ResolvedObject } from '../plan/plan.js'
 import { prepareDesiredObjects } from '../planner/desired.js'
+import { findConfigWithoutRestart } from '../planner/config-without-restart.js'
 import { createPlan } from '../planner/create-plan.js'
 import { withLint } from '../planner/lint/lint.js'
 import { previewPlan, previewPruning } from '../planner/preview.js'
@@ -42,6 +43,7 @@ export async function previewObjects(
   const plan = await withLint(context, desired, createPlan(context, desired))
   await assertNotHeldElsewhere(context, changedObjectsAndHooksOf(plan))
   previewPlan(reporter, plan)
+  for (const warning of findConfigWithoutRestart(plan, 'planned')) reporter.warning(warning)
   return plan
 }
 

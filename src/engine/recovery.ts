@@ -1,10 +1,11 @@
 // Watches the previous version recover after a rollback's writes.
 import { Reporter } from '../events/reporter.js'
 import { waitDeletingStuckPods } from '../executor/stuck-pods.js'
+import { isFault } from '../health/core/health.js'
 import { idsOf, locationOf } from '../plan/plan.js'
 import { isRestorable } from '../rollback/decision.js'
 import { revisionObjects, toRecoveringObject, unchangedWorkloads } from '../rollback/recovery.js'
-import type { AppliedObject } from '../watch/applied-object.js'
+import { type AppliedObject, hasNewGeneration } from '../watch/applied-object.js'
 import type { RolloutStatus } from '../watch/rollout-status.js'
 import type { RevisionPlan } from './last-completed.js'
 import type { RollbackContext } from './rollback-plan.js'
@@ -45,15 +46,27 @@ export async function watchRecovery(
   )
 
   // An object that failed in the deploy stays failed in the report. The others get their new state.
-  const failedIds = new Set(
-    deployStatuses.flatMap(({ applied, problem }) => (problem ? applied.id : [])),
-  )
+  reportInterruptedFailures(context, deployStatuses)
   for (const { applied, state, message, problem } of statuses) {
-    if (failedIds.has(applied.id) || !result.objects.has(applied.id)) continue
+    const reported = result.objects.get(applied.id)?.state
+    if (!reported || reported === 'Failed' || reported === 'TimedOut') continue
     const note = { ...locationOf(applied), message: problem?.message ?? message }
     reporter.emit({ type: 'state', note, state, quiet: true })
   }
   return statuses
+}
+
+/** The first error stops the deploy, so other rollouts with a fault never get an error of their own. */
+function reportInterruptedFailures(
+  { reporter }: RollbackContext,
+  deployStatuses: readonly RolloutStatus[],
+): void {
+  for (const { applied, state, findings } of deployStatuses) {
+    const fault = findings.find((finding) => isFault(finding) || finding.crash)
+    if (state !== 'Progressing' || !fault || !hasNewGeneration(applied)) continue
+    const note = { ...locationOf(applied), message: `${fault.message}, when the rollback started` }
+    reporter.emit({ type: 'state', note, state: 'Failed', quiet: true })
+  }
 }
 
 /** Downgrades the recovery's states, warnings and errors to log lines, so that only the rollback's own result counts. */

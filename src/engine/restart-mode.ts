@@ -14,6 +14,7 @@ import { readCheckInputs } from './checks.js'
 import type { RunContext } from './context.js'
 import { rollOut, updateReleaseRecord } from './deploy.js'
 import { clearEarlierCandidates, removeRemainingCandidates } from './earlier-candidates.js'
+import { reportLiveState } from './live-state.js'
 import { withWatcher } from './watcher.js'
 
 function isRestarted(object: KubeObject): boolean {
@@ -43,6 +44,7 @@ export async function runRestartMode(context: RunContext, manifests: Manifest[])
   await withWatcher(context, workloads, async (watcher) => {
     const restart = { ...context, ...checks, watcher, release, journal: new Journal(snapshots) }
     await rollOut(restart, restartStrategy(snapshots), workloads)
+    await reportLiveState(context, snapshots)
     // A restart creates no revision, but its rollback may have gone back to one.
     const isBackAtRevision = context.result.rollback?.revision !== undefined
     if (release && isBackAtRevision) await updateReleaseRecord(restart, release, [])

@@ -14,6 +14,7 @@ import { readCheckInputs } from './checks.js'
 import type { RunContext } from './context.js'
 import { mentionCandidates } from './earlier-candidates.js'
 import { selectHooksToWatch } from './hooks.js'
+import { reportLiveState } from './live-state.js'
 import { reportUrl } from './url.js'
 import { withWatcher } from './watcher.js'
 
@@ -59,6 +60,7 @@ export async function runWatchMode(context: RunContext, manifests: Manifest[]): 
   })
   reportUrl(reporter, objects, statuses)
   reportSuspendedOrUnverified(reporter, statuses, settings.strict)
+  await reportLiveState(context, snapshots)
 }
 
 function reportDrift(reporter: Reporter, { error, warnings }: Drift): void {

@@ -49,6 +49,19 @@ export class EventStream {
     if ('object' in copy) redactor.addPublicName(copy.object)
     if ('note' in copy) copy.note = redactor.redactNote(copy.note)
     if (copy.type === 'planned') copy.diff &&= redactor.redactText(copy.diff)
+    if ('images' in copy) {
+      copy.images = copy.images?.map(({ from, to }) => ({
+        from: from && redactor.redactText(from),
+        to: redactor.redactText(to),
+      }))
+    }
+    if (copy.type === 'live') {
+      const workloads = copy.state.workloads.map((workload) => ({
+        ...workload,
+        images: workload.images.map((image) => redactor.redactText(image)),
+      }))
+      copy.state = { ...copy.state, workloads }
+    }
     if (copy.type === 'check') {
       copy.check = { ...copy.check, name: redactor.redactText(copy.check.name) }
     }

@@ -1,5 +1,6 @@
 import type { CandidateResult } from '../model/candidate-result.js'
 import type { CheckResult } from '../model/check-result.js'
+import type { ImageChange, LiveState } from '../model/live-state.js'
 import type { ObjectRef } from '../model/object.js'
 import type { Action, Mode, State } from '../model/outcome.js'
 import type { Note, ObjectLocation, Problem } from '../model/problem.js'
@@ -44,6 +45,8 @@ type RunScopedEvent =
   /** The result of `mode: history`, newest first. */
   | { type: 'history'; revisions: RevisionSummary[] }
   | { type: 'url'; note: Note; url: string }
+  /** What a run that did not complete leaves running. */
+  | { type: 'live'; state: LiveState }
   /** One of the user's checks has ended, in one step. */
   | { type: 'check'; note: Note; check: CheckResult }
 
@@ -51,9 +54,16 @@ type ObjectEvent =
   /** The object is part of this run. Nothing has been done with it yet. */
   | ({ type: 'resolved' } & ObjectLocation)
   /** In `mode: plan`, what a deploy would do. `rolls` means that it would replace the pods. */
-  | { type: 'planned'; note: Note & ObjectLocation; action: Action; diff?: string; rolls?: boolean }
+  | {
+      type: 'planned'
+      note: Note & ObjectLocation
+      action: Action
+      diff?: string
+      rolls?: boolean
+      images?: ImageChange[]
+    }
   /** The object was written, or needed no write. Its rollout starts here. */
-  | ({ type: 'applied'; action: Action } & ObjectLocation)
+  | ({ type: 'applied'; action: Action; images?: ImageChange[] } & ObjectLocation)
   /** A write failed in a way that may have changed the object. This counts as a warning. */
   | { type: 'apply-incomplete'; note: Note & ObjectLocation; action: Action }
   /** `quiet` means that the state is obvious from other events, so the log need not show it. */

@@ -84,6 +84,9 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
     case 'url':
       result.url = event.url
       break
+    case 'live':
+      result.live = event.state
+      break
     case 'check':
       result.checks.push(event.check)
       break
@@ -91,12 +94,14 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
     case 'resolved':
       setState(stateNoteOf(event), 'Skipped')
       break
-    case 'planned':
-      Object.assign(setAction(event.note, event.action), { diff: event.diff, rolls: event.rolls })
-      setState(event.note, 'Skipped')
+    case 'planned': {
+      const { note, action, diff, rolls, images } = event
+      Object.assign(setAction(note, action), { diff, rolls, images })
+      setState(note, 'Skipped')
       break
+    }
     case 'applied':
-      setAction(event, event.action)
+      setAction(event, event.action).images = event.images
       setState(stateNoteOf(event), 'Progressing')
       break
     case 'apply-incomplete':

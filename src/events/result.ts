@@ -1,6 +1,7 @@
 import type { CandidateResult, StepResult } from '../model/candidate-result.js'
 import type { CheckResult } from '../model/check-result.js'
 import { isCustomResource, isWorkload } from '../model/kinds.js'
+import type { ImageChange, LiveState } from '../model/live-state.js'
 import { type ObjectId, objectIdOf, type ObjectRef } from '../model/object.js'
 import {
   type Action,
@@ -22,6 +23,7 @@ export interface ObjectResult extends ObjectLocation {
   note: Note
   diff?: string
   rolls?: boolean
+  images?: ImageChange[]
   /** It is a hook that was deleted after it ran. */
   isGone?: boolean
   /** In seconds since the run started. It has no end while it is progressing, and a rollback does not change it. */
@@ -67,6 +69,7 @@ export interface RunResult {
   /** One entry for each check in each step. */
   checks: CheckResult[]
   rollback?: RollbackStatus
+  live?: LiveState
   candidate?: CandidateResult & Pick<Note, 'message' | 'next'>
   /** Only a canary or blue-green deploy has steps. */
   steps: StepResult[]

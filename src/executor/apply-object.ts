@@ -11,6 +11,7 @@ import { ApiError } from '../cluster/api-error.js'
 import type { RunError } from '../events/result.js'
 import type { LiveObject } from '../model/object.js'
 import type { Action } from '../model/outcome.js'
+import { imageChangesOf } from '../plan/images.js'
 import { type Change, locationOf } from '../plan/plan.js'
 import type { Problem } from '../model/problem.js'
 import { hasSameStablePayload } from '../ownership/volatile-fields.js'
@@ -50,8 +51,9 @@ function recordWrite(
   const change = { ...planned, action: actualAction(planned, live) }
   if (change.action !== 'Unchanged') journal.record({ change, response: live })
   // If the run has written the object before, the report shows the effect of all its writes.
-  const { action } = journal.netWriteOf(change.id)?.change ?? change
-  reporter.emit({ type: 'applied', ...locationOf(change), action })
+  const { action, before } = journal.netWriteOf(change.id)?.change ?? change
+  const images = imageChangesOf(before, live)
+  reporter.emit({ type: 'applied', ...locationOf(change), action, images })
   return change
 }
 

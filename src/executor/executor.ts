@@ -1,4 +1,5 @@
-import { locationOf } from '../plan/plan.js'
+import { formatList } from '../model/text.js'
+import { displayName, locationOf } from '../plan/plan.js'
 import type { Step } from '../strategy/step.js'
 import { type PendingWrite, runApplyStep } from './apply.js'
 import { runCandidateStep } from './candidates.js'
@@ -92,13 +93,14 @@ function reportSkipped(
   { reporter, result }: ExecutorContext,
   pending: ReadonlySet<PendingWrite>,
 ): void {
-  for (const { change } of pending) {
-    // An object keeps its state if its deferred dry run failed, or if an earlier step wrote it.
-    if (result.objects.get(change.id)?.state !== 'Skipped') continue
-    const note = {
-      ...locationOf(change),
-      message: 'not applied, because an earlier step did not succeed',
-    }
-    reporter.emit({ type: 'state', note, state: 'Skipped' })
+  // An object keeps its state if its deferred dry run failed, or if an earlier step wrote it.
+  const skipped = [...new Set([...pending].map(({ change }) => change))].filter(
+    ({ id }) => result.objects.get(id)?.state === 'Skipped',
+  )
+  const message = 'not applied, because an earlier step did not succeed'
+  for (const change of skipped) {
+    const note = { ...locationOf(change), message }
+    reporter.emit({ type: 'state', note, state: 'Skipped', quiet: true })
   }
+  if (skipped.length > 0) reporter.info(`${formatList(skipped.map(displayName), 3)}: ${message}`)
 }

@@ -3,7 +3,7 @@ import type { Host } from '../model/host.js'
 import type { Note } from '../model/problem.js'
 import { pluralize } from '../model/text.js'
 import { truncate, sanitize } from '../model/sanitize.js'
-import { formatExplanation, formatTitle } from '../report/note.js'
+import { formatExplanation, formatTitle, omitWarningsThatBecameErrors } from '../report/note.js'
 import type { Report } from '../report/report.js'
 import { toRepositoryPath } from './paths.js'
 
@@ -19,12 +19,9 @@ const MAX_ANNOTATIONS_PER_LEVEL = 10
 const MAX_MESSAGE_LENGTH = 4000
 
 export function buildAnnotations({ errors, warnings, notices }: Report, host: Host): Annotation[] {
-  // A container's first crash is a warning that may later become an error. Annotate it only once.
-  const errorTitles = new Set(errors.map(formatTitle))
-  const otherWarnings = warnings.filter((warning) => !errorTitles.has(formatTitle(warning)))
   return [
     ...toAnnotations('error', errors, host),
-    ...toAnnotations('warning', otherWarnings, host),
+    ...toAnnotations('warning', omitWarningsThatBecameErrors(warnings, errors), host),
     ...toAnnotations('notice', notices, host),
   ]
 }

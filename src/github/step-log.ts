@@ -1,21 +1,25 @@
 import * as core from '@actions/core'
 import type { LogEntry } from '../report/log.js'
 import type { Report } from '../report/report.js'
-import { formatLogEntry, formatResult, type TextStyle } from '../report/plain-text.js'
+import { formatOtherErrors, formatResult } from '../report/closing-result.js'
+import { LiveLog } from '../report/live-log.js'
+import type { TextStyle } from '../report/text-lines.js'
 import type { Annotation } from './annotations.js'
 
 /** Prints the workflow step's log: a collapsed group for each section, then the result outside any group. */
 export class StepLog {
   readonly #style: TextStyle
+  readonly #liveLog: LiveLog
   #inGroup = false
 
   constructor(style: TextStyle) {
     this.#style = style
+    this.#liveLog = new LiveLog(style)
   }
 
   printEntry(entry: LogEntry): void {
-    if (entry.level === 'debug' && !core.isDebug()) return
-    const text = formatLogEntry(entry, this.#style).join('\n')
+    const text = this.#liveLog.format(entry, entry.level !== 'debug' || core.isDebug()).join('\n')
+    if (!text) return
     if (entry.fact?.type === 'section') this.#switchGroup(text)
     else if (entry.level === 'debug') core.debug(text)
     else core.info(text)
@@ -23,6 +27,11 @@ export class StepLog {
 
   /** Annotations are printed only at the end, so that the most severe ones get the runner's few slots. */
   printResult(report: Report, annotations: Annotation[]): void {
+    const otherErrors = formatOtherErrors(report, this.#style)
+    if (otherErrors.length > 0) {
+      this.#switchGroup('More errors')
+      core.info(otherErrors.join('\n'))
+    }
     // The runner also echoes annotations into the log. Collapse them, because the result repeats them.
     if (annotations.length > 0) this.#switchGroup('Annotations')
     for (const { level, message, properties } of annotations) core[level](message, properties)

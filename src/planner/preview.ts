@@ -6,11 +6,11 @@ import { dig } from '../model/json.js'
 import { isRollingWorkload } from '../model/kinds.js'
 import type { KubeObject } from '../model/object.js'
 import { hookBatches, hooksOf } from '../plan/hooks.js'
+import { imageChangesOf } from '../plan/images.js'
 import {
   type Change,
   displayName,
   type ExistingObject,
-  isKind,
   locationOf,
   type Plan,
   type ResolvedObject,
@@ -18,7 +18,6 @@ import {
 import { formatList } from '../model/text.js'
 import { extractFields } from '../ownership/field-set.js'
 import { ourFields } from '../ownership/field-managers.js'
-import { configUserFinder, configEntriesUsedBy } from './config-digest.js'
 import { diffOf } from './diff.js'
 
 export function previewPlan(reporter: Reporter, plan: Plan): void {
@@ -35,7 +34,6 @@ export function previewPlan(reporter: Reporter, plan: Plan): void {
       `Not validated by the server, because they need other objects of this deploy: ${formatNames(deferred)}`,
     )
   }
-  warnOfConfigWithoutRestart(reporter, inOrder)
 }
 
 export function previewPruning(reporter: Reporter, objects: readonly ExistingObject[]): void {
@@ -65,14 +63,15 @@ function previewChange(reporter: Reporter, change: Change, plan: Plan): void {
       ? `The server can validate it only after ${prerequisiteNames} is applied.`
       : undefined,
   }
-  const diff =
-    action === 'Unchanged' ? undefined : diffOf(...beforeAndAfter(change), reporter.redactor)
-  reporter.emit({ type: 'planned', note, action, diff, rolls: wouldReplacePods(change) })
+  const [before, after] = beforeAndAfter(change)
+  const diff = action === 'Unchanged' ? undefined : diffOf(before, after, reporter.redactor)
+  const images = imageChangesOf(before, after)
+  reporter.emit({ type: 'planned', note, action, diff, rolls: wouldReplacePods(change), images })
   for (const warning of warnings) reporter.warning(warning)
 }
 
 /** Without a preview, the live object is reduced to our fields, or all its defaults would show as removed. */
-function beforeAndAfter({
+export function beforeAndAfter({
   before,
   preview,
   desired,
@@ -91,42 +90,13 @@ function appliedFieldsOf(live: KubeObject): KubeObject {
   return { ...applied, apiVersion, kind, metadata: { ...metadata, name, namespace } }
 }
 
-function wouldReplacePods(change: Change): boolean {
+export function wouldReplacePods(change: Change): boolean {
   if (!change.before || !isRollingWorkload(change.desired)) return false
   if (change.action === 'Recreated') return true
   const [oldSpec, newSpec] = beforeAndAfter(change).map((object) => dig(object, 'spec'))
   const keepsPods =
     dig(newSpec, 'paused') === true || dig(newSpec, 'updateStrategy', 'type') === 'OnDelete'
   return !keepsPods && !isDeepStrictEqual(dig(oldSpec, 'template'), dig(newSpec, 'template'))
-}
-
-/** Warns of a changed ConfigMap or Secret whose users would keep running with the old values. */
-function warnOfConfigWithoutRestart(reporter: Reporter, changes: readonly Change[]): void {
-  const notRestarting = changes.filter(
-    (change) =>
-      change.before &&
-      isRollingWorkload(change.desired) &&
-      !change.manifest.directives.restartOnConfig &&
-      !wouldReplacePods(change),
-  )
-  const findUsers = configUserFinder(notRestarting)
-  for (const config of changes.filter((change) => isKind(change, 'ConfigMap', 'Secret'))) {
-    const [before, after] = beforeAndAfter(config)
-    if (!before || config.action === 'Unchanged') continue
-    const affected = findUsers(config.desired).filter(
-      ({ desired }) =>
-        !isDeepStrictEqual(
-          configEntriesUsedBy(desired, before),
-          configEntriesUsedBy(desired, after),
-        ),
-    )
-    if (affected.length === 0) continue
-    reporter.warning({
-      ...locationOf(config),
-      message: `it would change, but ${formatNames(affected)} would not restart`,
-      next: 'unless the app reloads it by itself, annotate the workload `kube-rollout/restart-on-config: "true"`.',
-    })
-  }
 }
 
 function formatNames(objects: readonly ResolvedObject[]): string {

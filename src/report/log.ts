@@ -77,6 +77,8 @@ function toEntryParts(event: RunEvent): EntryParts[] {
       ])
     case 'url':
       return [['debug', event.note, { type: 'url', url: event.url }]]
+    case 'live':
+      return []
     case 'check':
       return [['info', event.note, { type: 'check', check: event.check }]]
     case 'output':

@@ -61,13 +61,15 @@ interface SizeLimit {
   /** The word for one item in the count of omitted items. */
   noun: string
   separator?: string
+  /** Where the omitted items can be found. */
+  where?: string
 }
 
 /** Renders as many whole items as fit in `maxBytes`, followed by a count of the omitted items. */
 export function renderWithinLimit<Item>(
   items: readonly Item[],
   render: (item: Item) => string,
-  { maxBytes, noun, separator = '\n\n' }: SizeLimit,
+  { maxBytes, noun, separator = '\n\n', where = 'log' }: SizeLimit,
 ): string {
   const shown: string[] = []
   let bytesLeft = maxBytes
@@ -80,6 +82,6 @@ export function renderWithinLimit<Item>(
   const omitted = items.length - shown.length
   return joinParagraphs(
     shown.join(separator),
-    omitted > 0 && `… and ${pluralize(omitted, `more ${noun}`)}, in the log.`,
+    omitted > 0 && `… and ${pluralize(omitted, `more ${noun}`)}, in the ${where}.`,
   )
 }

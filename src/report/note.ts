@@ -1,11 +1,6 @@
 import { describeObject } from '../model/object.js'
-import {
-  type Evidence,
-  messageWithDetail,
-  type Note,
-  type SourcePosition,
-} from '../model/problem.js'
-import { firstLines, lastLines, oneLine } from '../model/sanitize.js'
+import { messageWithDetail, type Note, type SourcePosition } from '../model/problem.js'
+import { firstLines, oneLine } from '../model/sanitize.js'
 
 /** Converts an absolute path to the form that the user knows, such as a path in the repository. */
 export type ShortenPath = (file: string) => string
@@ -39,30 +34,11 @@ export function formatExplanation(note: Note, maxLines: number): string[] {
   ]
 }
 
-/** Formats the container's exit code and termination message, and the latest events. Omits the logs. */
-export function formatEvidence({ exitCode, terminationMessage, events }: Evidence): string[] {
-  return [
-    ...(exitCode === undefined ? [] : [`Exit code: ${exitCode}`]),
-    ...(terminationMessage ? firstLines(`Termination message: ${terminationMessage}`, 10) : []),
-    ...events
-      .slice(-10)
-      .map(({ object, reason, message, count }) =>
-        oneLine(`${reason}${count > 1 ? ` (${count} times)` : ''} on ${object}: ${message}`),
-      ),
-  ]
-}
-
-/** A response explains itself at its start, and a command at its end. */
-export function excerptOutput(
-  { kind, text }: NonNullable<Evidence['output']>,
-  maxLines: number,
-): { title: string; lines: string[] } {
-  return kind === 'body'
-    ? { title: 'The response starts', lines: firstLines(text, maxLines) }
-    : { title: "The command's output ends", lines: lastLines(text, maxLines) }
-}
-
-/** Formats the heading of a container log: `Log of web-7f4d-x2k9, container app, previous run`. */
-export function formatLogTitle({ pod, container, previous }: Evidence['logs'][number]): string {
-  return oneLine(`Log of ${pod}, container ${container}${previous ? ', previous run' : ''}`)
+/** A container's first crash is a warning, which an error with the same title may then replace. */
+export function omitWarningsThatBecameErrors(
+  warnings: readonly Note[],
+  errors: readonly Note[],
+): Note[] {
+  const errorTitles = new Set(errors.map(formatTitle))
+  return warnings.filter((warning) => !errorTitles.has(formatTitle(warning)))
 }

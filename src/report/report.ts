@@ -10,12 +10,14 @@ import {
 } from '../events/result.js'
 import type { StepResult } from '../model/candidate-result.js'
 import type { CheckResult } from '../model/check-result.js'
+import type { LiveState } from '../model/live-state.js'
 import { describeObject, type ObjectRef } from '../model/object.js'
 import type { Mode, Phase, RollbackResult } from '../model/outcome.js'
 import type { FailureReason, Note, Problem } from '../model/problem.js'
 import type { ManualRollback, RevisionSummary } from '../model/revision.js'
 import { oneLine } from '../model/sanitize.js'
 import { pluralize } from '../model/text.js'
+import { formatOutage } from './live-state.js'
 import { formatChain, summarizeNote } from './note.js'
 import { toResourceResults, type ResourceResult } from './resources.js'
 
@@ -46,6 +48,8 @@ export interface Report {
   rollback?: RollbackReport
   /** What a run that did not complete leaves behind. Undefined if there is nothing. */
   leftInPlace?: LeftObject[]
+  /** What a run that did not complete leaves running. Undefined if it could not be read. */
+  live?: LiveState
   /** What became of a canary's or a blue-green deploy's candidates, and what is live now. */
   candidate?: RunResult['candidate']
   /** Undefined if the run had no candidate. */
@@ -74,6 +78,7 @@ type ReportDetails = Pick<
   | 'target'
   | 'rollback'
   | 'leftInPlace'
+  | 'live'
   | 'candidate'
   | 'steps'
   | 'errors'
@@ -92,6 +97,7 @@ export function buildReport(events: readonly TimedEvent[], duration: number): Re
     target,
     rollback: toRollbackReport(result),
     leftInPlace: leftInPlace.length > 0 ? leftInPlace : undefined,
+    live: result.live,
     candidate: result.candidate,
     steps: result.steps.length > 0 ? result.steps : undefined,
     errors: rankedProblems(result),
@@ -137,7 +143,7 @@ function assembleReport(
     target,
     phase,
     status: formatStatus(phase, counts, rollback),
-    failure: errors[0] && toFailure(errors[0]),
+    failure: errors[0] && toFailure(errors[0], formatOutage(details)),
     rollback,
     leftInPlace,
     changed:
@@ -184,8 +190,10 @@ function formatStatus(
   return `${status}, ${rollback.result === 'Succeeded' ? 'rolled back' : 'rollback failed'}`
 }
 
-function toFailure(problem: Problem): Report['failure'] {
+function toFailure(problem: Problem, outage: string): Report['failure'] {
   const object = problem.object ? `${describeObject(problem.object)}: ` : ''
   const chain = problem.chain?.length ? ` (${formatChain(problem)})` : ''
-  return { reason: problem.reason, message: oneLine(object + summarizeNote(problem) + chain, 1000) }
+  const cause = oneLine(object + summarizeNote(problem) + chain, 1000)
+  const message = outage ? `${cause.replace(/\.$/, '')}; ${outage.replace(/^N/, 'n')}` : cause
+  return { reason: problem.reason, message }
 }

@@ -1,6 +1,7 @@
 import type { RunResult } from '../events/result.js'
+import type { ImageChange } from '../model/live-state.js'
 import type { ObjectRef } from '../model/object.js'
-import { type Action, isRemoval, type State } from '../model/outcome.js'
+import type { Action, State } from '../model/outcome.js'
 import type { SourcePosition } from '../model/problem.js'
 import { summarizeNote } from './note.js'
 
@@ -14,6 +15,8 @@ export interface ResourceResult extends ObjectRef {
   diff?: string
   /** Only in a plan: whether a deploy would replace the object's pods. */
   rolls?: boolean
+  /** Its images, before and after the run's write. */
+  images?: ImageChange[]
   /** When the rollout started and ended, in seconds since the run started. Excludes any rollback. */
   rollout?: { start: number; end: number; state: State }
 }
@@ -25,7 +28,7 @@ export function toResourceResults(
   // A rollout that was still progressing ended when the rollback started, or when the run ended.
   const defaultEnd = rollback?.start ?? duration
   return [...objects.values()].map(
-    ({ object, action, state, note, position, diff, rolls, rollout }) => ({
+    ({ object, action, state, note, position, diff, rolls, images, rollout }) => ({
       apiVersion: object.apiVersion,
       kind: object.kind,
       namespace: object.namespace,
@@ -36,14 +39,10 @@ export function toResourceResults(
       position,
       diff,
       rolls,
+      images,
       rollout: rollout && { ...rollout, end: rollout.end ?? defaultEnd },
     }),
   )
-}
-
-/** Whether the object became ready or was pruned. A pruned object never reaches `Ready`. */
-export function isSuccessful({ state, action }: ResourceResult): boolean {
-  return state === 'Ready' || (isRemoval(action) && state === 'Skipped')
 }
 
 const STATES_WORST_FIRST: State[] = [

@@ -4,6 +4,7 @@ import type { Action, Mode, Phase } from '../model/outcome.js'
 import type { Note } from '../model/problem.js'
 import { pluralize, formatList } from '../model/text.js'
 import { firstLines, oneLine } from '../model/sanitize.js'
+import { formatOutage } from './live-state.js'
 import type { Report, RollbackReport } from './report.js'
 
 const PHASE_ICONS: Record<Phase, string> = {
@@ -27,9 +28,14 @@ const MODE_LABELS: Partial<Record<Mode, string>> = {
 /** Formats the first line of a result: `❌ Failed (1 error), rolled back in 4s`. */
 export function formatHeadline(report: Report): string {
   const { phase, status, rollback, duration } = report
-  const headline = `${PHASE_ICONS[phase]} ${formatLabel(report)}${status}`
-  if (rollback?.result === 'Succeeded') return `${headline} in ${formatSeconds(rollback.seconds)}`
-  return `${headline} ${phase === 'Completed' ? 'in' : 'after'} ${formatSeconds(duration)}`
+  const time =
+    rollback?.result === 'Succeeded'
+      ? `in ${formatSeconds(rollback.seconds)}`
+      : `${phase === 'Completed' ? 'in' : 'after'} ${formatSeconds(duration)}`
+  const headline = `${formatLabel(report)}${status} ${time}`
+  return formatOutage(report)
+    ? `🚨 ${headline}: no pods are available`
+    : `${PHASE_ICONS[phase]} ${headline}`
 }
 
 function formatLabel({ mode, manualRollback }: Report): string {

@@ -1,65 +1,50 @@
 import { describeObject } from '../model/object.js'
-import { isRemoval, type State } from '../model/outcome.js'
 import type { Note, Problem } from '../model/problem.js'
+import { truncate } from '../model/sanitize.js'
 import { pluralize } from '../model/text.js'
-import { truncate, firstLines, lastLines } from '../model/sanitize.js'
+import { renderCheckCharts, renderCheckTable } from './checks.js'
 import { renderHistory } from './history.js'
+import { formatImageChange, formatNowLive, formatOutageLines, imageRowsOf } from './live-state.js'
 import {
-  codeSpan,
   codeBlock,
-  renderWithinLimit,
+  codeSpan,
   collapsible,
   escapeInline,
   joinParagraphs,
-  tableRow,
+  renderWithinLimit,
   section,
 } from './markdown.js'
 import {
-  excerptOutput,
-  formatChain,
-  formatEvidence,
-  summarizeNote,
-  formatLogTitle,
   formatPosition,
-  formatTitle,
+  omitWarningsThatBecameErrors,
   type ShortenPath,
+  summarizeNote,
 } from './note.js'
 import type { Report, RollbackReport } from './report.js'
-import { isChanged } from '../events/result.js'
-import { isSuccessful, sortWorstFirst, type ResourceResult } from './resources.js'
-import { renderCheckCharts, renderCheckTable } from './checks.js'
-import { formatCandidate, renderStepTable } from './steps.js'
-import { renderTimeline } from './timeline.js'
 import {
-  omitRepeatedDetail,
+  formatActionCounts,
   formatHeadline,
   formatLeftInPlace,
   formatRollback,
-  formatActionCounts,
+  omitRepeatedDetail,
 } from './result-text.js'
+import { formatCandidate, renderStepTable } from './steps.js'
+import { MAX_DETAIL_LINES, renderError, renderEvidence } from './summary-errors.js'
+import { renderObjects } from './summary-objects.js'
+import { renderTimeline } from './timeline.js'
 
 // GitHub drops a job summary over 1 MiB, and rejects a comment over 65,536 characters. Each section
 // may use a fixed multiple of these budgets, so that a long section cannot displace another.
 const SUMMARY_BUDGET_BYTES = 40_000
 const COMMENT_BUDGET_BYTES = 5_000
 const MAX_EXPANDED_ERRORS = 3
-const MAX_DETAIL_LINES = 30
-
-const STATE_ICONS: Record<State, string> = {
-  Ready: '✅',
-  Progressing: '⏳',
-  Failed: '❌',
-  TimedOut: '⏰',
-  Suspended: '⏸️',
-  Unverified: '❔',
-  Skipped: '⏭️',
-}
+const MAX_IMAGES_BYTES = 3000
 
 /** Renders the job summary as Markdown. */
 export function renderJobSummary(report: Report, shortenPath: ShortenPath): string {
   return joinParagraphs(
     renderResult(report, shortenPath, SUMMARY_BUDGET_BYTES),
-    section('Evidence', renderEvidence(report.errors, 3 * SUMMARY_BUDGET_BYTES)),
+    collapsible('Events and full logs', renderEvidence(report.errors, 3 * SUMMARY_BUDGET_BYTES)),
     section('Checks', renderCheckTable(report, SUMMARY_BUDGET_BYTES)),
     renderCheckCharts(report),
     renderObjects(report, SUMMARY_BUDGET_BYTES),
@@ -74,8 +59,9 @@ export function renderJobSummary(report: Report, shortenPath: ShortenPath): stri
  * because GitHub sends comments by email and keeps them longer than workflow logs.
  */
 export function renderComment(report: Report, shortenPath: ShortenPath): string {
+  const errors = report.errors.map((error) => ({ ...error, evidence: undefined }))
   return joinParagraphs(
-    renderResult(report, shortenPath, COMMENT_BUDGET_BYTES),
+    renderResult({ ...report, errors }, shortenPath, COMMENT_BUDGET_BYTES),
     section('Checks', renderCheckTable(report, COMMENT_BUDGET_BYTES)),
     renderObjects(report, COMMENT_BUDGET_BYTES),
     renderWarningsAndNotices(report, shortenPath, COMMENT_BUDGET_BYTES),
@@ -83,6 +69,7 @@ export function renderComment(report: Report, shortenPath: ShortenPath): string 
   )
 }
 
+/** The first screen: the outcome, an outage, the root cause, and what is live. Other errors follow. */
 function renderResult(report: Report, shortenPath: ShortenPath, budgetBytes: number): string {
   const { errors, rollback, url } = report
   const renderErrors = (problems: Problem[], maxBytes: number): string =>
@@ -94,12 +81,16 @@ function renderResult(report: Report, shortenPath: ShortenPath, budgetBytes: num
   const collapsed = errors.slice(MAX_EXPANDED_ERRORS)
   return joinParagraphs(
     `## ${formatHeadline(report)}`,
-    renderErrors(expanded, 2 * budgetBytes),
+    renderAlert('CAUTION', formatOutageLines(report)),
+    renderErrors(expanded.slice(0, 1), 2 * budgetBytes),
+    renderLiveState(
+      report,
+      rollback && omitRepeatedDetail(rollback, expanded, MAX_DETAIL_LINES),
+      budgetBytes,
+    ),
+    renderErrors(expanded.slice(1), 2 * budgetBytes),
     collapsible(pluralize(collapsed.length, 'more error'), renderErrors(collapsed, budgetBytes)),
-    rollback &&
-      renderRollback(omitRepeatedDetail(rollback, expanded, MAX_DETAIL_LINES), budgetBytes),
-    escapeInline(formatLeftInPlace(report)),
-    ...formatCandidate(report).map(escapeInline),
+    renderImages(report),
     report.phase === 'Completed' && escapeInline(formatActionCounts(report)),
     renderHistory(report.history ?? [], budgetBytes),
     errors.length === 0 && url && renderUrl(url),
@@ -107,30 +98,35 @@ function renderResult(report: Report, shortenPath: ShortenPath, budgetBytes: num
   )
 }
 
-function renderError(error: Problem, shortenPath: ShortenPath, budgetBytes: number): string {
-  const { reason, position, detail = '', next } = error
-  const lines = firstLines(truncate(detail, budgetBytes / 4), MAX_DETAIL_LINES)
+function renderLiveState(
+  report: Report,
+  rollback: RollbackReport | undefined,
+  budgetBytes: number,
+): string {
+  const [outcome = '', ...detail] = rollback
+    ? formatRollback({ ...rollback, detail: truncate(rollback.detail ?? '', budgetBytes / 4) })
+    : []
+  const lines = [
+    ...formatNowLive(report),
+    outcome,
+    formatLeftInPlace(report),
+    ...formatCandidate(report),
+  ]
   return joinParagraphs(
-    `### ${escapeInline(formatTitle(error))}`,
-    // A code block preserves the layout of several lines, but does not wrap a single long line.
-    lines.length > 1 ? codeBlock(lines) : escapeInline(lines[0] ?? ''),
-    [
-      `- **Reason:** ${codeSpan(reason)}${position ? ` at ${codeSpan(formatPosition(position, shortenPath))}` : ''}`,
-      ...(error.chain?.length ? [`- **Seen in:** ${codeSpan(formatChain(error))}`] : []),
-      ...(next ? [`- **Next:** ${escapeInline(next)}`] : []),
-    ].join('\n'),
+    renderAlert(rollback?.result === 'Failed' ? 'CAUTION' : 'NOTE', lines.filter(Boolean)),
+    detail.length > 0 && codeBlock(detail),
   )
 }
 
-function renderRollback(rollback: RollbackReport, budgetBytes: number): string {
-  const [outcome = '', ...detail] = formatRollback({
-    ...rollback,
-    detail: truncate(rollback.detail ?? '', budgetBytes / 4),
-  })
-  const kind = rollback.result === 'Succeeded' ? 'NOTE' : 'CAUTION'
-  return joinParagraphs(
-    `> [!${kind}]\n> ${escapeInline(outcome)}`,
-    detail.length > 0 && codeBlock(detail),
+function renderAlert(kind: 'NOTE' | 'CAUTION', lines: readonly string[]): string {
+  return lines.length > 0 ? `> [!${kind}]\n> ${lines.map(escapeInline).join('<br>')}` : ''
+}
+
+function renderImages(report: Report): string {
+  return renderWithinLimit(
+    imageRowsOf(report),
+    (row) => `- ${codeSpan(row.object)}: ${formatImageChange(row, codeSpan)}`,
+    { maxBytes: MAX_IMAGES_BYTES, noun: 'image', separator: '\n', where: 'report file' },
   )
 }
 
@@ -138,107 +134,8 @@ function renderUrl(url: string): string {
   return /^https?:\/\/[\w.:/-]{1,300}$/.test(url) ? `<${url}>` : codeSpan(url)
 }
 
-function renderEvidence(errors: Problem[], maxBytes: number): string {
-  const render = ({ object, evidence }: Problem): string => {
-    const evidenceLines = evidence ? formatEvidence(evidence) : []
-    const logs = (evidence?.logs ?? []).slice(0, 3).map((log) => ({
-      title: formatLogTitle(log),
-      lines: lastLines(log.text.slice(-8000), 40),
-    }))
-    const excerpts = [...(evidence?.output ? [excerptOutput(evidence.output, 20)] : []), ...logs]
-      .filter(({ lines }) => lines.length > 0)
-      .map(({ title, lines }) => joinParagraphs(`${escapeInline(title)}:`, codeBlock(lines)))
-    const body = joinParagraphs(
-      evidenceLines.map((line) => `- ${escapeInline(line)}`).join('\n'),
-      ...excerpts,
-    )
-    return body && joinParagraphs(object && `#### ${escapeInline(describeObject(object))}`, body)
-  }
-  const blocks = errors.map(render).filter(Boolean)
-  return renderWithinLimit(blocks, (block) => block, { maxBytes, noun: 'object' })
-}
-
-function renderObjects(report: Report, budgetBytes: number): string {
-  const { mode, resources } = report
-  const isPlan = mode === 'plan'
-  const isRoutine = (resource: ResourceResult): boolean =>
-    isPlan ? resource.action === 'Unchanged' : isSuccessful(resource)
-  const routine = resources.filter(isRoutine)
-  const notable = sortWorstFirst(resources.filter((resource) => !isRoutine(resource)))
-  const renderObjectTable = isPlan ? renderPlanTable : renderStateTable
-  return joinParagraphs(
-    section(isPlan ? 'Plan' : 'Objects', renderObjectTable(notable, budgetBytes)),
-    isPlan && renderDiffs(resources, 4 * budgetBytes),
-    collapsible(
-      `${pluralize(routine.length, 'object')} ${isPlan ? 'unchanged' : 'succeeded'}`,
-      renderObjectTable(routine, budgetBytes),
-    ),
-  )
-}
-
-function renderStateTable(resources: ResourceResult[], maxBytes: number): string {
-  return renderTable(
-    ['Object', 'State', 'Action', 'Message'],
-    resources,
-    maxBytes,
-    ({ state, action, message }) => [
-      isRemoval(action) && state === 'Skipped' ? '' : `${STATE_ICONS[state]}\u00A0${state}`,
-      action,
-      escapeInline(truncate(message, 200)),
-    ],
-  )
-}
-
-function renderPlanTable(resources: ResourceResult[], maxBytes: number): string {
-  return renderTable(
-    ['Object', 'Would be', 'Note'],
-    resources,
-    maxBytes,
-    ({ state, action, rolls, message }) => {
-      if (state === 'Failed') return ['❌\u00A0Rejected', escapeInline(truncate(message, 200))]
-      return action === 'None'
-        ? ['Unknown', escapeInline(truncate(message, 200))]
-        : [action, rolls ? 'Its pods would be replaced' : '']
-    },
-  )
-}
-
-function renderTable(
-  headings: string[],
-  resources: ResourceResult[],
-  maxBytes: number,
-  cells: (resource: ResourceResult) => string[],
-): string {
-  if (resources.length === 0) return ''
-  const render = (resource: ResourceResult): string =>
-    tableRow([escapeInline(describeObject(resource)), ...cells(resource)])
-  const rows = renderWithinLimit(resources, render, { maxBytes, noun: 'object', separator: '\n' })
-  return [tableRow(headings), tableRow(headings.map(() => '---')), rows].join('\n')
-}
-
-/** Changes to existing objects come first, because the diff of a new object only repeats its manifest. */
-function renderDiffs(resources: ResourceResult[], maxBytes: number): string {
-  const render = (resource: ResourceResult): string =>
-    joinParagraphs(
-      `#### ${escapeInline(describeObject(resource))}`,
-      codeBlock(firstLines(truncate(resource.diff ?? '', maxBytes / 5), 500), 'diff'),
-    )
-  const withDiff = resources.filter((resource) => resource.diff && isChanged(resource))
-  const created = withDiff.filter(({ action }) => action === 'Created')
-  const changed = withDiff.filter(({ action }) => action !== 'Created')
-  const changes = renderWithinLimit(changed, render, { maxBytes, noun: 'diff' })
-  const bytesLeft = maxBytes - Buffer.byteLength(changes)
-  return joinParagraphs(
-    changes,
-    collapsible(
-      pluralize(created.length, 'new object'),
-      renderWithinLimit(created, render, { maxBytes: bytesLeft, noun: 'diff' }),
-    ),
-  )
-}
-
 function renderWarningsAndNotices(
-  { warnings, notices }: Report,
+  { errors, warnings, notices }: Report,
   shortenPath: ShortenPath,
   budgetBytes: number,
 ): string {
@@ -248,14 +145,19 @@ function renderWarningsAndNotices(
     const location = position ? ` (${codeSpan(formatPosition(position, shortenPath))})` : ''
     return `- ${text}${location}${next ? `<br>**Next:** ${escapeInline(next)}` : ''}`
   }
+  const others = omitWarningsThatBecameErrors(warnings, errors)
+  const repeated = warnings.length - others.length
   return joinParagraphs(
     section(
       'Warnings',
-      renderWithinLimit(warnings, render, {
-        maxBytes: budgetBytes / 2,
-        noun: 'warning',
-        separator: '\n',
-      }),
+      joinParagraphs(
+        renderWithinLimit(others, render, {
+          maxBytes: budgetBytes / 2,
+          noun: 'warning',
+          separator: '\n',
+        }),
+        repeated > 0 && `${pluralize(repeated, 'warning')} later became an error above.`,
+      ),
     ),
     collapsible(
       pluralize(notices.length, 'note'),

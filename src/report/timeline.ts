@@ -23,15 +23,16 @@ const BAR_STYLES: Partial<Record<State, { mark: string; tag: string }>> = {
 const DEFAULT_BAR_STYLE = { mark: '…', tag: 'active' }
 
 /**
- * Renders a Mermaid Gantt chart with a bar for each object's rollout. Returns an empty string for
- * a plan, or if every rollout took less than a second.
+ * Renders a Mermaid Gantt chart with a bar for each rollout that took a second or more, or failed.
+ * Returns an empty string for a plan, or if every rollout was quicker.
  */
 export function renderTimeline({ resources, rollback, mode }: Report): string {
-  const rollouts = resources.flatMap(({ kind, name, rollout }) =>
-    rollout ? { label: `${kind}/${name}`, ...rollout } : [],
-  )
   const duration = ({ start, end }: Bar): number => end - start
-  if (mode === 'plan' || !rollouts.some((bar) => duration(bar) >= 1)) return ''
+  const tookTime = (bar: Bar): boolean => duration(bar) >= 1
+  const rollouts = resources
+    .flatMap(({ kind, name, rollout }) => (rollout ? { label: `${kind}/${name}`, ...rollout } : []))
+    .filter((bar) => tookTime(bar) || bar.state === 'Failed')
+  if (mode === 'plan' || !rollouts.some(tookTime)) return ''
 
   const bars: Bar[] = rollouts
     .toSorted(

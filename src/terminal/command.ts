@@ -12,13 +12,15 @@ import { oneLine } from '../model/sanitize.js'
 import { EventStream } from '../events/event-stream.js'
 import { toLogEntries } from '../report/log.js'
 import { buildMinimalReport, buildReport, type Report } from '../report/report.js'
-import { type TextStyle, formatResult } from '../report/plain-text.js'
+import { formatOtherErrors, formatResult } from '../report/closing-result.js'
+import type { TextStyle } from '../report/text-lines.js'
 import type { Settings } from '../settings/settings.js'
 import { type ParsedArguments, parseArguments } from './arguments.js'
 import { formatHelp } from './help.js'
 import { renderManifests, renderStatus } from './offline.js'
 import { ProgressPrinter } from './progress.js'
 import type { OutputStream } from './output-stream.js'
+import { respellReport } from './spelling.js'
 import { toSettings } from './settings.js'
 import { isOfflineVerb } from './verbs.js'
 
@@ -90,7 +92,10 @@ export async function runCommand(context: CommandContext): Promise<number> {
   // After a crash the engine may still be running. Stop it from making changes that the report omits.
   scope.abort()
   // A run that never started has printed only its errors, and the result would only repeat them.
-  if (report.mode) logOutput.print(['', ...formatResult(report, style)])
+  if (report.mode) {
+    const shown = respellReport(report)
+    logOutput.print([...formatOtherErrors(shown, style), '', ...formatResult(shown, style)])
+  }
   if (json && !isOfflineVerb(verb)) stdout.print([JSON.stringify(report)])
   return EXIT_CODES[report.phase]
 }

@@ -13,7 +13,7 @@ import { ProblemError } from '../model/problem.js'
 import { sanitize } from '../model/sanitize.js'
 import { registerSecret } from '../redact/register-secret.js'
 import { formatTitle } from '../report/note.js'
-import type { TextStyle } from '../report/plain-text.js'
+import type { TextStyle } from '../report/text-lines.js'
 import type { Settings } from '../settings/settings.js'
 import { toYaml } from './yaml.js'
 

@@ -5,8 +5,10 @@ import { pluralize } from '../model/text.js'
 import type { LogEntry } from '../report/log.js'
 import { truncate, sanitize } from '../model/sanitize.js'
 import { formatTitle } from '../report/note.js'
-import { formatLogEntry, type TextStyle } from '../report/plain-text.js'
+import { LiveLog } from '../report/live-log.js'
+import type { TextStyle } from '../report/text-lines.js'
 import type { OutputStream } from './output-stream.js'
+import { respellNote } from './spelling.js'
 
 const SPINNER_FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'
 const FRAME_INTERVAL_MS = 100
@@ -23,6 +25,7 @@ export class ProgressPrinter {
   readonly #progressing = new Map<string, LogEntry>()
   readonly #stopped = new AbortController()
   readonly #start: number
+  readonly #liveLog: LiveLog
   #section = ''
   #statusLineCount = 0
 
@@ -31,6 +34,7 @@ export class ProgressPrinter {
     private readonly options: { style: TextStyle; verbose: boolean; clock: Clock },
   ) {
     this.#start = options.clock.now()
+    this.#liveLog = new LiveLog(options.style, { explainsEarlyErrors: true })
     if (output.canRedraw) void this.#animate()
   }
 
@@ -45,7 +49,8 @@ export class ProgressPrinter {
     }
     const isHidden =
       level === 'debug' || (this.output.canRedraw && isProgressing && level === 'info')
-    if (this.options.verbose || !isHidden) this.#draw(formatLogEntry(entry, this.options.style))
+    const lines = this.#liveLog.format(respellNote(entry), this.options.verbose || !isHidden)
+    if (lines.length > 0) this.#draw(lines)
   }
 
   /** Erases the status lines and ignores later entries, so that the result is printed last. */

@@ -82,6 +82,16 @@ export function explainFailure(
   return { ...locationOf(applied), ...cause, ...problem, message, detail }
 }
 
+/** The next step for a finding whose log is not shown. `podLogs` is false if it was not even read. */
+export function adviceWithoutLog(finding: Finding, podLogs: boolean): string {
+  const { subject, container = '', crash, next } = finding
+  if (podLogs) return next ?? "check the container's command, arguments and environment."
+  const { name, namespace = '' } = subject.metadata
+  const previous = crash?.restarts ? ' --previous' : ''
+  const command = `\`kubectl logs ${name} -n ${namespace} -c ${container}${previous}\``
+  return next ? `${next} To read its log, run ${command}.` : `read its log with ${command}.`
+}
+
 /** Helm without `--wait` runs such a hook at once, so some charts rely on it to make their pods ready. */
 export function explainWaitingHooks(
   { message, next }: Problem,

@@ -12,7 +12,13 @@ import { isKind } from '../plan/plan.js'
 import { type AppliedObject, isAfterChange, hasNewGeneration } from './applied-object.js'
 import type { Evaluation } from './evaluation.js'
 import { lastTerminationOf, mergeEvents } from './evidence.js'
-import { explainFailure, explainFinding, explainWaitingHooks, groupFindings } from './explain.js'
+import {
+  adviceWithoutLog,
+  explainFailure,
+  explainFinding,
+  explainWaitingHooks,
+  groupFindings,
+} from './explain.js'
 import type { ObjectWatcher } from './object-watcher.js'
 import { uniqueByUid } from './observation.js'
 import { type ContainerEvidence, PodLogCollector } from './pod-log-collector.js'
@@ -105,10 +111,14 @@ export class ProgressReporter {
       ...explainFailure(applied, evaluation, problem),
       ...(evidence ? { evidence } : { detail: OUTPUT_WITHHELD }),
     }
+    const [cause] = evaluation.findings
+    if (cause?.logExplains && !evidence?.logs.length) {
+      error.next = adviceWithoutLog(cause, this.#options.podLogs)
+    }
     // A Job that has not started is suspended when the run ends, so it does not continue.
     const isIdleJob = isKind(applied, 'Job.batch') && !evaluation.pods.some(hasRunningContainer)
     const { waitingHooks } = applied
-    if (waitingHooks && (evaluation.state === 'TimedOut' || evaluation.findings[0]?.missing)) {
+    if (waitingHooks && (evaluation.state === 'TimedOut' || cause?.missing)) {
       Object.assign(error, explainWaitingHooks(error, waitingHooks))
     } else if (evaluation.state === 'TimedOut' && !isIdleJob) {
       error.next = [error.next, this.#options.timeoutAdvice].filter(Boolean).join(' ') || undefined

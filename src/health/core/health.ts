@@ -56,6 +56,8 @@ export interface Finding {
   detail?: string
   /** What the user should do, as a sentence that follows "Next: ". */
   next?: string
+  /** The container's log usually shows the cause. */
+  logExplains?: boolean
   /** The object that has the problem: the applied object or one of its descendants. */
   subject: LiveObject
   container?: string

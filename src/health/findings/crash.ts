@@ -98,7 +98,8 @@ function explainTermination(
     detail: `exit code ${termination.exitCode}`,
     next: exitedCleanly
       ? "keep the container's main process in the foreground, or run it as a Job."
-      : "read the container's log: its last lines usually say why it stopped.",
+      : undefined,
+    logExplains: true,
     fields: [['command'], ['args'], ['image']],
   }
 }

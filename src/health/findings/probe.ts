@@ -34,7 +34,8 @@ export function diagnoseProbe(
     severity: failure ? 'transient' : 'waiting',
     message: `${probe} probe of container ${container.name} ${failure ? 'is failing' : 'has not passed'}`,
     detail: failure,
-    next: "check the probe's port and path, and read the app's log to see what it is waiting for.",
+    next: "check the probe's port and path, and what the app is waiting for.",
+    logExplains: true,
     fields: [[`${probe}Probe`]],
   }
 }

@@ -58,13 +58,16 @@ async function signIn(t: TestContext, kubeconfig = t.lab.kubeconfig) {
         ...{ connect: tunnelTo(port, pod), timeoutMs: 30_000, maxBodyBytes: 1000 },
       },
     ).catch((error: unknown) => error)
-  return { tunnelTo, get }
+  return { tunnelTo, get, connection }
 }
 
 const digest = (data: string) => createHash('sha256').update(data).digest('hex')
 
 async function checkTrafficAndFaults(t: TestContext): Promise<void> {
-  const { tunnelTo, get } = await signIn(t)
+  const { tunnelTo, get, connection } = await signIn(t)
+  let pooledCount = 0
+  const { agent } = await connection.getAccess(signal)
+  agent.on('free', () => pooledCount++)
 
   expect(await get(HTTP_PORT)).toMatchObject({ status: 200, body: 'hello\n' })
   expect(await get(CLOSED_PORT)).toStrictEqual(
@@ -74,6 +77,8 @@ async function checkTrafficAndFaults(t: TestContext): Promise<void> {
   const missingPod = await get(HTTP_PORT, 'gone')
   expect(missingPod).toBeInstanceOf(TunnelError)
   expect(missingPod).toMatchObject({ status: 404 })
+  // Another request could take a pooled connection just before the tunnel closes it.
+  expect(pooledCount).toBe(0)
 
   // Without a length, the response ends only when the tunnel does.
   const web = await listenOnLoopback(tunnelTo(HTTP_PORT), signal)

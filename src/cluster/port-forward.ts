@@ -94,7 +94,9 @@ async function connect(
   const stream = new PortStream(socket, target, signal)
   const opened = new Promise((resolve, reject) => {
     socket.once('open', resolve).once('error', reject)
-    socket.once('unexpected-response', (_request, response) => {
+    socket.once('unexpected-response', (request, response) => {
+      // ws destroys this connection, so no other request may take it from the agent's pool.
+      request.shouldKeepAlive = false
       if (response.statusCode === 401) connection.invalidate(access)
       readRefusal(target, response).then(reject, reject)
     })

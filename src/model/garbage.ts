@@ -10,14 +10,16 @@ const MIN_TOTAL_SECRET_BYTES = 2 * 1024 * 1024
 
 // The memory in use at which garbage is collected. The first time is early, to set V8's flags.
 const FIRST_LIMIT_BYTES = 50_000_000
-const MIN_LIMIT_BYTES = 98_000_000
-const GROWTH_BETWEEN_COLLECTIONS = 1.3
+const MIN_LIMIT_BYTES = 90_000_000
+const GROWTH_BETWEEN_COLLECTIONS = 1.2
 
 // An action cannot pass flags to Node, so these are set while it runs.
 const V8_FLAGS = [
   '--expose-gc',
   // Returns freed pages to the system, which Node 24 would otherwise keep.
   '--optimize-for-size',
+  // With the flag above, V8 would also collect by itself after every few megabytes.
+  '--heap-growing-percent=100',
   // Large strings would make the young generation grow to 32 MB or more, which does not help them.
   '--semi-space-growth-factor=1',
   // Frees buffers during the collection, so that the memory in use is known right after it.

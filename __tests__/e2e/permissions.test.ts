@@ -8,21 +8,30 @@ import {
   coreObject,
   deployment,
   errorsOf,
+  httpRoute,
   jsonDocument,
+  kindsNamedAfter,
   liveImage,
+  liveSpec,
   MISSING_IMAGE,
   OIDC_USER_PREFIX,
   ON_VIRTUAL_NODE,
+  pauseDeploy,
   type PolicyRule,
   PROMETHEUS_URL,
   type ProxiedRequest,
+  QUICK_BLUE_GREEN,
+  QUICK_CANARY,
+  readReleaseRecord,
   readyWhen,
+  RELEASE,
   resultsOf,
   scenario,
   shell,
   statefulSet,
   type TestContext,
   useTraffic,
+  versionedApp,
   warningsOf,
   webApp,
   WORK_CHECK,
@@ -344,6 +353,64 @@ scenario('the Namespaces rules are enough to create a namespace', async (t) => {
   await t.given(configMap({}), { namespace: name, 'create-namespace': 'true' }, { kubeconfig })
 
   expect(findUnusedPermissions(documentedRules('Namespaces'), requests)).toEqual([])
+})
+
+const CANDIDATE_GROUPS = ['Deploy', 'Diagnosis', 'Release', 'Candidates']
+
+scenario(
+  'the Candidates rules are enough for a canary, blue-green, promote and abort',
+  async (t) => {
+    await t.given(versionedApp(1), RELEASE)
+    const { asDeployer, unusedPermissions } = await createDeployer(
+      t,
+      documentedRules(...CANDIDATE_GROUPS),
+    )
+
+    await pauseDeploy(t, versionedApp(2), QUICK_BLUE_GREEN, asDeployer)
+    await t.given(undefined, { ...RELEASE, mode: 'abort' }, asDeployer)
+    // The canary's deadline is first extended after 10 s.
+    const paused = await pauseDeploy(
+      t,
+      versionedApp(2),
+      { ...QUICK_CANARY, hold: '11s' },
+      asDeployer,
+    )
+    await t.given(undefined, { ...RELEASE, mode: 'promote', hold: '0s' }, asDeployer)
+
+    expect(await kindsNamedAfter(t, paused.outputs.candidate)).toEqual([])
+    expect(unusedPermissions('Candidates')).toEqual([])
+  },
+)
+
+scenario('the Routes rules are enough for a canary by route, which needs no Job', async (t) => {
+  await useTraffic(t)
+  const route = httpRoute(t.namespace)
+  await t.given(versionedApp(1) + route, RELEASE)
+  const { asDeployer, unusedPermissions } = await createDeployer(
+    t,
+    documentedRules(...CANDIDATE_GROUPS, 'Routes').filter(
+      ({ resources }) => resources[0] !== 'jobs',
+    ),
+  )
+
+  await pauseDeploy(t, versionedApp(2) + route, QUICK_CANARY, asDeployer)
+  await t.given(versionedApp(3) + route, RELEASE, asDeployer)
+
+  expect((await liveSpec(t, 'httproute/web')).rules[0].backendRefs).toHaveLength(1)
+  expect(unusedPermissions('Routes')).toEqual([])
+})
+
+scenario('without permission to create Jobs, a canary warns that it cannot expire', async (t) => {
+  await t.given(app(1), RELEASE)
+  const { asDeployer } = await createDeployer(
+    t,
+    documentedRules(...CANDIDATE_GROUPS).filter(({ resources }) => resources[0] !== 'jobs'),
+  )
+
+  const run = await t.given(app(2), QUICK_CANARY, asDeployer)
+
+  expect(warningsOf(run)).toContainEqual(expect.stringContaining('if this run is killed'))
+  expect((await readReleaseRecord(t)).candidates).toBeUndefined()
 })
 
 for (const missingVerb of ['get', 'create', 'patch', 'list']) {

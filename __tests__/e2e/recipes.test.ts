@@ -8,16 +8,23 @@ import {
   configMap,
   configMaps,
   findExample,
+  liveImage,
   liveNames,
+  PROMETHEUS_URL,
+  RELEASE,
   resourcesOf,
   runTool,
   scenario,
   service,
   shell,
   startFakeGitHub,
+  startRequests,
   type TestContext,
+  useTraffic,
   type Variables,
   virtualDeployment,
+  webApp,
+  WORK_PATH,
 } from './support/index.js'
 
 interface Workflow {
@@ -39,7 +46,13 @@ const web = virtualDeployment({ image: 'ghcr.io/acme/web' })
  * Runs the recipe's kube-rollout step, with `values` for its `${{ }}` expressions. `KUBECONFIG` is
  * empty, so the step has only the credentials that the recipe passes to it. `GITHUB_JOB` picks a job.
  */
-function runRecipe(t: TestContext, heading: string, values: Variables = {}, env?: Variables) {
+function runRecipe(
+  t: TestContext,
+  heading: string,
+  values: Variables = {},
+  env?: Variables,
+  adapt = (inputs: Variables) => inputs,
+) {
   const expressionValues: Variables = {
     'secrets.KUBECONFIG': readFileSync(t.lab.kubeconfig, 'utf8'),
     ...values,
@@ -58,11 +71,10 @@ function runRecipe(t: TestContext, heading: string, values: Variables = {}, env?
     String(value).replace(/\$\{\{ (.*?) \}\}/g, evaluate),
   ])
   const defaults = { namespace: undefined, token: 'token' }
-  return t.deploy(
-    undefined,
-    { ...defaults, ...Object.fromEntries(inputs) },
-    { kubeconfig: '', env },
-  )
+  return t.deploy(undefined, adapt({ ...defaults, ...Object.fromEntries(inputs) }), {
+    kubeconfig: '',
+    env,
+  })
 }
 
 const deployOnMerge = async (t: TestContext, sha: string) =>
@@ -212,4 +224,47 @@ scenario('a preview is created, updated and deleted, with one comment', async (t
     phase: 'Completed',
     changed: 'false',
   })
+})
+
+scenario('the canary recipe promotes a version that passes its checks under traffic', async (t) => {
+  await useTraffic(t)
+  t.write('k8s/app.yaml', webApp({ image: 'lab.test/app:1' }))
+  await t.given(undefined, { ...RELEASE, manifests: 'k8s/' })
+  const requests = await startRequests(t, { via: 'service' })
+  const forTheLab = ({ checks = '', ...inputs }: Variables) => ({
+    ...inputs,
+    images: 'lab.test/app:2',
+    hold: '0s',
+    timeout: '150s',
+    checks: checks
+      .replace('/cart', `${WORK_PATH}\n  interval: 200ms`)
+      .replace('http://prometheus.monitoring.svc:9090', `${PROMETHEUS_URL}\n  interval: 200ms`),
+  })
+
+  const run = await runRecipe(t, 'A canary', { 'github.sha': '2' }, {}, forTheLab)
+
+  expect(run.outputs).toMatchObject({ phase: 'Completed', revision: '2' })
+  expect(run.summary).toMatch(/\| 10% \| 50% \| .* \| 2 passed \|[^]*\| Promotion \|/)
+  expect(requests.failures()).toEqual([])
+})
+
+scenario('an approval promotes the canary, and a rejection removes it', async (t) => {
+  t.write('k8s/app.yaml', web)
+  const runJob = (job: string, values: Variables) =>
+    runRecipe(t, 'Promote after an approval', values, { GITHUB_JOB: job }, (inputs) => ({
+      ...inputs,
+      hold: '0s',
+      settle: '0s',
+    }))
+  const release = async (sha: string, decision: string) => {
+    const { candidate } = (await runJob('canary', { 'github.sha': sha })).outputs
+    const run = await runJob(decision, { 'needs.canary.outputs.candidate': candidate })
+    return [run.outputs.phase, (await t.get('deployments')).items.length, await liveImage(t)]
+  }
+
+  const first = await runJob('canary', { 'github.sha': '1' })
+
+  expect(first.outputs).toMatchObject({ phase: 'Completed', candidate: '' })
+  expect(await release('2', 'promote')).toEqual(['Completed', 1, 'ghcr.io/acme/web:2'])
+  expect(await release('3', 'abort')).toEqual(['Completed', 1, 'ghcr.io/acme/web:2'])
 })

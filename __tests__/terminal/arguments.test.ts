@@ -23,6 +23,7 @@ test.each<[string, object]>([
   ['deploy --strict a --pod-logs=false', { strict: true, podLogs: false, manifests: ['a'] }],
   ['deploy a --rollback never --timeout=', { rollback: 'never', timeout: 3_600_000 }],
   ['rollback --release shop --revision 3', { mode: 'rollback', revision: 3 }],
+  ['reject --release shop --candidate 5d41402a', { mode: 'abort', candidate: '5d41402a' }],
   ['render a -n shop --prune', { manifests: ['a'] }],
 ])('parses %j', (line, expected) => {
   expect(parse(line)).toMatchObject(expected)
@@ -48,6 +49,7 @@ test.each([
   ['deploy a --strict=yes', 'is not true or false'],
   ['deploy a --max-retries -1', '"-1" is not a whole number'],
   ['rollback 3 --release shop', 'write --revision 3.'],
+  ['promote 5d41402a --release shop', 'name the candidate with --candidate'],
 ])('rejects %j', (line, text) => {
   expect(usageErrors(line)).toEqual([expect.stringContaining(text)])
 })

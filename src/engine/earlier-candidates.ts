@@ -1,10 +1,10 @@
 // Deals with the candidates that an earlier run left: paused, kept for inspection, or abandoned by a
 // run that was killed. Every mode that writes withdraws them before it plans.
-import type { Api, ResourceRef } from '../cluster/api.js'
+import type { ResourceRef } from '../cluster/api.js'
 import type { Reporter } from '../events/reporter.js'
 import { hasSucceeded } from '../events/result.js'
 import { stopExpiry } from '../executor/candidate-expiry.js'
-import { forgetCandidates } from '../executor/record-candidates.js'
+import { forgetCandidates, markWithdrawn } from '../executor/record-candidates.js'
 import { restoreTraffic } from '../executor/traffic.js'
 import { withdrawCandidates } from '../executor/withdraw.js'
 import { conditionOf } from '../health/core/status.js'
@@ -16,9 +16,9 @@ import { displayName } from '../plan/plan.js'
 import {
   describeCandidates,
   describeWithState,
+  isPromotable,
   type RecordedCandidates,
 } from '../release/candidate-record.js'
-import { withCandidatesUpdated } from '../release/history.js'
 import type { Release } from '../release/release.js'
 import type { ReleaseStore } from '../release/store.js'
 import type { RunContext } from './context.js'
@@ -34,10 +34,7 @@ export function mentionCandidates(reporter: Reporter, release?: Release): void {
   reporter.warning({
     message: `the release has ${describeWithState(candidates)}`,
     detail: `It dates from ${candidates.time}. The next deploy, restart or rollback removes it first.`,
-    next:
-      candidates.pending && !candidates.withdrawn
-        ? 'use `mode: promote` or `mode: abort`.'
-        : undefined,
+    next: isPromotable(candidates) ? 'use `mode: promote` or `mode: abort`.' : undefined,
   })
 }
 
@@ -136,10 +133,6 @@ export function onlyCandidateServes(
     message: `${describeCandidates(candidates)} was not removed, because ${listNames(unavailable)} has no available pod to take over its traffic`,
     next: 'deploy with `strategy: rolling`, or use `mode: rollback`. Both remove the candidate once they have succeeded.',
   })
-}
-
-function markWithdrawn(api: Api, store: ReleaseStore, { id }: CandidateSet): Promise<void> {
-  return store.update(api, (record) => withCandidatesUpdated(record, id, { withdrawn: true }))
 }
 
 function listNames(refs: readonly ResourceRef[]): string {

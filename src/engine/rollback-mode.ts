@@ -10,6 +10,7 @@ import { Release, type StoredRevision } from '../release/release.js'
 import { earlierRevisionStrategy } from '../strategy/earlier-revision.js'
 import type { RunContext } from './context.js'
 import { deploy, type DeployRequest } from './deploy.js'
+import { mentionCandidates } from './earlier-candidates.js'
 import { previewObjects, previewPrune } from './plan-mode.js'
 import { withDataKept } from './stored-objects.js'
 import { withHelmLeftInCharge } from './take-over.js'
@@ -48,6 +49,7 @@ export async function runRollbackPlan(run: RunContext): Promise<void> {
     context,
     'Planning a rollback',
   )
+  mentionCandidates(run.reporter, release)
   await previewObjects(context, objects)
   await previewPrune({ ...run, skippedInputs: revision.skippedInputs }, release, members)
 }

@@ -62,9 +62,7 @@ export async function recordEnd(
     else if (end === 'Promoted') await deleteExpiryJobs(api, set)
     else {
       await stopExpiry(api, set)
-      await store.update(api, (record) =>
-        withCandidatesUpdated(record, set.id, { withdrawn: true }),
-      )
+      await markWithdrawn(api, store, set)
     }
   } catch (error) {
     reporter.warning({
@@ -74,19 +72,24 @@ export async function recordEnd(
   }
 }
 
-/** Deletes what was stored and created to keep track of candidates that are gone. */
+/** Deletes what was stored and created to keep track of candidates that are gone, and the record's entry last. */
 export async function forgetCandidates(
   api: Api,
   store: ReleaseStore,
   set: CandidateSet,
 ): Promise<void> {
-  const pending = store.record.candidates?.pending
-  // A Job that this fails to delete still expires.
-  await Promise.all([
-    deleteExpiryJobs(api, set),
-    store.update(api, (record) => withoutCandidates(record, set.id)),
-  ])
-  if (pending) await store.deleteUnusedParts(api, [pending])
+  const { candidates } = store.record
+  const pending = candidates?.set.id === set.id ? candidates.pending : undefined
+  await deleteExpiryJobs(api, set)
+  if (pending) {
+    await markWithdrawn(api, store, set)
+    await store.deleteUnusedParts(api, [pending])
+  }
+  await store.update(api, (record) => withoutCandidates(record, set.id))
+}
+
+export function markWithdrawn(api: Api, store: ReleaseStore, { id }: CandidateSet): Promise<void> {
+  return store.update(api, (record) => withCandidatesUpdated(record, id, { withdrawn: true }))
 }
 
 export function reportCandidates(

@@ -3,6 +3,7 @@ import { ProblemError } from '../model/problem.js'
 import {
   describeCandidates,
   describeWithState,
+  isPromotable,
   type PendingRevision,
   type RecordedCandidates,
 } from './candidate-record.js'
@@ -27,8 +28,7 @@ export function candidatesToPromote(
       next: 'check `release` and `namespace`, and promote only if the `phase` of the deploy was Paused. A deploy that needs no candidate does not pause.',
     })
   }
-  const { pending, withdrawn } = candidates
-  if (!pending || withdrawn) {
+  if (!isPromotable(candidates)) {
     throw new ProblemError({
       reason: requested ? 'Superseded' : 'InvalidInput',
       message: `${describeWithState(candidates)} cannot be promoted`,
@@ -36,7 +36,7 @@ export function candidatesToPromote(
     })
   }
   // Versions of kube-rollout that know no candidates deploy without removing them.
-  if (pending.follows !== record.live) {
+  if (candidates.pending.follows !== record.live) {
     throw superseded(
       `another revision was deployed after ${describeCandidates(candidates)} paused`,
       {
@@ -44,7 +44,7 @@ export function candidatesToPromote(
       },
     )
   }
-  return { ...candidates, pending }
+  return candidates
 }
 
 /** Returns undefined if there is nothing to remove. Throws if it is too late to abort `requested`. */

@@ -16,7 +16,7 @@ export interface RecordedCandidates {
   commit?: string
   /** The images of the stable Deployments, for messages. */
   stableImages: string[]
-  /** Set by a deploy that paused. */
+  /** Set by a deploy that pauses. Its parts are complete once the state is no longer `testing`. */
   pending?: PendingRevision
 }
 
@@ -40,6 +40,13 @@ const STATES: Record<RecordedCandidates['state'], string> = {
   testing: 'unfinished',
   paused: 'paused',
   promoting: 'partly promoted',
+}
+
+export function isPromotable(
+  candidates: RecordedCandidates,
+): candidates is RecordedCandidates & { pending: PendingRevision } {
+  const { pending, state, withdrawn } = candidates
+  return pending !== undefined && state !== 'testing' && !withdrawn
 }
 
 /** For example, `canary 5d41402a of commit 9f2c1e0`. */

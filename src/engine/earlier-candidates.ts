@@ -80,9 +80,8 @@ export async function removeRemainingCandidates(
   if (!release || !candidates?.withdrawn || !hasSucceeded(context.result)) return
   if ((await findUnavailableStable(context, candidates.set)).length > 0) {
     const message = `${describeCandidates(candidates)} still serves, because the stable version cannot`
-    return context.reporter.warning(message)
-  }
-  await removeRecordedCandidates(context, release.store, candidates)
+    context.reporter.warning(message)
+  } else await removeRecordedCandidates(context, release.store, candidates)
 }
 
 /** Removes the candidates, whether or not anything else serves. */

@@ -11,7 +11,6 @@ import {
   liveImage,
   liveNames,
   PROMETHEUS_URL,
-  RELEASE,
   resourcesOf,
   runTool,
   scenario,
@@ -229,11 +228,12 @@ scenario('a preview is created, updated and deleted, with one comment', async (t
 scenario('the canary recipe promotes a version that passes its checks under traffic', async (t) => {
   await useTraffic(t)
   t.write('k8s/app.yaml', webApp({ image: 'lab.test/app:1' }))
-  await t.given(undefined, { ...RELEASE, manifests: 'k8s/' })
+  await t.given(undefined, { release: t.namespace, manifests: 'k8s/' })
   const requests = await startRequests(t, { via: 'service' })
   const forTheLab = ({ checks = '', ...inputs }: Variables) => ({
     ...inputs,
     images: 'lab.test/app:2',
+    steps: '10%',
     hold: '0s',
     timeout: '150s',
     checks: checks

@@ -23,6 +23,15 @@ scenario('an unknown field is annotated on its line, even next to a type error',
   const run = await t.deploy(manifest)
 
   expect(run.annotations).toMatchObject([{ line: lineOf(manifest, /imagePullPolcy/) }])
+  expect(errorsOf(run)).toMatchObject([{ next: 'did you mean imagePullPolicy?' }])
+})
+
+scenario('a missing namespace is one error, however many objects are in it', async (t) => {
+  const namespace = `${t.namespace}-missing`
+
+  const run = await t.deploy(configMap({}, 'a') + configMap({}, 'b'), { namespace })
+
+  expect(errorsOf(run)).toMatchObject([{ message: `namespace ${namespace} does not exist` }])
 })
 
 scenario('reports every invalid object on its line, and writes nothing', async (t) => {

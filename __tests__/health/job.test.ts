@@ -51,3 +51,13 @@ describe('a Job', () => {
     ])
   })
 })
+
+test.each([
+  [undefined, 'annotate it with'],
+  ['on-immutable', 'If its pod template stays the same, delete the Job first.'],
+  ['always', 'fix the cause, and run this again.'],
+])('the advice for a failed Job fits its recreate annotation %s', (recreate, advice) => {
+  const objects = job([], { status: conditions('Failed=True/BackoffLimitExceeded') })
+  objects[0].metadata.annotations = recreate ? { 'kube-rollout/recreate': recreate } : {}
+  expect(assessFirst(objects).findings).toMatchObject([{ next: expect.stringContaining(advice) }])
+})

@@ -134,3 +134,19 @@ test('of a large new object, only the strings that can be shown are redacted', (
   expect(shown.split('\n').slice(399)).toEqual(['+  k8398: *** 1601', ' … and 1603 more lines'])
   expect(redacted).toHaveLength(400)
 })
+
+test('a change at the end of a long line is brought into view', () => {
+  const start = `${'a'.repeat(100)}${'b'.repeat(5000)}`
+  const lines = diffOf(config({ k: `${start}-old` }), config({ k: `${start}-new` })).split('\n')
+  const shortened = `  k: ${'a'.repeat(54)}…${'b'.repeat(59)}`
+  expect(lines.slice(2, 4)).toEqual([`-${shortened}-old`, `+${shortened}-new`])
+})
+
+test('shortening a line splits neither a mask nor a character', () => {
+  for (const padding of ['', 'x', 'xx', 'xxx', 'xxxx']) {
+    const text = (end: string) => `${padding}${'correct-horse😀'.repeat(100)}${padding}${end}`
+    const shown = diffOf(config({ k: text('1') }), config({ k: text('2') }), ['correct-horse'])
+    expect(shown).toMatch(/^\+.*….*2"?$/m)
+    expect(shown).not.toMatch(/[\uE000\uE001]|\p{Surrogate}|horse/u)
+  }
+})

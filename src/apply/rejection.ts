@@ -41,14 +41,12 @@ export function explainRejection(
   }
 
   const { reason } = error
-  const causes =
-    reason === 'ImmutableField' ? immutableCausesOf(error, object) : causesOf(error, object)
-  const fieldPathOf = ({ field }: StatusCause): FieldPath =>
-    parseFieldPath(field, object.manifest.object)
-  const lineOf = (cause: StatusCause): number =>
-    locationOf(object, fieldPathOf(cause)).position?.line ?? 0
-  const [first] = causes.sort((a, b) => lineOf(a) - lineOf(b))
-  const location = locationOf(object, first && fieldPathOf(first))
+  const causes = sortByLine(
+    reason === 'ImmutableField' ? immutableCausesOf(error, object) : causesOf(error, object),
+    object,
+  )
+  const [first] = causes
+  const location = locationOf(object, first && fieldPathOf(first, object))
 
   if (reason === 'ImmutableField') return { ...location, ...immutableFieldProblem(causes, object) }
   if (reason === 'AdmissionDenied') {
@@ -64,13 +62,45 @@ export function explainRejection(
   return { ...locationOf(object), ...apiErrorToProblem(error) }
 }
 
+/** Returns the path of the field that `explainRejection` names, if its fault is to be unknown. */
+export function unknownFieldOf(error: ApiError, object: ResolvedObject): FieldPath | undefined {
+  if (error.reason !== 'InvalidManifest') return undefined
+  const [first] = sortByLine(causesOf(error, object), object)
+  return first?.message === UNKNOWN_FIELD ? fieldPathOf(first, object) : undefined
+}
+
+/** Keeps only the first of the problems about each missing namespace, because they have one remedy. */
+export function withEachNamespaceOnce(problems: readonly Problem[]): Problem[] {
+  const reported = new Set<string>()
+  return problems.filter(({ object, message }) => {
+    if (!object || message !== describeMissingNamespace(object.namespace)) return true
+    const isFirst = !reported.has(object.namespace)
+    reported.add(object.namespace)
+    return isFirst
+  })
+}
+
+function fieldPathOf({ field }: StatusCause, { manifest }: ResolvedObject): FieldPath {
+  return parseFieldPath(field, manifest.object)
+}
+
+function sortByLine(causes: readonly StatusCause[], object: ResolvedObject): StatusCause[] {
+  const lineOf = (cause: StatusCause): number =>
+    locationOf(object, fieldPathOf(cause, object)).position?.line ?? 0
+  return causes.toSorted((a, b) => lineOf(a) - lineOf(b))
+}
+
+function describeMissingNamespace(namespace: string): string {
+  return `namespace ${namespace} does not exist`
+}
+
 function missingNamespaceProblem(object: ResolvedObject, defaultNamespace: string): Problem {
   const { namespace } = object.ref
   const isDefault = namespace === defaultNamespace
   return {
     ...locationOf(object, ['metadata', 'namespace']),
     reason: isDefault ? 'InvalidInput' : 'InvalidManifest',
-    message: `namespace ${namespace} does not exist`,
+    message: describeMissingNamespace(namespace),
     next: `create it, or add it to the manifests${isDefault ? ', or set create-namespace' : ''}.`,
   }
 }

@@ -95,8 +95,9 @@ async function readManifests(
   { host, reporter, clock, signal: parent }: Runtime,
 ): Promise<LoadedManifests> {
   const { mode, timeout } = settings
-  if (isReleaseOnlyMode(mode) || isRollbackPlan(settings))
+  if (isReleaseOnlyMode(mode) || isRollbackPlan(settings)) {
     return { manifests: [], skippedInputs: [] }
+  }
   // `withChart` reads them together with the chart.
   if (settings.chart) return { manifests: [], skippedInputs: [] }
   const expired = (): Error => timeoutError(timeout, 'still reading the manifests')

@@ -1,7 +1,7 @@
 // The last step of planning: dry-runs every object. If any is invalid, there is no plan, and so
 // nothing is written.
 import pRetry from 'p-retry'
-import { explainRejection } from '../apply/rejection.js'
+import { explainRejection, withEachNamespaceOnce } from '../apply/rejection.js'
 import { serverWarningHandler } from '../apply/server-warnings.js'
 import { ApiError } from '../cluster/api-error.js'
 import { toProblems } from '../cluster/problems.js'
@@ -20,7 +20,9 @@ import {
 import { type Problem, ProblemError } from '../model/problem.js'
 import { dryRun } from './dry-run.js'
 import type { DryRunContext } from './dry-run-requests.js'
+import { withFieldSuggestion } from './field-suggestion.js'
 import { type PrerequisiteFinder, prerequisiteFinder } from './prerequisites.js'
+import { createSchemaReader, type SchemaReader } from './schemas.js'
 
 export interface PlanContext extends DryRunContext {
   clock: Clock
@@ -88,8 +90,9 @@ async function dryRunAll(
   pending: readonly ObjectSnapshot[],
 ): Promise<Change[]> {
   const findPrerequisites = prerequisiteFinder(pending)
+  const schemas = createSchemaReader(context.api, pending)
   const firstResults = await Promise.all(
-    objects.map((object) => dryRunOrDefer(context, object, findPrerequisites)),
+    objects.map((object) => dryRunOrDefer(context, object, findPrerequisites, schemas)),
   )
 
   // An object cannot fix another's rejection if it will not be written, or if it waits for that other
@@ -104,11 +107,11 @@ async function dryRunAll(
       )
       return remaining.length > 0
         ? { ...object, prerequisites: remaining }
-        : dryRunOrDefer(context, object, () => [])
+        : dryRunOrDefer(context, object, () => [], schemas)
     }),
   )
   const problems = results.filter((result) => 'reason' in result)
-  if (problems.length > 0) throw new ProblemError(problems)
+  if (problems.length > 0) throw new ProblemError(withEachNamespaceOnce(problems))
   return results.filter(isChange)
 }
 
@@ -126,6 +129,7 @@ async function dryRunOrDefer(
   context: PlanContext,
   object: DesiredObject,
   findPrerequisites: PrerequisiteFinder,
+  schemas: SchemaReader,
 ): Promise<Change | Problem> {
   try {
     return await dryRun(context, object, {
@@ -142,7 +146,8 @@ async function dryRunOrDefer(
       if (prerequisites.length > 0) return { ...unvalidated, prerequisites }
       if (error.message.includes('does not support dry run')) return unvalidated
     }
-    return explainRejection(error, object, context.namespace)
+    const problem = explainRejection(error, object, context.namespace)
+    return withFieldSuggestion(schemas, problem, { error, object })
   }
 }
 

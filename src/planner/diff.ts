@@ -6,6 +6,7 @@ import { dig, digMap, type FieldPath, type JsonMap, withField } from '../model/j
 import { groupKindOf, type KubeObject } from '../model/object.js'
 import { pluralize } from '../model/text.js'
 import { MASK, type Mask, type Redactor } from '../redact/redactor.js'
+import { withChangesInView } from './long-lines.js'
 
 const MAX_LINES = 400
 // Limits the time that comparing two large and completely different objects can take.
@@ -60,7 +61,7 @@ function hunkLines(oldText: string, newText: string): string[] | undefined {
   })
   return patch?.hunks.flatMap((hunk) => [
     `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,
-    ...hunk.lines,
+    ...withChangesInView(hunk.lines),
   ])
 }
 

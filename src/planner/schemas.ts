@@ -15,12 +15,22 @@ export interface SchemaReader {
   schemaOf: (resource: ApiResource) => Promise<unknown>
   /** The JSON type of a field. Undefined if the field is free-form, or may have several types. */
   typeOf: (resource: ApiResource, path: FieldPath) => Promise<string | undefined>
+  /** The fields that the map at `path` may have. */
+  fieldNamesOf: (resource: ApiResource, path: FieldPath) => Promise<string[]>
 }
 
 export function createSchemaReader(api: Api, objects: readonly ResolvedObject[]): SchemaReader {
   const crdNamed = memoize((name: string) => findCrd(api, name, objects))
   const openApiOf = memoize((apiVersion: string) => readOpenApi(api, apiVersion))
   const crdOf: SchemaReader['crdOf'] = (resource) => crdNamed(qualifiedName(resource))
+
+  async function fieldSchemaOf(resource: ApiResource, path: FieldPath): Promise<unknown> {
+    const crd = isCustomResource(resource) ? await crdOf(resource) : undefined
+    if (crd) return findFieldSchema(findSchemaInCrd(crd, resource), path)
+    const openApi = await openApiOf(resource.apiVersion)
+    return findFieldSchema(findSchemaInOpenApi(openApi, resource), path, openApi)
+  }
+
   return {
     crdOf,
     async schemaOf(resource) {
@@ -29,12 +39,9 @@ export function createSchemaReader(api: Api, objects: readonly ResolvedObject[])
         ? findSchemaInCrd(crd, resource)
         : findSchemaInOpenApi(await openApiOf(resource.apiVersion), resource)
     },
-    async typeOf(resource, path) {
-      const crd = isCustomResource(resource) ? await crdOf(resource) : undefined
-      if (crd) return findFieldType(findSchemaInCrd(crd, resource), path)
-      const openApi = await openApiOf(resource.apiVersion)
-      return findFieldType(findSchemaInOpenApi(openApi, resource), path, openApi)
-    },
+    typeOf: async (resource, path) => digString(await fieldSchemaOf(resource, path), 'type'),
+    fieldNamesOf: async (resource, path) =>
+      Object.keys(digMap(await fieldSchemaOf(resource, path), 'properties')),
   }
 }
 
@@ -76,14 +83,14 @@ function findSchemaInOpenApi(openApi: unknown, { apiVersion, kind }: TypeMeta): 
 }
 
 /** The schema of a built-in kind refers to others in `openApi`, directly or through an `allOf`. */
-function findFieldType(schema: unknown, path: FieldPath, openApi?: unknown): string | undefined {
+function findFieldSchema(schema: unknown, path: FieldPath, openApi?: unknown): unknown {
   const reference = digString(schema, '$ref') ?? digString(schema, 'allOf', 0, '$ref')
   const resolved = reference ? dig(openApi, ...reference.split('/').slice(1)) : schema
   const [key, ...rest] = path
-  if (key === undefined) return digString(resolved, 'type')
+  if (key === undefined) return resolved
   const child =
     typeof key === 'number'
       ? dig(resolved, 'items')
       : (dig(resolved, 'properties', key) ?? dig(resolved, 'additionalProperties'))
-  return findFieldType(child, rest, openApi)
+  return findFieldSchema(child, rest, openApi)
 }

@@ -83,7 +83,10 @@ function describeRestored({ applied, problem, message }: RolloutStatus): string 
   if (!problem) return `${name} is restored: ${message}`
   const target = kubectlTarget(applied)
   const undoCommands = isRollingWorkload(applied.manifest.object)
-    ? [`kubectl rollout history ${target}`, `kubectl rollout undo ${target} --to-revision=N`]
+    ? [
+        `kubectl rollout history ${target}`,
+        'To go further back, pass a revision from that list to `kubectl rollout undo --to-revision`.',
+      ]
     : []
   const commands = problem.next?.startsWith('kubectl ')
     ? [problem.next]

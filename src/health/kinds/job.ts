@@ -99,8 +99,14 @@ function diagnoseFailedJob(
     reason: 'JobFailed',
     message: 'the Job failed',
     detail: crash ? `${crash.message}: ${crash.detail ?? ''}\n${conditionText}` : conditionText,
-    next: hookOf(job)
-      ? 'fix the cause, and run this again.'
-      : 'fix the cause and deploy again. A Job never runs twice, so delete it first, or annotate it with `kube-rollout/recreate: always`.',
+    next: adviseOnFailure(job),
   }
+}
+
+function adviseOnFailure(job: Job): string {
+  const recreate = job.metadata.annotations?.['kube-rollout/recreate']
+  if (hookOf(job) || recreate === 'always') return 'fix the cause, and run this again.'
+  return recreate
+    ? 'fix the cause and deploy again. If its pod template stays the same, delete the Job first.'
+    : 'fix the cause and deploy again. A Job never runs twice, so delete it first, or annotate it with `kube-rollout/recreate: always`.'
 }

@@ -36,6 +36,19 @@ const CASES: Record<
     at: 'chart/templates/web.yaml:12',
     says: /not valid YAML/,
   },
+  'a Secret without a kind': {
+    files: {
+      'templates/all.yaml': '\napiVersion: v1\nmetadata: {name: a}\nstringData: {a: hunter22}',
+    },
+    at: 'chart/templates/all.yaml:2',
+    says: /has no kind/,
+  },
+  'a label that is a number': {
+    files: { 'templates/web.yaml': SERVICE.replace('"4"', '4') },
+    set: 'port=80',
+    at: 'chart/templates/web.yaml:8',
+    says: /must be a string/,
+  },
   'a field that the server rejects': {
     files: { 'templates/web.yaml': SERVICE },
     set: 'port=hunter22',
@@ -65,7 +78,7 @@ const CASES: Record<
   },
 }
 
-for (const [name, { files, values = '', set, at, says }] of Object.entries(CASES)) {
+for (const [name, { files, values = '{}', set, at, says }] of Object.entries(CASES)) {
   scenario(`${name} is annotated on its line, without any value`, async (t) => {
     await t.apply(secret({ key: 'hunter22-live' }))
     writeChart(t, files)

@@ -69,3 +69,12 @@ test.each([
   )
   expect(places).toEqual([expected])
 })
+
+test.each([
+  `unable to decode "": Object 'Kind' is missing in '{"stringData":{"a":"hunter22"}}'`,
+  `YAML parse error on app/templates/a.yaml: yaml: unknown anchor 'hunter22' referenced`,
+  `YAML parse error on app/templates/a.yaml: yaml: invalid map key: map[string]interface {}{"hunter22":nil}`,
+])('rendered text is cut from %j', (message) => {
+  const problems = explainHelmError(message, { fileOf: String, valuesFiles: [], setPaths: [] })
+  expect(problems[0]?.detail).toMatch(/(is missing|unknown anchor|invalid map key)$/)
+})

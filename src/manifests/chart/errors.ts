@@ -18,10 +18,13 @@ export interface RenderInputs {
 }
 
 const TEMPLATE_POSITION = /([^\s("']+\/templates\/[^\s:"']+)(?::(\d+))?/g
+// Some errors end with the whole of a rendered object, or with a piece of YAML that is not valid.
+const QUOTED_OBJECT =
+  /(?<='\w+' is missing|invalid map key|unknown anchor|cannot unmarshal !!\w+)\b.*/s
 const SENSITIVE_KEY = /pass|secret|token|key|credential|auth|dsn|ur[il]/i
 
 export function explainHelmError(helmMessage: string, inputs: RenderInputs): Problem[] {
-  const text = withoutSensitiveValues(helmMessage, inputs.valuesFiles)
+  const text = withoutSensitiveValues(helmMessage.replace(QUOTED_OBJECT, ''), inputs.valuesFiles)
   const violations = text.startsWith("values don't meet") ? explainViolations(text, inputs) : []
   if (violations.length > 0) return violations
 

@@ -2,10 +2,13 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { diffArrays } from 'diff'
 import type { LineTree } from '../../model/manifest.js'
-import type { Note } from '../../model/problem.js'
+import type { KubeObject } from '../../model/object.js'
+import type { Note, Problem } from '../../model/problem.js'
 import { type ParsedFile, parseFile } from '../parse/documents.js'
 import { InputBudget } from '../parse/limits.js'
 import { flattenList } from '../parse/lists.js'
+import { findPosition } from '../position.js'
+import { validateFields, validateIdentity } from '../validate.js'
 
 const SOURCE_COMMENT = /^---\n# Source: (.+)\n/m
 // Comparing takes time in proportion to the square of this.
@@ -28,6 +31,20 @@ export function parseOutput(output: Buffer, fileOf: (helmPath: string) => string
     // These are about duplicate keys, which are how many charts let values override a default.
     warnings: [],
   }
+}
+
+/** Returns the mistakes that can make Helm reject its own output. */
+export function findProblems({ documents, problems }: ParsedFile): Problem[] {
+  const invalid = documents.flatMap(({ value, source }) => {
+    const identityIssues = validateIdentity(value)
+    const issues = identityIssues.length > 0 ? identityIssues : validateFields(value as KubeObject)
+    return issues.map(({ path, ...issue }): Problem => ({
+      ...issue,
+      reason: 'InvalidManifest',
+      position: findPosition(source, path),
+    }))
+  })
+  return [...problems, ...invalid]
 }
 
 function parseRendered(bytes: Buffer, file: string, budget: InputBudget): ParsedFile {

@@ -13,7 +13,7 @@ import { explainHelmError, findUnknownKinds } from './errors.js'
 import { buildMissingDependencies, type FetchContext, pullChart } from './fetch.js'
 import { helmMessageOf, ProgramError, readHelmVersion, runHelm } from './helm-program.js'
 import { withIntegerValues } from './integers.js'
-import { parseOutput } from './output.js'
+import { findProblems, parseOutput } from './output.js'
 import { type ChartSource, findChart, findSyntaxProblems, templateFileOf } from './source.js'
 import { mergeValues, readValuesFiles, serializeValues } from './values.js'
 
@@ -101,29 +101,41 @@ async function createRenderer(
       ...['template', request.release, chart, `--namespace=${request.namespace}`],
       ...['--values=-', '--include-crds'],
       ...(operation === 'upgrade' ? ['--is-upgrade'] : []),
-      ...(serverUrl ? serverFlags(helmVersion) : []),
     ]
-    const options = { env: { HELM_KUBEAPISERVER: serverUrl }, stdin: serializeValues(values) }
-    const run = (...flags: string[]): Promise<Buffer> =>
-      runHelm(context, [...args, ...flags], options)
-    const output = await run()
-      .catch((error: unknown) => traceYamlError(error, run, fileOf))
-      .catch(explain)
+    const stdin = serializeValues(values)
+    const online = (...flags: string[]): Promise<Buffer> =>
+      runHelm(context, [...args, ...(serverUrl ? serverFlags(helmVersion) : []), ...flags], {
+        env: { HELM_KUBEAPISERVER: serverUrl },
+        stdin,
+      })
+    const offline = (): Promise<Buffer> => runHelm(context, args, { stdin })
+
+    const output = await online().catch(async (error: unknown) => {
+      const rejected = await readRejectedOutput(error, { online, offline })
+      const problems = rejected ? findProblems(parseOutput(rejected, fileOf)) : []
+      if (problems.length > 0) throw new ProblemError(problems)
+      return explain(error)
+    })
     return { ...parseOutput(output, fileOf), path: path || '.', entry: request.chart }
   }
 }
 
-/** Helm's line number counts rendered lines. It prints those with `--debug`, so that we can trace it. */
-async function traceYamlError(
+/**
+ * Helm prints nothing if it rejects what the templates rendered, and its error has no line of a
+ * template. This gets the text, so that our own checks can find the line.
+ */
+async function readRejectedOutput(
   error: unknown,
-  run: (flag: string) => Promise<Buffer>,
-  fileOf: (helmPath: string) => string,
-): Promise<never> {
-  if (!(error instanceof ProgramError && error.stderr.includes('YAML parse error'))) throw error
-  const failure = await run('--debug').catch((debugError: unknown) => debugError)
-  const problems =
-    failure instanceof ProgramError ? parseOutput(failure.stdout, fileOf).problems : []
-  throw problems.length > 0 ? new ProblemError(problems) : error
+  run: Record<'online' | 'offline', (...flags: string[]) => Promise<Buffer>>,
+): Promise<Buffer | undefined> {
+  const stdoutOf = (failure: unknown): Buffer => {
+    if (failure instanceof ProgramError) return failure.stdout
+    throw failure
+  }
+  const stderr = error instanceof ProgramError ? error.stderr : ''
+  if (stderr.includes('YAML parse error')) return run.online('--debug').catch(stdoutOf)
+  // Without a cluster, Helm does not decode the objects.
+  return stderr.includes('unable to decode') ? run.offline().catch(stdoutOf) : undefined
 }
 
 async function fetchChart(

@@ -211,14 +211,16 @@ for (const [name, version, revision, line] of [
 }
 
 scenario('a failed restart of a version that never completed goes back too', async (t) => {
-  await t.given(app(1), RELEASE)
-  const broken = deployment(MISSING_IMAGE)
+  const worker = app(1, { name: 'worker' })
+  await t.given(app(1) + worker, RELEASE)
+  const broken = deployment(MISSING_IMAGE) + worker
   await t.deploy(broken, { ...RELEASE, rollback: 'never' })
 
   const run = await t.deploy(broken, { ...RELEASE, mode: 'restart' })
 
   expect(run.outputs).toMatchObject({ rollback: 'Succeeded', revision: '1' })
   expect(await liveImage(t)).toBe('lab.test/app:1')
+  expect((await liveSpec(t, 'deployment/worker')).template.metadata.annotations).toBeUndefined()
   expect((await readReleaseRecord(t)).unsettledBy).toBeUndefined()
 })
 

@@ -9,6 +9,7 @@ import { liveObject, managerEntry, withManagers } from '../support/objects.js'
 
 const TAKE_OVER = { forceConflicts: 'never', takeOver: 'helm' } as const
 const DESIRED = withReleaseStamp(liveObject('ConfigMap', { data: { a: '1' } }), 'shop/web')
+const STAMP = 'stamp.kube-rollout/releases'
 const NAME = 'meta.helm.sh/release-name'
 
 function installedBy(namespace: string, name: string, data: object = { a: '1' }): LiveObject {
@@ -58,10 +59,15 @@ test.each([
   expect(planAdoption(DESIRED, live, TAKE_OVER)).toBeUndefined()
 })
 
-test("giving fields back merges them with Helm's, and leaves those of controllers", () => {
+test("giving fields back merges them with Helm's, and leaves our stamps and other managers' fields", () => {
   const live = withManagers(
     liveObject('ConfigMap'),
-    managerEntry('kube-rollout', ['data.a']),
+    managerEntry('kube-rollout', [], {
+      fieldsV1: {
+        'f:data': { 'f:a': {} },
+        'f:metadata': { 'f:annotations': { [`f:${STAMP}`]: {} } },
+      },
+    }),
     managerEntry('helm', ['data.b'], { operation: 'Apply' }),
     managerEntry('injector', ['data.c']),
   )
@@ -70,6 +76,7 @@ test("giving fields back merges them with Helm's, and leaves those of controller
 
   expect(ownersIn(metadata?.managedFields)).toEqual({
     helm: ['data.a', 'data.b'],
+    'kube-rollout': [`metadata.annotations.${STAMP}`],
     injector: ['data.c'],
   })
 })

@@ -109,16 +109,19 @@ scenario('a takeover that timed out can be rolled back, and stays with Helm', as
   await helmDeploy(t, app(1))
   const run = await t.deploy(app(2, UNSCHEDULABLE), { ...TAKE_OVER, 'progress-deadline': '1s' })
   expect(run.outputs.phase).toBe('TimedOut')
-  expect(await managersOf(t, 'deployment/web')).not.toContain('kube-rollout')
+  expect(await managersOf(t, 'deployment/web')).toContain('helm')
 
   const deletion = await t.deploy(undefined, { ...RELEASE, mode: 'delete' })
   expect(errorsOf(deletion)[0].message).toContain('so nothing is deleted')
   await t.given(undefined, { ...RELEASE, mode: 'rollback' })
   expect(await liveImage(t)).toBe('lab.test/app:1')
 
-  await helmDeploy(t, app(3))
+  await helmDeploy(t, app(3), '--server-side=false')
   const outdated = await t.deploy(undefined, { ...RELEASE, mode: 'rollback', revision: '1' })
   expect(errorsOf(outdated)[0].message).toContain('Helm has deployed release shop since')
+
+  await t.given(app(4), TAKE_OVER)
+  expect(await managersOf(t, 'deployment/web')).not.toContain('helm')
 })
 
 scenario("a chart is refused over Helm's release, and manifests get a warning", async (t) => {

@@ -1,10 +1,11 @@
 // Moves the ownership of an object's fields between Helm and kube-rollout. It changes no value.
 import { FIELD_MANAGER } from '../cluster/api.js'
+import { CHANGE_CAUSE, STAMP_PREFIX } from '../model/annotations.js'
 import { hookOf } from '../model/hook.js'
 import type { KubeObject, ManagedFieldsEntry } from '../model/object.js'
 import { type FieldKeys, valueAt } from '../ownership/field-keys.js'
 import { fieldsOf, managedFieldsOf, withManagedFields } from '../ownership/field-managers.js'
-import { hasField, onlyField, union, withoutField } from '../ownership/field-set.js'
+import { hasField, leavesOf, onlyField, union, withoutField } from '../ownership/field-set.js'
 import { isHelm } from '../ownership/roles.js'
 import type { Settings } from '../settings/settings.js'
 import { releaseIdOf, stampedReleasesOf } from './stamps.js'
@@ -13,11 +14,13 @@ const NAME_ANNOTATION = 'meta.helm.sh/release-name'
 const NAMESPACE_ANNOTATION = 'meta.helm.sh/release-namespace'
 const MANAGED_BY_LABEL = 'app.kubernetes.io/managed-by'
 
-/** Helm adds these to every object, and refuses to upgrade an existing one that lacks them. */
 const METADATA_FIELDS: FieldKeys[] = [
+  // Helm adds these three to every object, and refuses to adopt an existing one that lacks them.
   ['f:metadata', 'f:annotations', `f:${NAME_ANNOTATION}`],
   ['f:metadata', 'f:annotations', `f:${NAMESPACE_ANNOTATION}`],
   ['f:metadata', 'f:labels', `f:${MANAGED_BY_LABEL}`],
+  // Helm gets this one from a takeover that fails, and an adoption would leave it there.
+  ['f:metadata', 'f:annotations', `f:${CHANGE_CAUSE}`],
 ]
 
 /** Owns those fields after a takeover. They keep the way back to Helm open, and no deploy removes them. */
@@ -82,11 +85,16 @@ export function metadataForHelm(
     ...ours,
     ...entries.filter(({ manager, operation }) => manager === 'helm' && operation === 'Apply'),
   ]
+  const { apiVersion } = ours[0]
+  const fields = union(...merged.map(fieldsOf))
+  // Stamps stay ours, or a later deploy could not remove one.
+  const stamps = leavesOf(fields).filter((keys) => keys[2]?.startsWith(`f:${STAMP_PREFIX}`))
   return {
     labels: { [MANAGED_BY_LABEL]: 'Helm' },
     annotations: { [NAME_ANNOTATION]: release.name, [NAMESPACE_ANNOTATION]: release.namespace },
     managedFields: [
-      applyEntry('helm', ours[0].apiVersion, union(...merged.map(fieldsOf))),
+      applyEntry('helm', apiVersion, stamps.reduce(withoutField, fields)),
+      applyEntry(FIELD_MANAGER, apiVersion, union(...stamps.map((keys) => onlyField({}, keys)))),
       ...managedFieldsOf(live).filter((entry) => !merged.includes(entry)),
     ],
   }

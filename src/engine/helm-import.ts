@@ -2,7 +2,7 @@
 import { toObjectRef } from '../cluster/api.js'
 import { Reporter } from '../events/reporter.js'
 import { manifestOf } from '../manifests/directives.js'
-import { hookEventsOf } from '../model/hook.js'
+import { hookEventsOf, hookOf } from '../model/hook.js'
 import type { KubeObject } from '../model/object.js'
 import { randomHex } from '../model/random.js'
 import { pluralize } from '../model/text.js'
@@ -78,7 +78,11 @@ async function toRevision(
   const rendered = decodeHelmRevision(helm)
   const [members, hooks] = await Promise.all([
     resolveRendered(context, rendered.objects),
-    resolveRendered(context, rendered.hooks),
+    // Tests are hooks too, but they never run.
+    resolveRendered(
+      context,
+      rendered.hooks.filter((hook) => hookOf(hook)?.events.length),
+    ),
   ])
   // Helm applies each copy of an object that a chart renders twice, so the last one counts.
   const objects = [members, hooks].flatMap((list) => [

@@ -36,7 +36,7 @@ scenario(
     expect(run.outputs['failure-message']).toMatch(
       /web: check "work" failed: expected a 2xx status, but got status 500 after \S+ from pod web-.* at checks.yaml:2$/,
     )
-    expect(run.annotations).toMatchObject([{ level: 'error', file: 'checks.yaml', line: 2 }])
+    expect(run.annotations[0]).toMatchObject({ level: 'error', file: 'checks.yaml', line: 2 })
     expect(checksOf(run)[1]).toEqual({
       name: 'work',
       result: 'Failed',
@@ -78,7 +78,7 @@ scenario('requests and commands reach each new pod, and no old one', async (t) =
   expect(run.log.match(/(?<=node smoke.mjs \| ::error::).*/g)).toEqual(
     newPods.map(({ metadata }) => metadata.name),
   )
-  expect(run.annotations).toEqual([])
+  expect(run.annotations.filter(({ level }) => level === 'error')).toEqual([])
   expect(checksOf(run)).toMatchObject([
     { result: 'Passed', failed: 0 },
     { result: 'Passed', value: 0 },

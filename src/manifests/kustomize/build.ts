@@ -4,6 +4,7 @@ import { promisify } from 'node:util'
 import type { Host } from '../../model/host.js'
 import { ProblemError, type Problem } from '../../model/problem.js'
 import { MAX_INPUT_BYTES, sizeLimitError } from '../parse/limits.js'
+import { describeBuildError } from './errors.js'
 
 type BuildFailure = Omit<ExecFileException, 'stderr'> & { stderr?: Buffer }
 
@@ -15,26 +16,6 @@ const BUILD_COMMANDS = [
   ['kustomize', 'build'],
   ['kubectl', 'kustomize'],
 ] as const
-
-// Some Kustomize errors quote whole objects or secret literals. Only the parts that match these
-// patterns are shown, because they contain nothing but names.
-const SAFE_ERROR_PATTERNS = [
-  /(?:lstat|open) \/\S+: (?:no such file or directory|permission denied)/,
-  /security; file '[^']+' is not in or below '[^']+'/,
-  /may not add resource with an already registered id: [\w./[\]-]+/,
-  /no (?:matches for Id|resource matches strategic merge patch) "?[\w./[\]-]+"?/,
-  /unable to find one of 'kustomization.yaml'.*? in directory '[^']+'/,
-  /cycle detected: candidate root '[^']+'/,
-  /yaml: line \d+: (?:did not find|could not find|found character|mapping values)[a-z ]*/,
-  /in File: [\w./-]+/,
-  /unknown field "\w+"/,
-  /(?:add|remove|replace|test) operation does not apply: doc is missing (?:path|key): "?[\w./~-]+"?/,
-  /invalid literal source/,
-  /missing (?:metadata\.name|kind)/,
-  /must specify --enable-helm/,
-  /external plugins disabled/,
-  /failed to run '\S*git (?:fetch|checkout|submodule)/,
-]
 
 /** Runs Kustomize on the folder that contains `file`, and returns the YAML that it prints. */
 export async function buildKustomization(
@@ -74,10 +55,7 @@ export async function buildKustomization(
 }
 
 function explainBuildFailure(failure: BuildFailure, command: string, file: string): Problem {
-  const stderr = failure.stderr?.toString() ?? ''
-  const detail = SAFE_ERROR_PATTERNS.flatMap((pattern) => pattern.exec(stderr)?.[0] ?? []).join(
-    '\n',
-  )
+  const detail = describeBuildError(failure.stderr?.toString() ?? '')
   return {
     reason: 'InvalidManifest',
     message: `${command} ${failure.killed ? `took longer than ${BUILD_TIMEOUT_SECONDS}s` : 'failed'}`,

@@ -13,11 +13,11 @@ scenario(
     const manifest = job(t.gated(`${shell(script)}\n${FROM_SECRET}`))
 
     const running = t.start(manifest)
-    await t.until(() => running.log().includes('/migrate: | using ***'))
+    await t.until(() => running.log().includes('Job/migrate | using ***'))
     t.openGate()
     const run = await running.done
 
-    expect(run.stdout).toMatch(/migrate: \| ::error::finished\n[^]*migrate: complete/)
+    expect(run.stdout).toMatch(/migrate \| ::error::finished\n[^]*migrate: complete/)
     expect(run.stdout.match(/\| using/g)).toHaveLength(1)
     expect(run.stdout).not.toContain(PASSWORD)
     expect(run.annotations).toEqual([])

@@ -67,7 +67,7 @@ export class EventStream {
     }
     if (copy.type === 'output') {
       copy.source = redactor.redactText(copy.source)
-      copy.note = { message: redactor.redactOutput(copy.note.message) }
+      copy.note = { ...copy.note, message: redactor.redactOutput(copy.note.message) }
     }
     if (copy.type === 'history') {
       copy.revisions = copy.revisions.map((revision) => ({

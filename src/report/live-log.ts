@@ -20,7 +20,7 @@ const LEVEL_STYLES: Record<LogLevel, { label: string; colour?: Colour }> = {
   error: { label: 'Error: ', colour: 'red' },
 }
 const DIFF_COLOURS: Record<string, Colour> = { '+': 'green', '-': 'red', '@': 'cyan' }
-const MAX_SOURCE_LENGTH = 30
+const MAX_SOURCE_LENGTH = 70
 const MAX_DETAIL_LINES = 40
 const MAX_LINES_PER_DIFF = 500
 const DIFFS_OMITTED = 'More diffs like this are left out of the log. The report has them all.'

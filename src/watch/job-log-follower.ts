@@ -137,10 +137,11 @@ export class JobLogFollower {
   #show(source: string, lines: readonly string[]): void {
     if (lines.length === 0) return
     const object = toObjectRef(this.#job.ref)
-    const heading = source === this.#lastSource ? [] : [`log of ${source}:`]
+    const { reporter } = this.#options
+    if (source !== this.#lastSource) reporter.info({ object, message: `log of ${source}:` })
     this.#lastSource = source
-    for (const message of [...heading, ...lines.map((line) => `| ${line}`)]) {
-      this.#options.reporter.info({ object, message })
+    for (const message of lines) {
+      reporter.emit({ type: 'output', source: `Job/${object.name}`, note: { object, message } })
     }
   }
 

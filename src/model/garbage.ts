@@ -11,7 +11,7 @@ const MIN_TOTAL_SECRET_BYTES = 2 * 1024 * 1024
 // The memory in use at which garbage is collected. The first time is early, to set V8's flags.
 const FIRST_LIMIT_BYTES = 50_000_000
 const MIN_LIMIT_BYTES = 90_000_000
-const GROWTH_BETWEEN_COLLECTIONS = 1.2
+const GROWTH_BETWEEN_COLLECTIONS = 1.1
 
 // An action cannot pass flags to Node, so these are set while it runs.
 const V8_FLAGS = [

@@ -1,6 +1,7 @@
 // What becomes of the candidates of a run that was killed or paused.
 import { expect } from '@jest/globals'
 import {
+  app,
   isWriteTo,
   kindsNamedAfter,
   liveData,
@@ -96,3 +97,39 @@ scenario('a candidate that serves alone stays until another version can take ove
   expect((await deploy.done).outputs.phase).toBe('Completed')
   expect(await kindsNamedAfter(t, candidate)).toEqual([])
 })
+
+scenario('a canary does not expire after a promotion that left it serving alone', async (t) => {
+  const spec = 'strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}'
+  await t.kubectl('create serviceaccount web')
+  await t.given(app(1, { spec }), RELEASE)
+  const withAccount = app(2, { spec, pod: 'nodeName: virtual\nserviceAccountName: web' })
+  const { candidate } = (await pauseDeploy(t, withAccount)).outputs
+  // The canary's pod keeps running, but no other pod of its version can be created.
+  await t.kubectl('delete serviceaccount web')
+  const inputs = { ...RELEASE, rollback: 'never', 'failure-grace': '1s' }
+
+  const promotion = await t.deploy(undefined, { ...inputs, mode: 'promote' })
+
+  expect(promotion.report?.candidate).toMatchObject({ state: 'Running' })
+  expect(await kindsNamedAfter(t, candidate)).toEqual(['Deployment', 'Secret'])
+  await t.given(undefined, { ...inputs, mode: 'abort' })
+  expect(await liveImage(t)).toBe('lab.test/app:1')
+  expect(await kindsNamedAfter(t, candidate)).toEqual([])
+})
+
+scenario(
+  'a stopped canary says what is live, and one that was kept is removed by abort',
+  async (t) => {
+    await t.given(app(1), RELEASE)
+    const checks = '- {name: smoke, run: "false"}'
+
+    const run = await t.deploy(app(2), { ...QUICK_CANARY, checks, rollback: 'never' })
+
+    const { id } = run.report?.candidate as { id: string }
+    expect(run.stdout.match(/^Now live: .*lab.test\/app:1/gm)).toHaveLength(1)
+    expect(run.stdout).toMatch(/was stopped after it had reached 50% .*\nNext: inspect it/)
+    expect(await kindsNamedAfter(t, id)).toEqual(['Deployment'])
+    await t.given(undefined, { ...RELEASE, mode: 'abort' })
+    expect(await kindsNamedAfter(t, id)).toEqual([])
+  },
+)

@@ -3,7 +3,7 @@ import { toObjectRef } from '../cluster/api.js'
 import { toProblems } from '../cluster/problems.js'
 import { hasSucceeded } from '../events/result.js'
 import type { ExecutorContext } from '../executor/context.js'
-import { removeCandidates } from '../executor/remove-candidates.js'
+import { leaveCandidatesServing, removeCandidates } from '../executor/remove-candidates.js'
 import { digNumber } from '../model/json.js'
 import { messageWithDetail, type Problem } from '../model/problem.js'
 import { type CandidateSet, idOfRef } from '../plan/candidate.js'
@@ -45,8 +45,10 @@ export async function withCandidatesWithdrawnOnFailure(
     hasThrown = false
   } finally {
     if (hasThrown || !hasSucceeded(context.result)) {
-      if (!withdrawal && isStableDown(context, set)) reportStillServing(context, set)
-      else {
+      if (!withdrawal && isStableDown(context, set)) {
+        reportStillServing(context, set)
+        await leaveCandidatesServing(context, set)
+      } else {
         const { failure, existed, seconds } = await withdrawOnce()
         if (failure) reportFailure(context, failure, seconds, hasThrown)
         else if (existed) await reportSuccess(context, set, steps, seconds)

@@ -16,7 +16,7 @@ import type { ExecutorContext } from './context.js'
 
 type RecordContext = Pick<
   ExecutorContext,
-  'api' | 'clock' | 'provenance' | 'release' | 'reporter' | 'result'
+  'api' | 'clock' | 'provenance' | 'release' | 'reporter' | 'result' | 'signal'
 >
 
 /** Why the candidates were taken out of traffic, and whether they are still there. */
@@ -126,16 +126,18 @@ function describeEnd(context: RecordContext, set: CandidateSet, end: CandidateEn
   if (end === 'Promoted') return { message: `${subject} was promoted.` }
 
   const { record } = storeOf(context)
+  if (record.candidates?.state === 'promoting') {
+    const next = 'to remove it and roll back, use `mode: abort`.'
+    const message = `${subject} was stopped during its promotion.`
+    return end === 'Kept' ? { message, next } : { message }
+  }
   const share = describeLastShare(context.result)
-  const stable = describeStableVersion({
-    ...record,
-    unsettledBy: context.release?.initialRecord.unsettledBy,
-  })
-  // After a promotion has started, the lines about the rollback say what is live.
-  const message =
-    record.candidates?.state === 'promoting'
-      ? `${subject} was stopped during its promotion.`
-      : `${subject} was stopped ${share ? `after it had reached ${share}` : 'before its first step'}. Now live: ${stable}.`
+  const { unsettledBy } = context.release?.initialRecord ?? {}
+  // Any other run reads what is live, and reports that. A cancelled one has no time to.
+  const nowLive = context.signal.aborted
+    ? ` Now live: ${describeStableVersion({ ...record, unsettledBy })}.`
+    : ''
+  const message = `${subject} was stopped ${share ? `after it had reached ${share}` : 'before its first step'}.${nowLive}`
   const next = `inspect it with \`kubectl get pods -n ${set.candidates[0]?.ref.namespace ?? ''} -l ${CANDIDATE_LABEL}\`, then remove it with \`mode: abort\`.`
   return end === 'Kept' ? { message, next } : { message }
 }

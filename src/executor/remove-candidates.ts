@@ -1,7 +1,11 @@
+import { toProblems } from '../cluster/problems.js'
+import { messageWithDetail } from '../model/problem.js'
 import { type CandidateSet, idOfRef } from '../plan/candidate.js'
+import { describeCandidates } from '../release/candidate-record.js'
+import { stopExpiry } from './candidate-expiry.js'
 import { createCleanUpScope } from './clean-up-scope.js'
 import type { ExecutorContext } from './context.js'
-import { type CandidateEnd, recordEnd } from './record-candidates.js'
+import { type CandidateEnd, recordEnd, reportCandidates } from './record-candidates.js'
 import { withdrawCandidates } from './withdraw.js'
 
 // A cancelled run gets 3.5 s, and must also release its lock.
@@ -25,6 +29,29 @@ export async function removeCandidates(
     const existed = await withdrawCandidates({ ...context, api }, set, { keep, cancelled })
     await recordEnd({ ...context, api }, set, end)
     return existed
+  } finally {
+    scope.abort()
+  }
+}
+
+/** For candidates that must keep serving after a failed promotion. They no longer expire. */
+export async function leaveCandidatesServing(
+  context: ExecutorContext,
+  set: CandidateSet,
+): Promise<void> {
+  const { api, clock, reporter, signal } = context
+  reportCandidates(context, set, 'Running', {
+    message: `The ${describeCandidates({ set })} keeps serving, until a later run has replaced it.`,
+    next: 'use `mode: abort` to roll back and then remove it, or deploy a fix with `strategy: rolling`.',
+  })
+  const scope = createCleanUpScope(clock, signal, TIME_LIMITS_MS)
+  try {
+    await stopExpiry(api.withSignal(scope.signal), set)
+  } catch (error) {
+    reporter.warning({
+      message: 'the canary may remove itself within two minutes, although nothing else serves',
+      detail: toProblems(error).map(messageWithDetail).join('\n'),
+    })
   } finally {
     scope.abort()
   }

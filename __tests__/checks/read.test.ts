@@ -31,6 +31,7 @@ test.each<[string, string, object]>([
   ['a method in lower case', 'method: head', { method: 'HEAD' }],
   ['a numeric header', 'headers: {X-Org: 42}', { headers: { 'x-org': '42' } }],
   ['quoted numbers', 'failures: "2"\n  interval: 1m', { failures: 2, interval: 60_000 }],
+  ['a pattern', 'expect: body.matches(r"^\\d+\\)")', { expect: 'body.matches(r"^\\d+\\)")' }],
   ['a folded condition', 'expect: >\n    status ==\n    204', { expect: 'status == 204' }],
 ])('reads %s', async (_, keys, expected) => {
   expect(await read(`- http: http://web\n  ${keys}`)).toMatchObject([expected])
@@ -75,6 +76,8 @@ test.each([
   ['- run: [a, b]', /run must be text/],
   ['- http: http://web\n  expect:', /line 2: expect is empty/],
   ['- http: http://web\n  expect: status = 200', /line 2: expect is not valid CEL/],
+  ['- http: http://web\n  expect: false && body.matches("(")', /line 2: .* invalid regular/],
+  ["- http: http://web\n  expect: json.a.matches(r'(?P<x>a)')", /invalid regular expression/],
   ['- http: http://web\n  expect: status == "200"', /no such overload: int == string/],
   ['- http: http://web\n  expect: code == 200', /the variables are status, headers/],
   ['- http: http://web\n  expect: 200', /its result is int/],

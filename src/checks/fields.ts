@@ -1,11 +1,13 @@
 import { validateHeaderName, validateHeaderValue } from 'node:http'
 import { findLine } from '../manifests/parse/lines.js'
-import { type CelScope, findExpressionError } from '../model/cel.js'
+import { type CelScope, evaluateExpression, findExpressionError } from '../model/cel.js'
 import { isMap, type JsonMap } from '../model/json.js'
 import type { LineTree } from '../model/manifest.js'
 import type { Problem } from '../model/problem.js'
 import { InvalidValue, type ValueFormat } from '../settings/formats.js'
 import { type Check, describeMistake } from './check.js'
+
+const MATCHES_CALL = /\.matches\(\s*r?(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')\s*\)/gi
 
 /**
  * Reads the keys of one check as the user wrote it. A method returns undefined if its key is missing
@@ -57,9 +59,10 @@ export class CheckFields {
   expression(key: string, scope: CelScope): string | undefined {
     const parse = (text: string): string | InvalidValue => {
       const error = findExpressionError(scope, text)
-      return error
-        ? new InvalidValue(`is not valid CEL: ${error}`, 'correct the expression.')
-        : text
+      if (error) return new InvalidValue(`is not valid CEL: ${error}`, 'correct the expression.')
+      if (!hasInvalidPattern(scope, text)) return text
+      const next = "use JavaScript's syntax. Instead of (?i), call lowerAscii() on the text."
+      return new InvalidValue('has an invalid regular expression', next)
     }
     return this.parse(key, { parse })
   }
@@ -82,6 +85,14 @@ export class CheckFields {
     })
     return Object.fromEntries(entries)
   }
+}
+
+/** CEL compiles a pattern only when it is used, so a mistake would look like a fault of the app. */
+function hasInvalidPattern(scope: CelScope, expression: string): boolean {
+  return [...expression.matchAll(MATCHES_CALL)].some(([call]) => {
+    const result = evaluateExpression(scope, `""${call}`, {})
+    return 'error' in result && result.error.startsWith('Invalid regular expression')
+  })
 }
 
 function requireText(value: unknown): string | InvalidValue {

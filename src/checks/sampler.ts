@@ -5,6 +5,7 @@ import { containerRefOf } from './failure.js'
 import { sampleHttp } from './http.js'
 import { newPodsOf } from './new-pods.js'
 import { samplePrometheus } from './prometheus.js'
+import { usesVariable } from './query.js'
 import type { SampleContext } from './request.js'
 import { sampleRun } from './run.js'
 import { type Sample, UnreachableError } from './sample.js'
@@ -35,6 +36,10 @@ export class Sampler {
         return sampleHttp(context, check, turn)
       case 'prometheus': {
         for (const { metadata } of newPodsOf(rollouts())) this.#podNames.add(metadata.name)
+        // The query would find no errors, which `or vector(0)` or `no-data` would turn into a pass.
+        if (this.#podNames.size === 0 && usesVariable(check.query, 'pods')) {
+          return Promise.resolve({ outcome: 'unknown', summary: 'there is no new pod for $pods' })
+        }
         const variables = { namespace, pods: [...this.#podNames], stablePods }
         return samplePrometheus(context, check, { turn, variables })
       }

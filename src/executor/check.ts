@@ -25,6 +25,8 @@ type CheckContext = Pick<
 type StepEnd = SamplingEnd<ResolvedCheck> | { type: 'timeout' }
 
 const EVIDENCE_TIMEOUT_MS = 5000
+const POD_LIST_TIMEOUT_MS = 5000
+const POD_LIST_POLL_MS = 50
 
 export async function runCheckStep(context: CheckContext, step: CheckStep): Promise<boolean> {
   const { api, clock, reporter, settings, watcher, checks: prepared } = context
@@ -34,6 +36,7 @@ export async function runCheckStep(context: CheckContext, step: CheckStep): Prom
   )
   if (checks.length === 0 && holdMs === 0) return true
 
+  if (checks.length > 0) await waitForPodList(context)
   const ids = [...new Set([...step.ids, ...Object.values(candidates)])]
   const rollouts = (): StepRollouts => ({ statuses: watcher.statuses, candidates })
   const stablePods = prepared ? await findStablePods(context, prepared, rollouts()) : []
@@ -80,6 +83,12 @@ export async function runCheckStep(context: CheckContext, step: CheckStep): Prom
   return end.type === 'passed'
 }
 
+/** A rollout that was ready from the start has a result before its pods are known. */
+async function waitForPodList({ clock, signal, watcher }: CheckContext): Promise<void> {
+  const endsAt = clock.now() + POD_LIST_TIMEOUT_MS
+  while (!watcher.hasListedPods && clock.now() < endsAt) await clock.sleep(POD_LIST_POLL_MS, signal)
+}
+
 function watchRollouts(
   { clock, reporter, watcher }: CheckContext,
   { ids, holdMs, beforeTraffic }: CheckStep & { holdMs: number },
@@ -114,7 +123,7 @@ function inconclusiveOf({ signal }: CheckContext, tallies: Tally[], end: StepEnd
 
 /** The error belongs to the workload whose pod failed the check, if there is one. */
 async function reportFailure(
-  { api, clock, reporter, signal, watcher }: CheckContext,
+  { api, clock, reporter, settings, signal, watcher }: CheckContext,
   tally: Tally,
   logs: PodLogCollector,
 ): Promise<void> {
@@ -125,8 +134,11 @@ async function reportFailure(
   )?.applied
   const expired = (): Error => new Error('the API server did not respond')
   const limit = { clock, milliseconds: EVIDENCE_TIMEOUT_MS, parent: signal, expired }
+  // Like a log, a response is the app's own text, and may hold a Secret that cannot be redacted.
+  const hidesBody = !settings.podLogs && sample.output?.kind === 'body'
+  const shown = hidesBody ? { ...sample, output: undefined } : sample
   const evidence = await withTimeLimit(limit, (limited) =>
-    collectEvidence({ api: api.withSignal(limited), logs, redactor: reporter.redactor }, sample),
+    collectEvidence({ api: api.withSignal(limited), logs, redactor: reporter.redactor }, shown),
   )
   const problem = {
     ...describeFailure(tally),

@@ -76,6 +76,11 @@ export class ObjectMonitor {
     return this.#listedAt >= (this.#evaluation?.needsListAfter ?? Infinity)
   }
 
+  /** Whether `status` includes the object's pods. A rollout can be ready before they have been listed. */
+  get hasListedPods(): boolean {
+    return this.#isFailing || this.#listedAt > -Infinity
+  }
+
   /** Starts a new list, if the latest evaluation needs one to be confirmed. */
   requestConfirmation(): void {
     if (this.#evaluation) this.#objectWatcher.relistIfOlderThan(this.#evaluation.needsListAfter)

@@ -128,6 +128,10 @@ export class RolloutWatcher {
     this.#progress.reset(id)
   }
 
+  get hasListedPods(): boolean {
+    return [...this.#monitors.values()].every(({ hasListedPods }) => hasListedPods)
+  }
+
   /** Whether the object's status has its latest version. Config, for example, is not watched. */
   isWatching(id: ObjectId): boolean {
     return this.#monitors.has(id)

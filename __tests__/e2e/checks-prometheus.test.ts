@@ -89,6 +89,15 @@ scenario('no data and NaN neither pass nor fail, unless `no-data` says so', asyn
   ])
 })
 
+scenario('a query about $pods does not pass while there are none', async (t) => {
+  await useTraffic(t)
+  const checks = JSON.stringify([query('up{pod=~"$pods"}', { 'no-data': 'pass' })])
+
+  const run = await t.deploy(configMap({}), { checks, 'progress-deadline': '1s' })
+
+  expect(run.outputs['failure-reason']).toBe('CheckInconclusive')
+})
+
 scenario('what Prometheus rejects is refused before any write', async (t) => {
   await useTraffic(t)
   const checks = [

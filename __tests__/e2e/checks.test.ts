@@ -95,6 +95,7 @@ scenario('checks run in watch, restart and rollback', async (t) => {
   const rollback = await t.deploy(undefined, { ...inputs, mode: 'rollback' })
 
   expect(watch.outputs).toMatchObject({ ...ROLLED_BACK, rollback: 'None', changed: 'false' })
+  expect(checksOf(watch)).toMatchObject([{ result: 'Failed', unknown: 0 }])
   expect(restart.outputs).toMatchObject(ROLLED_BACK)
   expect(warningsOf(restart)).toContain(
     `the previous version fails check "GET http://web${WORK_PATH}" too`,
@@ -187,8 +188,15 @@ scenario("header values and the pod's Secrets are redacted from what comes back"
   const request = await t.deploy(manifest, {
     checks: `- {http: '${url}', failures: 1, headers: {X-Api-Key: battery-staple}}`,
   })
+  const withoutLogs = await t.deploy(manifest, {
+    checks: `- {http: '${url}', failures: 1}`,
+    'pod-logs': 'false',
+  })
 
   expect(command.log).toContain('got  ***')
+  expect(request.log).toContain('The response starts')
+  expect(withoutLogs.outputs['failure-reason']).toBe('CheckFailed')
+  expect(withoutLogs.log).not.toContain('The response starts')
   expect(request.log).toContain('| *** ***')
   expect(JSON.stringify([command, request])).not.toMatch(/correct-horse|battery-staple/)
 })

@@ -17,6 +17,11 @@ const VALUE_LABELS: Record<CheckResult['kind'], string> = {
   run: 'exit code ',
 }
 const MAX_CHARTS = 4
+// Mermaid draws up to 15 labels on an axis whatever its length, and its default line is very pale.
+const CHART_STYLE = {
+  xyChart: { width: 600, height: 260, yAxis: { labelFontSize: 11 } },
+  themeVariables: { xyChart: { plotColorPalette: '#0969da' } },
+}
 
 type CheckTotal = Pick<CheckResult, 'name' | 'result' | 'passed' | 'failed' | 'unknown'> & {
   value: number | null
@@ -73,7 +78,7 @@ export function renderCheckCharts({ checks = [] }: Report): string {
     ...charts.flatMap(({ name, step, values, seconds }) => {
       const [min, max] = [Math.min(0, ...values), Math.max(0, ...values)]
       const chart = [
-        `%%{init: ${JSON.stringify({ xyChart: { width: 600, height: 200 } })}}%%`,
+        `%%{init: ${JSON.stringify(CHART_STYLE)}}%%`,
         'xychart-beta',
         `  x-axis "seconds" 0 --> ${formatNumber(seconds)}`,
         `  y-axis ${formatNumber(min)} --> ${formatNumber(max > min ? max : 1)}`,

@@ -54,6 +54,11 @@ scenario(
     })
 
     expect(run.outputs).toMatchObject({ 'failure-reason': 'CheckFailed', rollback: 'Succeeded' })
+    expect(run.log.trimEnd().split('\n').slice(-3)).toEqual([
+      'Now live: Deployment/web has lab.test/app:1 (revision 1), with 1 of 1 pod available.',
+      'The candidate was removed, and the stable version serves alone. It passes 1 http check.',
+      expect.stringMatching(/^The canary \w+ was stopped before its first step.$/),
+    ])
     expect(shareOf(await requests.next(10), '1')).toBe(1)
     expect(requests.failures()).toEqual([])
     expect(await liveData(t, 'configmap/web-settings')).toEqual({ colour: 'blue' })

@@ -19,15 +19,7 @@ import {
 } from '../plan/candidate.js'
 import { hooksOf, membersNeededByPreHooks } from '../plan/hooks.js'
 import { stageOf } from '../plan/order.js'
-import {
-  type Change,
-  idsOf,
-  isKind,
-  locationOf,
-  type Plan,
-  planOf,
-  type ResolvedObject,
-} from '../plan/plan.js'
+import { type Change, idsOf, isKind, type Plan, planOf, type ResolvedObject } from '../plan/plan.js'
 import { configNeededBy, type CopyNames, stampedReadingCopies } from '../planner/config-copies.js'
 import {
   backendServiceOf,
@@ -41,7 +33,6 @@ import { changesBeforeCandidates, configKeyOf, configToCopy } from './phases.js'
 import { claimNamesOf, findReasonNotToRunTwice, findServiceMismatch } from './refusals.js'
 import {
   changesConfig,
-  changesTemplate,
   type DeploymentUpdate,
   isNewObject,
   isRunToCompletion,
@@ -89,7 +80,9 @@ export async function planCandidates(
     )
     return { update, traffic: planTraffic(options.strategy, update, services, changes) }
   })
-  for (const warning of updates.flatMap(warningsOf)) reporter.warning(warning)
+  for (const warning of updates.flatMap(({ traffic }) => traffic.warnings)) {
+    reporter.warning(warning)
+  }
 
   const stage = Math.min(...selected.map(stageOf))
   const early = changesBeforeCandidates(changes, stage, heldIdsOf(updates, changes))
@@ -150,16 +143,6 @@ async function findServices(
     exclusive: services.filter((_, index) => isExclusive[index]),
     shared: services.filter((_, index) => !isExclusive[index]),
   }
-}
-
-function warningsOf({ update, traffic }: RoutedUpdate): TrafficPlan['warnings'] {
-  if (changesTemplate(update)) return traffic.warnings
-  const keepsOldPods = {
-    ...locationOf(update),
-    message: 'only its config changes, so promotion will not restart its pods',
-    next: 'unless the app reloads its config by itself, annotate it `kube-rollout/restart-on-config: "true"`.',
-  }
-  return [...traffic.warnings, keepsOldPods]
 }
 
 function heldIdsOf(updates: readonly RoutedUpdate[], changes: readonly Change[]): Set<ObjectId> {

@@ -4,10 +4,12 @@ import {
   actionsOf,
   configMap,
   liveImage,
+  pauseDeploy,
   readReleaseRecord,
   RELEASE,
   RELEASE_WITH_PRUNE,
   scenario,
+  versionedApp,
   virtualDeployment,
   warningsOf,
 } from './support/index.js'
@@ -64,4 +66,17 @@ scenario('a rollback can be planned, and says where it goes', async (t) => {
   const rollback = await toRevision('1', 'rollback')
   expect(rollback.summary).toContain('Rollback from revision 2 to 1: Completed in')
   expect(actionsOf(rollback)).toEqual(actionsOf(plan))
+})
+
+scenario('history names a paused canary, and a rollback that removes it is a change', async (t) => {
+  await t.given(versionedApp(1), RELEASE)
+  const { candidate } = (await pauseDeploy(t, versionedApp(2))).outputs
+
+  expect(warningsOf(await t.given(undefined, HISTORY))).toEqual([
+    expect.stringContaining(`the release has the paused canary ${candidate}`),
+  ])
+
+  const rollback = await t.given(undefined, { ...RELEASE, mode: 'rollback' })
+  expect(rollback.outputs).toMatchObject({ revision: '1', changed: 'true' })
+  expect(rollback.log).not.toContain('changed nothing')
 })

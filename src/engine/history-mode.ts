@@ -5,6 +5,7 @@ import { registerSecret } from '../redact/register-secret.js'
 import type { Revision } from '../release/record.js'
 import { Release } from '../release/release.js'
 import type { RunContext } from './context.js'
+import { mentionCandidates } from './earlier-candidates.js'
 
 /** `mode: history`: lists the release's revisions, newest first. It writes nothing. */
 export async function runHistoryMode(context: RunContext): Promise<void> {
@@ -22,6 +23,7 @@ export async function runHistoryMode(context: RunContext): Promise<void> {
     listed.push({ revision: number, time, commit, images, live: isLive, abandoned })
   }
   reporter.emit({ type: 'history', revisions: listed })
+  mentionCandidates(reporter, release)
 
   if (listed.length === 0) {
     reporter.warning({

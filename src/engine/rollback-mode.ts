@@ -32,7 +32,8 @@ export async function runRollbackMode(context: RunContext): Promise<void> {
       { objects, members, release, strategy: earlierRevisionStrategy },
     ),
   )
-  if (!hasSucceeded(context.result) || hasChangedObjects(context.result)) return
+  const { result } = context
+  if (!hasSucceeded(result) || hasChangedObjects(result) || result.hasRemovedCandidate) return
   const earlier = lastGoodRevision(release.initialRecord.revisions, revision.number - 1)
   context.reporter.warning({
     message: `this rollback changed nothing, because what it may restore already matched revision ${revision.number}`,

@@ -7,6 +7,7 @@ import {
   deployment,
   MISSING_IMAGE,
   readyWhen,
+  RELEASE,
   scenario,
   shell,
   statesOf,
@@ -49,7 +50,9 @@ scenario('a timeout that leaves no pod is an outage, and its advice ends it', as
   const spec = 'strategy: {type: Recreate}'
   await t.given(app(1, { spec }))
 
+  // The release is new, so it has no revision for `mode: rollback` to go back to.
   const run = await t.deploy(deployment({ spec, container: readyWhen('false') }), {
+    ...RELEASE,
     'progress-deadline': '8s',
   })
 

@@ -107,7 +107,7 @@ export async function deploy(run: RunContext, request: DeployRequest): Promise<v
       strategy(plan, { releaseNamespace: release ? context.namespace : undefined })
     await rollOut(context, steps, objects)
     if (isPaused(context.result)) return
-    await reportLiveState(context, Object.values(plan.changes))
+    await reportLiveState(context, Object.values(plan.changes), release)
     // A deploy with candidates has warned about this before it started them.
     if (hasSucceeded(context.result) && !context.result.candidate) {
       for (const warning of findConfigWithoutRestart(plan, 'done')) run.reporter.warning(warning)

@@ -11,6 +11,8 @@ import type { LiveWorkload } from '../model/live-state.js'
 import type { LiveObject } from '../model/object.js'
 import { type FailureReason, isTimeout } from '../model/problem.js'
 import type { ObjectSnapshot } from '../plan/plan.js'
+import { defaultRollbackTarget } from '../release/history.js'
+import type { Release } from '../release/release.js'
 import { kubectlTarget } from '../rollback/summary.js'
 import { type RunContext, withDeadline } from './context.js'
 
@@ -25,9 +27,11 @@ interface ReadWorkload {
   workload: LiveWorkload
 }
 
+/** Pass `release` if going back to one of its revisions would undo what this run reports on. */
 export async function reportLiveState(
   context: RunContext,
   snapshots: readonly ObjectSnapshot[],
+  release?: Release,
 ): Promise<void> {
   const { reporter, result } = context
   const isPointless = result.errors.some(({ problem }) =>
@@ -43,7 +47,7 @@ export async function reportLiveState(
   const notable = read.filter((each) => each.workload.isDown || !isUnaffected(result, each))
   if (notable.length === 0) return
   const down = notable.find(({ workload }) => workload.isDown)
-  const next = down && describeRollback(context, down)
+  const next = down && describeRollback(context, down, release)
   reporter.emit({ type: 'live', state: { workloads: notable.map((each) => each.workload), next } })
 }
 
@@ -77,16 +81,19 @@ function isUnaffected({ objects }: RunResult, { snapshot }: ReadWorkload): boole
 function describeRollback(
   { result, settings }: RunContext,
   { snapshot, live }: ReadWorkload,
+  release?: Release,
 ): string | undefined {
   // A rollback that failed has listed its own commands.
   if (result.rollback?.result === 'Failed') return undefined
+  if (settings.mode === 'rollback') return 'to go back to another revision, set `revision`.'
   const [before, now] = [snapshot.before, live].map((object) => dig(object, 'spec', 'template'))
   const isSameObject = snapshot.before?.metadata.uid === live.metadata.uid
-  const withoutRelease =
+  const withoutRevision =
     isSameObject && !isDeepStrictEqual(before, now)
       ? `run \`kubectl rollout undo ${kubectlTarget(snapshot)}\``
       : 'deploy the last good commit again'
-  const advice = `to roll back, ${settings.release ? 'use `mode: rollback`' : withoutRelease}.`
+  const hasRevision = release && defaultRollbackTarget(release.store.record)
+  const advice = `to roll back, ${hasRevision ? 'use `mode: rollback`' : withoutRevision}.`
   const wouldHaveRolledBack =
     settings.mode !== 'watch' &&
     settings.rollback === 'on-failure' &&

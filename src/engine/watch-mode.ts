@@ -31,7 +31,7 @@ export async function runWatchMode(context: RunContext, manifests: Manifest[]): 
   )
   const objects = await selectHooksToWatch(context, resolved)
   const checks = await readCheckInputs(context, manifests)
-  // The release is read only to report its live revision and its candidates.
+  // The release is read only to report on its revisions and its candidates.
   const [snapshots, release] = await Promise.all([
     takeSnapshot(context, objects),
     Release.read(context),
@@ -60,7 +60,7 @@ export async function runWatchMode(context: RunContext, manifests: Manifest[]): 
   })
   reportUrl(reporter, objects, statuses)
   reportSuspendedOrUnverified(reporter, statuses, settings.strict)
-  await reportLiveState(context, snapshots)
+  await reportLiveState(context, snapshots, release)
 }
 
 function reportDrift(reporter: Reporter, { error, warnings }: Drift): void {

@@ -104,14 +104,11 @@ export function withPromotionEnded(record: ReleaseRecord): ReleaseRecord {
 }
 
 /** Returns the revision that `mode: rollback` deploys: the one requested, or else the last good one. */
-export function rollbackTarget(
-  { revisions, live = 0, unsettledBy, candidates }: ReleaseRecord,
-  requested?: number,
-): Revision {
-  // After a deploy that did not complete, the cluster runs that deploy, so `live` is the last good revision.
+export function rollbackTarget(record: ReleaseRecord, requested?: number): Revision {
+  const { revisions, live } = record
   const target =
     requested === undefined
-      ? lastGoodRevision(revisions, unsettledBy || candidates ? live : live - 1)
+      ? defaultRollbackTarget(record)
       : revisions.find(({ number }) => number === requested)
   if (target) return target
 
@@ -134,6 +131,12 @@ export function rollbackTarget(
         ? 'choose one of them with `revision`.'
         : 'check `release` and `namespace`.',
   })
+}
+
+/** After a deploy that did not complete, the cluster runs that deploy, so `live` is the last good revision. */
+export function defaultRollbackTarget(record: ReleaseRecord): Revision | undefined {
+  const { revisions, live = 0, unsettledBy, candidates } = record
+  return lastGoodRevision(revisions, unsettledBy || candidates ? live : live - 1)
 }
 
 /** Returns the newest revision up to `maxNumber` that nobody has rolled back from. */

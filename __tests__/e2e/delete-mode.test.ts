@@ -11,6 +11,7 @@ import {
   hooksRun,
   jsonDocument,
   liveNames,
+  pauseDeploy,
   pvc,
   RELEASE,
   scenario,
@@ -129,4 +130,31 @@ scenario('a namespace stays if its contents cannot be listed', async (t) => {
 
   expect(run.stdout).toContain('not deleted: its contents could not be checked')
   expect((await t.get(`namespace/${inputs.namespace}`)).status.phase).toBe('Active')
+})
+
+scenario("a delete waits for a paused canary's pods, and then deletes their config", async (t) => {
+  const manifest = (version: number) =>
+    configMap({}) + app(version, { container: 'envFrom: [{configMapRef: {name: settings}}]' })
+  await t.given(manifest(1), RELEASE)
+  await pauseDeploy(t, manifest(2))
+  const [pod] = (await t.get('pods -l kube-rollout/candidate')).items
+  const setFinalizers = (finalizers: string[]) =>
+    t.kubectl([
+      'patch',
+      `pod/${pod.metadata.name}`,
+      '--type=merge',
+      '-p',
+      JSON.stringify({ metadata: { finalizers } }),
+    ])
+  await setFinalizers(['lab.test/hold'])
+
+  const run = t.start(undefined, DELETE)
+  await t.until(() => run.log().includes('waiting for its pods to stop'))
+  await t.sleep(1)
+  const whileWaiting = (await t.get('deployments')).items
+  await setFinalizers([])
+
+  expect(whileWaiting).toMatchObject([{ metadata: { name: 'web' } }])
+  expect((await run.done).outputs.phase).toBe('Completed')
+  expect(await liveNames(t, 'configmaps')).toEqual([])
 })

@@ -2,10 +2,12 @@
 import { waitUntilGone } from '../apply/delete.js'
 import { Journal } from '../apply/journal.js'
 import { explainRejection } from '../apply/rejection.js'
-import { toObjectRef } from '../cluster/api.js'
+import { type ResourceRef, toObjectRef } from '../cluster/api.js'
 import { hasCode, ignoreCodes } from '../cluster/api-error.js'
+import { PODS } from '../cluster/resource.js'
 import { hasSucceeded } from '../events/result.js'
 import { execute } from '../executor/executor.js'
+import { CANDIDATE_LABEL } from '../model/candidate.js'
 import { formatDuration } from '../model/duration.js'
 import type { Manifest } from '../model/manifest.js'
 import { isTimeout, messageWithDetail, ProblemError } from '../model/problem.js'
@@ -26,6 +28,7 @@ import { withWatcher } from './watcher.js'
 
 /** The record's `unsettledBy` once the pre-delete hooks have run. A deploy replaces it. */
 const BEING_DELETED = 'delete'
+const POD_POLL_MS = 500
 
 export async function runDeleteMode(context: RunContext, manifests: Manifest[]): Promise<void> {
   let namespaces: ExistingObject[] = []
@@ -55,7 +58,10 @@ async function deleteRelease(context: RunContext): Promise<ExistingObject[]> {
     if (!hasSucceeded(result)) return []
   }
   const { candidates } = release.initialRecord
-  if (candidates) await removeRecordedCandidates(context, release.store, candidates)
+  if (candidates) {
+    await removeRecordedCandidates(context, release.store, candidates)
+    await Promise.all(candidates.set.candidates.map(({ ref }) => waitForPodsOf(context, ref)))
+  }
   await deleteMembers(context, release)
   if (!hasSucceeded(result)) return []
   await runStoredHooks(context, release, 'post-delete')
@@ -69,6 +75,29 @@ async function deleteRelease(context: RunContext): Promise<ExistingObject[]> {
   const note = { message: `Deleted the record of release ${release.id}` }
   reporter.emit({ type: 'release-deleted', note })
   return started.flat()
+}
+
+/** A candidate's pods outlive it by a moment, and would keep the config that they use from being deleted. */
+async function waitForPodsOf(
+  { api, clock, reporter, settings }: RunContext,
+  candidate: ResourceRef,
+): Promise<void> {
+  const object = toObjectRef(candidate)
+  reporter.info({ object, message: 'waiting for its pods to stop' })
+  const labelSelector = `${CANDIDATE_LABEL}=${candidate.name}`
+  const query = { resource: PODS, namespace: candidate.namespace, labelSelector }
+  const deadline = clock.now() + settings.progressDeadline
+  while ((await api.list(query)).items.length > 0) {
+    if (clock.now() >= deadline) {
+      throw new ProblemError({
+        object,
+        reason: 'ProgressDeadlineExceeded',
+        message: `its pods still exist after ${formatDuration(settings.progressDeadline)}`,
+        next: 'check their finalizers and their nodes, then delete the release again.',
+      })
+    }
+    await clock.sleep(POD_POLL_MS, api.signal)
+  }
 }
 
 async function deleteMembers(context: RunContext, release: Release): Promise<void> {

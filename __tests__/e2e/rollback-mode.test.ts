@@ -3,13 +3,16 @@ import { expect } from '@jest/globals'
 import {
   actionsOf,
   apiGet,
+  app,
   configMap,
   configMaps,
+  coreObject,
   deployment,
   job,
   jsonDocument,
   liveNames,
   NEVER_READY,
+  QUICK_CANARY,
   readReleaseRecord,
   READY,
   RELEASE,
@@ -176,4 +179,20 @@ scenario('a revision with a missing part is rejected before any write', async (t
 
   expect(outputs['failure-message']).toContain('revision 1 is damaged')
   expect(await liveVersion(t)).toBe(2)
+})
+
+scenario('after a canary has timed out, a rollback restores what it had applied', async (t) => {
+  const account = (version: string) => coreObject('ServiceAccount', 'runner', {}, { version })
+  await t.given(account('1') + app(1), RELEASE)
+  const neverStarts = deployment({ pod: 'schedulingGates: [{name: test}]' })
+
+  const canary = await t.deploy(account('2') + neverStarts, {
+    ...QUICK_CANARY,
+    'progress-deadline': '2s',
+  })
+  expect(canary.outputs).toMatchObject({ phase: 'TimedOut', rollback: 'Succeeded', revision: '' })
+  expect(canary.log).not.toContain('The rollout continues')
+
+  await t.given(undefined, { ...RELEASE, mode: 'rollback' })
+  expect((await t.get('serviceaccount/runner')).metadata.annotations.version).toBe('1')
 })

@@ -8,6 +8,7 @@ import { digNumber } from '../model/json.js'
 import { messageWithDetail, type Problem } from '../model/problem.js'
 import { type CandidateSet, idOfRef } from '../plan/candidate.js'
 import { idsOf } from '../plan/plan.js'
+import { isRestorable } from '../rollback/decision.js'
 import type { Step } from '../strategy/step.js'
 import type { RolloutStatus } from '../watch/rollout-status.js'
 import type { RolloutWatcher } from '../watch/rollout-watcher.js'
@@ -123,7 +124,9 @@ async function reportSuccess(
   if (result.rollback || promotedIds.some((id) => journal.netWriteOf(id))) return
   const removed = 'The candidate was removed, and the stable version serves alone.'
   const note = { message: await withPreviousVersionChecked(context, removed) }
-  reporter.emit({ type: 'rollback-succeeded', note, restored: [], seconds })
+  // After a timeout nothing restores the earlier stages, so the cluster then matches no revision.
+  const leavesChanges = journal.netWrites.some(isRestorable)
+  reporter.emit({ type: 'rollback-succeeded', note, restored: [], seconds, leavesChanges })
 }
 
 function reportFailure(

@@ -78,8 +78,11 @@ type ObjectEvent =
 type RollbackEvent = RollbackProgress &
   (
     | { type: 'rollback-progress' }
-    /** With `revision`, it went back to that revision instead of to the state before the run. */
-    | { type: 'rollback-succeeded'; note: Note; revision?: number }
+    /**
+     * With `revision`, it went back to that revision instead of to the state before the run. With
+     * `leavesChanges`, it only removed candidates, and what the run changed before them stays.
+     */
+    | { type: 'rollback-succeeded'; note: Note; revision?: number; leavesChanges?: boolean }
     /** This counts as an error. */
     | { type: 'rollback-failed'; note: Problem }
     /** Nothing was restored, because someone else made a newer change. This counts as a warning. */

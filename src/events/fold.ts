@@ -46,13 +46,21 @@ export function addEvent(result: RunResult, event: TimedEvent): void {
     trackRollout(result, object, state, event.elapsed)
   }
   const setRollback = (
-    progress: RollbackProgress & Pick<RollbackStatus, 'revision'>,
+    progress: RollbackProgress & Pick<RollbackStatus, 'revision' | 'leavesChanges'>,
     outcome: RollbackResult,
     note: Note,
   ): void => {
-    const { restored, seconds, revision } = progress
+    const { restored, seconds, revision, leavesChanges } = progress
     const start = result.rollback?.start ?? event.elapsed
-    result.rollback = { result: outcome, restored: [...restored], start, seconds, note, revision }
+    result.rollback = {
+      result: outcome,
+      restored: [...restored],
+      start,
+      seconds,
+      note,
+      revision,
+      leavesChanges,
+    }
   }
   const addError = (error: RunError): void => {
     result.errors.push({ ...error, duringRollback: result.rollback !== undefined })

@@ -50,6 +50,8 @@ export interface RollbackStatus extends RollbackProgress {
   note: Note
   /** It went back to this revision instead of to the state before the run. */
   revision?: number
+  /** It only removed candidates, and what the run changed before them stays. */
+  leavesChanges?: boolean
 }
 
 /**
@@ -105,7 +107,9 @@ export function hasChangedObjects({ objects }: RunResult): boolean {
 
 /** Whether the run changed objects, and did not roll those changes back. */
 export function hasLeftChanges(result: RunResult): boolean {
-  return hasChangedObjects(result) && result.rollback?.result !== 'Succeeded'
+  const { rollback } = result
+  const isRolledBack = rollback?.result === 'Succeeded' && !rollback.leavesChanges
+  return hasChangedObjects(result) && !isRolledBack
 }
 
 /** What a run that did not complete has neither restored nor deleted. Objects with a remark come first. */

@@ -162,7 +162,7 @@ function assembleReport(
 
 function toRollbackReport({ rollback, objects }: RunResult): RollbackReport | undefined {
   if (!rollback || rollback.result === 'None') return undefined
-  const { note, revision, ...rest } = rollback
+  const { note, revision, leavesChanges, ...rest } = rollback
   const deleted = [...objects.values()].flatMap(({ object, action }) =>
     action === 'Pruned' ? object : [],
   )

@@ -4,6 +4,7 @@ import type { Finding } from '../health/core/health.js'
 import { eventTime, EXISTS } from '../health/core/status.js'
 import { hasRunningContainer } from '../health/kinds/pod.js'
 import { withTimeLimit } from '../model/abort.js'
+import { CANDIDATE_ID_LABEL } from '../model/candidate.js'
 import type { Clock } from '../model/clock.js'
 import type { KubeEvent } from '../model/kinds.js'
 import type { ObjectId } from '../model/object.js'
@@ -117,10 +118,12 @@ export class ProgressReporter {
     }
     // A Job that has not started is suspended when the run ends, so it does not continue.
     const isIdleJob = isKind(applied, 'Job.batch') && !evaluation.pods.some(hasRunningContainer)
+    // Nor does a candidate, which is withdrawn.
+    const isCandidate = applied.live.metadata.labels?.[CANDIDATE_ID_LABEL] !== undefined
     const { waitingHooks } = applied
     if (waitingHooks && (evaluation.state === 'TimedOut' || cause?.missing)) {
       Object.assign(error, explainWaitingHooks(error, waitingHooks))
-    } else if (evaluation.state === 'TimedOut' && !isIdleJob) {
+    } else if (evaluation.state === 'TimedOut' && !isIdleJob && !isCandidate) {
       error.next = [error.next, this.#options.timeoutAdvice].filter(Boolean).join(' ') || undefined
     }
     this.#options.reporter.error(error, { state: evaluation.state, unrelatedToChange })

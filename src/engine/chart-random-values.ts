@@ -4,20 +4,19 @@ import { keepLiveText, keepLiveValues, withLiveTexts } from '../manifests/chart/
 import type { ManifestFile } from '../manifests/files/read.js'
 import { findPosition } from '../manifests/position.js'
 import { groupKindOf } from '../model/object.js'
-import type { Operation } from '../model/operation.js'
 import { findChecksumsOfLookups, keepChecksums } from './chart-checksums.js'
 import { objectsOf, readLive, refOf } from './chart-objects.js'
+import type { FirstRender } from './chart-operation.js'
 import type { ClusterRenderer } from './chart-renderer.js'
 import type { RunContext } from './context.js'
 
-/** Renders the chart with live values in place of generated ones. A second render shows which those are. */
-export async function renderWithLiveValues(
+/** Puts live values in place of generated ones. A second render shows which those are. */
+export async function withLiveValues(
   context: RunContext,
   renderer: ClusterRenderer,
-  operation: Operation,
+  { operation, rendered }: FirstRender,
 ): Promise<ManifestFile> {
   const { clock, reporter, settings } = context
-  const rendered = await renderer.render(operation)
   const objects = objectsOf(rendered)
   const secrets = objects.filter((object) => groupKindOf(object) === 'Secret')
   // A watch applies nothing, and must not take a random value for someone else's change.

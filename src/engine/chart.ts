@@ -3,10 +3,10 @@
 import { withChartRenderer } from '../manifests/chart/render.js'
 import { loadManifests } from '../manifests/load.js'
 import { OutdatedPlanError } from '../release/release.js'
-import { renderWithLiveValues } from './chart-random-values.js'
+import { renderForRelease } from './chart-operation.js'
+import { withLiveValues } from './chart-random-values.js'
 import { withClusterRenderer } from './chart-renderer.js'
 import type { ModeRunner } from './context.js'
-import { findOperation } from './operation.js'
 
 /** Gives a mode the chart's objects, and those of `manifests`. Without `chart`, it does nothing. */
 export function withChart(runMode: ModeRunner): ModeRunner {
@@ -15,17 +15,16 @@ export function withChart(runMode: ModeRunner): ModeRunner {
     if (!chart || !release) return runMode(context, manifests)
 
     const renderAndRun = async (): Promise<void> => {
-      const { settings, namespace, api, reporter } = context
-      const operation = (await findOperation(context)) ?? 'install'
+      const { settings, namespace, api } = context
       const readContext = { ...context, signal: api.signal }
-      reporter.info(`Rendering the chart as an ${operation}`)
-      const rendered = await withChartRenderer(
+      const { operation, rendered } = await withChartRenderer(
         { ...settings, chart, release, namespace },
         readContext,
         (render) =>
-          withClusterRenderer(context, render, (renderer) =>
-            renderWithLiveValues(context, renderer, operation),
-          ),
+          withClusterRenderer(context, render, async (renderer) => {
+            const first = await renderForRelease(context, renderer)
+            return { ...first, rendered: await withLiveValues(context, renderer, first) }
+          }),
       )
       const { manifests, skippedInputs } = await loadManifests(settings, readContext, rendered)
       await runMode({ ...context, operation, skippedInputs }, manifests)

@@ -31,6 +31,8 @@ export interface RunContext extends Runtime {
   lock?: ReleaseLock
   /** What `take-over` adds to the release record. */
   helmImport?: HelmImport
+  /** Set while `take-over` moves a live Helm release. */
+  isTakingOver?: boolean
   /** Set once it is decided, so that the whole run agrees. Read it with `findOperation`. */
   operation?: Operation
 }

@@ -28,13 +28,13 @@ export async function selectHooks(
   }
   if (settings.mode === 'rollback' || settings.revision !== undefined) return select('rollback')
   if (!objects.some(isDeployHook)) return objects.filter((object) => !isHook(object))
-  if ((await findOperation(context)) === 'upgrade') return select('upgrade')
+  const operation = await findOperation(context)
+  if (operation === 'upgrade') return select('upgrade')
 
   const { isInstalled, hasStarted } = await readInstallState(api, objects)
-  // A chart that was rendered as an install may lack its upgrade hooks.
-  if (isInstalled && !context.operation) return select('upgrade')
+  if (isInstalled && !operation) return select('upgrade')
   const due = select('install', hasStarted ? await withoutUsedSecrets(context, objects) : objects)
-  return context.operation ? due : withInstallStamps(due)
+  return operation ? due : withInstallStamps(due)
 }
 
 /** An install that is tried again must not replace a generated password that a database already has. */
@@ -75,12 +75,14 @@ export async function finishInstall({
  * is left out, because it may have been deleted, unless an unfinished install has yet to run it.
  */
 export async function selectHooksToWatch(
-  { api }: RunContext,
+  { api, operation }: RunContext,
   objects: readonly ResolvedObject[],
 ): Promise<ResolvedObject[]> {
   const members = objects.filter((object) => !isHook(object))
   if (!objects.some(isDeployHook)) return members
-  const { isInstalled } = await readInstallState(api, objects)
+  const isInstalled = operation
+    ? operation === 'upgrade'
+    : (await readInstallState(api, objects)).isInstalled
   const due = withDueHooks(objects, isInstalled ? 'upgrade' : 'install').filter(isHook)
   const existing = new Set((await readExisting(api, due)).map(({ object }) => object))
   const isRequired = ({ manifest }: ResolvedObject): boolean =>

@@ -3,15 +3,15 @@ import { ReleaseStore } from '../release/store.js'
 import type { RunContext } from './context.js'
 
 /**
- * A deploy is an upgrade once a revision of its release has completed, so an install that failed is
- * tried again as an install. Returns undefined without `release`, because nothing is recorded then.
+ * A deploy is an upgrade once a revision of its release has completed, and an install that failed is
+ * tried again as an install. Returns undefined if nothing is recorded, so that the objects must tell.
  */
 export async function findOperation(
   context: Pick<RunContext, 'api' | 'namespace' | 'settings' | 'operation'>,
 ): Promise<Operation | undefined> {
   const { api, namespace, settings, operation } = context
   if (operation || !settings.release) return operation
-  const store = new ReleaseStore(namespace, settings.release)
-  await store.read(api)
-  return store.record.revisions.length > 0 ? 'upgrade' : 'install'
+  const { revisions, isInstalling } = await new ReleaseStore(namespace, settings.release).read(api)
+  if (revisions.length > 0) return 'upgrade'
+  return isInstalling ? 'install' : undefined
 }

@@ -17,10 +17,10 @@ import {
 import { hasNewerHelmRevision } from '../release/helm-import.js'
 import { liveRevision } from '../release/history.js'
 import type { Release } from '../release/release.js'
+import { ReleaseStore } from '../release/store.js'
 import { type ModeRunner, type RunContext, withDeadline } from './context.js'
 import { adoptRemainingFields, returnFieldsToHelm } from './helm-fields.js'
 import { prepareHelmImport } from './helm-import.js'
-import { findOperation } from './operation.js'
 
 // The steps after the deploy have their own deadline, because it may have used all of `timeout`.
 const MAX_FINISHING_MS = 60_000
@@ -63,8 +63,9 @@ export async function checkForHelmObjects(
     hasHelmFields(before)
   if (!snapshots.some(isHelms)) return
   if (takeOver) {
-    if ((await findOperation(context)) === 'upgrade') return
-    // Going on would run the install hooks, and leave a record that can still uninstall the release.
+    if (context.isTakingOver) return
+    if (liveRevision(await new ReleaseStore(namespace, release).read(api))) return
+    // Going on would leave a record that can still uninstall the release.
     throw new ProblemError({
       reason: 'InvalidInput',
       message: `objects belong to Helm release ${release}, but no Secret in ${namespace} holds its record`,
@@ -139,7 +140,7 @@ async function takeOverRelease(
     })
   }
   const helmImport = await prepareHelmImport(context, history)
-  const run = { ...context, helmImport, operation: 'upgrade' } as const
+  const run = { ...context, helmImport, isTakingOver: true, operation: 'upgrade' } as const
   if (settings.mode === 'plan') {
     await runMode(run)
     reporter.notice({

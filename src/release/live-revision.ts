@@ -64,6 +64,7 @@ export async function saveLiveRevision(
         await findOrSaveRevision(record),
       ),
       unsettledBy: settledRunIds.includes(record.unsettledBy) ? undefined : record.unsettledBy,
+      isInstalling: undefined,
     }
   })
   return [...(saved.length > 0 ? [...seen, ...saved] : []), ...(pending ? [pending] : [])]

@@ -54,6 +54,8 @@ export interface ReleaseRecord {
   live?: number
   /** The id of a run that has written since then, and has neither completed nor been rolled back. */
   unsettledBy?: string
+  /** A chart's install has started and not completed, so the objects that exist are no sign of an upgrade. */
+  isInstalling?: boolean
   candidates?: RecordedCandidates
   /** The id of the candidates that were promoted most recently. */
   promoted?: string

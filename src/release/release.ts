@@ -12,6 +12,7 @@ import {
   type ObjectRef,
   objectRefOf,
 } from '../model/object.js'
+import type { Operation } from '../model/operation.js'
 import { type Change, idsOf, isHook, type ResolvedObject } from '../plan/plan.js'
 import { hooksOnlyAmong } from '../plan/hooks.js'
 import { ProblemError } from '../model/problem.js'
@@ -41,6 +42,7 @@ export interface ReleaseContext {
   signal: AbortSignal
   lock?: Pick<ReleaseLock, 'wasAcquired' | 'acquire'>
   helmImport?: HelmImport
+  operation?: Operation
 }
 
 /** What a run deployed. */
@@ -154,7 +156,11 @@ export class Release {
         withoutMembers(target ? withAbandonedAfter(record, target.number) : record, hooks),
         members,
       )
-      return isUnfinished ? { ...updated, unsettledBy: this.#runId } : updated
+      return {
+        ...updated,
+        ...(isUnfinished && { unsettledBy: this.#runId }),
+        ...(this.#context.operation === 'install' && { isInstalling: true }),
+      }
     })
     this.#reportLiveRevision()
   }

@@ -1,18 +1,11 @@
 // What is running when a run ends: the images after a success, and the workloads after a failure.
 import type { ImageChange, LiveWorkload } from '../model/live-state.js'
-import { describeObject } from '../model/object.js'
 import { oneLine } from '../model/sanitize.js'
 import { formatList, pluralize } from '../model/text.js'
+import { formatOutage } from './outage.js'
 import type { Report } from './report.js'
 
 const MAX_WORKLOADS = 3
-
-/** `No pods are available in Deployment shop/web`, or "" if no workload is down. */
-export function formatOutage({ live }: Pick<Report, 'live'>): string {
-  const down = live?.workloads.filter(({ isDown }) => isDown) ?? []
-  const names = oneLine(formatList(down.map(describeObject)))
-  return down.length > 0 ? `No pods are available in ${names}` : ''
-}
 
 /** The outage and how to end it, as sentences. */
 export function formatOutageLines(report: Report): string[] {

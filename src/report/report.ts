@@ -17,8 +17,8 @@ import type { FailureReason, Note, Problem } from '../model/problem.js'
 import type { ManualRollback, RevisionSummary } from '../model/revision.js'
 import { oneLine } from '../model/sanitize.js'
 import { pluralize } from '../model/text.js'
-import { formatOutage } from './live-state.js'
 import { formatChain, summarizeNote } from './note.js'
+import { formatOutage } from './outage.js'
 import { toResourceResults, type ResourceResult } from './resources.js'
 
 /** The result of an automatic rollback. */

@@ -4,7 +4,7 @@ import type { Action, Mode, Phase } from '../model/outcome.js'
 import type { Note } from '../model/problem.js'
 import { pluralize, formatList } from '../model/text.js'
 import { firstLines, oneLine } from '../model/sanitize.js'
-import { formatOutage } from './live-state.js'
+import { formatOutage } from './outage.js'
 import type { Report, RollbackReport } from './report.js'
 
 const PHASE_ICONS: Record<Phase, string> = {

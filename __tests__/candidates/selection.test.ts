@@ -1,5 +1,9 @@
 import { describe, expect, test } from '@jest/globals'
-import { changesBeforeCandidates, configToCopy } from '../../src/candidates/phases.js'
+import {
+  changesBeforeCandidates,
+  configToCopy,
+  findHookConfigInUse,
+} from '../../src/candidates/phases.js'
 import { findReasonNotToRunTwice, findServiceMismatch } from '../../src/candidates/refusals.js'
 import { type DeploymentUpdate, selectDeployments } from '../../src/candidates/selection.js'
 import type { Change } from '../../src/plan/plan.js'
@@ -184,4 +188,13 @@ describe('what is refused', () => {
     const problem = findServiceMismatch(relabelled, updated(service(before), service(after)))
     expect(problem?.message).toEqual(cause && expect.stringContaining(cause))
   })
+})
+
+test.each<[string, Change, string[]]>([
+  ['changed config that the stable pods read', newConfig('settings'), ['settings']],
+  ['not config that they do not read', newConfig('other'), []],
+  ['not unchanged config', unchanged(object('ConfigMap/settings')), []],
+])('a pre-hook gets a warning: %s', (_, hook, names) => {
+  const warnings = findHookConfigInUse([hook], [WEB as DeploymentUpdate])
+  expect(warnings.map((warning) => warning.object?.name)).toEqual(names)
 })

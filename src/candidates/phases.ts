@@ -1,12 +1,14 @@
 // Decides which changes are applied before the candidates start. All others wait for promotion.
 import { isCustomResource, isRollingWorkload } from '../model/kinds.js'
 import type { KubeObject, ObjectId } from '../model/object.js'
+import type { Note } from '../model/problem.js'
+import { formatList } from '../model/text.js'
 import { precedesStages, stageOf } from '../plan/order.js'
-import { type Change, idsOf, isKind } from '../plan/plan.js'
+import { type Change, displayName, idsOf, isKind, locationOf } from '../plan/plan.js'
 import { configNeededBy } from '../planner/config-copies.js'
 import { readsConfig } from '../rollback/config-use.js'
 import { restrictsOthers } from '../rollback/created.js'
-import { changesConfig, isRunToCompletion } from './selection.js'
+import { changesConfig, type DeploymentUpdate, isRunToCompletion } from './selection.js'
 
 /** Custom kinds that route or scale existing workloads, so that a new one affects the stable version. */
 const ROUTING_OR_SCALING = /(Route|Gateway|VirtualService|DestinationRule|Autoscaler|ScaledObject)$/
@@ -59,6 +61,22 @@ export function configToCopy(
   return changes
     .filter((change) => changesConfig(change) && !earlyIds.has(change.id))
     .filter((config) => readers.some((reader) => needs(reader, config)))
+}
+
+/** A pre-hook is applied first and gets no copy, so the stable version is not shielded from its change. */
+export function findHookConfigInUse(
+  preHooks: readonly Change[],
+  updates: readonly DeploymentUpdate[],
+): Note[] {
+  return preHooks.filter(changesConfig).flatMap((config) => {
+    const readers = updates.filter(({ before }) => needs(before, config))
+    if (readers.length === 0) return []
+    return {
+      ...locationOf(config),
+      message: `it is a hook, so it changes before the candidate starts, and the stable pods of ${formatList(readers.map(displayName))} read it too`,
+      next: 'to keep its old content for them until promotion, remove its `helm.sh/hook` annotation.',
+    }
+  })
 }
 
 export function configKeyOf({ ref }: Change): string {

@@ -29,7 +29,12 @@ import {
   type Naming,
   podLabelsOf,
 } from './objects.js'
-import { changesBeforeCandidates, configKeyOf, configToCopy } from './phases.js'
+import {
+  changesBeforeCandidates,
+  configKeyOf,
+  configToCopy,
+  findHookConfigInUse,
+} from './phases.js'
 import { claimNamesOf, findReasonNotToRunTwice, findServiceMismatch } from './refusals.js'
 import {
   changesConfig,
@@ -83,12 +88,14 @@ export async function planCandidates(
   for (const warning of updates.flatMap(({ traffic }) => traffic.warnings)) {
     reporter.warning(warning)
   }
+  const preHooks = hooksOf(plan, 'pre')
+  for (const warning of findHookConfigInUse(preHooks, selected)) reporter.warning(warning)
 
   const stage = Math.min(...selected.map(stageOf))
   const early = changesBeforeCandidates(changes, stage, heldIdsOf(updates, changes))
   const jobs = early.filter((change) => isRunToCompletion(change) && isNewObject(change))
   // As in a rolling deploy, a pre-hook reads the old config unless it needs a new key.
-  const hooks = hooksOf(plan, 'pre').filter(isRunToCompletion)
+  const hooks = preHooks.filter(isRunToCompletion)
   const hookConfig = membersNeededByPreHooks(plan).filter(changesConfig)
   const needed = configToCopy(changes, early, [...selected, ...jobs].map(objectAfter))
   const copied = [...new Set([...needed, ...hookConfig])]

@@ -18,7 +18,10 @@ export async function runAbortMode(context: RunContext): Promise<void> {
   if (!release) throw new Error('An abort needs a release.')
   const { initialRecord: record, store } = release
   const candidates = candidatesToAbort(record, settings.candidate)
-  if (!candidates) return reportNothingToAbort(context, release)
+  if (!candidates) {
+    reportNothingToAbort(context, release)
+    return
+  }
   const { set, state, pending } = candidates
   const name = describeCandidates(candidates)
 
@@ -34,11 +37,12 @@ export async function runAbortMode(context: RunContext): Promise<void> {
   if (unavailable.length > 0) throw onlyCandidateServes(candidates, unavailable)
   await removeRecordedCandidates(context, store, candidates)
   if (state === 'promoting') {
-    return reporter.error({
+    reporter.error({
       reason: 'NotVerified',
       message: `${name} was removed, but its promotion had started, so the new version may be live`,
       next: 'deploy the version that you want: this release has no revision to roll back to.',
     })
+    return
   }
   const message = `The ${name} was removed. Now live: ${describeStableVersion(record)}.`
   reportCandidates(context, set, 'Withdrawn', { message })

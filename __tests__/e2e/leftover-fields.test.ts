@@ -165,6 +165,7 @@ scenario('a metric that stays when an HPA goes back to autoscaling/v1 is named',
       spec: { scaleTargetRef, maxReplicas: 3, ...spec },
     })
   const resource = { name: 'memory', target: { type: 'Utilization', averageUtilization: 70 } }
+  await t.apply(idle(1))
   await t.given(hpa('v2', { metrics: [{ type: 'Resource', resource }] }))
 
   const run = await t.given(hpa('v1', { targetCPUUtilizationPercentage: 50 }))

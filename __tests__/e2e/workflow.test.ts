@@ -22,7 +22,8 @@ const ACTION = 'OWNER/kube-rollout@v1'
 /** The workflows on a documentation page. A bare list of steps is wrapped in a workflow. */
 function workflowsIn(page: string): string[] {
   return examplesIn(page).flatMap(({ language, text }) => {
-    if (language !== 'yaml') return []
+    const isListOfChecks = /^[- ] (http|prometheus|forward):/m.test(text)
+    if (language !== 'yaml' || isListOfChecks) return []
     if (/^jobs:/m.test(text)) return text
     if (!/^- (uses|run|name):/m.test(text)) return []
     return dump({

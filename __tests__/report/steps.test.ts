@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals'
 import type { CandidateResult } from '../../src/model/candidate-result.js'
 import type { CheckResult } from '../../src/model/check-result.js'
-import { formatResult } from '../../src/report/plain-text.js'
+import { formatResult } from '../../src/report/closing-result.js'
 import { buildReport } from '../../src/report/report.js'
 import { renderStepTable } from '../../src/report/steps.js'
 import { renderComment } from '../../src/report/summary.js'

@@ -8,7 +8,7 @@ import { countPods } from '../health/core/pod-counts.js'
 import { dig, digList, digString } from '../model/json.js'
 import { isRollingWorkload } from '../model/kinds.js'
 import type { LiveWorkload } from '../model/live-state.js'
-import type { LiveObject } from '../model/object.js'
+import { type LiveObject, objectIdOf } from '../model/object.js'
 import { type FailureReason, isTimeout } from '../model/problem.js'
 import type { ObjectSnapshot } from '../plan/plan.js'
 import { defaultRollbackTarget } from '../release/history.js'
@@ -60,16 +60,26 @@ function readWorkloads(
     const objects = await Promise.all(refs.map(createBatchReader(api, refs)))
     return snapshots.flatMap((snapshot, index) => {
       const live = objects[index]
-      return live ? { snapshot, live, workload: toLiveWorkload(snapshot, live) } : []
+      if (!live) return []
+      return { snapshot, live, workload: toLiveWorkload(snapshot, live, context.result) }
     })
   })
 }
 
-function toLiveWorkload({ ref, before }: ObjectSnapshot, live: LiveObject): LiveWorkload {
+function toLiveWorkload(
+  { id, ref, before }: ObjectSnapshot,
+  live: LiveObject,
+  { candidate, steps }: RunResult,
+): LiveWorkload {
   const containers = digList(live, 'spec', 'template', 'spec', 'containers')
   const images = [...new Set(containers.flatMap((each) => digString(each, 'image') ?? []))]
   const pods = countPods(live)
-  const isDown = before !== undefined && pods.desired > 0 && pods.available === 0
+  // A candidate is left running if promotion leaves its Deployment without pods.
+  const hasServingCandidate =
+    candidate?.state === 'Running' &&
+    steps.some(({ shares }) => shares.some(({ object }) => objectIdOf(object) === id))
+  const isDown =
+    before !== undefined && pods.desired > 0 && pods.available === 0 && !hasServingCandidate
   return { ...toObjectRef(ref), images, pods, isDown }
 }
 

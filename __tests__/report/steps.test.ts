@@ -79,7 +79,7 @@ test('a paused run ends with what is live, and what to do next', () => {
     'It is Paused.',
     'Next: promote it.',
   ])
-  expect(renderComment(run.build(), shortenPath)).toContain('It is Paused.\n\nNext: promote it.')
+  expect(renderComment(run.build(), shortenPath)).toContain('It is Paused.<br>Next: promote it.')
 })
 
 test('an error after the pause decides the phase', () => {

@@ -65,7 +65,7 @@ const ANNOTATIONS = [
   [
     'restart-on-config',
     '`"true"`',
-    'Restart the workload when this deploy changes a ConfigMap or Secret that it uses.',
+    'Restart the workload when this deploy changes a ConfigMap or Secret that it uses. Without it, such a change is a warning, which `"false"` turns off.',
   ],
   [
     'prune',

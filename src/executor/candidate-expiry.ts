@@ -34,7 +34,7 @@ export async function startExpiry(context: ExpiryContext, set: CandidateSet): Pr
   await Promise.all(expiriesOf(set).map((expiry) => start(context, expiry, set.id)))
 }
 
-/** Lets the objects that still exist stay for good, and deletes the Jobs. */
+/** Lets the objects that still exist stay permanently, and deletes the Jobs. */
 export async function stopExpiry(api: Api, set: CandidateSet): Promise<void> {
   const expiries = await Promise.all(
     // A run that may not read Jobs has not created one.

@@ -1,4 +1,4 @@
-// Puts live values in place of those that a chart generates anew on every render, such as a
+// Puts live values in place of those that a chart generates again on every render, such as a
 // database's password. Whatever the chart derived from such a value must then match the live one too.
 import { groupBy } from '../../../model/group-by.js'
 import { digMap, type FieldPath } from '../../../model/json.js'

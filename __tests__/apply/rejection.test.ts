@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals'
 import { ApiError } from '../../src/cluster/api-error.js'
 import type { StatusCause } from '../../src/cluster/status-cause.js'
 import { explainRejection } from '../../src/apply/rejection.js'
-import { formatFieldPath } from '../../src/manifests/field-path.js'
+import { formatFieldPath } from '../../src/model/field-path.js'
 import type { LiveObject } from '../../src/model/object.js'
 import { changeOf, liveObject } from '../support/objects.js'
 

@@ -12,7 +12,7 @@ import {
   configNeededBy,
   stampedReadingCopies,
   withLiveCopyNames,
-} from '../../src/planner/config-copies.js'
+} from '../../src/planner/config/copies.js'
 import {
   newConfig,
   newVersion,

@@ -1,9 +1,12 @@
 import { expect, test } from '@jest/globals'
 import fc from 'fast-check'
-import { validateImageReference, parseImageReference } from '../../src/manifests/image-reference.js'
-import { findContainerImages } from '../../src/manifests/containers.js'
-import { findImagesToKeep } from '../../src/manifests/keep-images.js'
-import { setImages } from '../../src/manifests/overrides.js'
+import {
+  validateImageReference,
+  parseImageReference,
+} from '../../src/manifests/images/reference.js'
+import { findContainerImages } from '../../src/model/containers.js'
+import { findImagesToKeep } from '../../src/manifests/images/keep.js'
+import { setImages } from '../../src/manifests/images/overrides.js'
 import { deployment, objectHeader, workspace } from './workspace.js'
 
 const DIGEST = `sha256:${'a'.repeat(64)}`

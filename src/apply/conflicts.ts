@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { type Api, FIELD_MANAGER, type WriteOptions } from '../cluster/api.js'
 import { ApiError, ignoreCodes } from '../cluster/api-error.js'
-import { parseFieldPath } from '../manifests/field-path.js'
+import { parseFieldPath } from '../model/field-path.js'
 import { CHANGE_CAUSE, STAMP_PREFIX } from '../model/annotations.js'
 import { dig } from '../model/json.js'
 import type { KubeObject, LiveObject } from '../model/object.js'

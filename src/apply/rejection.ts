@@ -2,7 +2,7 @@
 import { ApiError } from '../cluster/api-error.js'
 import { apiErrorToProblem, toProblems } from '../cluster/problems.js'
 import { isImmutableCause, type StatusCause } from '../cluster/status-cause.js'
-import { formatFieldPath, parseFieldPath } from '../manifests/field-path.js'
+import { formatFieldPath, parseFieldPath } from '../model/field-path.js'
 import { dig, digMap, type FieldPath, isMap } from '../model/json.js'
 import { isKind, locationOf, type ObjectSnapshot, type ResolvedObject } from '../plan/plan.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'

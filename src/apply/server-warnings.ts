@@ -1,5 +1,5 @@
 import type { Reporter } from '../events/reporter.js'
-import { parseFieldPath } from '../manifests/field-path.js'
+import { parseFieldPath } from '../model/field-path.js'
 import type { FieldPath } from '../model/json.js'
 import { locationOf, type ResolvedObject } from '../plan/plan.js'
 

@@ -10,7 +10,7 @@ import type { Deployment, PodSpec, Service } from '../model/kinds.js'
 import type { KubeObject, ObjectMeta } from '../model/object.js'
 import { type CandidateSet, DRAIN_SECONDS } from '../plan/candidate.js'
 import { type Change, type ResolvedObject, resolvedObject } from '../plan/plan.js'
-import { type CopyNames, readingCopies } from '../planner/config-copies.js'
+import { type CopyNames, readingCopies } from '../planner/config/copies.js'
 import { objectAfter } from './selection.js'
 
 export type Naming = Pick<CandidateSet, 'id' | 'strategy'>

@@ -20,7 +20,7 @@ import {
 import { hooksOf, membersNeededByPreHooks } from '../plan/hooks.js'
 import { stageOf } from '../plan/order.js'
 import { type Change, idsOf, isKind, type Plan, planOf, type ResolvedObject } from '../plan/plan.js'
-import { configNeededBy, type CopyNames, stampedReadingCopies } from '../planner/config-copies.js'
+import { configNeededBy, type CopyNames, stampedReadingCopies } from '../planner/config/copies.js'
 import {
   backendServiceOf,
   candidateDeploymentOf,

@@ -1,6 +1,6 @@
 // Finds a chart's objects in the cluster, before planning has resolved them.
 import type { ManifestFile } from '../manifests/files/read.js'
-import { validateIdentity } from '../manifests/validate.js'
+import { validateIdentity } from '../manifests/validation/validate.js'
 import { type KubeObject, type ObjectRef, objectRefOf } from '../model/object.js'
 import { registerSecret } from '../redact/register-secret.js'
 import type { RunContext } from './context.js'

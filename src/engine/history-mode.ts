@@ -1,4 +1,4 @@
-import { findContainerImages } from '../manifests/containers.js'
+import { findContainerImages } from '../model/containers.js'
 import { ProblemError } from '../model/problem.js'
 import type { RevisionSummary } from '../model/revision.js'
 import { registerSecret } from '../redact/register-secret.js'

@@ -9,7 +9,7 @@ import type { LiveObject } from '../model/object.js'
 import { ProblemError } from '../model/problem.js'
 import { managedFieldsOf } from '../ownership/field-managers.js'
 import type { Change } from '../plan/plan.js'
-import { dryRun } from '../planner/dry-run.js'
+import { dryRun } from '../planner/dry-run/dry-run.js'
 import { registerSecret } from '../redact/register-secret.js'
 import type { ExecutorContext } from './context.js'
 

@@ -5,7 +5,7 @@ import { DEFAULT_MAX_CRASHES, type Directives, type Manifest } from '../model/ma
 import type { KubeObject } from '../model/object.js'
 import { suggest } from '../model/suggest.js'
 import { hookDirectivesOf } from './hooks.js'
-import type { FieldIssue } from './validate.js'
+import type { FieldIssue } from './validation/validate.js'
 
 export const ANNOTATION_PREFIX = 'kube-rollout/'
 

@@ -7,15 +7,20 @@ import type { Variable } from '../model/variable.js'
 import { parseDirectives } from './directives.js'
 import { mergeDuplicates } from './duplicates.js'
 import { readFiles, type ManifestFile, type ReadContext } from './files/read.js'
-import { linkToHelmTemplates } from './helm.js'
+import { linkToHelmTemplates } from './helm-templates.js'
 import { withoutSkippedHooks } from './hooks.js'
-import { addPullSecrets, setImages } from './overrides.js'
+import { addPullSecrets, setImages } from './images/overrides.js'
 import type { Document } from './parse/documents.js'
 import { findPosition } from './position.js'
 import { removeServerFields } from './server-fields.js'
 import { fillVariables, type VariableContext } from './variables.js'
-import { findUnfilledPlaceholders } from './unfilled-placeholders.js'
-import { fillEmptyStrings, validateFields, validateIdentity, type FieldIssue } from './validate.js'
+import { findUnfilledPlaceholders } from './validation/unfilled-placeholders.js'
+import {
+  fillEmptyStrings,
+  validateFields,
+  validateIdentity,
+  type FieldIssue,
+} from './validation/validate.js'
 
 /** The inputs that determine which objects are deployed. */
 export interface ManifestRequest {

@@ -1,7 +1,7 @@
 // The objects that a pod needs in order to start. Running pods keep working without most of them, so
 // a deploy that pruned one would complete, and only the next pod would fail.
 import { findConfigReferences } from '../health/core/config-references.js'
-import { findPodSpecPaths } from '../manifests/containers.js'
+import { findPodSpecPaths } from '../model/containers.js'
 import { dig, digList, digMap, digString } from '../model/json.js'
 import { groupKindOf, type KubeObject, type ObjectId } from '../model/object.js'
 

@@ -1,6 +1,6 @@
 // The order of hooks, and how they relate to the release's members. See docs/charts.md.
 import { findConfigReferences } from '../health/core/config-references.js'
-import { findPodSpecPaths } from '../manifests/containers.js'
+import { findPodSpecPaths } from '../model/containers.js'
 import { groupBy } from '../model/group-by.js'
 import { isAwaitedHookKind } from '../model/hook.js'
 import { dig } from '../model/json.js'

@@ -1,4 +1,4 @@
-import { findContainerImages } from '../manifests/containers.js'
+import { findContainerImages } from '../model/containers.js'
 import type { ImageChange } from '../model/live-state.js'
 import type { KubeObject } from '../model/object.js'
 

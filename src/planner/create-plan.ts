@@ -18,11 +18,11 @@ import {
   planOf,
 } from '../plan/plan.js'
 import { type Problem, ProblemError } from '../model/problem.js'
-import { dryRun } from './dry-run.js'
-import type { DryRunContext } from './dry-run-requests.js'
-import { withFieldSuggestion } from './field-suggestion.js'
-import { type PrerequisiteFinder, prerequisiteFinder } from './prerequisites.js'
-import { createSchemaReader, type SchemaReader } from './schemas.js'
+import { dryRun } from './dry-run/dry-run.js'
+import type { DryRunContext } from './dry-run/requests.js'
+import { withFieldSuggestion } from './schema/field-suggestion.js'
+import { type PrerequisiteFinder, prerequisiteFinder } from './dry-run/prerequisites.js'
+import { createSchemaReader, type SchemaReader } from './schema/reader.js'
 
 export interface PlanContext extends DryRunContext {
   clock: Clock

@@ -14,8 +14,8 @@ import {
 import { type Problem, ProblemError } from '../model/problem.js'
 import type { Random } from '../model/random.js'
 import type { Settings } from '../settings/settings.js'
-import { withLiveCopyNames } from './config-copies.js'
-import { withConfigDigests } from './config-digest.js'
+import { withLiveCopyNames } from './config/copies.js'
+import { withConfigDigests } from './config/digest.js'
 import { type SnapshotContext, takeSnapshot } from './snapshot.js'
 
 export interface DesiredContext extends SnapshotContext {

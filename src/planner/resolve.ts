@@ -19,9 +19,9 @@ import { type Problem, ProblemError } from '../model/problem.js'
 import { type Random, randomString } from '../model/random.js'
 import { registerSecret } from '../redact/register-secret.js'
 import type { Settings } from '../settings/settings.js'
-import { withLiveImages } from './kept-images.js'
+import { withLiveImages } from './live-images.js'
 import { placeInNamespaces, type ServedManifest } from './namespaces.js'
-import { withVariablesTyped } from './variable-types.js'
+import { withVariablesTyped } from './schema/variable-types.js'
 
 export interface ResolveContext {
   api: Api

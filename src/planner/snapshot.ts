@@ -8,7 +8,7 @@ import { readHealthRules } from '../health/assess.js'
 import { findCelSyntaxError } from '../health/custom/cel.js'
 import type { HealthRules } from '../health/custom/assess.js'
 import { excludesStatus } from '../health/custom/plain-config.js'
-import { formatFieldPath } from '../manifests/field-path.js'
+import { formatFieldPath } from '../model/field-path.js'
 import { isCustomResource } from '../model/kinds.js'
 import type { Manifest } from '../model/manifest.js'
 import type { KubeObject } from '../model/object.js'
@@ -21,9 +21,9 @@ import {
 import { type Problem, ProblemError } from '../model/problem.js'
 import { registerSecret } from '../redact/register-secret.js'
 import { autoscalingReader } from './autoscalers.js'
-import { hasNulls, withoutDisallowedNulls, withoutNulls } from './nulls.js'
-import { createSchemaReader, type SchemaReader } from './schemas.js'
-import { findStoredNulls, withStoredNulls } from './stored-nulls.js'
+import { hasNulls, withoutDisallowedNulls, withoutNulls } from './schema/nulls.js'
+import { createSchemaReader, type SchemaReader } from './schema/reader.js'
+import { findStoredNulls, withStoredNulls } from './schema/stored-nulls.js'
 
 export interface SnapshotContext {
   api: Api

@@ -1,5 +1,5 @@
 import { findConfigReferences } from '../health/core/config-references.js'
-import { findPodSpecPaths } from '../manifests/containers.js'
+import { findPodSpecPaths } from '../model/containers.js'
 import { dig } from '../model/json.js'
 import { isCustomResource } from '../model/kinds.js'
 import type { KubeObject } from '../model/object.js'

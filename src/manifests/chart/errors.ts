@@ -2,7 +2,7 @@
 import { dig, type FieldPath } from '../../model/json.js'
 import type { Problem, SourcePosition } from '../../model/problem.js'
 import { Redactor } from '../../redact/redactor.js'
-import { formatFieldPath } from '../field-path.js'
+import { formatFieldPath } from '../../model/field-path.js'
 import type { Document } from '../parse/documents.js'
 import { findPosition } from '../position.js'
 import { leavesOf } from './values.js'

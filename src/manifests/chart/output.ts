@@ -8,7 +8,7 @@ import { type ParsedFile, parseFile } from '../parse/documents.js'
 import { InputBudget } from '../parse/limits.js'
 import { flattenList } from '../parse/lists.js'
 import { findPosition } from '../position.js'
-import { validateFields, validateIdentity } from '../validate.js'
+import { validateFields, validateIdentity } from '../validation/validate.js'
 
 const SOURCE_COMMENT = /^---\n# Source: (.+)\n/m
 // Comparing takes time in proportion to the square of this.

@@ -1,5 +1,5 @@
-import { findContainerImages } from '../../manifests/containers.js'
-import { parseImageReference, validateImageReference } from '../../manifests/image-reference.js'
+import { findContainerImages } from '../../model/containers.js'
+import { parseImageReference, validateImageReference } from '../../manifests/images/reference.js'
 import { type DesiredObject, isKind, locationOf } from '../../plan/plan.js'
 import type { Finding } from './scope.js'
 

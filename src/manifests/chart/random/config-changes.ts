@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { findConfigReferences } from '../../../health/core/config-references.js'
 import { dig, digMap, type JsonMap } from '../../../model/json.js'
 import { groupKindOf, type KubeObject } from '../../../model/object.js'
-import { findPodSpecPaths } from '../../containers.js'
+import { findPodSpecPaths } from '../../../model/containers.js'
 
 export function isConfig(object: KubeObject): boolean {
   return ['ConfigMap', 'Secret'].includes(groupKindOf(object))

@@ -1,0 +1,53 @@
+// Has the server validate one object, and decides whether to create, update or recreate it.
+import { UNKNOWN_FIELD } from '../../apply/rejection.js'
+import { withAtomicStamp } from '../../apply/stamps.js'
+import { ApiError, hasCode } from '../../cluster/api-error.js'
+import { ourFields } from '../../ownership/field-managers.js'
+import type { Change, DesiredObject } from '../../plan/plan.js'
+import { type DryRunContext, dryRunCreate, type RequestHooks } from './requests.js'
+import { dryRunUpdate } from './update.js'
+import { mayRecreateOnImmutable, planRecreation } from './recreation.js'
+
+/** Returns what applying the object would do. Throws if the server rejects it. */
+export async function dryRun(
+  context: DryRunContext,
+  object: DesiredObject,
+  hooks: RequestHooks,
+): Promise<Change> {
+  const { api, settings } = context
+  const { before, desired, manifest, ref } = object
+  if (before && manifest.directives.recreate === 'always') {
+    return planRecreation(api, object, before, hooks)
+  }
+  try {
+    const update = before && (await dryRunUpdate(context, object, before, hooks))
+    if (update) return update
+    const preview = await api.apply(ref, desired, { ...hooks, dryRun: true })
+    return {
+      ...object,
+      before: undefined,
+      desired: withAtomicStamp(desired, preview, ourFields(preview)),
+      action: 'Created',
+      needsWrite: true,
+      preview,
+      warnings: [],
+    }
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error
+    const isImmutable = error.reason === 'ImmutableField'
+    if (before && isImmutable && mayRecreateOnImmutable(manifest, before, settings.mode)) {
+      return planRecreation(api, object, before, hooks)
+    }
+
+    // An apply reports only the first unknown field, whereas a create reports them all.
+    if (error.message.includes(UNKNOWN_FIELD) && !hooks.expects?.(error)) {
+      await dryRunCreate(api, object, hooks).catch((createError: unknown) => {
+        // A create describes a value of the wrong type only in terms of Go types, which helps less.
+        const isTypeError =
+          hasCode(createError, 400) && !createError.message.includes('unknown field')
+        if (!isTypeError) throw createError
+      })
+    }
+    throw error
+  }
+}

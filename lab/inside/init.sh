@@ -44,7 +44,7 @@ resolver=$(readlink -m /etc/resolv.conf)
 [[ $resolver != /run/* ]] || install -D /dev/null "$resolver"
 [[ ! -e $resolver ]] || override_file "$resolver" 'nameserver 127.0.0.1'
 
-"$node" "$(dirname "$0")/main.mjs" || true
+"$node" "$(dirname "$0")/main.mjs" "$libraries" || true
 
 # The containers are killed anyway when this script exits, but their cgroups would be left behind.
 for state in /run/containerd/runc/k8s.io/*/; do

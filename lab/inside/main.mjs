@@ -16,14 +16,20 @@ import { runVirtualNode } from './virtual-node.mjs'
 
 const lab = openLab(process.cwd())
 const processes = new Map()
+const programEnvironment = {
+  ...process.env,
+  // Traefik has no flag for a kubeconfig.
+  KUBECONFIG: lab.kubeconfig,
+  // The lab's ld.so.cache is unmounted when a package installation replaces the host's.
+  LD_LIBRARY_PATH: process.argv[2],
+}
 
 /** Starts a program from `folder`, or from PATH. The lab ends if the program exits. */
 function startProgram(name, folder = '') {
   const log = openSync(`${name}.log`, 'a')
   const child = spawn(join(folder, name), programArgs(lab)[name], {
     stdio: ['ignore', log, log],
-    // Traefik has no flag for a kubeconfig.
-    env: { ...process.env, KUBECONFIG: lab.kubeconfig },
+    env: programEnvironment,
   })
   child.on('exit', (code, signal) => {
     if (!child.killed) throw new Error(`${name} exited with ${signal ?? code}. See ${name}.log.`)

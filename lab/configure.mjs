@@ -81,6 +81,7 @@ const COREDNS_CONFIG = `.:53 {
 }
 `
 
+// Every supported version of the kubelet must know each of these fields.
 const KUBELET_CONFIG = {
   apiVersion: 'kubelet.config.k8s.io/v1beta1',
   kind: 'KubeletConfiguration',
@@ -93,7 +94,6 @@ const KUBELET_CONFIG = {
   cgroupsPerQOS: false,
   enforceNodeAllocatable: [],
   failSwapOn: false,
-  failCgroupV1: false,
   makeIPTablesUtilChains: false,
   oomScoreAdj: 0,
   resolvConf: '',

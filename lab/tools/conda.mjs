@@ -2,8 +2,8 @@ import { join } from 'node:path'
 import { isOnPath, runProgram } from '../run-program.mjs'
 import { ensureCached } from './cache.mjs'
 
-const KUBERNETES_PACKAGES = ['server', 'node', 'client'].map((part) => `kubernetes-${part}=1.34`)
-const REQUIRED_PACKAGES = [...KUBERNETES_PACKAGES, 'etcd', 'kubernetes-helm', 'kustomize']
+const KUBERNETES_PACKAGES = ['kubernetes-server', 'kubernetes-node', 'kubernetes-client']
+const REQUIRED_PACKAGES = ['etcd', 'kubernetes-helm', 'kustomize']
 const OPTIONAL_PACKAGES = ['actionlint', 'act']
 const TRAFFIC_PACKAGES = ['traefik=3.7', 'coredns', 'prometheus']
 
@@ -14,8 +14,9 @@ export function findConda() {
 /**
  * Fetches Kubernetes and the client tools from conda-forge. Returns the folders of the programs.
  */
-export async function fetchFromConda(conda) {
-  const required = await createEnvironment(conda, REQUIRED_PACKAGES)
+export async function fetchFromConda(conda, kubernetesVersion) {
+  const kubernetes = KUBERNETES_PACKAGES.map((name) => `${name}=${kubernetesVersion}`)
+  const required = await createEnvironment(conda, [...kubernetes, ...REQUIRED_PACKAGES])
   const optional = await createEnvironment(conda, OPTIONAL_PACKAGES).catch((error) => {
     process.stderr.write(
       `lab: continuing without ${OPTIONAL_PACKAGES.join(' and ')}: ${error.message}\n`,

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
+import { chooseKubernetesVersion } from '../kubernetes-version.mjs'
 import { fetchFromConda, fetchTrafficFromConda, findConda } from './conda.mjs'
 import { fetchFromDebian } from './debian.mjs'
 import { fetchReleases, fetchTrafficReleases } from './upstream-releases.mjs'
@@ -10,8 +11,9 @@ import { fetchReleases, fetchTrafficReleases } from './upstream-releases.mjs'
  */
 export async function fetchTools() {
   const { conda, mirror } = chooseSource()
+  const { version, release } = chooseKubernetesVersion()
   const [kubernetesFolders, debian] = await Promise.all([
-    conda ? fetchFromConda(conda) : fetchReleases(mirror),
+    conda ? fetchFromConda(conda, version) : fetchReleases(mirror, release),
     fetchFromDebian(),
   ])
   const programFolders = [...debian.programFolders, ...kubernetesFolders]

@@ -5,7 +5,7 @@ import { basename, dirname, join } from 'node:path'
 import { runProgram } from '../run-program.mjs'
 import { ensureCached } from './cache.mjs'
 
-const VERSIONS = { kubernetes: 'v1.34.3', etcd: 'v3.5.21', helm: 'v3.19.0', kustomize: 'v5.7.1' }
+const VERSIONS = { etcd: 'v3.5.21', helm: 'v3.19.0', kustomize: 'v5.7.1' }
 const TRAFFIC_VERSIONS = { traefik: '3.7.1', coredns: '1.11.1', prometheus: '3.5.0' }
 const ARCH = process.arch === 'x64' ? 'amd64' : process.arch
 const KUBERNETES_PROGRAMS = [
@@ -21,8 +21,8 @@ const KUBERNETES_PROGRAMS = [
  * Lists where each program and its checksum file are published, as HOST/PATH. If the download is an
  * archive, `pathInArchive` locates the program inside it.
  */
-function listReleases() {
-  const kubernetes = `dl.k8s.io/release/${VERSIONS.kubernetes}/bin/linux/${ARCH}`
+function listReleases(kubernetesRelease) {
+  const kubernetes = `dl.k8s.io/release/${kubernetesRelease}/bin/linux/${ARCH}`
   const etcd = `github.com/etcd-io/etcd/releases/download/${VERSIONS.etcd}`
   const etcdName = `etcd-${VERSIONS.etcd}-linux-${ARCH}`
   const helm = `get.helm.sh/helm-${VERSIONS.helm}-linux-${ARCH}.tar.gz`
@@ -68,8 +68,8 @@ function listTrafficReleases() {
 }
 
 /** Returns the folders of the programs. A mirror must serve each file at MIRROR/HOST/PATH. */
-export async function fetchReleases(mirror) {
-  return [await fetchAll(listReleases(), mirror)]
+export async function fetchReleases(mirror, kubernetesRelease) {
+  return [await fetchAll(listReleases(kubernetesRelease), mirror)]
 }
 
 /** Returns the folder of Traefik, CoreDNS and Prometheus. */

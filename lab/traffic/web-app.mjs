@@ -85,6 +85,8 @@ function appContainer({
   beforeStart = '',
   drainSeconds = 5,
 }) {
+  // The `sleep` action would need Kubernetes 1.30.
+  const preStop = { exec: { command: ['sleep', String(drainSeconds)] } }
   return {
     name: 'app',
     image,
@@ -96,7 +98,7 @@ function appContainer({
     ports: [{ containerPort: 8080 }],
     volumeMounts: [{ name: 'config', mountPath: '/config' }],
     readinessProbe: { httpGet: { path: '/', port: 8080 }, periodSeconds: 1, timeoutSeconds: 5 },
-    ...(drainSeconds > 0 && { lifecycle: { preStop: { sleep: { seconds: drainSeconds } } } }),
+    ...(drainSeconds > 0 && { lifecycle: { preStop } }),
   }
 }
 

@@ -1,5 +1,5 @@
-import type { Check } from '../../src/checks/check.js'
-import { readChecks } from '../../src/checks/read.js'
+import type { Check } from '../../src/checks/core/check.js'
+import { readChecks } from '../../src/checks/input/read.js'
 import type { ProblemError } from '../../src/model/problem.js'
 
 export function read(input: string, cwd = '/'): Promise<Check[]> {

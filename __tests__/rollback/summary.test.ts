@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals'
 import { rollbackSuccessMessage } from '../../src/rollback/summary.js'
-import type { RolloutStatus } from '../../src/watch/rollout-status.js'
+import type { RolloutStatus } from '../../src/watch/core/rollout-status.js'
 import { changeOf, liveObject } from '../support/objects.js'
 
 function ready(replicas: number): RolloutStatus {

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals'
 import { Hold } from '../../src/watch/hold.js'
-import type { RolloutStatus } from '../../src/watch/rollout-status.js'
+import type { RolloutStatus } from '../../src/watch/core/rollout-status.js'
 import { changeOf, directives, liveObject } from '../support/objects.js'
 
 function statusWith(restartCount: number, { uid = 'a', reason = 'Error', annotations = {} } = {}) {

@@ -9,18 +9,18 @@ import { PODS } from '../cluster/resource.js'
 import { unlessAborted } from '../model/abort.js'
 import type { Problem } from '../model/problem.js'
 import { suggest } from '../model/suggest.js'
-import { describeMistake, type PrometheusCheck, urlKeyOf } from './check.js'
-import { samplePrometheus } from './prometheus.js'
-import { usesStablePods, usesVariable } from './query.js'
-import { chooseBackend, type SampleContext, toUnknownSample } from './request.js'
-import { type Sample, UnreachableError } from './sample.js'
+import { describeMistake, type PrometheusCheck, urlKeyOf } from './core/check.js'
+import { samplePrometheus } from './kinds/prometheus.js'
+import { usesStablePods, usesVariable } from './kinds/prometheus-query.js'
+import { chooseBackend, type SampleContext, toUnknownSample } from './targets/request.js'
+import { type Sample, UnreachableError } from './core/sample.js'
 import {
   type DeployedObjects,
   type ResolvedCheck,
   servicesOf,
   type Target,
   toLiveTarget,
-} from './target.js'
+} from './targets/target.js'
 
 // The API server checks permissions first, so a 404 for this pod shows that the request is allowed.
 const MISSING_POD = 'kube-rollout-permission-check'

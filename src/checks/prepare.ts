@@ -4,19 +4,19 @@ import { objectIdOf } from '../model/object.js'
 import { type Problem, ProblemError } from '../model/problem.js'
 import type { Redactor } from '../redact/redactor.js'
 import { InvalidValue } from '../settings/formats.js'
-import { type Check, describeMistake, urlKeyOf } from './check.js'
+import { type Check, describeMistake, urlKeyOf } from './core/check.js'
 import { preflight } from './preflight.js'
-import { usesStablePods } from './query.js'
-import { readChecks } from './read.js'
-import type { SampleContext } from './request.js'
-import { listPodNames, type StablePodSources } from './stable-pods.js'
+import { usesStablePods } from './kinds/prometheus-query.js'
+import { readChecks } from './input/read.js'
+import type { SampleContext } from './targets/request.js'
+import { listPodNames, type StablePodSources } from './step/stable-pods.js'
 import {
   type DeployedObjects,
   isLongRunning,
   namespaceOf,
   type ResolvedCheck,
   resolveTarget,
-} from './target.js'
+} from './targets/target.js'
 
 /** What the `check` steps of one run share. */
 export interface PreparedChecks extends StablePodSources {

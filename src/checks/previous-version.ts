@@ -1,11 +1,11 @@
 // After a rollback, finds out whether the restored version passes the `http` checks.
 import { formatList, pluralize } from '../model/text.js'
-import { type HttpCheck, positionOfKey } from './check.js'
-import { describeSample } from './failure.js'
-import { sampleHttp } from './http.js'
-import type { SampleContext } from './request.js'
-import type { Sample } from './sample.js'
-import { type ResolvedCheck, type Target, toLiveTarget } from './target.js'
+import { type HttpCheck, positionOfKey } from './core/check.js'
+import { describeSample } from './step/failure.js'
+import { sampleHttp } from './kinds/http.js'
+import type { SampleContext } from './targets/request.js'
+import type { Sample } from './core/sample.js'
+import { type ResolvedCheck, type Target, toLiveTarget } from './targets/target.js'
 
 const MAX_SAMPLES = 3
 const PAUSE_MS = 1000

@@ -1,7 +1,7 @@
 // Chooses the steps of a canary or blue-green deploy.
 import { describeSteps } from '../strategy/describe.js'
 import { planCandidates } from '../candidates/plan-candidates.js'
-import { workloadsCalledBy } from '../checks/selection.js'
+import { workloadsCalledBy } from '../checks/step/selection.js'
 import { randomHex } from '../model/random.js'
 import type { Plan } from '../plan/plan.js'
 import { blueGreenStrategy } from '../strategy/blue-green.js'

@@ -17,7 +17,7 @@ import { autoscalingReader, isScaledByOneOf } from '../planner/autoscalers.js'
 import { liveRevision } from '../release/history.js'
 import { kubectlTarget } from '../rollback/summary.js'
 import { reportKeptFields } from '../rollback/unrestored.js'
-import type { AppliedObject } from '../watch/applied-object.js'
+import type { AppliedObject } from '../watch/core/applied-object.js'
 import type { RevisionPlan } from './last-completed.js'
 import type { RollbackContext } from './rollback-plan.js'
 

@@ -4,7 +4,7 @@ import { loadBalancerAddress } from '../health/kinds/service.js'
 import { digList, digNumber, digString } from '../model/json.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
 import type { ResolvedObject } from '../plan/plan.js'
-import type { RolloutStatus } from '../watch/rollout-status.js'
+import type { RolloutStatus } from '../watch/core/rollout-status.js'
 
 /** `objects` give the order in which candidates are considered: that of the manifests. */
 export function reportUrl(

@@ -9,8 +9,8 @@ import type { Problem } from '../model/problem.js'
 import { findExternalWriter } from '../ownership/external-writer.js'
 import { isKind, locationOf } from '../plan/plan.js'
 import type { ConfirmStep } from '../strategy/step.js'
-import type { AppliedObject } from '../watch/applied-object.js'
-import { supersededProblem } from '../watch/external-change.js'
+import type { AppliedObject } from '../watch/core/applied-object.js'
+import { supersededProblem } from '../watch/evaluator/external-change.js'
 import type { ExecutorContext } from './context.js'
 
 // If a run has written nothing and has not had to wait, its dry run is confirmation enough.

@@ -7,7 +7,7 @@ import { isAwaitedHookKind } from '../model/hook.js'
 import { messageWithDetail } from '../model/problem.js'
 import { locationOf } from '../plan/plan.js'
 import type { DeleteHooksStep } from '../strategy/step.js'
-import type { RolloutStatus } from '../watch/rollout-status.js'
+import type { RolloutStatus } from '../watch/core/rollout-status.js'
 import type { ExecutorContext } from './context.js'
 
 type DeleteHooksContext = Pick<

@@ -1,5 +1,5 @@
 // Ends a deploy with `promote: manual`: stores what `mode: promote` needs, and leaves the candidates up.
-import { formatChecks } from '../checks/format.js'
+import { formatChecks } from '../checks/input/format.js'
 import { toObjectRef } from '../cluster/api.js'
 import type { Note } from '../model/problem.js'
 import { formatList } from '../model/text.js'

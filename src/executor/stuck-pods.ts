@@ -6,7 +6,7 @@ import { describeObject, type ObjectId, objectRefOf } from '../model/object.js'
 import { locationOf } from '../plan/plan.js'
 import type { Problem } from '../model/problem.js'
 import { findStuckPods, replacesUnreadyPods, type StuckPod } from '../rollback/stuck-pods.js'
-import type { RolloutStatus } from '../watch/rollout-status.js'
+import type { RolloutStatus } from '../watch/core/rollout-status.js'
 import type { RolloutWatcher } from '../watch/rollout-watcher.js'
 
 interface StuckPodContext {

@@ -19,7 +19,7 @@ import { locationOf } from '../plan/plan.js'
 import { type Problem, ProblemError } from '../model/problem.js'
 import { findExternalWriter } from '../ownership/external-writer.js'
 import { withValuesOf } from '../ownership/field-keys.js'
-import { supersededProblem } from '../watch/external-change.js'
+import { supersededProblem } from '../watch/evaluator/external-change.js'
 import { extractWrittenFields, previousBodyOf } from './previous.js'
 
 export interface RestoreContext extends DeleteContext {

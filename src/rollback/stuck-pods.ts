@@ -2,8 +2,8 @@ import { hasUnobservedGeneration, isConditionTrue } from '../health/core/status.
 import { controllerRevisionOf } from '../health/kinds/stateful-set.js'
 import { digString } from '../model/json.js'
 import type { LiveObject } from '../model/object.js'
-import type { AppliedObject } from '../watch/applied-object.js'
-import type { RolloutStatus } from '../watch/rollout-status.js'
+import type { AppliedObject } from '../watch/core/applied-object.js'
+import type { RolloutStatus } from '../watch/core/rollout-status.js'
 
 export interface StuckPod {
   statefulSet: AppliedObject

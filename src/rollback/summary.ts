@@ -8,7 +8,7 @@ import { type Change, displayName, type ResolvedObject } from '../plan/plan.js'
 import { messageWithDetail, type Problem } from '../model/problem.js'
 import { pluralize } from '../model/text.js'
 import type { Settings } from '../settings/settings.js'
-import type { RolloutStatus } from '../watch/rollout-status.js'
+import type { RolloutStatus } from '../watch/core/rollout-status.js'
 
 /** With `mayBeBlocked`, an object such as a new NetworkPolicy is left, so ready pods may not be serving. */
 export function rollbackSuccessMessage(

@@ -3,7 +3,7 @@ import { containersOf, containerStatusesOf } from '../health/core/status.js'
 import { diagnoseCrash } from '../health/findings/crash.js'
 import type { ContainerStatus, Pod } from '../model/kinds.js'
 import type { ObjectId } from '../model/object.js'
-import type { RolloutStatus } from './rollout-status.js'
+import type { RolloutStatus } from './core/rollout-status.js'
 
 /** A container that has restarted since the previous observation. */
 export interface Restart {

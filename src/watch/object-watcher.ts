@@ -8,10 +8,10 @@ import { unlessAborted } from '../model/abort.js'
 import { dig, digList, digString } from '../model/json.js'
 import { isCustomResource, type KubeEvent, podSpecPath } from '../model/kinds.js'
 import { groupOf, type LiveObject } from '../model/object.js'
-import { type AppliedObject, isAfterChange } from './applied-object.js'
+import { type AppliedObject, isAfterChange } from './core/applied-object.js'
 import { findChildKinds } from './child-kinds.js'
 import type { InformerPool } from './informer-pool.js'
-import { type Observation, uniqueByUid } from './observation.js'
+import { type Observation, uniqueByUid } from './core/observation.js'
 
 export interface ObjectWatcherOptions {
   api: Api

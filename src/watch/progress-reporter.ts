@@ -10,19 +10,19 @@ import type { KubeEvent } from '../model/kinds.js'
 import type { ObjectId } from '../model/object.js'
 import type { Evidence, Note, Problem } from '../model/problem.js'
 import { isKind } from '../plan/plan.js'
-import { type AppliedObject, isAfterChange, hasNewGeneration } from './applied-object.js'
-import type { Evaluation } from './evaluation.js'
-import { lastTerminationOf, mergeEvents } from './evidence.js'
+import { type AppliedObject, isAfterChange, hasNewGeneration } from './core/applied-object.js'
+import type { Evaluation } from './core/evaluation.js'
+import { lastTerminationOf, mergeEvents } from './evidence/container-output.js'
 import {
   adviceWithoutLog,
   explainFailure,
   explainFinding,
   explainWaitingHooks,
   groupFindings,
-} from './explain.js'
+} from './messages/explain.js'
 import type { ObjectWatcher } from './object-watcher.js'
-import { uniqueByUid } from './observation.js'
-import { type ContainerEvidence, PodLogCollector } from './pod-log-collector.js'
+import { uniqueByUid } from './core/observation.js'
+import { type ContainerEvidence, PodLogCollector } from './evidence/pod-log-collector.js'
 
 export interface ProgressReporterOptions {
   api: Api

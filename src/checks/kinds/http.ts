@@ -1,0 +1,48 @@
+import type { HttpCheck } from '../core/check.js'
+import { assessResponse } from './expectations.js'
+import { NoResponseError, PORT_CLOSED } from '../io/http-request.js'
+import {
+  chooseBackend,
+  REPLACED,
+  type SampleContext,
+  send,
+  toUnknownSample,
+  wasReplaced,
+} from '../targets/request.js'
+import type { Sample } from '../core/sample.js'
+import type { Target } from '../targets/target.js'
+
+/** Takes one sample of an `http` check. `turn` chooses the pod. */
+export async function sampleHttp(
+  context: SampleContext,
+  check: HttpCheck & { target: Target },
+  turn: number,
+): Promise<Sample> {
+  try {
+    const backend = await chooseBackend(context, check.target, turn)
+    const request = { ...check, url: new URL(check.url) }
+    const sample = await send(context, request, backend, check.timeout).then(
+      (response) => assessResponse(check, response),
+      toSampleWithoutResponse,
+    )
+    if (!backend) return sample
+    const isExcused = sample.outcome === 'fail' && (await wasReplaced(context, [backend]))
+    return { ...(isExcused ? REPLACED : sample), ...backend }
+  } catch (error) {
+    return toUnknownSample(error)
+  }
+}
+
+function toSampleWithoutResponse(error: unknown): Sample {
+  if (!(error instanceof NoResponseError)) throw error
+  const summary = `no response (${error.message})`
+  // A new DNS record takes time to spread, and says nothing about the new version.
+  if (error.code === 'ENOTFOUND' || error.code === 'EAI_AGAIN') {
+    return { outcome: 'unknown', summary, next: 'check that the runner can resolve the host.' }
+  }
+  const next =
+    error.code === PORT_CLOSED
+      ? "check the Service's targetPort, and that the app listens on all addresses, because port-forward connects to the pod's loopback."
+      : undefined
+  return { outcome: 'fail', summary, next }
+}

@@ -16,7 +16,7 @@ const layers = {
   cluster: ['events', 'redact'],
   ownership: ['cluster'],
   plan: ['cluster', 'health', 'manifests'],
-  watch: ['cluster', 'events', 'health', 'ownership', 'plan', 'redact'],
+  watch: ['cluster', 'events', 'health', 'ownership', 'plan', 'redact', 'settings'],
   apply: ['cluster', 'events', 'health', 'manifests', 'ownership', 'plan', 'settings'],
   planner: [
     ...['apply', 'cluster', 'events', 'health', 'manifests'],

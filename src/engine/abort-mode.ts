@@ -1,14 +1,14 @@
-import { reportCandidates } from '../executor/record-candidates.js'
+import { reportCandidates } from '../executor/candidates/record.js'
 import { formatList } from '../model/text.js'
 import { candidatesToAbort } from '../release/approval.js'
 import { describeCandidates, describeStableVersion } from '../release/candidate-record.js'
 import { Release } from '../release/release.js'
-import type { RunContext } from './context.js'
 import {
   findUnavailableStable,
   onlyCandidateServes,
   removeRecordedCandidates,
-} from './earlier-candidates.js'
+} from './candidates/earlier.js'
+import type { RunContext } from './context.js'
 import { runRollbackMode } from './rollback-mode.js'
 
 /** `mode: abort`: removes the release's candidates, so that only the stable version serves. */

@@ -1,5 +1,6 @@
 // Rolls back a failed deploy: plans, puts the previous version back, watches it recover, and then
 // deletes what the failed run created.
+import { withPreviousVersionChecked } from '../checks/step-inputs.js'
 import { toObjectRef } from '../cluster/api.js'
 import type { RollbackProgress } from '../events/event.js'
 import { execute } from '../executor/executor.js'
@@ -13,22 +14,21 @@ import { rollbackFailure, rollbackSuccessMessage } from '../rollback/summary.js'
 import { warnAboutUnrestoredWrites } from '../rollback/unrestored.js'
 import { cleanUpStrategy, rollbackStrategy } from '../strategy/rollback.js'
 import type { RolloutStatus } from '../watch/core/rollout-status.js'
-import { withPreviousVersionChecked } from './checks.js'
-import { withDeadline } from './context.js'
-import { FROM_EARLIER_RUN } from './earlier-runs.js'
-import { recoveringObjects, watchRecovery } from './recovery.js'
-import { restoreReplicaCounts } from './replica-counts.js'
-import { withRollbackHooks } from './rollback-hooks.js'
+import { type RunContext, withDeadline } from './context.js'
+import type { RollbackContext } from './rollback/context.js'
+import { FROM_EARLIER_RUN } from './rollback/earlier-runs.js'
 import {
   type AddedObject,
   type PlannedRollback,
   planRemovals,
   planRollback,
-  type RollbackContext,
-} from './rollback-plan.js'
+} from './rollback/plan.js'
+import { recoveringObjects, watchRecovery } from './rollback/recovery.js'
+import { restoreReplicaCounts } from './rollback/replica-counts.js'
+import { withRollbackHooks } from './rollback-hooks.js'
 
 /** A rollback gets the whole `timeout` again, because the deploy may have used all of its own. */
-export async function rollBack(deploy: RollbackContext): Promise<void> {
+export async function rollBack(deploy: RunContext & RollbackContext): Promise<void> {
   const { clock, settings, journal, reporter, result } = deploy
   // This comes first, because restoring config can be what lets a waiting Job start.
   await suspendUnstartedJobs(deploy)

@@ -19,12 +19,12 @@ import {
 } from '../release/delete-plan.js'
 import { Release } from '../release/release.js'
 import { deleteStrategy } from '../strategy/delete.js'
+import { withWatcher } from '../watch/with-watcher.js'
+import { removeRecordedCandidates } from './candidates/earlier.js'
 import type { RunContext } from './context.js'
-import { removeRecordedCandidates } from './earlier-candidates.js'
+import { runStoredHooks } from './hooks/stored.js'
 import { withReleaseLock } from './release-lock.js'
-import { runStoredHooks } from './stored-hooks.js'
 import { assertNotLeftToHelm } from './take-over.js'
-import { withWatcher } from './watcher.js'
 
 /** The record's `unsettledBy` once the pre-delete hooks have run. A deploy replaces it. */
 const BEING_DELETED = 'delete'

@@ -4,8 +4,8 @@ import type { RevisionSummary } from '../model/revision.js'
 import { registerSecret } from '../redact/register-secret.js'
 import type { Revision } from '../release/record.js'
 import { Release } from '../release/release.js'
+import { mentionCandidates } from './candidates/earlier.js'
 import type { RunContext } from './context.js'
-import { mentionCandidates } from './earlier-candidates.js'
 
 /** `mode: history`: lists the release's revisions, newest first. It writes nothing. */
 export async function runHistoryMode(context: RunContext): Promise<void> {

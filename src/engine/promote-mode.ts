@@ -11,9 +11,9 @@ import { nextRevisionNumber } from '../release/history.js'
 import { Release } from '../release/release.js'
 import { withCarriedInputs } from '../settings/carried-inputs.js'
 import { promotionStrategy } from '../strategy/promotion.js'
+import { hasAvailablePod } from './candidates/earlier.js'
 import type { RunContext } from './context.js'
 import { deploy } from './deploy.js'
-import { hasAvailablePod } from './earlier-candidates.js'
 
 const POLL_INTERVAL_MS = 1000
 

@@ -6,7 +6,7 @@ import { randomHex } from '../model/random.js'
 import { ReleaseLock } from '../release/lock.js'
 import { SecretLockStore } from '../release/lock-store.js'
 import { type ModeRunner, type RunContext, withDeadline } from './context.js'
-import { CANCELLED } from './report-error.js'
+import { CANCELLED } from './report-exception.js'
 
 const RELEASE_TIME_LIMIT_MS = 3000
 // A cancelled run must end within 5 s, most of which may go to confirming an interrupted write.

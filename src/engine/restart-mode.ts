@@ -1,4 +1,5 @@
 import { Journal } from '../apply/journal.js'
+import { readCheckInputs } from '../checks/step-inputs.js'
 import { isAppliedByDeploy } from '../model/hook.js'
 import { isRollingWorkload } from '../model/kinds.js'
 import type { Manifest } from '../model/manifest.js'
@@ -10,12 +11,11 @@ import { takeSnapshot } from '../planner/snapshot.js'
 import { assertNotHeldElsewhere } from '../release/other-environments.js'
 import { Release } from '../release/release.js'
 import { restartStrategy } from '../strategy/restart.js'
-import { readCheckInputs } from './checks.js'
+import { withWatcher } from '../watch/with-watcher.js'
+import { clearEarlierCandidates, removeRemainingCandidates } from './candidates/earlier.js'
 import type { RunContext } from './context.js'
 import { rollOut, updateReleaseRecord } from './deploy.js'
-import { clearEarlierCandidates, removeRemainingCandidates } from './earlier-candidates.js'
 import { reportLiveState } from './live-state.js'
-import { withWatcher } from './watcher.js'
 
 function isRestarted(object: KubeObject): boolean {
   return isRollingWorkload(object) && isAppliedByDeploy(object)

@@ -3,9 +3,10 @@ import type { HookEvent } from '../model/hook.js'
 import type { Problem } from '../model/problem.js'
 import { isHook } from '../plan/plan.js'
 import { restoredChangesOf } from '../rollback/plan.js'
-import { reportException } from './report-error.js'
-import { type PlannedRollback, planRollback, type RollbackContext } from './rollback-plan.js'
-import { runStoredHooks } from './stored-hooks.js'
+import { runStoredHooks } from './hooks/stored.js'
+import { reportException } from './report-exception.js'
+import type { RollbackContext } from './rollback/context.js'
+import { type PlannedRollback, planRollback } from './rollback/plan.js'
 
 /**
  * Runs `rollBack` between the hooks. Unlike under Helm, a pre-rollback hook that fails does not stop

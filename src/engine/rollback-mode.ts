@@ -8,11 +8,11 @@ import { takeSnapshot } from '../planner/snapshot.js'
 import { lastGoodRevision } from '../release/history.js'
 import { Release, type StoredRevision } from '../release/release.js'
 import { earlierRevisionStrategy } from '../strategy/earlier-revision.js'
+import { mentionCandidates } from './candidates/earlier.js'
 import type { RunContext } from './context.js'
 import { deploy, type DeployRequest } from './deploy.js'
-import { mentionCandidates } from './earlier-candidates.js'
 import { previewObjects, previewPrune } from './plan-mode.js'
-import { withDataKept } from './stored-objects.js'
+import { withDataKept } from './rollback/stored-objects.js'
 import { withHelmLeftInCharge } from './take-over.js'
 
 /** What a rollback to a stored revision deploys. */

@@ -19,8 +19,8 @@ import { liveRevision } from '../release/history.js'
 import type { Release } from '../release/release.js'
 import { ReleaseStore } from '../release/store.js'
 import { type ModeRunner, type RunContext, withDeadline } from './context.js'
-import { adoptRemainingFields, returnFieldsToHelm } from './helm-fields.js'
-import { prepareHelmImport } from './helm-import.js'
+import { adoptRemainingFields, returnFieldsToHelm } from './helm/fields.js'
+import { prepareHelmImport } from './helm/import.js'
 
 // The steps after the deploy have their own deadline, because it may have used all of `timeout`.
 const MAX_FINISHING_MS = 60_000

@@ -14,8 +14,8 @@ import { messageWithDetail, ProblemError } from '../model/problem.js'
 import { isKind, locationOf, type ResolvedObject } from '../plan/plan.js'
 import { hasJobEnded, mayHaveStarted } from '../rollback/job-progress.js'
 import { podSelectorOf } from '../watch/pod-selectors.js'
-import { createCleanUpScope } from './clean-up-scope.js'
-import type { ExecutorContext } from './context.js'
+import { createCleanUpScope } from './steps/clean-up-scope.js'
+import type { ExecutorContext } from './steps/context.js'
 
 type SuspendContext = Pick<
   ExecutorContext,

@@ -1,6 +1,6 @@
 import { once } from 'node:events'
 import * as core from '@actions/core'
-import { CANCELLED, reportException } from '../engine/report-error.js'
+import { CANCELLED, reportException } from '../engine/report-exception.js'
 import type { Runtime } from '../engine/runtime.js'
 import { EventStream } from '../events/event-stream.js'
 import { unlessCrashed } from '../model/crash.js'

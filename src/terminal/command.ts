@@ -1,6 +1,6 @@
 import { isAbsolute, relative } from 'node:path'
 import picocolors from 'picocolors'
-import { CANCELLED, reportException } from '../engine/report-error.js'
+import { CANCELLED, reportException } from '../engine/report-exception.js'
 import { run } from '../engine/run.js'
 import type { Runtime } from '../engine/runtime.js'
 import { createAbortScope } from '../model/abort.js'

@@ -61,6 +61,14 @@ test("a revision's objects include those in lists, and not its empty documents",
   expect(hooks.map(({ metadata }) => metadata.name)).toEqual(['c'])
 })
 
+test('a key with no value is an empty string, as it was when Helm applied it', () => {
+  const manifest = `{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {token: }, stringData: {password: }}`
+
+  const { objects } = decode(encode({ manifest }))
+
+  expect(objects).toMatchObject([{ data: { token: '' }, stringData: { password: '' } }])
+})
+
 test.each([
   ['is cut short', encode({ manifest: yamlOf('a') }).subarray(0, 20)],
   ['is not JSON', gzipSync('hunter2')],

@@ -13,14 +13,10 @@ import { addPullSecrets, setImages } from './images/overrides.js'
 import type { Document } from './parse/documents.js'
 import { findPosition } from './position.js'
 import { removeServerFields } from './server-fields.js'
-import { fillVariables, type VariableContext } from './variables.js'
+import { fillEmptyStrings } from './validation/string-maps.js'
 import { findUnfilledPlaceholders } from './validation/unfilled-placeholders.js'
-import {
-  fillEmptyStrings,
-  validateFields,
-  validateIdentity,
-  type FieldIssue,
-} from './validation/validate.js'
+import { validateFields, validateIdentity, type FieldIssue } from './validation/validate.js'
+import { fillVariables, type VariableContext } from './variables.js'
 
 /** The inputs that determine which objects are deployed. */
 export interface ManifestRequest {

@@ -6,6 +6,7 @@ import { SECRETS } from '../cluster/resource.js'
 import { type Document, parseFile } from '../manifests/parse/documents.js'
 import { InputBudget } from '../manifests/parse/limits.js'
 import { flattenList } from '../manifests/parse/lists.js'
+import { fillEmptyStrings } from '../manifests/validation/string-maps.js'
 import { dig, digList, digString, isMap, parseJson } from '../model/json.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
 import { ProblemError } from '../model/problem.js'
@@ -136,5 +137,8 @@ function decompress(value: Buffer): string | undefined {
 function objectIn({ value }: Document): KubeObject[] {
   const isObject =
     digString(value, 'apiVersion') && digString(value, 'kind') && isMap(dig(value, 'metadata'))
-  return isObject ? [value as KubeObject] : []
+  if (!isObject) return []
+  const object = value as KubeObject
+  fillEmptyStrings(object)
+  return [object]
 }

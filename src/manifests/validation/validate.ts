@@ -1,9 +1,10 @@
-import { dig, digList, digMap, digString, isMap, type FieldPath } from '../../model/json.js'
-import { isCustomResource, podSpecPath } from '../../model/kinds.js'
-import { groupKindOf, type KubeObject } from '../../model/object.js'
-import { formatFieldPath } from '../../model/field-path.js'
 import { findContainerImages, findContainerPaths } from '../../model/containers.js'
+import { formatFieldPath } from '../../model/field-path.js'
+import { dig, digList, digMap, digString, isMap, type FieldPath } from '../../model/json.js'
+import { isCustomResource } from '../../model/kinds.js'
+import { groupKindOf, type KubeObject } from '../../model/object.js'
 import { UNRENDERED_TEMPLATE_MESSAGE } from '../parse/errors.js'
+import { findStringMapPaths } from './string-maps.js'
 
 /** An error or a warning about one field. It never quotes a value that could be secret. */
 export interface FieldIssue {
@@ -12,11 +13,6 @@ export interface FieldIssue {
   /** How to fix the issue. */
   next: string
 }
-
-const DATA_FIELDS_BY_KIND = new Map([
-  ['Secret', ['data', 'stringData']],
-  ['ConfigMap', ['data', 'binaryData']],
-])
 
 /** Checks that a document is an object with a usable `apiVersion`, `kind`, name and namespace. */
 export function validateIdentity(value: unknown): FieldIssue[] {
@@ -51,16 +47,6 @@ export function validateFields(object: KubeObject): FieldIssue[] {
     ...validateSecretKeys(object),
     ...validateNoTemplates(object),
   ]
-}
-
-/**
- * Replaces null with an empty string in labels, annotations, selectors and data. The API server
- * does the same for a `key:` with no value, and later code can then rely on string values.
- */
-export function fillEmptyStrings(object: KubeObject): void {
-  for (const map of findStringMapPaths(object).map((path) => digMap(object, ...path))) {
-    for (const key of Object.keys(map)) map[key] ??= ''
-  }
 }
 
 /** Checks the values that must be strings, which YAML may parse as another type unless quoted. */
@@ -119,25 +105,6 @@ function validateSecretKeys(object: KubeObject): FieldIssue[] {
 /** `Buffer.from` and `atob` both accept spaces and missing padding, which the API server rejects. */
 function isBase64(text: string): boolean {
   return text.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(text)
-}
-
-/** Returns the paths of the maps in which every value must be a string. */
-function findStringMapPaths(object: KubeObject): FieldPath[] {
-  const kind = groupKindOf(object)
-  const podSpec = podSpecPath(object)
-  const metadataPaths: FieldPath[] = [['metadata']]
-  if (podSpec && kind !== 'Pod') metadataPaths.push([...podSpec.slice(0, -1), 'metadata'])
-  return [
-    ...metadataPaths.flatMap((path) => ['labels', 'annotations'].map((field) => [...path, field])),
-    ...(DATA_FIELDS_BY_KIND.get(kind) ?? []).map((field) => [field]),
-    ...(podSpec
-      ? [
-          ['spec', 'selector', 'matchLabels'],
-          [...podSpec, 'nodeSelector'],
-        ]
-      : []),
-    ...(kind === 'Service' ? [['spec', 'selector']] : []),
-  ]
 }
 
 function validateStringMap(object: KubeObject, path: FieldPath): FieldIssue[] {

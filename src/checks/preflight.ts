@@ -10,15 +10,15 @@ import { unlessAborted } from '../model/abort.js'
 import type { Problem } from '../model/problem.js'
 import { suggest } from '../model/suggest.js'
 import { describeMistake, type PrometheusCheck, urlKeyOf } from './core/check.js'
-import { samplePrometheus } from './kinds/prometheus.js'
-import { usesStablePods, usesVariable } from './kinds/prometheus-query.js'
-import { chooseBackend, type SampleContext, toUnknownSample } from './targets/request.js'
 import { type Sample, UnreachableError } from './core/sample.js'
+import { samplePrometheus } from './kinds/prometheus.js'
+import { usesNewPods, usesStablePods } from './kinds/prometheus-query.js'
+import { chooseBackend, type SampleContext, toUnknownSample } from './targets/request.js'
 import {
-  type DeployedObjects,
+  type CheckTarget,
   type ResolvedCheck,
+  type RunManifests,
   servicesOf,
-  type Target,
   toLiveTarget,
 } from './targets/target.js'
 
@@ -29,7 +29,7 @@ const MISSING_POD = 'kube-rollout-permission-check'
 export async function preflight(
   context: SampleContext,
   check: ResolvedCheck,
-  { deployed, namespaces }: { deployed: DeployedObjects; namespaces: ReadonlySet<string> },
+  { deployed, namespaces }: { deployed: RunManifests; namespaces: ReadonlySet<string> },
 ): Promise<Problem | undefined> {
   const refuse = (message: string, next?: string, key = urlKeyOf(check)): Problem => ({
     reason: 'InvalidInput',
@@ -38,10 +38,7 @@ export async function preflight(
   })
   let sample: Sample | undefined
   try {
-    if (
-      check.kind === 'prometheus' &&
-      (usesVariable(check.query, 'pods') || usesStablePods(check))
-    ) {
+    if (usesNewPods(check) || usesStablePods(check)) {
       await Promise.all([...namespaces].map((namespace) => listOnePod(context.api, namespace)))
     }
     if (check.target.type === 'runner') await tryHostName(context.api, check.url, deployed)
@@ -79,7 +76,7 @@ export async function preflight(
 async function tryHostName(
   api: Api,
   url: string | undefined,
-  deployed: DeployedObjects,
+  deployed: RunManifests,
 ): Promise<void> {
   const host = url && new URL(url).hostname
   if (!host || /[.:]/.test(host)) return
@@ -100,7 +97,7 @@ async function tryHostName(
 
 async function tryPermissions(
   context: SampleContext,
-  target: Exclude<Target, { type: 'runner' }>,
+  target: Exclude<CheckTarget, { type: 'runner' }>,
 ): Promise<void> {
   const { api } = context
   const { namespace, port } = target
@@ -125,8 +122,8 @@ function listOnePod(api: Api, namespace: string): Promise<unknown> {
 /** There are no new pods yet, so no data is the expected answer. */
 function tryQuery(
   context: SampleContext,
-  check: PrometheusCheck & { target: Target },
-  { namespace }: DeployedObjects,
+  check: ResolvedCheck<PrometheusCheck>,
+  { namespace }: RunManifests,
 ): Promise<Sample> {
   return samplePrometheus(
     context,

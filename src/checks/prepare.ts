@@ -2,20 +2,20 @@
 import type { Manifest } from '../model/manifest.js'
 import { objectIdOf } from '../model/object.js'
 import { type Problem, ProblemError } from '../model/problem.js'
-import type { Redactor } from '../redact/redactor.js'
 import { InvalidValue } from '../settings/formats.js'
 import { type Check, describeMistake, urlKeyOf } from './core/check.js'
-import { preflight } from './preflight.js'
-import { usesStablePods } from './kinds/prometheus-query.js'
+import { registerHeaders } from './input/credentials.js'
 import { readChecks } from './input/read.js'
-import type { SampleContext } from './targets/request.js'
+import { usesStablePods } from './kinds/prometheus-query.js'
+import { preflight } from './preflight.js'
 import { listPodNames, type StablePodSources } from './step/stable-pods.js'
+import type { SampleContext } from './targets/request.js'
 import {
-  type DeployedObjects,
   isLongRunning,
   namespaceOf,
   type ResolvedCheck,
   resolveTarget,
+  type RunManifests,
 } from './targets/target.js'
 
 /** What the `check` steps of one run share. */
@@ -28,9 +28,6 @@ export interface PreparedChecks extends StablePodSources {
 export interface PrepareContext extends SampleContext {
   namespace: string
 }
-
-// Redacting these would hide ordinary words from the log, and protect nothing.
-const PUBLIC_HEADER = /^(accept(-.*)?|content-type|cache-control|host|origin|user-agent)$/
 
 /** Throws one error that lists every check that cannot work. */
 export async function prepareChecks(
@@ -54,16 +51,16 @@ export async function prepareChecks(
   problems.push(...(await Promise.all(preflights)).flatMap((problem) => problem ?? []))
   if (problems.length > 0) throw new ProblemError(problems)
 
-  const remembered = updatesInPlace && checks.some(usesStablePods) ? Object.entries(workloads) : []
+  const compared = updatesInPlace && checks.some(usesStablePods) ? Object.entries(workloads) : []
   const earlierPods = await Promise.all(
-    remembered.map(async ([id, workload]) => [id, await listPodNames(api, workload)] as const),
+    compared.map(async ([id, workload]) => [id, await listPodNames(api, workload)] as const),
   )
   return { checks, workloads, namespace, earlierPods: Object.fromEntries(earlierPods) }
 }
 
 function resolveTargets(
   written: readonly Check[],
-  deployed: DeployedObjects,
+  deployed: RunManifests,
 ): { checks: ResolvedCheck[]; problems: Problem[] } {
   const problems: Problem[] = []
   const checks = written.flatMap((check) => {
@@ -76,7 +73,7 @@ function resolveTargets(
   return { checks, problems }
 }
 
-function workloadsOf(deployed: DeployedObjects): PreparedChecks['workloads'] {
+function workloadsOf(deployed: RunManifests): PreparedChecks['workloads'] {
   const entries = deployed.manifests
     .filter(({ object }) => isLongRunning(object))
     .map(({ object }) => {
@@ -84,17 +81,4 @@ function workloadsOf(deployed: DeployedObjects): PreparedChecks['workloads'] {
       return [objectIdOf({ ...object, ...metadata }), { ...object, metadata }] as const
     })
   return Object.fromEntries(entries)
-}
-
-function registerHeaders(redactor: Redactor, check: Check): void {
-  if (check.kind === 'run') return
-  for (const [name, value] of Object.entries(check.headers)) {
-    if (PUBLIC_HEADER.test(name)) continue
-    // An app that logs a credential usually leaves out the scheme, or decodes it.
-    const [, scheme, credential = value] = /^(basic|bearer|token) +(.+)/i.exec(value) ?? []
-    redactor.addSecret(credential)
-    if (scheme?.toLowerCase() !== 'basic') continue
-    const userAndPassword = Buffer.from(credential, 'base64').toString()
-    redactor.addSecret(userAndPassword.slice(userAndPassword.indexOf(':') + 1))
-  }
 }

@@ -1,11 +1,11 @@
 // After a rollback, finds out whether the restored version passes the `http` checks.
 import { formatList, pluralize } from '../model/text.js'
 import { type HttpCheck, positionOfKey } from './core/check.js'
-import { describeSample } from './step/failure.js'
-import { sampleHttp } from './kinds/http.js'
-import type { SampleContext } from './targets/request.js'
 import type { Sample } from './core/sample.js'
-import { type ResolvedCheck, type Target, toLiveTarget } from './targets/target.js'
+import { sampleHttp } from './kinds/http.js'
+import { describeSample } from './step/failure.js'
+import type { SampleContext } from './targets/request.js'
+import { type ResolvedCheck, toLiveTarget } from './targets/target.js'
 
 const MAX_SAMPLES = 3
 const PAUSE_MS = 1000
@@ -38,7 +38,7 @@ export async function checkPreviousVersion(
 
 async function sampleUntilPass(
   context: SampleContext,
-  check: HttpCheck & { target: Target },
+  check: ResolvedCheck<HttpCheck>,
 ): Promise<Sample | undefined> {
   const { api, clock } = context
   const live = { ...check, target: toLiveTarget(check.target) }

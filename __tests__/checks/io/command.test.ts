@@ -4,12 +4,12 @@ import { describe, expect, test } from '@jest/globals'
 import fc from 'fast-check'
 import { until } from '../../../lab/until.mjs'
 import { CommandOutput } from '../../../src/checks/io/command-output.js'
-import { type CommandOptions, runCommand } from '../../../src/checks/io/command.js'
+import { type CommandOptions, runShellCommand } from '../../../src/checks/io/command.js'
 import { FakeClock } from '../../support/fake-clock.js'
 
 function start(command: string, options: Partial<CommandOptions> = {}) {
   const [clock, controller, lines] = [new FakeClock(), new AbortController(), [] as string[]]
-  const done = runCommand({
+  const done = runShellCommand({
     ...{ command, cwd: tmpdir(), env: { PATH: process.env.PATH }, timeoutMs: 60_000, clock },
     kill: (pid, signal) => process.kill(pid, signal),
     signal: controller.signal,

@@ -4,7 +4,7 @@ import { selectForStep } from '../../../src/checks/step/selection.js'
 import {
   type ResolvedCheck,
   resolveTarget,
-  type Target,
+  type CheckTarget,
 } from '../../../src/checks/targets/target.js'
 import { manifestOf } from '../../../src/manifests/directives.js'
 import type { RolloutStatus } from '../../../src/watch/core/rollout-status.js'
@@ -88,7 +88,7 @@ describe("in a candidate's step", () => {
   const state = { statuses: [], candidates: { api: 'api-canary' }, unchanged: [], stablePods: [] }
   const resolve = async (input: string) => {
     const [check] = await read(input)
-    const target = resolveTarget(check.url, { manifests, namespace: 'shop' }) as Target
+    const target = resolveTarget(check.url, { manifests, namespace: 'shop' }) as CheckTarget
     return { ...check, target } as ResolvedCheck
   }
 

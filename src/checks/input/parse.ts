@@ -6,9 +6,10 @@ import { oneLine } from '../../model/sanitize.js'
 import { suggest } from '../../model/suggest.js'
 import * as formats from '../../settings/formats.js'
 import type { Check, HttpCheck, PrometheusCheck, RunCheck } from '../core/check.js'
-import { RESPONSE_SCOPE, VALUE_SCOPE } from '../kinds/expectations.js'
+import { RESPONSE_SCOPE } from '../kinds/http-response.js'
+import { findQueryMistake, nameQuery } from '../kinds/prometheus-query.js'
+import { VALUE_SCOPE } from '../kinds/prometheus-response.js'
 import type { CheckFields } from './fields.js'
-import { describeQuery, findQueryMistake } from '../kinds/prometheus-query.js'
 
 const COMMON_KEYS = ['name', 'timeout', 'failures']
 const KEYS: Record<Check['kind'], string[]> = {
@@ -98,7 +99,7 @@ function parsePrometheus(fields: CheckFields): PrometheusCheck | undefined {
     fields.reject('expect', 'expect cannot be evaluated for a number', next)
   }
   const noData = fields.parse('no-data', formats.oneOf('wait', 'pass')) ?? 'wait'
-  const common = parseCommon(fields, describeQuery(query ?? ''), SAMPLED_DEFAULTS)
+  const common = parseCommon(fields, nameQuery(query ?? ''), SAMPLED_DEFAULTS)
   if (!url || !query || !expect) return undefined
   return { kind: 'prometheus', ...common, url, headers, query, expect, noData }
 }
@@ -107,7 +108,11 @@ function parseRun(fields: CheckFields): RunCheck | undefined {
   const command = fields.text('run')
   const url = fields.url('forward')
   if (url?.username || url?.password) {
-    fields.reject('forward', 'forward has a user name', 'let the command itself sign in.')
+    fields.reject(
+      'forward',
+      'forward has a user name',
+      'remove it from the URL, and give the credentials to the command instead.',
+    )
   }
   // Only the first few plain words, because a flag's value or a variable may be a credential.
   const words = /^(?:[\w./][\w./:-]{0,29}(?: +|$)){1,3}/.exec(command?.split('\n')[0] ?? '')

@@ -18,14 +18,14 @@ const MAX_CHECKS = 50
 // Anything else is a path. A Windows path has a colon, but no space follows it.
 const YAML_TEXT = /^[[{]|^-(\s|$)|:\s|[\r\n]/
 
-export interface ReadContext {
+export interface ReadChecksOptions {
   cwd: string
   signal: AbortSignal
   warn: (note: Note) => void
 }
 
 /** Throws one error that lists every mistake. */
-export async function readChecks(input: string, context: ReadContext): Promise<Check[]> {
+export async function readChecks(input: string, context: ReadChecksOptions): Promise<Check[]> {
   const file = YAML_TEXT.test(input) ? undefined : resolve(context.cwd, input)
   const bytes = file ? await readFile(file, input, context.signal) : Buffer.from(input)
   const mistake = (line: number, message: string, next?: string): Problem => ({

@@ -40,7 +40,7 @@ const IS_WINDOWS = platform() === 'win32'
  * Runs a shell command, and ends every process that it leaves behind. Rejects only if `signal`
  * aborts or the shell cannot be started.
  */
-export async function runCommand(options: CommandOptions): Promise<CommandResult> {
+export async function runShellCommand(options: CommandOptions): Promise<CommandResult> {
   const { clock, signal } = options
   signal.throwIfAborted()
   const child = startShell(options)

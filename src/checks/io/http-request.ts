@@ -149,7 +149,7 @@ async function sendOnce(
       remainingMs,
       new NoResponseError(`${host} did not respond ${within}`),
       readResponse(outgoing, clock, maxBodyBytes).catch((error: unknown) => {
-        throw explainFailure(error, host)
+        throw toRequestError(error, host)
       }),
     )
   } finally {
@@ -238,7 +238,7 @@ function decompress(response: IncomingMessage): Readable {
   return createDecompressor ? pipeline(response, createDecompressor(), () => undefined) : response
 }
 
-function explainFailure(error: unknown, host: string): Error {
+function toRequestError(error: unknown, host: string): Error {
   if (error instanceof TunnelError) return error
   if (error instanceof PortClosedError) return new NoResponseError(error.message, PORT_CLOSED)
   const { code, message } = parseNetworkError(error)

@@ -1,5 +1,5 @@
 import type { HttpCheck } from '../core/check.js'
-import { assessResponse } from './expectations.js'
+import type { Sample } from '../core/sample.js'
 import { NoResponseError, PORT_CLOSED } from '../io/http-request.js'
 import {
   chooseBackend,
@@ -9,13 +9,13 @@ import {
   toUnknownSample,
   wasReplaced,
 } from '../targets/request.js'
-import type { Sample } from '../core/sample.js'
-import type { Target } from '../targets/target.js'
+import type { ResolvedCheck } from '../targets/target.js'
+import { assessResponse } from './http-response.js'
 
 /** Takes one sample of an `http` check. `turn` chooses the pod. */
 export async function sampleHttp(
   context: SampleContext,
-  check: HttpCheck & { target: Target },
+  check: ResolvedCheck<HttpCheck>,
   turn: number,
 ): Promise<Sample> {
   try {
@@ -26,8 +26,9 @@ export async function sampleHttp(
       toSampleWithoutResponse,
     )
     if (!backend) return sample
-    const isExcused = sample.outcome === 'fail' && (await wasReplaced(context, [backend]))
-    return { ...(isExcused ? REPLACED : sample), ...backend }
+    const isFailureOfReplacedPod =
+      sample.outcome === 'fail' && (await wasReplaced(context, [backend]))
+    return { ...(isFailureOfReplacedPod ? REPLACED : sample), ...backend }
   } catch (error) {
     return toUnknownSample(error)
   }

@@ -14,12 +14,12 @@ const VARIABLE = /\$(?:([a-z_]\w*)|\{([a-z_]\w*)\})/gi
 // An empty expression would match every series that lacks the label. No pod's name has an underscore.
 const MATCHES_NO_POD = 'no_pods'
 
-export function usesVariable(query: string, name: (typeof NAMES)[number]): boolean {
-  return variablesIn(query).includes(name)
+export function usesNewPods(check: Check): boolean {
+  return check.kind === 'prometheus' && variablesIn(check.query).includes('pods')
 }
 
 export function usesStablePods(check: Check): boolean {
-  return check.kind === 'prometheus' && usesVariable(check.query, 'stable_pods')
+  return check.kind === 'prometheus' && variablesIn(check.query).includes('stable_pods')
 }
 
 /** Finds mistakes that Prometheus would accept, and answer with no data. */
@@ -46,7 +46,7 @@ export function findQueryMistake(query: string): { message: string; next: string
 }
 
 /** A short name: `query of requests_total`, after the first metric that has a selector or a range. */
-export function describeQuery(query: string): string {
+export function nameQuery(query: string): string {
   const [, metric] = /(?<![\w:])([a-z_:][\w:]*)\s*[{[]/i.exec(query) ?? []
   return metric ? `query of ${metric}` : query
 }

@@ -1,11 +1,11 @@
 import type { PrometheusCheck } from '../core/check.js'
-import { assessQueryResponse } from './expectations.js'
+import type { Sample } from '../core/sample.js'
 import { type CheckRequest, NoResponseError } from '../io/http-request.js'
 import { newPodsOf } from '../targets/new-pods.js'
-import { type QueryVariables, resolveQuery, usesVariable } from './prometheus-query.js'
 import { chooseBackend, type SampleContext, send, toUnknownSample } from '../targets/request.js'
-import type { Sample } from '../core/sample.js'
-import type { Target } from '../targets/target.js'
+import type { ResolvedCheck } from '../targets/target.js'
+import { type QueryVariables, resolveQuery, usesNewPods } from './prometheus-query.js'
+import { assessQueryResponse } from './prometheus-response.js'
 
 const QUERY_PATH = '/api/v1/query'
 
@@ -15,7 +15,7 @@ const MAX_URL_LENGTH = 4000
 /** Takes one sample of a `prometheus` check. A fault of Prometheus is never a failure. */
 export async function samplePrometheus(
   context: SampleContext,
-  check: PrometheusCheck & { target: Target },
+  check: ResolvedCheck<PrometheusCheck>,
   { turn, variables }: { turn: number; variables: QueryVariables },
 ): Promise<Sample> {
   const query = resolveQuery(check.query, variables)
@@ -25,7 +25,7 @@ export async function samplePrometheus(
     const response = await send(context, toRequest(check, query), backend, check.timeout)
     const { podName, ...sample } = assessQueryResponse(check, response)
     const pods = context.rollouts ? newPodsOf(context.rollouts()) : []
-    const isAboutAllPods = podName === undefined && usesVariable(check.query, 'pods')
+    const isAboutAllPods = podName === undefined && usesNewPods(check)
     const pod = isAboutAllPods ? pods[0] : pods.find(({ metadata }) => metadata.name === podName)
     return { ...sample, detail, pod }
   } catch (error) {

@@ -1,10 +1,11 @@
 import type { Duplex } from 'node:stream'
 import { formatDuration } from '../../model/duration.js'
 import type { Host } from '../../model/host.js'
-import { type Backend, connectTo } from '../targets/backends.js'
 import type { RunCheck } from '../core/check.js'
-import { runCommand } from '../io/command.js'
+import type { Sample } from '../core/sample.js'
+import { runShellCommand } from '../io/command.js'
 import { listenOnLoopback } from '../io/local-forward.js'
+import { type Backend, connectTo } from '../targets/backends.js'
 import {
   chooseBackend,
   REPLACED,
@@ -12,10 +13,9 @@ import {
   toUnknownSample,
   wasReplaced,
 } from '../targets/request.js'
-import type { Sample } from '../core/sample.js'
-import type { Target } from '../targets/target.js'
+import type { ResolvedCheck } from '../targets/target.js'
 
-export interface CommandHooks {
+export interface CommandCallbacks {
   /** Awaited before the command can reach a pod, and so print what it returns. */
   beforeConnecting: (backend: Backend) => Promise<unknown>
   onLine: (line: string) => void
@@ -27,15 +27,15 @@ const NOT_STARTED_CODES = [126, 127]
 /** Runs the command of a `run` check once. */
 export async function sampleRun(
   context: SampleContext,
-  check: RunCheck & { target: Target },
-  hooks: CommandHooks,
+  check: ResolvedCheck<RunCheck>,
+  callbacks: CommandCallbacks,
 ): Promise<Sample> {
   try {
     // This also keeps the command from starting while there is no pod to answer it.
     const backend = await chooseBackend(context, check.target, 0)
     return await (backend && check.url
-      ? runWithForward(context, { ...check, url: check.url }, hooks)
-      : run(context, check, check.url, hooks))
+      ? runWithForward(context, { ...check, url: check.url }, callbacks)
+      : sampleCommand(context, check, check.url, callbacks))
   } catch (error) {
     return toUnknownSample(error)
   }
@@ -44,8 +44,8 @@ export async function sampleRun(
 /** Each connection to `$CHECK_URL` goes to the next pod. */
 async function runWithForward(
   context: SampleContext,
-  check: RunCheck & { target: Target; url: string },
-  hooks: CommandHooks,
+  check: ResolvedCheck<RunCheck> & { url: string },
+  callbacks: CommandCallbacks,
 ): Promise<Sample> {
   const used: Backend[] = []
   let turn = 0
@@ -57,12 +57,14 @@ async function runWithForward(
     })
     if (!backend) throw new Error('A forward needs a pod.')
     used.push(backend)
-    await hooks.beforeConnecting(backend)
+    await callbacks.beforeConnecting(backend)
     return connectTo(context.api, backend, signal)
   }
   const forward = await listenOnLoopback(connect, context.api.signal)
   const url = Object.assign(new URL(check.url), { hostname: '127.0.0.1', port: forward.port })
-  const sample = await run(context, check, url.href, hooks).finally(() => forward.close())
+  const sample = await sampleCommand(context, check, url.href, callbacks).finally(() =>
+    forward.close(),
+  )
   if (sample.outcome === 'pass') return sample
 
   const brokenTunnel = forward.tunnelErrors[0] ?? lookupError
@@ -70,13 +72,13 @@ async function runWithForward(
   return (await wasReplaced(context, used)) ? REPLACED : { ...sample, ...used.at(-1) }
 }
 
-async function run(
+async function sampleCommand(
   { api, clock, host }: SampleContext,
   { command, timeout }: RunCheck,
   url: string | undefined,
-  { onLine }: CommandHooks,
+  { onLine }: CommandCallbacks,
 ): Promise<Sample> {
-  const { exitCode, signal, timedOut, lastLines } = await runCommand({
+  const { exitCode, signal, timedOut, lastLines } = await runShellCommand({
     command,
     cwd: host.cwd,
     env: url ? withCheckUrl(host.env, url) : host.env,

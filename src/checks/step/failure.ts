@@ -36,7 +36,7 @@ export function describeInconclusive({ check, latest }: Tally, unknownForMs: num
     message: `check "${check.name}" had no result for ${formatDuration(unknownForMs)}`,
     position: positionOfKey(check),
     detail: joinLines(latest?.summary, latest?.detail),
-    next: latest?.next ?? 'fix that, then run the checks again with `mode: watch`.',
+    next: latest?.next ?? 'fix the cause, then run the checks again with `mode: watch`.',
   }
 }
 

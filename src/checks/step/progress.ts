@@ -53,11 +53,12 @@ export class CheckProgress {
     const { outcome } = latest
     const label = { pass: 'passed', fail: `failed (${counts.fail} of ${check.failures})` }
     const message = `${check.name}: ${outcome === 'unknown' ? 'unknown' : label[outcome]}: ${describeSample(check, latest)}`
-    const isNews = outcome === 'unknown' ? !this.#reportedUnknown.has(check) : outcome === 'fail'
+    const isWorthShowing =
+      outcome === 'unknown' ? !this.#reportedUnknown.has(check) : outcome === 'fail'
     if (outcome === 'unknown') this.#reportedUnknown.add(check)
     else this.#reportedUnknown.delete(check)
     this.#options.reporter.emit({
-      type: isNews && !hasFailed ? 'info' : 'debug',
+      type: isWorthShowing && !hasFailed ? 'info' : 'debug',
       note: { message },
     })
   }

@@ -1,15 +1,15 @@
 import type { Api } from '../../cluster/api.js'
 import type { PodLogCollector } from '../../watch/evidence/pod-log-collector.js'
-import type { Backend } from '../targets/backends.js'
-import { containerRefOf } from './failure.js'
-import { sampleHttp } from '../kinds/http.js'
-import { newPodsOf } from '../targets/new-pods.js'
-import { samplePrometheus } from '../kinds/prometheus.js'
-import { usesVariable } from '../kinds/prometheus-query.js'
-import type { SampleContext } from '../targets/request.js'
-import { sampleRun } from '../kinds/run.js'
 import { type Sample, UnreachableError } from '../core/sample.js'
+import { sampleHttp } from '../kinds/http.js'
+import { samplePrometheus } from '../kinds/prometheus.js'
+import { usesNewPods } from '../kinds/prometheus-query.js'
+import { sampleRun } from '../kinds/run.js'
+import type { Backend } from '../targets/backends.js'
+import { newPodsOf } from '../targets/new-pods.js'
+import type { SampleContext } from '../targets/request.js'
 import type { ResolvedCheck } from '../targets/target.js'
+import { containerRefOf } from './failure.js'
 
 export interface SamplerOptions extends Required<SampleContext> {
   logs: PodLogCollector
@@ -37,7 +37,7 @@ export class Sampler {
       case 'prometheus': {
         for (const { metadata } of newPodsOf(rollouts())) this.#podNames.add(metadata.name)
         // The query would find no errors, which `or vector(0)` or `no-data` would turn into a pass.
-        if (this.#podNames.size === 0 && usesVariable(check.query, 'pods')) {
+        if (this.#podNames.size === 0 && usesNewPods(check)) {
           return Promise.resolve({ outcome: 'unknown', summary: 'there is no new pod for $pods' })
         }
         const variables = { namespace, pods: [...this.#podNames], stablePods }

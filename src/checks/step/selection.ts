@@ -1,7 +1,7 @@
 // Decides which checks run in a step.
 import { type ObjectId, objectIdOf } from '../../model/object.js'
-import type { StepRollouts } from '../targets/new-pods.js'
 import { usesStablePods } from '../kinds/prometheus-query.js'
+import type { StepRollouts } from '../targets/new-pods.js'
 import { type ResolvedCheck, toLiveTarget } from '../targets/target.js'
 
 export interface StepState extends StepRollouts {

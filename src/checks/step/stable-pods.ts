@@ -3,13 +3,14 @@ import type { Api } from '../../cluster/api.js'
 import { readThroughOutage } from '../../cluster/outage.js'
 import { PODS } from '../../cluster/resource.js'
 import { isPodFinished } from '../../health/core/status.js'
+import { POD_TEMPLATE_HASH } from '../../model/candidate.js'
 import type { Clock } from '../../model/clock.js'
 import type { Pod } from '../../model/kinds.js'
 import type { KubeObject, ObjectId } from '../../model/object.js'
 import { podSelectorOf } from '../../watch/pod-selectors.js'
 import type { Check } from '../core/check.js'
-import { newPodsOf, newWorkloadsOf, type StepRollouts } from '../targets/new-pods.js'
 import { usesStablePods } from '../kinds/prometheus-query.js'
+import { newPodsOf, newWorkloadsOf, type StepRollouts } from '../targets/new-pods.js'
 
 export interface StablePodSources {
   /** The run's workloads whose pods keep running, each with its namespace set. */
@@ -52,6 +53,6 @@ export async function listPodNames(api: Api, workload: KubeObject): Promise<stri
 function isControlledBy({ kind, metadata: { name } }: KubeObject, pod: Pod): boolean {
   const { labels, ownerReferences } = pod.metadata
   const owner = ownerReferences?.find(({ controller }) => controller)
-  const ownerName = kind === 'Deployment' ? `${name}-${labels?.['pod-template-hash'] ?? ''}` : name
+  const ownerName = kind === 'Deployment' ? `${name}-${labels?.[POD_TEMPLATE_HASH] ?? ''}` : name
   return owner?.name === ownerName && !isPodFinished(pod)
 }

@@ -7,13 +7,13 @@ import { containersOf, isConditionTrue, isPodFinished } from '../../health/core/
 import { wasDisrupted } from '../../health/findings/pod.js'
 import type { Pod } from '../../model/kinds.js'
 import { InvalidValue } from '../../settings/formats.js'
-import { canAnswer, newPodsOf, type StepRollouts } from './new-pods.js'
 import { UnreachableError } from '../core/sample.js'
+import { canAnswer, newPodsOf, type StepRollouts } from './new-pods.js'
 import {
+  type CheckTarget,
   findTargetPort,
   selectorOf,
   type ServiceAddress,
-  type Target,
   type TargetPort,
 } from './target.js'
 
@@ -26,7 +26,7 @@ export interface Backend {
 /** Returns at least one backend, or throws. */
 export async function findBackends(
   api: Api,
-  target: Exclude<Target, { type: 'runner' }>,
+  target: Exclude<CheckTarget, { type: 'runner' }>,
   rollouts: StepRollouts = { statuses: [], candidates: {} },
 ): Promise<Backend[]> {
   const { pods, targetPort } =

@@ -6,11 +6,11 @@ import type { Reporter } from '../../events/reporter.js'
 import { withTimeLimit } from '../../model/abort.js'
 import type { Clock } from '../../model/clock.js'
 import type { Host } from '../../model/host.js'
-import { type Backend, connectTo, findBackends, hasGone } from './backends.js'
-import { type CheckRequest, type CheckResponse, sendCheckRequest } from '../io/http-request.js'
-import type { StepRollouts } from './new-pods.js'
 import { type Sample, UnreachableError } from '../core/sample.js'
-import type { Target } from './target.js'
+import { type CheckRequest, type CheckResponse, sendCheckRequest } from '../io/http-request.js'
+import { type Backend, connectTo, findBackends, hasGone } from './backends.js'
+import type { StepRollouts } from './new-pods.js'
+import type { CheckTarget } from './target.js'
 
 /** What taking a sample needs. Aborting the signal of `api` ends it. */
 export interface SampleContext {
@@ -32,7 +32,7 @@ export const REPLACED: Sample = { outcome: 'unknown', summary: 'the pod was repl
 /** Returns the pod whose turn it is, or undefined for a target that is called from the runner. */
 export async function chooseBackend(
   context: SampleContext,
-  target: Target,
+  target: CheckTarget,
   turn: number,
 ): Promise<Backend | undefined> {
   if (target.type === 'runner') return undefined
@@ -69,13 +69,14 @@ export async function wasReplaced(
   return gone.includes(true)
 }
 
-/** Rethrows any error that is not about the way to the target. */
+/** Rethrows any error that is not about reaching the target. */
 export function toUnknownSample(error: unknown): Sample {
   if (error instanceof UnreachableError) {
     return { outcome: 'unknown', summary: error.message, next: error.fix }
   }
   if (!(error instanceof TunnelError || error instanceof ApiError)) throw error
-  const next = 'check the way from the runner to the target, which for a Service is a port-forward.'
+  const next =
+    'check that the runner can reach the address. A Service is reached through a port-forward.'
   return { outcome: 'unknown', summary: error.message, next }
 }
 

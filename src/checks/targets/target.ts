@@ -17,17 +17,17 @@ export interface ServiceAddress {
 /** A container port, by number or by name. */
 export type TargetPort = number | string
 
-export type Target =
+export type CheckTarget =
   | { type: 'runner' }
   /** Any ready pod of a live Service. */
   | ({ type: 'service' } & ServiceAddress)
   /** The new pods of the workloads behind a Service of this deploy. */
   | ({ type: 'new-pods'; workloads: ObjectId[]; targetPort: TargetPort } & ServiceAddress)
 
-export type ResolvedCheck = Check & { target: Target }
+export type ResolvedCheck<Kind extends Check = Check> = Kind & { target: CheckTarget }
 
 /** The objects of a run, and the namespace for those that name none. */
-export interface DeployedObjects {
+export interface RunManifests {
   manifests: readonly Manifest[]
   namespace: string
 }
@@ -36,8 +36,8 @@ const SERVICE_HOST = /^([^.]+)(?:\.([^.]+)(\.svc(?:\.cluster\.local)?)?)?\.?$/
 
 export function resolveTarget(
   url: string | undefined,
-  deployed: DeployedObjects,
-): Target | InvalidValue {
+  deployed: RunManifests,
+): CheckTarget | InvalidValue {
   if (url === undefined) return { type: 'runner' }
   const { hostname, port: portText, protocol } = new URL(url)
   const port = Number(portText || (protocol === 'https:' ? 443 : 80))
@@ -57,11 +57,11 @@ export function resolveTarget(
 }
 
 /** Lets the live Service choose the pods and their port, for a sample outside a step. */
-export function toLiveTarget(target: Target): Target {
+export function toLiveTarget(target: CheckTarget): CheckTarget {
   return target.type === 'new-pods' ? { ...target, type: 'service' } : target
 }
 
-export function servicesOf({ manifests }: DeployedObjects): KubeObject[] {
+export function servicesOf({ manifests }: RunManifests): KubeObject[] {
   return manifests.map(({ object }) => object).filter((each) => groupKindOf(each) === 'Service')
 }
 
@@ -98,15 +98,15 @@ export function isLongRunning(object: KubeObject): boolean {
   return isWorkload(object) && (digString(spec, 'restartPolicy') ?? 'Always') === 'Always'
 }
 
-export function namespaceOf({ metadata }: KubeObject, deployed: DeployedObjects): string {
+export function namespaceOf({ metadata }: KubeObject, deployed: RunManifests): string {
   return metadata.namespace ?? deployed.namespace
 }
 
 function targetOfService(
   service: KubeObject,
   port: number,
-  deployed: DeployedObjects,
-): Target | InvalidValue {
+  deployed: RunManifests,
+): CheckTarget | InvalidValue {
   const targetPort = findTargetPort(service, port)
   if (targetPort instanceof InvalidValue) return targetPort
   const namespace = namespaceOf(service, deployed)

@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals'
-import { assessQueryResponse, assessResponse } from '../../../src/checks/kinds/expectations.js'
+import { assessResponse } from '../../../src/checks/kinds/http-response.js'
+import { assessQueryResponse } from '../../../src/checks/kinds/prometheus-response.js'
 import type { CheckResponse } from '../../../src/checks/io/http-request.js'
 import { resolveQuery } from '../../../src/checks/kinds/prometheus-query.js'
 

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals'
 import type { CheckResult } from '../../src/model/check-result.js'
-import { renderCheckCharts, renderCheckTable, totalsByCheck } from '../../src/report/checks.js'
+import { renderCheckCharts, renderCheckTable } from '../../src/report/markdown/checks.js'
+import { totalsByCheck } from '../../src/report/check-totals.js'
 import type { Report } from '../../src/report/report.js'
 
 function result(overrides: Partial<CheckResult>): CheckResult {

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { formatOtherErrors, formatResult } from '../../src/report/closing-result.js'
+import { formatOtherErrors, formatResult } from '../../src/report/text/closing-result.js'
 import { outageRun, planRun, ref, rolledBackRun, Run, shortenPath, web } from './runs.js'
 
 const style = { shortenPath }

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals'
 import picocolors from 'picocolors'
-import { formatResult } from '../../src/report/closing-result.js'
-import { LiveLog } from '../../src/report/live-log.js'
+import { formatResult } from '../../src/report/text/closing-result.js'
+import { LiveLog } from '../../src/report/text/live-log.js'
 import { planRun, ref, rolledBackRun, Run, shortenPath, web } from './runs.js'
 
 function logOf({ entries }: Run): string[] {

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals'
-import { formatResult } from '../../src/report/closing-result.js'
+import { formatResult } from '../../src/report/text/closing-result.js'
 import { formatHeadline } from '../../src/report/result-text.js'
-import { renderJobSummary } from '../../src/report/summary.js'
+import { renderJobSummary } from '../../src/report/markdown/summary.js'
 import { Run, shortenPath } from './runs.js'
 
 const revision = { time: '2030-01-02T16:05:09.000Z', live: false, abandoned: false }

@@ -1,10 +1,10 @@
 import { expect, test } from '@jest/globals'
 import type { CandidateResult } from '../../src/model/candidate-result.js'
 import type { CheckResult } from '../../src/model/check-result.js'
-import { formatResult } from '../../src/report/closing-result.js'
+import { formatResult } from '../../src/report/text/closing-result.js'
 import { buildReport } from '../../src/report/report.js'
-import { renderStepTable } from '../../src/report/steps.js'
-import { renderComment } from '../../src/report/summary.js'
+import { renderStepTable } from '../../src/report/markdown/steps.js'
+import { renderComment } from '../../src/report/markdown/summary.js'
 import { Run, shortenPath, web, worker } from './runs.js'
 
 class CanaryRun extends Run {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from '@jest/globals'
-import { codeBlock, escapeInline } from '../../src/report/markdown.js'
-import { renderComment, renderJobSummary } from '../../src/report/summary.js'
+import { codeBlock, escapeInline } from '../../src/report/markdown/syntax.js'
+import { renderComment, renderJobSummary } from '../../src/report/markdown/summary.js'
 import { outageRun, planRun, ref, rolledBackRun, Run, shortenPath, web, worker } from './runs.js'
 
 const readSample = (name: string) =>

@@ -7,7 +7,8 @@ import { EventStream } from '../../src/events/event-stream.js'
 import { systemClock } from '../../src/model/clock.js'
 import { buildReportOrWarn, runCommand, type CommandContext } from '../../src/terminal/command.js'
 import { OutputStream } from '../../src/terminal/output-stream.js'
-import { INPUT_FLAGS, VERBS } from '../../src/terminal/verbs.js'
+import { VERBS } from '../../src/terminal/verbs.js'
+import { INPUT_FLAGS } from '../../src/terminal/flags.js'
 import { CapturedStream } from './captured-stream.js'
 
 const cwd = mkdtempSync(join(tmpdir(), 'command-'))

@@ -12,7 +12,7 @@ export interface ReportFiles {
 }
 
 /** Creates a new folder for the files, because one job may run the action many times. */
-export function createReportFolder({ env }: Host): ReportFiles {
+export function createReportFolder({ env }: Pick<Host, 'env'>): ReportFiles {
   const folder = mkdtempSync(resolve(env.RUNNER_TEMP ?? tmpdir(), 'kube-rollout-'))
   return { report: join(folder, 'report.json'), log: join(folder, 'log.jsonl') }
 }
@@ -23,6 +23,6 @@ export function writeReportFiles(files: ReportFiles, report: Report, entries: Lo
 }
 
 /** Overwrites any earlier summary. That is safe, because each workflow step has its own summary file. */
-export function writeSummary({ env }: Host, markdown: string): void {
+export function writeSummary({ env }: Pick<Host, 'env'>, markdown: string): void {
   if (env.GITHUB_STEP_SUMMARY) writeFileSync(env.GITHUB_STEP_SUMMARY, `${markdown}\n`)
 }

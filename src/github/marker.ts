@@ -24,9 +24,9 @@ const MARKER_PATTERN =
   /^<!-- kube-rollout step=(\w+) target=(\w+) run=(\w+) -->(?:\r?\n<!-- release=(\w+) -->)?/
 
 export function createMarker(
-  settings: Settings,
+  settings: Pick<Settings, 'mode' | 'manifests' | 'namespace' | 'context' | 'release'>,
   target: Target | undefined,
-  { env }: Host,
+  { env }: Pick<Host, 'env'>,
 ): Marker {
   const { mode, manifests, namespace, context, release } = settings
   // `@actions/github`'s context converts the run's id and attempt to numbers, which changes the digest.

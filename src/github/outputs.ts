@@ -1,5 +1,5 @@
 import { truncate } from '../model/sanitize.js'
-import { totalsByCheck } from '../report/checks.js'
+import { totalsByCheck } from '../report/check-totals.js'
 import { formatPosition, type ShortenPath } from '../report/note.js'
 import type { Report } from '../report/report.js'
 import { sortWorstFirst, type ResourceResult } from '../report/resources.js'

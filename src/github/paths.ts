@@ -7,7 +7,10 @@ import type { Host } from '../model/host.js'
  * The path is relative to the outermost Git checkout, because `actions/checkout` with `path:` puts
  * the repository in a subfolder of the workspace.
  */
-export function toRepositoryPath(file: string, { env, cwd }: Host): string | undefined {
+export function toRepositoryPath(
+  file: string,
+  { env, cwd }: Pick<Host, 'env' | 'cwd'>,
+): string | undefined {
   const workspace = [env.GITHUB_WORKSPACE, cwd].find((folder) => folder && contains(folder, file))
   if (!workspace) return undefined
   let root = workspace

@@ -5,7 +5,7 @@ import { findReplaceableComments, type Marker } from './marker.js'
 /** Finds the number of the pull request that triggered the workflow, or else that contains its commit. */
 export async function findPullRequest(
   client: GitHubClient,
-  commit: string | undefined,
+  commit: string,
 ): Promise<number | undefined> {
   // `context.issue.number` would be wrong here, because it is also set for an ordinary issue.
   const { issue, pull_request: pullRequest } = client.context.payload
@@ -72,10 +72,10 @@ export async function findOwnComment(
     issue_number: pullNumber,
     per_page: 100,
   })
-  const candidates = findReplaceableComments(comments, marker, isDelete)
-  if (candidates.length === 0) return undefined
+  const replaceable = findReplaceableComments(comments, marker, isDelete)
+  if (replaceable.length === 0) return undefined
   const login = await fetchOwnLogin(client)
-  return candidates.find(({ user }) => (login ? user?.login === login : user?.type === 'Bot'))
+  return replaceable.find(({ user }) => (login ? user?.login === login : user?.type === 'Bot'))
 }
 
 /** Returns undefined for a workflow's or an app's token, which has no permission to read its own user. */

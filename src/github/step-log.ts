@@ -1,9 +1,9 @@
 import * as core from '@actions/core'
 import type { LogEntry } from '../report/log.js'
 import type { Report } from '../report/report.js'
-import { formatOtherErrors, formatResult } from '../report/closing-result.js'
-import { LiveLog } from '../report/live-log.js'
-import type { TextStyle } from '../report/text-lines.js'
+import { formatOtherErrors, formatResult } from '../report/text/closing-result.js'
+import { LiveLog } from '../report/text/live-log.js'
+import type { TextStyle } from '../report/text/lines.js'
 import type { Annotation } from './annotations.js'
 
 /** Prints the workflow step's log: a collapsed group for each section, then the result outside any group. */

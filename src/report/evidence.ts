@@ -1,4 +1,4 @@
-// Divides an error's evidence into what stands beside the cause, and the rest.
+// Divides an error's evidence into the excerpts that are shown with the cause, and the rest.
 import type { Evidence } from '../model/problem.js'
 import { firstLines, lastLines, oneLine } from '../model/sanitize.js'
 

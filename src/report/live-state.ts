@@ -2,16 +2,17 @@
 import type { ImageChange, LiveWorkload } from '../model/live-state.js'
 import { oneLine } from '../model/sanitize.js'
 import { formatList, pluralize } from '../model/text.js'
-import { formatOutage } from './outage.js'
+import { formatDownWorkloads } from './outage.js'
 import type { Report } from './report.js'
 
 const MAX_WORKLOADS = 3
 
 /** The outage and how to end it, as sentences. */
 export function formatOutageLines(report: Report): string[] {
-  const outage = formatOutage(report)
+  const down = formatDownWorkloads(report)
   const { next } = report.live ?? {}
-  return outage ? [`${outage}.`, ...(next ? [oneLine(`Next: ${next}`)] : [])] : []
+  if (!down) return []
+  return [`No pods are available in ${down}.`, ...(next ? [oneLine(`Next: ${next}`)] : [])]
 }
 
 /** One line for each of the workloads that have the fewest of their pods. */

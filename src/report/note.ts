@@ -15,6 +15,11 @@ export function summarizeNote(note: Note): string {
   return oneLine(messageWithDetail(note))
 }
 
+/** Like `formatTitle`, but with the first line of the detail after the message. */
+export function formatTitleWithDetail(note: Note): string {
+  return formatTitle({ ...note, message: summarizeNote(note) })
+}
+
 /** Formats a file and line: `k8s/web.yaml:21`. */
 export function formatPosition({ file, line }: SourcePosition, shortenPath: ShortenPath): string {
   return oneLine(file === '-' ? 'stdin' : shortenPath(file)) + (line ? `:${line}` : '')

@@ -11,15 +11,15 @@ import {
 import type { StepResult } from '../model/candidate-result.js'
 import type { CheckResult } from '../model/check-result.js'
 import type { LiveState } from '../model/live-state.js'
-import { describeObject, type ObjectRef } from '../model/object.js'
+import type { ObjectRef } from '../model/object.js'
 import type { Mode, Phase, RollbackResult } from '../model/outcome.js'
 import type { FailureReason, Note, Problem } from '../model/problem.js'
 import type { ManualRollback, RevisionSummary } from '../model/revision.js'
 import { oneLine } from '../model/sanitize.js'
 import { pluralize } from '../model/text.js'
-import { formatChain, summarizeNote } from './note.js'
-import { formatOutage } from './outage.js'
-import { toResourceResults, type ResourceResult } from './resources.js'
+import { formatChain, formatTitleWithDetail } from './note.js'
+import { formatDownWorkloads } from './outage.js'
+import { type ResourceResult, toResourceResults } from './resources.js'
 
 /** The result of an automatic rollback. */
 export interface RollbackReport {
@@ -143,7 +143,7 @@ function assembleReport(
     target,
     phase,
     status: formatStatus(phase, counts, rollback),
-    failure: errors[0] && toFailure(errors[0], formatOutage(details)),
+    failure: errors[0] && toFailure(errors[0], formatDownWorkloads(details)),
     rollback,
     leftInPlace,
     changed:
@@ -190,10 +190,11 @@ function formatStatus(
   return `${status}, ${rollback.result === 'Succeeded' ? 'rolled back' : 'rollback failed'}`
 }
 
-function toFailure(problem: Problem, outage: string): Report['failure'] {
-  const object = problem.object ? `${describeObject(problem.object)}: ` : ''
+function toFailure(problem: Problem, downWorkloads: string): Report['failure'] {
   const chain = problem.chain?.length ? ` (${formatChain(problem)})` : ''
-  const cause = oneLine(object + summarizeNote(problem) + chain, 1000)
-  const message = outage ? `${cause.replace(/\.$/, '')}; ${outage.replace(/^N/, 'n')}` : cause
+  const cause = oneLine(formatTitleWithDetail(problem) + chain, 1000)
+  const message = downWorkloads
+    ? `${cause.replace(/\.$/, '')}; no pods are available in ${downWorkloads}`
+    : cause
   return { reason: problem.reason, message }
 }

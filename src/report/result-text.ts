@@ -2,9 +2,9 @@ import { formatDuration } from '../model/duration.js'
 import type { ObjectRef } from '../model/object.js'
 import type { Action, Mode, Phase } from '../model/outcome.js'
 import type { Note } from '../model/problem.js'
-import { pluralize, formatList } from '../model/text.js'
 import { firstLines, oneLine } from '../model/sanitize.js'
-import { formatOutage } from './outage.js'
+import { formatList, pluralize } from '../model/text.js'
+import { formatDownWorkloads } from './outage.js'
 import type { Report, RollbackReport } from './report.js'
 
 const PHASE_ICONS: Record<Phase, string> = {
@@ -33,7 +33,7 @@ export function formatHeadline(report: Report): string {
       ? `in ${formatSeconds(rollback.seconds)}`
       : `${phase === 'Completed' ? 'in' : 'after'} ${formatSeconds(duration)}`
   const headline = `${formatLabel(report)}${status} ${time}`
-  return formatOutage(report)
+  return formatDownWorkloads(report)
     ? `🚨 ${headline}: no pods are available`
     : `${PHASE_ICONS[phase]} ${headline}`
 }
@@ -115,4 +115,11 @@ export function formatLeftInPlace({ leftInPlace }: Report): string {
     ({ kind, name, remark }) => `${kind}/${name}${remark ? ` (${remark})` : ''}`,
   )
   return oneLine(`Left in place: ${formatList(names, 20)}.`, 2000)
+}
+
+/** Formats the closing lines about the candidates: what is live now, and what to do next. */
+export function formatCandidate({ candidate }: Report): string[] {
+  if (!candidate) return []
+  const { message, next } = candidate
+  return [message, ...(next ? [`Next: ${next}`] : [])].map((line) => oneLine(line, 1000))
 }

@@ -2,15 +2,16 @@ import { parseArgs } from 'node:util'
 import type { Problem } from '../model/problem.js'
 import { boolean, InvalidValue } from '../settings/formats.js'
 import { INPUTS } from '../settings/inputs.js'
-import * as usageError from './usage-errors.js'
 import {
-  INPUT_FLAGS,
-  isVerb,
-  SHORT_FLAGS,
-  type GlobalFlag,
+  findInputFlag,
   GLOBAL_FLAGS,
-  type Verb,
-} from './verbs.js'
+  type GlobalFlag,
+  isBooleanFlag,
+  isGlobalFlag,
+  SHORT_FLAGS,
+} from './flags.js'
+import * as usageError from './usage-errors.js'
+import { isVerb, type Verb } from './verbs.js'
 
 /** The command line, split into its parts. The values of input flags are not validated yet. */
 export interface ParsedArguments {
@@ -81,7 +82,7 @@ export function parseArguments(args: string[]): ParsedArguments {
 
 function readOption(option: OptionToken, parsed: ParsedArguments): void {
   const { name, rawName, value, inlineValue } = option
-  const flag = INPUT_FLAGS.find((flag) => flag.name === name)
+  const flag = findInputFlag(name)
   if (isGlobalFlag(name)) {
     const enabled = boolean.parse(value ?? 'true')
     if (enabled instanceof InvalidValue) parsed.problems.push(usageError.invalidBoolean(rawName))
@@ -115,12 +116,4 @@ function buildParserOptions(): Record<string, { type: 'boolean' | 'string'; shor
       return [name, { type: isBooleanFlag(name) ? 'boolean' : 'string', ...(short && { short }) }]
     }),
   )
-}
-
-function isGlobalFlag(name: string): name is GlobalFlag {
-  return Object.hasOwn(GLOBAL_FLAGS, name)
-}
-
-function isBooleanFlag(name: string): boolean {
-  return isGlobalFlag(name) || INPUT_FLAGS.some((flag) => flag.name === name && flag.format.toggle)
 }

@@ -3,26 +3,27 @@ import picocolors from 'picocolors'
 import { CANCELLED, reportException } from '../engine/report-exception.js'
 import { run } from '../engine/run.js'
 import type { Runtime } from '../engine/runtime.js'
+import { EventStream } from '../events/event-stream.js'
 import { createAbortScope } from '../model/abort.js'
 import { unlessCrashed } from '../model/crash.js'
 import type { Phase } from '../model/outcome.js'
 import { ProblemError } from '../model/problem.js'
 import { detectProvenance } from '../model/provenance.js'
 import { oneLine } from '../model/sanitize.js'
-import { EventStream } from '../events/event-stream.js'
 import { toLogEntries } from '../report/log.js'
 import { buildMinimalReport, buildReport, type Report } from '../report/report.js'
-import { formatOtherErrors, formatResult } from '../report/closing-result.js'
-import type { TextStyle } from '../report/text-lines.js'
+import { formatOtherErrors, formatResult } from '../report/text/closing-result.js'
+import type { TextStyle } from '../report/text/lines.js'
 import type { Settings } from '../settings/settings.js'
-import { type ParsedArguments, parseArguments } from './arguments.js'
+import { parseArguments, type ParsedArguments } from './arguments.js'
 import { formatHelp } from './help.js'
-import { renderManifests, renderStatus } from './offline.js'
-import { ProgressPrinter } from './progress.js'
 import type { OutputStream } from './output-stream.js'
-import { respellReport } from './spelling.js'
+import { ProgressPrinter } from './progress.js'
+import { renderManifests } from './render.js'
 import { toSettings } from './settings.js'
+import { renderStatus } from './status.js'
 import { isOfflineVerb } from './verbs.js'
+import { rewordReport } from './wording.js'
 
 /** What the command needs from its process. Tests provide their own. */
 export interface CommandContext extends Omit<Runtime, 'reporter' | 'result' | 'provenance'> {
@@ -93,7 +94,7 @@ export async function runCommand(context: CommandContext): Promise<number> {
   scope.abort()
   // A run that never started has printed only its errors, and the result would only repeat them.
   if (report.mode) {
-    const shown = respellReport(report)
+    const shown = rewordReport(report)
     logOutput.print([...formatOtherErrors(shown, style), '', ...formatResult(shown, style)])
   }
   if (json && !isOfflineVerb(verb)) stdout.print([JSON.stringify(report)])

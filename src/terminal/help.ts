@@ -1,6 +1,7 @@
 import wordWrap from 'word-wrap'
 import type { NamedInput } from '../settings/inputs.js'
-import { SHORT_FLAGS, GLOBAL_FLAGS, type Verb, VERBS } from './verbs.js'
+import { GLOBAL_FLAGS, SHORT_FLAGS } from './flags.js'
+import { type Verb, VERBS } from './verbs.js'
 
 const MAX_COLUMNS = 80
 const INDENT = ' '.repeat(8)

@@ -1,14 +1,20 @@
 import type { Clock } from '../model/clock.js'
 import { formatDuration } from '../model/duration.js'
 import { objectIdOf } from '../model/object.js'
+import { sanitize, truncate } from '../model/sanitize.js'
 import { pluralize } from '../model/text.js'
 import type { LogEntry } from '../report/log.js'
-import { truncate, sanitize } from '../model/sanitize.js'
 import { formatTitle } from '../report/note.js'
-import { LiveLog } from '../report/live-log.js'
-import type { TextStyle } from '../report/text-lines.js'
+import type { TextStyle } from '../report/text/lines.js'
+import { LiveLog } from '../report/text/live-log.js'
 import type { OutputStream } from './output-stream.js'
-import { respellNote } from './spelling.js'
+import { rewordNote } from './wording.js'
+
+export interface ProgressPrinterOptions {
+  style: TextStyle
+  verbose: boolean
+  clock: Clock
+}
 
 const SPINNER_FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'
 const FRAME_INTERVAL_MS = 100
@@ -22,6 +28,8 @@ const MAX_OBJECT_ROWS = 10
  * width, which breaks URLs and commands that users copy.
  */
 export class ProgressPrinter {
+  readonly #output: OutputStream
+  readonly #options: ProgressPrinterOptions
   readonly #progressing = new Map<string, LogEntry>()
   readonly #stopped = new AbortController()
   readonly #start: number
@@ -29,10 +37,9 @@ export class ProgressPrinter {
   #section = ''
   #statusLineCount = 0
 
-  constructor(
-    private readonly output: OutputStream,
-    private readonly options: { style: TextStyle; verbose: boolean; clock: Clock },
-  ) {
+  constructor(output: OutputStream, options: ProgressPrinterOptions) {
+    this.#output = output
+    this.#options = options
     this.#start = options.clock.now()
     this.#liveLog = new LiveLog(options.style, { explainsEarlyErrors: true })
     if (output.canRedraw) void this.#animate()
@@ -48,8 +55,8 @@ export class ProgressPrinter {
       else this.#progressing.delete(objectIdOf(object))
     }
     const isHidden =
-      level === 'debug' || (this.output.canRedraw && isProgressing && level === 'info')
-    const lines = this.#liveLog.format(respellNote(entry), this.options.verbose || !isHidden)
+      level === 'debug' || (this.#output.canRedraw && isProgressing && level === 'info')
+    const lines = this.#liveLog.format(rewordNote(entry), this.#options.verbose || !isHidden)
     if (lines.length > 0) this.#draw(lines)
   }
 
@@ -62,7 +69,7 @@ export class ProgressPrinter {
   async #animate(): Promise<void> {
     const { signal } = this.#stopped
     for (;;) {
-      await this.options.clock.sleep(FRAME_INTERVAL_MS, signal).catch(() => undefined)
+      await this.#options.clock.sleep(FRAME_INTERVAL_MS, signal).catch(() => undefined)
       if (signal.aborted) return
       this.#draw([])
     }
@@ -70,20 +77,22 @@ export class ProgressPrinter {
 
   #draw(permanentLines: string[]): void {
     const statusLines =
-      this.output.canRedraw && !this.#stopped.signal.aborted ? this.#formatStatusLines() : []
+      this.#output.canRedraw && !this.#stopped.signal.aborted ? this.#formatStatusLines() : []
     const erase = this.#statusLineCount > 0 ? `\r\x1b[${this.#statusLineCount}A\x1b[J` : ''
     // Turn the terminal's line wrapping off. Otherwise wide characters could push a line onto a
     // second row, and the next frame would erase too few rows. cli-truncate measures their width,
     // but it adds about 35 ms to every start of the command.
     const unwrapped = statusLines.map((line) => `\x1b[?7l${line}\x1b[?7h`)
-    this.output.write(erase + [...permanentLines, ...unwrapped].map((line) => `${line}\n`).join(''))
+    this.#output.write(
+      erase + [...permanentLines, ...unwrapped].map((line) => `${line}\n`).join(''),
+    )
     this.#statusLineCount = statusLines.length
   }
 
   #formatStatusLines(): string[] {
     if (!this.#section) return []
-    const { columns, rows } = this.output.size
-    const elapsed = this.options.clock.now() - this.#start
+    const { columns, rows } = this.#output.size
+    const elapsed = this.#options.clock.now() - this.#start
     const spinner = SPINNER_FRAMES.charAt(
       Math.floor(elapsed / FRAME_INTERVAL_MS) % SPINNER_FRAMES.length,
     )
@@ -100,6 +109,6 @@ export class ProgressPrinter {
   }
 
   #colourize(line: string): string {
-    return this.options.style.colours?.cyan(line) ?? line
+    return this.#options.style.colours?.cyan(line) ?? line
   }
 }

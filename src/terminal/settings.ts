@@ -1,8 +1,9 @@
 import { ProblemError } from '../model/problem.js'
-import { parseSettings, type InputReader } from '../settings/parse.js'
+import { type InputReader, parseSettings } from '../settings/parse.js'
 import type { Settings } from '../settings/settings.js'
 import type { ParsedArguments } from './arguments.js'
-import { INPUT_FLAGS, isOfflineVerb } from './verbs.js'
+import { findInputFlag } from './flags.js'
+import { isOfflineVerb } from './verbs.js'
 
 /** Returns the settings, or else one error that lists all usage errors and invalid values. */
 export function toSettings(parsed: ParsedArguments): Settings | ProblemError {
@@ -24,7 +25,7 @@ function createInputReader({ verb, flags }: ParsedArguments): InputReader {
     const values = flags.get(name)
     // Pass these as a list: the shell has already split them, and a file name may contain any character.
     if (name === 'manifests') return values
-    const isRepeatable = name === 'steps' || INPUT_FLAGS.find((flag) => flag.name === name)?.list
+    const isRepeatable = name === 'steps' || findInputFlag(name)?.list
     return isRepeatable ? values?.join('\n') : values?.at(-1)
   }
 }

@@ -1,7 +1,8 @@
 import type { Problem } from '../model/problem.js'
 import { suggest } from '../model/suggest.js'
 import { INPUTS } from '../settings/inputs.js'
-import { INPUT_FLAGS, GLOBAL_FLAGS, VERBS } from './verbs.js'
+import { GLOBAL_FLAGS, INPUT_FLAGS } from './flags.js'
+import { VERBS } from './verbs.js'
 
 // Verbs that kubectl and Helm users may type out of habit, and the equivalent verb here.
 const VERB_EQUIVALENTS = new Map([

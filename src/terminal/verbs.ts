@@ -1,19 +1,5 @@
-import { INPUTS, type NamedInput } from '../settings/inputs.js'
-
-/** The action's inputs that the command accepts as flags. */
-export const INPUT_FLAGS = INPUTS.filter(({ actionOnly }) => !actionOnly)
-
-export const SHORT_FLAGS: Record<string, string> = { manifests: 'f', namespace: 'n', help: 'h' }
-
-/** Boolean flags that every verb accepts and that match no action input, with their help text. */
-export const GLOBAL_FLAGS = {
-  json: 'Print only JSON on standard output.',
-  verbose: 'Also print debug messages.',
-  help: 'Show this help.',
-  version: 'Show the version.',
-}
-
-export type GlobalFlag = keyof typeof GLOBAL_FLAGS
+import type { NamedInput } from '../settings/inputs.js'
+import { INPUT_FLAGS } from './flags.js'
 
 interface VerbHelp {
   operands: string

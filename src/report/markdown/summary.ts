@@ -1,10 +1,27 @@
-import { describeObject } from '../model/object.js'
-import type { Note, Problem } from '../model/problem.js'
-import { truncate } from '../model/sanitize.js'
-import { pluralize } from '../model/text.js'
+import type { Note, Problem } from '../../model/problem.js'
+import { truncate } from '../../model/sanitize.js'
+import { pluralize } from '../../model/text.js'
+import { formatImageChange, formatNowLive, formatOutageLines, imageRowsOf } from '../live-state.js'
+import {
+  formatPosition,
+  formatTitleWithDetail,
+  omitWarningsThatBecameErrors,
+  type ShortenPath,
+} from '../note.js'
+import type { Report, RollbackReport } from '../report.js'
+import {
+  formatActionCounts,
+  formatCandidate,
+  formatHeadline,
+  formatLeftInPlace,
+  formatRollback,
+  omitRepeatedDetail,
+} from '../result-text.js'
 import { renderCheckCharts, renderCheckTable } from './checks.js'
+import { MAX_ERROR_DETAIL_LINES, renderError, renderEvidence } from './errors.js'
 import { renderHistory } from './history.js'
-import { formatImageChange, formatNowLive, formatOutageLines, imageRowsOf } from './live-state.js'
+import { renderObjects } from './objects.js'
+import { renderStepTable } from './steps.js'
 import {
   codeBlock,
   codeSpan,
@@ -13,24 +30,7 @@ import {
   joinParagraphs,
   renderWithinLimit,
   section,
-} from './markdown.js'
-import {
-  formatPosition,
-  omitWarningsThatBecameErrors,
-  type ShortenPath,
-  summarizeNote,
-} from './note.js'
-import type { Report, RollbackReport } from './report.js'
-import {
-  formatActionCounts,
-  formatHeadline,
-  formatLeftInPlace,
-  formatRollback,
-  omitRepeatedDetail,
-} from './result-text.js'
-import { formatCandidate, renderStepTable } from './steps.js'
-import { MAX_DETAIL_LINES, renderError, renderEvidence } from './summary-errors.js'
-import { renderObjects } from './summary-objects.js'
+} from './syntax.js'
 import { renderTimeline } from './timeline.js'
 
 // GitHub drops a job summary over 1 MiB, and rejects a comment over 65,536 characters. Each section
@@ -85,14 +85,14 @@ function renderResult(report: Report, shortenPath: ShortenPath, budgetBytes: num
     renderErrors(expanded.slice(0, 1), 2 * budgetBytes),
     renderLiveState(
       report,
-      rollback && omitRepeatedDetail(rollback, expanded, MAX_DETAIL_LINES),
+      rollback && omitRepeatedDetail(rollback, expanded, MAX_ERROR_DETAIL_LINES),
       budgetBytes,
     ),
     renderErrors(expanded.slice(1), 2 * budgetBytes),
     collapsible(pluralize(collapsed.length, 'more error'), renderErrors(collapsed, budgetBytes)),
     renderImages(report),
     report.phase === 'Completed' && escapeInline(formatActionCounts(report)),
-    renderHistory(report.history ?? [], budgetBytes),
+    section('Revisions', renderHistory(report.history ?? [], budgetBytes)),
     errors.length === 0 && url && renderUrl(url),
     section('Steps', renderStepTable(report, budgetBytes)),
   )
@@ -140,8 +140,8 @@ function renderWarningsAndNotices(
   budgetBytes: number,
 ): string {
   const render = (note: Note): string => {
-    const { object, position, next } = note
-    const text = escapeInline((object ? `${describeObject(object)}: ` : '') + summarizeNote(note))
+    const { position, next } = note
+    const text = escapeInline(formatTitleWithDetail(note))
     const location = position ? ` (${codeSpan(formatPosition(position, shortenPath))})` : ''
     return `- ${text}${location}${next ? `<br>**Next:** ${escapeInline(next)}` : ''}`
   }

@@ -1,16 +1,16 @@
 // Errors and their evidence, as Markdown.
-import { describeObject } from '../model/object.js'
-import type { Problem } from '../model/problem.js'
-import { firstLines, truncate } from '../model/sanitize.js'
-import { divideEvidence, type Quote } from './evidence.js'
-import { codeBlock, codeSpan, escapeInline, joinParagraphs, renderWithinLimit } from './markdown.js'
-import { formatChain, formatPosition, formatTitle, type ShortenPath } from './note.js'
+import { describeObject } from '../../model/object.js'
+import type { Problem } from '../../model/problem.js'
+import { firstLines, truncate } from '../../model/sanitize.js'
+import { divideEvidence, type Quote } from '../evidence.js'
+import { formatChain, formatPosition, formatTitle, type ShortenPath } from '../note.js'
+import { codeBlock, codeSpan, escapeInline, joinParagraphs, renderWithinLimit } from './syntax.js'
 
-export const MAX_DETAIL_LINES = 30
+export const MAX_ERROR_DETAIL_LINES = 30
 
 export function renderError(error: Problem, shortenPath: ShortenPath, budgetBytes: number): string {
   const { reason, position, detail = '', next, evidence } = error
-  const lines = firstLines(truncate(detail, budgetBytes / 4), MAX_DETAIL_LINES)
+  const lines = firstLines(truncate(detail, budgetBytes / 4), MAX_ERROR_DETAIL_LINES)
   return joinParagraphs(
     `### ${escapeInline(formatTitle(error))}`,
     // A code block preserves the layout of several lines, but does not wrap a single long line.
@@ -24,7 +24,7 @@ export function renderError(error: Problem, shortenPath: ShortenPath, budgetByte
   )
 }
 
-/** What does not stand beside the cause. */
+/** Renders the evidence that `renderError` leaves out: exit codes, events and full logs. */
 export function renderEvidence(errors: readonly Problem[], maxBytes: number): string {
   const render = ({ object, evidence }: Problem): string => {
     const { facts, fullLogs } = divideEvidence(evidence)

@@ -1,8 +1,8 @@
 // The pieces that the live log and the closing result share.
-import type { Note } from '../model/problem.js'
-import { sanitize } from '../model/sanitize.js'
-import type { Quote } from './evidence.js'
-import { formatPosition, type ShortenPath } from './note.js'
+import type { Note } from '../../model/problem.js'
+import { sanitize } from '../../model/sanitize.js'
+import type { Quote } from '../evidence.js'
+import { formatPosition, type ShortenPath } from '../note.js'
 
 export type Colour = 'red' | 'yellow' | 'green' | 'cyan' | 'dim' | 'bold'
 

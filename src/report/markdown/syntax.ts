@@ -1,5 +1,5 @@
-import { pluralize } from '../model/text.js'
-import { oneLine, stripInvisible } from '../model/sanitize.js'
+import { oneLine, stripInvisible } from '../../model/sanitize.js'
+import { pluralize } from '../../model/text.js'
 
 // Text between backticks counts as one word, even if it contains spaces.
 const WORD = /[^ `]*(?:`[^`]*`[^ `]*)+|[^ ]+/g
@@ -36,11 +36,6 @@ export function codeBlock(lines: readonly string[], language = 'text'): string {
   const longest = (body.match(/`+/g) ?? []).reduce((max, run) => Math.max(max, run.length), 2)
   const fence = '`'.repeat(longest + 1)
   return `${fence}${language}\n${body}\n${fence}`
-}
-
-/** The cells must already be escaped as Markdown. */
-export function tableRow(cells: readonly string[]): string {
-  return `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`
 }
 
 /** Renders a collapsed `<details>` block. The title is raw HTML, so it must never be untrusted text. */
@@ -84,4 +79,23 @@ export function renderWithinLimit<Item>(
     shown.join(separator),
     omitted > 0 && `… and ${pluralize(omitted, `more ${noun}`)}, in the ${where}.`,
   )
+}
+
+/** Renders as many rows as fit, or nothing if there are no items. The cells must already be escaped. */
+export function renderTable<Item>(
+  headings: readonly string[],
+  items: readonly Item[],
+  toCells: (item: Item) => string[],
+  limit: Pick<SizeLimit, 'maxBytes' | 'noun'>,
+): string {
+  if (items.length === 0) return ''
+  return [
+    tableRow(headings),
+    tableRow(headings.map(() => '---')),
+    renderWithinLimit(items, (item) => tableRow(toCells(item)), { ...limit, separator: '\n' }),
+  ].join('\n')
+}
+
+function tableRow(cells: readonly string[]): string {
+  return `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`
 }

@@ -1,7 +1,7 @@
-import { firstLines, oneLine, stripInvisible } from '../model/sanitize.js'
-import { divideEvidence } from './evidence.js'
-import type { LogEntry, LogLevel } from './log.js'
-import { formatExplanation, formatTitle, summarizeNote } from './note.js'
+import { firstLines, oneLine, stripInvisible } from '../../model/sanitize.js'
+import { divideEvidence } from '../evidence.js'
+import type { LogEntry, LogLevel } from '../log.js'
+import { formatExplanation, formatTitle, formatTitleWithDetail } from '../note.js'
 import {
   type Colour,
   formatQuote,
@@ -10,7 +10,7 @@ import {
   type Line,
   renderLines,
   type TextStyle,
-} from './text-lines.js'
+} from './lines.js'
 
 const LEVEL_STYLES: Record<LogLevel, { label: string; colour?: Colour }> = {
   debug: { label: '', colour: 'dim' },
@@ -65,9 +65,9 @@ export class LiveLog {
     if (level === 'warning') this.#warnedTitles.add(formatTitle(entry))
     const position = level === 'info' ? undefined : entry.position
     const { excerpts, facts } = divideEvidence(entry.evidence)
-    // A pod's problem either passes, or becomes an error that is explained in full.
+    // A pod's problem either clears, or becomes an error that is explained in full.
     const isBrief = level === 'warning' && entry.chain !== undefined
-    const title = formatTitle(isBrief ? { ...entry, message: summarizeNote(entry) } : entry)
+    const title = isBrief ? formatTitleWithDetail(entry) : formatTitle(entry)
     return [
       ...formatTitleLines({ text: label + title, colour }, { position }, this.#style),
       ...indent([...(isBrief ? [] : formatExplanation(entry, MAX_DETAIL_LINES)), ...facts]),

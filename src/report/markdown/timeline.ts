@@ -1,8 +1,8 @@
-import type { State } from '../model/outcome.js'
-import { truncate } from '../model/sanitize.js'
-import { codeBlock, joinParagraphs } from './markdown.js'
-import type { Report } from './report.js'
-import { formatSeconds } from './result-text.js'
+import type { State } from '../../model/outcome.js'
+import { truncate } from '../../model/sanitize.js'
+import type { Report } from '../report.js'
+import { formatSeconds } from '../result-text.js'
+import { codeBlock, joinParagraphs } from './syntax.js'
 
 /** One bar of the chart. Its times are in seconds since the run started. */
 interface Bar {

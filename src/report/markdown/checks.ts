@@ -1,9 +1,9 @@
-// The results of the user's checks, for the `checks` output and the summary.
-import type { CheckResult } from '../model/check-result.js'
-import { groupBy } from '../model/group-by.js'
-import { codeBlock, codeSpan, joinParagraphs, renderWithinLimit, tableRow } from './markdown.js'
-import type { Report } from './report.js'
+// The results of the user's checks, as a table and as charts.
+import type { CheckResult } from '../../model/check-result.js'
+import type { Report } from '../report.js'
+import { codeBlock, codeSpan, joinParagraphs, renderTable } from './syntax.js'
 
+const HEADINGS = ['Check', 'Result', 'Passed', 'Failed', 'Unknown', 'Latest']
 const RESULT_ICONS: Record<CheckResult['result'], string> = {
   Passed: '✅',
   Failed: '❌',
@@ -23,49 +23,20 @@ const CHART_STYLE = {
   themeVariables: { xyChart: { plotColorPalette: '#0969da' } },
 }
 
-type CheckTotal = Pick<CheckResult, 'name' | 'result' | 'passed' | 'failed' | 'unknown'> & {
-  value: number | null
-}
-
-/** Adds up each check's samples over all steps. The result and value are those of the last step that ran it. */
-export function totalsByCheck(checks: readonly CheckResult[]): CheckTotal[] {
-  return [...groupBy(checks, ({ name }) => [name])].map(([name, steps]) => {
-    const sum = (key: 'passed' | 'failed' | 'unknown'): number =>
-      steps.reduce((total, step) => total + step[key], 0)
-    const { result = 'Skipped', value = null } =
-      steps.findLast((step) => step.result !== 'Skipped') ?? {}
-    return {
-      name,
-      result,
-      passed: sum('passed'),
-      failed: sum('failed'),
-      unknown: sum('unknown'),
-      value,
-    }
-  })
-}
-
 export function renderCheckTable({ checks = [] }: Report, maxBytes: number): string {
-  if (checks.length === 0) return ''
   const hasSteps = checks.some(({ step }) => step !== undefined)
-  const row = (step: string, ...cells: string[]): string =>
-    tableRow(hasSteps ? [step, ...cells] : cells)
-  const render = (check: CheckResult): string => {
+  const toCells = (check: CheckResult): string[] => {
     const { name, kind, step = 'final', result, passed, failed, unknown, value } = check
-    return row(
-      codeSpan(step),
+    return [
+      ...(hasSteps ? [codeSpan(step)] : []),
       codeSpan(name),
       `${RESULT_ICONS[result]}\u00A0${result}`,
       ...[passed, failed, unknown].map(String),
       value === undefined ? '' : VALUE_LABELS[kind] + formatNumber(value),
-    )
+    ]
   }
-  const headings = ['Check', 'Result', 'Passed', 'Failed', 'Unknown', 'Latest']
-  return [
-    row('Step', ...headings),
-    row('---', ...headings.map(() => '---')),
-    renderWithinLimit(checks, render, { maxBytes, noun: 'result', separator: '\n' }),
-  ].join('\n')
+  const headings = hasSteps ? ['Step', ...HEADINGS] : HEADINGS
+  return renderTable(headings, checks, toCells, { maxBytes, noun: 'result' })
 }
 
 /** Renders a Mermaid line chart of each query's last step, those that did not pass first. */

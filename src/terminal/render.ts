@@ -1,48 +1,29 @@
 import type { Runtime } from '../engine/runtime.js'
-import { assessOffline } from '../health/assess-offline.js'
 import { withChartRenderer } from '../manifests/chart/render.js'
 import { withoutDuplicates } from '../manifests/duplicates.js'
 import type { ManifestFile } from '../manifests/files/read.js'
-import { loadManifests, readObjects } from '../manifests/load.js'
+import { loadManifests } from '../manifests/load.js'
 import { moveToNamespace, namespacesToLeave } from '../manifests/override-namespace.js'
 import { isAppliedByDeploy } from '../model/hook.js'
 import type { Manifest } from '../model/manifest.js'
-import { objectRefOf } from '../model/object.js'
-import type { State } from '../model/outcome.js'
 import { ProblemError } from '../model/problem.js'
-import { sanitize } from '../model/sanitize.js'
-import { registerSecret } from '../redact/register-secret.js'
-import { formatTitle } from '../report/note.js'
-import type { TextStyle } from '../report/text-lines.js'
 import type { Settings } from '../settings/settings.js'
 import { toYaml } from './yaml.js'
-
-/** How `render` and `status` format their output. */
-export interface OutputFormat {
-  json: boolean
-  style: TextStyle
-}
-
-const STATE_COLOURS: Partial<Record<State, 'green' | 'red'>> = { Ready: 'green', Failed: 'red' }
 
 /** Returns the output of `render`: the parsed objects. It is not redacted, because it is meant to be applied. */
 export async function renderManifests(
   settings: Settings,
   runtime: Runtime,
-  { json }: OutputFormat,
+  { json }: { json: boolean },
 ): Promise<string> {
-  const { manifests } = await loadManifests(
-    settings,
-    runtime,
-    await renderOffline(settings, runtime),
-  )
-  return (settings.overrideNamespace ? moveOffline(manifests, settings, runtime) : manifests)
+  const { manifests } = await loadManifests(settings, runtime, await renderChart(settings, runtime))
+  return (settings.overrideNamespace ? overrideNamespace(manifests, settings, runtime) : manifests)
     .filter(({ object }) => isAppliedByDeploy(object))
     .map(({ object }) => (json ? `${JSON.stringify(object)}\n` : toYaml(object)))
     .join('')
 }
 
-async function renderOffline(
+async function renderChart(
   settings: Settings,
   runtime: Runtime,
 ): Promise<ManifestFile | undefined> {
@@ -59,7 +40,7 @@ async function renderOffline(
 }
 
 /** Only a cluster knows which kinds are namespaced, so this moves just the objects that specify a namespace. */
-function moveOffline(
+function overrideNamespace(
   manifests: Manifest[],
   { namespace }: Settings,
   { host }: Runtime,
@@ -76,26 +57,4 @@ function moveOffline(
     manifests.map((manifest) => moveToNamespace(manifest, from, namespace)),
     host.cwd,
   )
-}
-
-/** Returns the output of `status`: one line with the health of each saved object. */
-export async function renderStatus(
-  settings: Settings,
-  runtime: Runtime,
-  { json, style }: OutputFormat,
-): Promise<string> {
-  const objects = await readObjects(settings.manifests, runtime)
-  const refs = objects.map(objectRefOf)
-  const { redactor } = runtime.reporter
-  for (const object of objects) registerSecret(redactor, object)
-  for (const ref of refs) redactor.addPublicName(ref)
-  const lines = assessOffline(objects).map(({ state, message: unredacted }, index) => {
-    const message = redactor.redactText(unredacted)
-    const object = refs[index]
-    if (json) return JSON.stringify({ ...object, state, message })
-    const label = state.padEnd('Progressing'.length)
-    const colouredLabel = style.colours?.[STATE_COLOURS[state] ?? 'yellow'](label) ?? label
-    return `${colouredLabel}  ${sanitize(formatTitle({ object, message }))}`
-  })
-  return lines.map((line) => `${line}\n`).join('')
 }

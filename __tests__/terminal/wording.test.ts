@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals'
-import { respellAdvice, respellNote } from '../../src/terminal/spelling.js'
+import { rewordAdvice, rewordNote } from '../../src/terminal/wording.js'
 
 test.each([
   ['check it with `mode: watch`.', 'check it with `kube-rollout watch`.'],
@@ -9,7 +9,7 @@ test.each([
   ['set the context input to one of these.', 'set --context to one of these.'],
   ['or raise max-retries and retry-timeout.', 'or raise --max-retries and --retry-timeout.'],
 ])('%j becomes %j', (advice, expected) => {
-  expect(respellAdvice(advice)).toBe(expected)
+  expect(rewordAdvice(advice)).toBe(expected)
 })
 
 test.each([
@@ -20,7 +20,7 @@ test.each([
   'did you mean --create-namespace?',
   'the release has no namespace, and the timeout has passed.',
 ])('%j stays as it is', (advice) => {
-  expect(respellAdvice(advice)).toBe(advice)
+  expect(rewordAdvice(advice)).toBe(advice)
 })
 
 test.each([
@@ -29,5 +29,5 @@ test.each([
   ['manifests: none given', 'manifests: none given'],
   ['etcdserver: leader changed', 'etcdserver: leader changed'],
 ])('the message %j is shown as %j', (message, expected) => {
-  expect(respellNote({ message }).message).toBe(expected)
+  expect(rewordNote({ message }).message).toBe(expected)
 })

@@ -1,22 +1,22 @@
 // The result that a run prints last: each cause, and then what is true of the cluster now.
-import { describeObject } from '../model/object.js'
-import { isSuccessfulPhase } from '../model/outcome.js'
-import type { Note } from '../model/problem.js'
-import { oneLine } from '../model/sanitize.js'
-import { formatList, pluralize } from '../model/text.js'
-import { divideEvidence } from './evidence.js'
-import { formatHistory } from './history.js'
-import { formatImageChange, formatNowLive, formatOutageLines, imageRowsOf } from './live-state.js'
-import { formatExplanation, formatTitle } from './note.js'
-import type { Report } from './report.js'
+import { describeObject } from '../../model/object.js'
+import { isSuccessfulPhase } from '../../model/outcome.js'
+import type { Note } from '../../model/problem.js'
+import { oneLine } from '../../model/sanitize.js'
+import { formatList, pluralize } from '../../model/text.js'
+import { divideEvidence } from '../evidence.js'
+import { formatImageChange, formatNowLive, formatOutageLines, imageRowsOf } from '../live-state.js'
+import { formatExplanation, formatTitle } from '../note.js'
+import type { Report } from '../report.js'
 import {
   formatActionCounts,
+  formatCandidate,
   formatHeadline,
   formatLeftInPlace,
   formatRollback,
   omitRepeatedDetail,
-} from './result-text.js'
-import { formatCandidate } from './steps.js'
+} from '../result-text.js'
+import { formatHistory } from './history.js'
 import {
   formatQuote,
   formatTitleLines,
@@ -24,7 +24,7 @@ import {
   type Line,
   renderLines,
   type TextStyle,
-} from './text-lines.js'
+} from './lines.js'
 
 const MAX_ERRORS_SHOWN = 5
 /** The errors that are shown share these. */

@@ -55,10 +55,7 @@ function assessSavedObject(object: LiveObject, crd?: KubeObject): OfflineAssessm
     : { state, message }
 }
 
-/**
- * A saved object cannot change, so a fault that would fail it after `failure-grace` fails it
- * now.
- */
+/** A saved object cannot change, so a fault that would fail it after `failure-grace` fails it now. */
 function wouldFail({ severity, crash }: Finding): boolean {
   if (crash) return crash.down && crash.count >= DEFAULT_MAX_CRASHES
   return severity === 'permanent' || severity === 'recoverable'

@@ -4,9 +4,9 @@ import { assessBuiltIn } from './built-in.js'
 import {
   addOwnerToChain,
   type Finding,
+  findToleratedFaults,
   type HealthContext,
   isFault,
-  findToleratedFaults,
 } from './core/health.js'
 import { countReady, isConditionTrue } from './core/status.js'
 import { assessCustomResource } from './custom/assess.js'
@@ -19,10 +19,7 @@ export interface Descendants {
   newReadyCount: number
 }
 
-/**
- * Follows owner references from `root` down to the built-in workloads, and assesses each
- * object.
- */
+/** Follows owner references from `root` down to the built-in workloads, and assesses each object. */
 export function assessDescendants(root: LiveObject, context: HealthContext): Descendants {
   // The API server does not check owner references, so they can form a cycle.
   const visited = new Set([root.metadata.uid])

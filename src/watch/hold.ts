@@ -1,6 +1,6 @@
 import type { Finding } from '../health/core/health.js'
 import { containersOf, containerStatusesOf } from '../health/core/status.js'
-import { diagnoseCrash } from '../health/findings/crash.js'
+import { diagnoseCrash, withCrashCount } from '../health/findings/crash.js'
 import type { ContainerStatus, Pod } from '../model/kinds.js'
 import type { ObjectId } from '../model/object.js'
 import type { RolloutStatus } from './core/rollout-status.js'
@@ -59,6 +59,7 @@ export class Hold {
 function describeCrashLoop(pod: Pod, status: ContainerStatus, count: number): Finding | undefined {
   const container = containersOf(pod).find(({ name }) => name === status.name)
   const crash = container && diagnoseCrash(container, status, false, [])
-  const detail = [crash?.detail, count > 1 && `${count} times`].filter(Boolean).join(', ')
-  return crash && { ...crash, severity: 'permanent', detail, subject: pod, container: status.name }
+  if (!crash) return undefined
+  const detail = withCrashCount(crash.detail, count)
+  return { ...crash, severity: 'permanent', detail, subject: pod, container: status.name }
 }

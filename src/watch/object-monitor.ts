@@ -3,15 +3,14 @@ import { type Dependency, type Finding, podsOf } from '../health/core/health.js'
 import type { Problem } from '../model/problem.js'
 import { payloadOf } from '../ownership/field-managers.js'
 import type { AppliedObject } from './core/applied-object.js'
-import { dependencyExists } from './dependency-exists.js'
-import type { DeployActivity } from './evaluator/deploy-activity.js'
 import { type Evaluation, failedBy, isDone } from './core/evaluation.js'
-import type { JobLogFollower } from './evidence/job-log-follower.js'
 import type { WatchLimits } from './core/limits.js'
+import type { RolloutStatus } from './core/rollout-status.js'
+import type { DeployActivity } from './evaluator/deploy-activity.js'
+import { RolloutEvaluator, timeoutProblem } from './evaluator/rollout-evaluator.js'
+import type { JobLogFollower } from './evidence/job-log-follower.js'
 import type { ObjectWatcher } from './object-watcher.js'
 import type { ProgressReporter } from './progress-reporter.js'
-import { RolloutEvaluator, timeoutProblem } from './evaluator/rollout-evaluator.js'
-import type { RolloutStatus } from './core/rollout-status.js'
 
 export interface ObjectMonitorOptions {
   objectWatcher: ObjectWatcher
@@ -19,15 +18,13 @@ export interface ObjectMonitorOptions {
   limits: WatchLimits
   activity: DeployActivity
   startedAt: number
+  dependencyExists: (namespace: string, dependency: Dependency) => Promise<boolean>
   /** Only for a Job whose log is to be shown. */
   jobLog?: JobLogFollower
 }
 
 // Once `timeout` has passed, this is how long to wait for the list that confirms a result.
 const FINAL_LIST_TIMEOUT_MS = 3000
-
-// This check decides whether the rollout fails, so it must outlast a burst of server errors.
-const DEPENDENCY_CHECK_TIMEOUT_MS = 25_000
 
 /**
  * Monitors the rollout of one applied object: it observes the object, evaluates the observation,
@@ -39,6 +36,7 @@ export class ObjectMonitor {
   readonly #objectWatcher: ObjectWatcher
   readonly #progress: ProgressReporter
   readonly #limits: WatchLimits
+  readonly #dependencyExists: ObjectMonitorOptions['dependencyExists']
   readonly #jobLog?: JobLogFollower
   readonly #evaluator: RolloutEvaluator
   #evaluation?: Evaluation
@@ -61,6 +59,7 @@ export class ObjectMonitor {
     this.#objectWatcher = objectWatcher
     this.#progress = progress
     this.#limits = limits
+    this.#dependencyExists = options.dependencyExists
     this.#jobLog = options.jobLog
     this.#evaluator = new RolloutEvaluator(applied, limits, activity, startedAt)
   }
@@ -86,7 +85,7 @@ export class ObjectMonitor {
     if (this.#evaluation) this.#objectWatcher.relistIfOlderThan(this.#evaluation.needsListAfter)
   }
 
-  /** Whether the result rests on a list that started at `time` or later. If not, it starts such a list. */
+  /** Whether the result is based on a list that started at `time` or later. If not, it starts such a list. */
   confirmSince(time: number): boolean {
     if (!this.hasResult) return false
     this.requestConfirmation()
@@ -173,7 +172,8 @@ export class ObjectMonitor {
     this.status = { ...this.status, state: 'Progressing' }
 
     const cause = evaluation.state === 'Failed' ? evaluation.findings[0] : undefined
-    if (cause?.missing && (await this.#exists(cause.missing, cause.subject.metadata.namespace))) {
+    const namespace = cause?.subject.metadata.namespace ?? ''
+    if (cause?.missing && (await this.#dependencyExists(namespace, cause.missing))) {
       // The missing dependency now exists, but the kubelet or controller has not retried yet.
       this.#evaluator.clearMissingDependency(cause.missing)
       this.#isFailing = false
@@ -187,13 +187,6 @@ export class ObjectMonitor {
       unrelatedToChange: preexisting || isClusterUnreachable,
     })
     this.status = { ...this.status, state: evaluation.state, problem: reported, preexisting }
-  }
-
-  #exists(dependency: Dependency, namespace = ''): Promise<boolean> {
-    return this.#progress.withEvidenceTimeout(
-      (api) => dependencyExists(api, namespace, dependency),
-      DEPENDENCY_CHECK_TIMEOUT_MS,
-    )
   }
 }
 

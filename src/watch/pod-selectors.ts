@@ -1,3 +1,4 @@
+import { groupBy } from '../model/group-by.js'
 import { digList, digMap, digString } from '../model/json.js'
 import type { KubeObject, ObjectId } from '../model/object.js'
 
@@ -59,11 +60,8 @@ function labelValuesOf(workload: KubeObject): LabelValues {
 }
 
 function findMostCommonKey(workloads: readonly LabelValues[]): string | undefined {
-  const counts = new Map<string, number>()
-  for (const key of workloads.flatMap((labels) => [...labels.keys()])) {
-    counts.set(key, (counts.get(key) ?? 0) + 1)
-  }
-  return [...counts].sort(([, a], [, b]) => b - a)[0]?.[0]
+  const byKey = groupBy(workloads, (labels) => [...labels.keys()])
+  return [...byKey].sort(([, a], [, b]) => b.length - a.length)[0]?.[0]
 }
 
 /** Builds a selector for the pods of all the workloads, from the label keys that they all use. */

@@ -2,36 +2,24 @@ import { type Api, toObjectRef } from '../cluster/api.js'
 import type { Reporter } from '../events/reporter.js'
 import type { Finding } from '../health/core/health.js'
 import { eventTime, EXISTS } from '../health/core/status.js'
-import { hasRunningContainer } from '../health/kinds/pod.js'
-import { withTimeLimit } from '../model/abort.js'
-import { CANDIDATE_ID_LABEL } from '../model/candidate.js'
 import type { Clock } from '../model/clock.js'
 import type { KubeEvent } from '../model/kinds.js'
 import type { ObjectId } from '../model/object.js'
 import type { Evidence, Note, Problem } from '../model/problem.js'
-import { isKind } from '../plan/plan.js'
-import { type AppliedObject, isAfterChange, hasNewGeneration } from './core/applied-object.js'
+import { withApiTimeLimit } from './core/api-time-limit.js'
+import { type AppliedObject, hasNewGeneration, isAfterChange } from './core/applied-object.js'
 import type { Evaluation } from './core/evaluation.js'
-import { lastTerminationOf, mergeEvents } from './evidence/container-output.js'
-import {
-  adviceWithoutLog,
-  explainFailure,
-  explainFinding,
-  explainWaitingHooks,
-  groupFindings,
-} from './messages/explain.js'
-import type { ObjectWatcher } from './object-watcher.js'
 import { uniqueByUid } from './core/observation.js'
+import { lastTerminationOf, mergeEvents } from './evidence/container-output.js'
 import { type ContainerEvidence, PodLogCollector } from './evidence/pod-log-collector.js'
+import { type AdviceOptions, withAdvice } from './messages/advice.js'
+import { explainFailure, explainFinding, groupFindings } from './messages/explain.js'
+import type { ObjectWatcher } from './object-watcher.js'
 
-export interface ProgressReporterOptions {
+export interface ProgressReporterOptions extends AdviceOptions {
   api: Api
   clock: Clock
   reporter: Reporter
-  /** Whether container logs may be read and shown. */
-  podLogs: boolean
-  /** Added to the suggested next step of each timeout, to say what happens to the rollout next. */
-  timeoutAdvice?: string
 }
 
 /** A rollout that has ended with an error, which has not been reported yet. */
@@ -43,7 +31,9 @@ export interface RolloutFailure {
   unrelatedToChange: boolean
 }
 
+// Evidence only adds information to a result, so its requests must not hold the result up.
 const EVIDENCE_TIMEOUT_MS = 5000
+
 const MAX_WARNINGS_PER_OBJECT = 5
 
 // Event timestamps have whole seconds, and the cluster's clock is known only approximately.
@@ -98,49 +88,25 @@ export class ProgressReporter {
       if (reported.has(finding.message) || reported.size >= MAX_WARNINGS_PER_OBJECT) return []
       reported.add(finding.message)
       const note = explainFinding(applied, group, evaluation)
-      return this.withEvidenceTimeout((api) => this.#warn(api, applied, finding, note))
+      return withApiTimeLimit(this.#options, EVIDENCE_TIMEOUT_MS, (api) =>
+        this.#warn(api, applied, finding, note),
+      )
     })
   }
 
   /** Collects evidence, and reports the object's single error. Returns the error as it was reported. */
   async reportFailure(applied: AppliedObject, failure: RolloutFailure): Promise<Problem> {
     const { evaluation, problem, unrelatedToChange } = failure
-    const evidence = await this.withEvidenceTimeout((api) =>
+    const evidence = await withApiTimeLimit(this.#options, EVIDENCE_TIMEOUT_MS, (api) =>
       this.#collectEvidence(api, applied, failure),
     )
-    const error = {
+    const explained = {
       ...explainFailure(applied, evaluation, problem),
       ...(evidence ? { evidence } : { detail: OUTPUT_WITHHELD }),
     }
-    const [cause] = evaluation.findings
-    if (cause?.logExplains && !evidence?.logs.length) {
-      error.next = adviceWithoutLog(cause, this.#options.podLogs)
-    }
-    // A Job that has not started is suspended when the run ends, so it does not continue.
-    const isIdleJob = isKind(applied, 'Job.batch') && !evaluation.pods.some(hasRunningContainer)
-    // Nor does a candidate, which is withdrawn.
-    const isCandidate = applied.live.metadata.labels?.[CANDIDATE_ID_LABEL] !== undefined
-    const { waitingHooks } = applied
-    if (waitingHooks && (evaluation.state === 'TimedOut' || cause?.missing)) {
-      Object.assign(error, explainWaitingHooks(error, waitingHooks))
-    } else if (evaluation.state === 'TimedOut' && !isIdleJob && !isCandidate) {
-      error.next = [error.next, this.#options.timeoutAdvice].filter(Boolean).join(' ') || undefined
-    }
+    const error = withAdvice(explained, applied, evaluation, this.#options)
     this.#options.reporter.error(error, { state: evaluation.state, unrelatedToChange })
     return error
-  }
-
-  /** Limits the time for requests that only add information to a result, so they cannot block it. */
-  withEvidenceTimeout<T>(
-    work: (api: Api) => Promise<T>,
-    milliseconds = EVIDENCE_TIMEOUT_MS,
-  ): Promise<T> {
-    const { api, clock } = this.#options
-    const expired = (): Error =>
-      new Error(`the API server did not respond within ${milliseconds / 1000}s`)
-    return withTimeLimit({ clock, milliseconds, parent: api.signal, expired }, (signal) =>
-      work(api.withSignal(signal)),
-    )
   }
 
   async #warn(api: Api, applied: AppliedObject, finding: Finding, note: Note): Promise<void> {

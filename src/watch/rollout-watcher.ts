@@ -15,21 +15,22 @@ import type { Finding } from '../health/core/health.js'
 import { createAbortScope, unlessAborted } from '../model/abort.js'
 import type { Clock } from '../model/clock.js'
 import type { ObjectId } from '../model/object.js'
-import { displayName, type ResolvedObject } from '../plan/plan.js'
 import type { Problem } from '../model/problem.js'
 import { formatList } from '../model/text.js'
+import { displayName, type ResolvedObject } from '../plan/plan.js'
 import type { AppliedObject } from './core/applied-object.js'
-import { findDeadlineWarnings } from './messages/deadline-warnings.js'
-import { DeployActivity } from './evaluator/deploy-activity.js'
-import { InformerPool } from './informer-pool.js'
-import { isUnfinishedJob, JobLogFollower } from './evidence/job-log-follower.js'
 import type { WatchLimits } from './core/limits.js'
+import type { RolloutStatus } from './core/rollout-status.js'
+import { dependencyExists } from './dependency-exists.js'
+import { DeployActivity } from './evaluator/deploy-activity.js'
+import { isWatchOptional } from './evaluator/optional-watch.js'
+import { evaluateWithoutWatching } from './evaluator/rollout-evaluator.js'
+import { isUnfinishedJob, JobLogFollower } from './evidence/job-log-follower.js'
+import { InformerPool } from './informer-pool.js'
+import { findDeadlineWarnings } from './messages/deadline-warnings.js'
 import { ObjectMonitor } from './object-monitor.js'
 import { ObjectWatcher } from './object-watcher.js'
-import { isWatchOptional } from './evaluator/optional-watch.js'
 import { ProgressReporter, type ProgressReporterOptions } from './progress-reporter.js'
-import { evaluateWithoutWatching } from './evaluator/rollout-evaluator.js'
-import type { RolloutStatus } from './core/rollout-status.js'
 
 export interface RolloutWatcherOptions extends ProgressReporterOptions {
   discovery: Discovery
@@ -172,7 +173,7 @@ export class RolloutWatcher {
     this.#trackReports(this.#monitors.get(id)?.failBy(cause, this.#options.clock.now()) ?? [])
   }
 
-  /** Whether these rollouts have results that were confirmed at `time` or later. It starts any lists that are missing. */
+  /** Whether these rollouts have results confirmed at `time` or later. Starts any missing lists. */
   confirmSince(ids: readonly ObjectId[], time: number): boolean {
     this.#scope.signal.throwIfAborted()
     return ids.map((id) => this.#monitors.get(id)?.confirmSince(time) ?? true).every(Boolean)
@@ -211,6 +212,8 @@ export class RolloutWatcher {
       activity: this.#activity,
       limits,
       startedAt,
+      dependencyExists: (namespace, dependency) =>
+        dependencyExists({ api: this.#api, clock }, namespace, dependency),
       jobLog: showsLog
         ? new JobLogFollower(applied, { api: this.#api, clock, reporter })
         : undefined,

@@ -3,8 +3,12 @@ import type { Duplex } from 'node:stream'
 import type { Api } from '../../cluster/api.js'
 import { openPortForward, PortClosedError } from '../../cluster/port-forward.js'
 import { PODS, SERVICES } from '../../cluster/resource.js'
-import { containersOf, isConditionTrue, isPodFinished } from '../../health/core/status.js'
-import { wasDisrupted } from '../../health/findings/pod.js'
+import {
+  containersOf,
+  isConditionTrue,
+  isPodFinished,
+  wasDisrupted,
+} from '../../health/core/status.js'
 import type { Pod } from '../../model/kinds.js'
 import { InvalidValue } from '../../settings/formats.js'
 import { UnreachableError } from '../core/sample.js'

@@ -7,10 +7,7 @@ export interface LocatedConfigReference extends ConfigReference {
   path: FieldPath
 }
 
-/**
- * A kind, and the dotted path of a field that names an object of it. `*` matches any list
- * index.
- */
+/** A kind, and the dotted path of a field that names an object of it. `*` matches any list index. */
 type ReferencePattern = [kind: ConfigReference['kind'], pattern: string]
 
 const CONTAINER_PATTERNS: ReferencePattern[] = [

@@ -122,10 +122,7 @@ export interface Fallback {
 export interface HealthContext {
   childrenOf(owner: LiveObject): LiveObject[]
   eventsOf(subject: LiveObject): KubeEvent[]
-  /**
-   * Whether a cluster timestamp is later than this deploy's change to the object, if it made
-   * one.
-   */
+  /** Whether a cluster timestamp is later than this deploy's change to the object, if it made one. */
   isAfterChange(timestamp: string | undefined): boolean
   /** The applied object as it was before this deploy. */
   before?: KubeObject

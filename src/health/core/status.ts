@@ -71,10 +71,7 @@ export function countReady(pods: readonly Pod[]): number {
   return pods.filter((pod) => isConditionTrue(pod, 'Ready')).length
 }
 
-/**
- * Returns when an event last occurred. Which field holds that depends on who reported the
- * event.
- */
+/** Returns when an event last occurred. Which field holds that depends on who reported the event. */
 export function eventTime(event: KubeEvent): string {
   const { series, lastTimestamp, eventTime, metadata } = event
   return series?.lastObservedTime ?? lastTimestamp ?? eventTime ?? metadata.creationTimestamp ?? ''
@@ -88,4 +85,14 @@ export function findLatestEvent(
     .filter(matches)
     .sort((a, b) => eventTime(a).localeCompare(eventTime(b)))
     .at(-1)
+}
+
+/**
+ * Whether a pod was evicted, preempted or rejected by its node. None of these means that the
+ * version it ran is broken.
+ */
+export function wasDisrupted(pod: Pod): boolean {
+  const { phase, reason } = pod.status ?? {}
+  const stopped = phase === 'Failed' && reason !== undefined && reason !== 'DeadlineExceeded'
+  return stopped || isConditionTrue(pod, 'DisruptionTarget')
 }

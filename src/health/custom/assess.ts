@@ -1,7 +1,6 @@
 import { dig, isMap } from '../../model/json.js'
 import type { KubeObject } from '../../model/object.js'
 import { EXISTS } from '../core/status.js'
-import { evaluateCel } from './cel.js'
 import { effectiveConditionsOf } from './conditions.js'
 import { readConventionalSignal, readPauseSignals } from './conventions.js'
 import { generationLag } from './generation.js'
@@ -10,6 +9,7 @@ import { findKnownKind, readKnownKindSignal } from './known-kind-signals.js'
 import { collapseWhitespace, findStatusMessage, joinMessages } from './messages.js'
 import { hasOptionalStatus } from './plain-config.js'
 import { findFirstNumber, readReplicaCounts } from './replica-counts.js'
+import { evaluateRules } from './rules.js'
 import { toReportedState } from './signal.js'
 import type { CustomResourceStatus, ReportedState } from './status.js'
 
@@ -41,58 +41,13 @@ export function assessCustomResource(
     : inferred
 }
 
-/**
- * Assesses an object of any kind by the user's rules. Returns undefined if they decide nothing,
- * which is when there is no `ready-when`, and `failed-when` is absent or false.
- */
+/** Assesses an object of any kind by the user's rules. Returns undefined if they decide nothing. */
 export function assessByRules(
   object: KubeObject,
   rules: HealthRules,
 ): CustomResourceStatus | undefined {
   const reported = evaluateRules(object, rules)
   return reported && addGenerationAndProgress(object, reported)
-}
-
-function evaluateRules(
-  object: KubeObject,
-  { readyWhen, failedWhen }: HealthRules,
-): ReportedState | undefined {
-  const appendOperatorMessage = (text: string): string => {
-    const signal = readConventionalSignal(object)
-    const problem = signal?.meaning === 'ready' ? undefined : signal?.message
-    return joinMessages(text, problem ?? findStatusMessage(object.status))
-  }
-  // A rule that cannot be evaluated shows nothing about the object, so it must neither make the
-  // object ready nor cause a rollback.
-  const reportRuleError = (
-    brokenRule: NonNullable<ReportedState['brokenRule']>,
-    error: string,
-  ): ReportedState => ({
-    state: 'Progressing',
-    message: `${brokenRule} cannot be evaluated: ${error}`,
-    brokenRule,
-  })
-
-  if (failedWhen) {
-    const result = evaluateCel(failedWhen, object)
-    if (result.isTrue) {
-      return {
-        state: 'Failed',
-        terminal: true,
-        message: appendOperatorMessage(`failed-when is true (${failedWhen})`),
-      }
-    }
-    if ('error' in result) return reportRuleError('failed-when', result.error)
-  }
-  if (!readyWhen) return undefined
-  const result = evaluateCel(readyWhen, object)
-  if (result.isTrue) return { state: 'Ready', message: `ready-when is true (${readyWhen})` }
-  if ('error' in result) return reportRuleError('ready-when', result.error)
-  const missing = 'missing' in result ? `, but the field ${result.missing} is not set yet` : ''
-  return {
-    state: 'Progressing',
-    message: appendOperatorMessage(`waiting for ready-when (${readyWhen})${missing}`),
-  }
 }
 
 /** Works out the state without the user's rules. */
@@ -114,10 +69,7 @@ function inferState(object: KubeObject): ReportedState {
   }
 }
 
-/**
- * Completes the assessment. If the status is about an older generation, `reported` is
- * discarded.
- */
+/** Completes the assessment. If the status is about an older generation, `reported` is discarded. */
 function addGenerationAndProgress(
   object: KubeObject,
   reported: ReportedState,

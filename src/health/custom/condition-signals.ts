@@ -92,8 +92,7 @@ function interpretCondition(condition: NormalizedCondition): SignalMeaning | und
     case 'paused':
       return isTrue ? 'paused' : undefined
     case 'progressing':
-      // Types such as `ScalingLimited` and `SyncingEnabled` describe settings, not work in
-      // progress.
+      // Types such as `ScalingLimited` and `SyncingEnabled` describe settings, not work in progress.
       if (type.endsWith('ed')) return undefined
       // As on a Deployment, `Progressing` may stay true after the work is done.
       if (isTrue) return classifyText(reason) === 'ready' ? undefined : 'progressing'

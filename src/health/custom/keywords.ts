@@ -8,8 +8,7 @@ function keywordPattern(words: string): RegExp {
   return new RegExp(`\\b(${words.trim().split(/\s+/).join('|').replaceAll('_', ' ')})\\b`)
 }
 
-// "Missing" and "not found" are not failures, because the same deploy often creates what is
-// missing.
+// "Missing" and "not found" are not failures, because the same deploy often creates what is missing.
 const FAILED_KEYWORDS = keywordPattern(`
   fail fails failed failures? failing(?!_over) err errors? errored exception fatal panic
   crash crashed crashing crashloop broken faulted corrupt corrupted unrecoverable stalled

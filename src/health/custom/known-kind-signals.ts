@@ -16,10 +16,7 @@ export function findKnownKind({ apiVersion, kind }: KubeObject): KnownKind | und
   )
 }
 
-/**
- * Assesses an object by its kind's entry, and by the conventions if nothing in the entry
- * matches.
- */
+/** Assesses an object by its kind's entry, and by the conventions if nothing in the entry matches. */
 export function readKnownKindSignal(object: KubeObject, knownKind: KnownKind): Signal {
   const signal = readCurrentSignal(withoutIgnored(object, knownKind), knownKind)
   // A deprecated failure can outlive its cause, so it is ignored on an object that has become ready.

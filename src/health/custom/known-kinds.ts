@@ -56,8 +56,7 @@ const parentMatches = (field: string, refDefault: string): string =>
 
 export const KNOWN_KINDS: KnownKind[] = [
   {
-    // A Cluster is `Provisioned` long before it is usable. From v1beta2, `Available` replaces
-    // `Ready`.
+    // A Cluster is `Provisioned` long before it is usable. From v1beta2, `Available` replaces `Ready`.
     ...CLUSTER_API,
     kinds: ['Cluster'],
     conditions: { 'TopologyReconciled=False/ReconcileFailed': 'failed' },
@@ -116,8 +115,7 @@ export const KNOWN_KINDS: KnownKind[] = [
     },
   },
   {
-    // `Degraded` is not terminal: a missing Service makes the spec invalid only until it is
-    // created.
+    // `Degraded` is not terminal: a missing Service makes the spec invalid only until it is created.
     group: 'argoproj.io',
     kinds: ['Rollout'],
     conditions: {
@@ -170,8 +168,7 @@ export const KNOWN_KINDS: KnownKind[] = [
   },
   { group: 'external-secrets.io', kinds: ['SecretStore', 'ClusterSecretStore'] },
   {
-    // `InvalidCertificateRef` is not a failure: a listener's certificate is often still being
-    // issued.
+    // `InvalidCertificateRef` is not a failure: a listener's certificate is often still being issued.
     group: 'gateway.networking.k8s.io',
     kinds: ['Gateway'],
     conditions: {

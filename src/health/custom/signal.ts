@@ -12,10 +12,7 @@ const STATE_BY_MEANING = {
 /** `failed` is a failure that the operator may still recover from, and `terminal` is final. */
 export type SignalMeaning = keyof typeof STATE_BY_MEANING
 
-/**
- * One indication of a custom resource's health, such as a condition, a phase or a replica
- * count.
- */
+/** One indication of a custom resource's health, such as a condition, a phase or a replica count. */
 export interface Signal {
   meaning: SignalMeaning
   message: string

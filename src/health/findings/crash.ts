@@ -47,6 +47,11 @@ export function diagnoseCrash(
   }
 }
 
+/** Adds the number of crashes to a crash's detail: `exit code 1, 3 times`. */
+export function withCrashCount(detail: string | undefined, count: number): string {
+  return [detail, count > 1 && `${count} times`].filter(Boolean).join(', ')
+}
+
 function neverStarted({ reason }: Termination): boolean {
   return reason === 'StartError' || reason === 'ContainerCannotRun'
 }

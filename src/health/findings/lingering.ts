@@ -5,8 +5,7 @@ import type { Container, Pod } from '../../model/kinds.js'
 import { formatList } from '../../model/text.js'
 import type { Fallback, Symptom } from '../core/health.js'
 import { finalExitCodeOf, restartsAfter } from '../core/restart-policy.js'
-import { containerStatusOf, isPodFinished } from '../core/status.js'
-import { wasDisrupted } from './pod.js'
+import { containerStatusOf, isPodFinished, wasDisrupted } from '../core/status.js'
 
 // These can also be in the manifest, because tools such as `istioctl kube-inject` write them there.
 const PROXY_NAMES = ['istio-proxy', 'linkerd-proxy', 'kuma-sidecar', 'consul-dataplane', 'daprd']

@@ -1,99 +1,24 @@
 // Works out why a pod is not ready, from its status and its events.
 
 import type { Container, KubeEvent, Pod } from '../../model/kinds.js'
-import type { LiveObject } from '../../model/object.js'
 import { findConfigReferences } from '../core/config-references.js'
 import type { Finding, HealthContext, Symptom } from '../core/health.js'
 import { finalExitCodeOf, isSidecar, restartsAfter, runsOnce } from '../core/restart-policy.js'
 import {
-  compareNewestFirst,
   conditionOf,
   containersOf,
   containerStatusesOf,
   containerStatusOf,
-  countReady,
   findLatestEvent,
-  isPodFinished,
   isConditionTrue,
+  isPodFinished,
+  wasDisrupted,
 } from '../core/status.js'
 import { diagnoseContainer } from './container.js'
 import { INITIAL_WAITING_REASONS } from './image-pull.js'
 import { diagnoseMissingConfig, diagnoseMissingVolumeKey } from './missing-config.js'
 
 const SETUP_FAILURE_REASONS = ['FailedMount', 'FailedAttachVolume', 'FailedCreatePodSandBox']
-
-/** The active pods of a workload, and the reasons why they are not ready. */
-export interface ReplicaDiagnosis {
-  pods: Pod[]
-  findings: Finding[]
-}
-
-/**
- * Whether a pod was evicted, preempted or rejected by its node. None of these means that the
- * version it ran is broken.
- */
-export function wasDisrupted(pod: Pod): boolean {
-  const { phase, reason } = pod.status ?? {}
-  const stopped = phase === 'Failed' && reason !== undefined && reason !== 'DeadlineExceeded'
-  return stopped || isConditionTrue(pod, 'DisruptionTarget')
-}
-
-/**
- * Diagnoses the pods that a controller keeps running. If such a pod is in a terminal phase, the
- * controller replaces it. It can stay listed for weeks, so it is reported only while too few pods
- * are ready.
- */
-export function diagnoseReplicas(
-  allPods: readonly Pod[],
-  desired: number,
-  context: HealthContext,
-): ReplicaDiagnosis {
-  const pods = allPods.filter((pod) => !isPodFinished(pod))
-  const finished = countReady(pods) < desired ? allPods.filter(isPodFinished) : []
-  const findings = [
-    ...[...pods, ...finished.filter(wasDisrupted)].flatMap((pod) => diagnosePod(pod, context)),
-    ...diagnoseReplacedPods(finished, desired, context),
-  ]
-  return { pods, findings }
-}
-
-/**
- * If a container's own restart policy does not restart it, its pod ends and is replaced instead. That
- * is a crash loop too, in which each round of replacements counts as one crash.
- */
-function diagnoseReplacedPods(
-  finished: readonly Pod[],
-  desired: number,
-  context: HealthContext,
-): Finding[] {
-  const exits = finished
-    .filter((pod) => !wasDisrupted(pod) && context.isAfterChange(pod.metadata.creationTimestamp))
-    // The oldest pod represents them all, so that the fault stays the same while more of them end.
-    .sort((a, b) => compareNewestFirst(b, a))
-    .flatMap((pod) => diagnosePod(pod, context).find(({ stopped }) => stopped) ?? [])
-  const count = Math.ceil(exits.length / desired)
-  return exits.slice(0, 1).map((exit) => ({
-    ...exit,
-    severity: 'crash',
-    crash: { count, down: true, restarts: count - 1 },
-  }))
-}
-
-/** Reports terminating pods, because some rollouts create no new pod until an old one is gone. */
-export function diagnoseTerminatingPods(
-  owners: readonly LiveObject[],
-  context: HealthContext,
-): Finding[] {
-  return owners
-    .flatMap((owner) => context.childrenOf(owner))
-    .filter(({ kind, metadata }) => kind === 'Pod' && metadata.deletionTimestamp)
-    .map((pod) => ({
-      severity: 'waiting',
-      message: 'an old pod is still terminating',
-      next: "check the pod's finalizers, its termination grace period and its node.",
-      subject: pod,
-    }))
-}
 
 /** Returns the reasons why a pod is not ready, and any crashes that its containers have had. */
 export function diagnosePod(pod: Pod, context: HealthContext): Finding[] {

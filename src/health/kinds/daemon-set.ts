@@ -2,7 +2,7 @@ import type { DaemonSet, Pod } from '../../model/kinds.js'
 import { type Health, type HealthContext, podsOf } from '../core/health.js'
 import { countReady, hasUnobservedGeneration, WAITING_FOR_CONTROLLER } from '../core/status.js'
 import { diagnoseFailedCreateEvents } from '../findings/pod-creation.js'
-import { diagnoseReplicas, diagnoseTerminatingPods } from '../findings/pod.js'
+import { diagnoseReplicas, diagnoseTerminatingPods } from '../findings/replicas.js'
 import { controllerRevisionOf, suspendedByOnDelete } from './stateful-set.js'
 
 /** A DaemonSet is ready once every node that it selects has an updated, available pod. */

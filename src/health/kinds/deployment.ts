@@ -4,7 +4,7 @@ import type { KubeObject } from '../../model/object.js'
 import { addOwnerToChain, type Finding, type Health, type HealthContext } from '../core/health.js'
 import { conditionOf, hasUnobservedGeneration, WAITING_FOR_CONTROLLER } from '../core/status.js'
 import { diagnosePodCreationError } from '../findings/pod-creation.js'
-import { diagnoseTerminatingPods } from '../findings/pod.js'
+import { diagnoseTerminatingPods } from '../findings/replicas.js'
 import { diagnoseReplicaSet } from './replica-set.js'
 
 /**

@@ -11,14 +11,14 @@ export function assessGatedDeployment(deployment: Deployment, context: HealthCon
   const ungatedContext: HealthContext = {
     ...context,
     childrenOf: (owner) =>
-      context.childrenOf(owner).map((child) => (child.kind === 'Pod' ? ungated(child) : child)),
+      context.childrenOf(owner).map((child) => (child.kind === 'Pod' ? withoutGate(child) : child)),
   }
   const { pods = [] } = assessDeployment(deployment, ungatedContext)
   const status = { ...deployment.status, availableReplicas: countReady(pods) }
   return assessDeployment({ ...deployment, status }, ungatedContext)
 }
 
-function ungated(pod: Pod): Pod {
+function withoutGate(pod: Pod): Pod {
   const conditions = (pod.status?.conditions ?? [])
     .filter(({ type }) => type !== 'Ready')
     .flatMap((each) =>

@@ -11,8 +11,8 @@ import {
   readyDespite,
   SIDECAR_ADVICE,
 } from '../findings/lingering.js'
-import { diagnoseFailedCreateEvents } from '../findings/pod-creation.js'
 import { diagnosePod } from '../findings/pod.js'
+import { diagnoseFailedCreateEvents } from '../findings/pod-creation.js'
 
 /**
  * A Job's conditions decide whether it has completed or failed, unless a proxy keeps its pods from

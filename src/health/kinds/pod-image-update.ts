@@ -3,6 +3,7 @@
 
 import type { Container, Pod } from '../../model/kinds.js'
 import type { Finding } from '../core/health.js'
+import { isSidecar } from '../core/restart-policy.js'
 import { containersOf, containerStatusOf } from '../core/status.js'
 
 /** Finds the containers whose image has changed since `before`, and that have not restarted yet. */
@@ -37,13 +38,12 @@ export function isAboutOldImage(pod: Pod, before: Pod | undefined, finding: Find
 }
 
 function findContainersWithNewImage(pod: Pod, before?: Pod): Container[] {
-  if (!before) return []
-  if (before.metadata.uid !== pod.metadata.uid) return []
+  if (before?.metadata.uid !== pod.metadata.uid) return []
   const oldImages = new Map(containersOf(before).map(({ name, image }) => [name, image]))
   // The kubelet does not rerun an init container that has completed, even if its image changes.
   const isCompletedInitContainer = (container: Container): boolean =>
     Boolean(pod.spec?.initContainers?.includes(container)) &&
-    container.restartPolicy !== 'Always' &&
+    !isSidecar(pod, container) &&
     containerStatusOf(pod, container.name)?.state?.terminated?.exitCode === 0
   return containersOf(pod).filter(
     (container) =>

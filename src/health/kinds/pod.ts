@@ -2,7 +2,13 @@ import { dig } from '../../model/json.js'
 import type { Pod } from '../../model/kinds.js'
 import { type Finding, type Health, type HealthContext, sortBySeverity } from '../core/health.js'
 import { finalExitCodeOf, isSidecar, runsOnce } from '../core/restart-policy.js'
-import { containersOf, containerStatusOf, isPodFinished, isConditionTrue } from '../core/status.js'
+import {
+  containersOf,
+  containerStatusOf,
+  isConditionTrue,
+  isPodFinished,
+  wasDisrupted,
+} from '../core/status.js'
 import {
   findLingeringPod,
   type IsDeclared,
@@ -10,7 +16,7 @@ import {
   readyDespite,
   workContainersOf,
 } from '../findings/lingering.js'
-import { diagnosePod, wasDisrupted } from '../findings/pod.js'
+import { diagnosePod } from '../findings/pod.js'
 import { findOutdatedContainers, isAboutOldImage } from './pod-image-update.js'
 
 /** Assesses a bare Pod. No controller replaces such a Pod, so its failure is permanent. */

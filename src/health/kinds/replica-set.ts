@@ -10,7 +10,7 @@ import {
   WAITING_FOR_CONTROLLER,
 } from '../core/status.js'
 import { diagnosePodCreationError } from '../findings/pod-creation.js'
-import { diagnoseReplicas, type ReplicaDiagnosis } from '../findings/pod.js'
+import { diagnoseReplicas, type ReplicaDiagnosis } from '../findings/replicas.js'
 
 /** Returns a ReplicaSet's pods, and the problems that keep pods from being created or ready. */
 export function diagnoseReplicaSet(

@@ -6,8 +6,9 @@ import {
   isConditionTrue,
   WAITING_FOR_CONTROLLER,
 } from '../core/status.js'
+import { diagnosePod } from '../findings/pod.js'
 import { diagnoseFailedCreateEvents } from '../findings/pod-creation.js'
-import { diagnosePod, diagnoseReplicas, diagnoseTerminatingPods } from '../findings/pod.js'
+import { diagnoseReplicas, diagnoseTerminatingPods } from '../findings/replicas.js'
 
 /** Returns the revision of the StatefulSet or DaemonSet that a pod was created from. */
 export function controllerRevisionOf(pod: Pod): string | undefined {
@@ -71,7 +72,7 @@ function diagnoseUnreadyOldPod(pod: Pod, { spec }: StatefulSet, context: HealthC
   return {
     severity: stuck ? 'transient' : 'waiting',
     message: 'an unready pod of an earlier revision is blocking the rollout',
-    next: `delete the pod so that it is recreated: kubectl delete pod ${pod.metadata.name} -n ${pod.metadata.namespace ?? ''}`,
+    next: `delete the pod so that it is recreated: \`kubectl delete pod ${pod.metadata.name} -n ${pod.metadata.namespace ?? ''}\`.`,
     subject: pod,
   }
 }

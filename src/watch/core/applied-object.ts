@@ -1,8 +1,8 @@
 import { FIELD_MANAGER } from '../../cluster/api.js'
 import type { HealthRules } from '../../health/custom/assess.js'
 import type { LiveObject } from '../../model/object.js'
-import type { Change, ResolvedObject } from '../../plan/plan.js'
 import { managedFieldsOf } from '../../ownership/field-managers.js'
+import type { Change, ResolvedObject } from '../../plan/plan.js'
 
 /** An object that has been applied, or that needed no write, and whose rollout can be watched. */
 export interface AppliedObject extends ResolvedObject, Pick<Change, 'autoscaled' | 'waitingHooks'> {

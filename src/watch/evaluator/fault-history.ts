@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Crash, Dependency, Finding } from '../../health/core/health.js'
-import type { DeployActivity } from './deploy-activity.js'
+import { withCrashCount } from '../../health/findings/crash.js'
 import type { WatchLimits } from '../core/limits.js'
+import type { DeployActivity } from './deploy-activity.js'
 
 export interface FaultHistoryOptions extends Pick<WatchLimits, 'failureGrace' | 'localTime'> {
   maxCrashes: number
 }
 
-/** A finding, and whether its failure is being put off because something may still fix it. */
+/** A finding, and whether its failure is postponed because something may still fix it. */
 export interface ClassifiedFinding extends Finding {
   /** The object is waiting for the possible fix, so this time does not count against its deadline. */
   awaitsFix?: boolean
@@ -179,7 +180,7 @@ export class FaultHistory {
     )
     const isPostponed =
       activity.hasProgressingObject || history.lastStartedAt < lastFixAt + FIX_PROPAGATION_MS
-    const detail = [finding.detail, count > 1 && `${count} times`].filter(Boolean).join(', ')
+    const detail = withCrashCount(finding.detail, count)
     if (isCrashLoop && !isPostponed) return { ...finding, severity: 'permanent', detail }
 
     history.hasLooped ||= isCrashLoop

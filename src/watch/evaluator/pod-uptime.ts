@@ -1,4 +1,5 @@
 import type { HealthContext } from '../../health/core/health.js'
+import { isSidecar } from '../../health/core/restart-policy.js'
 import { conditionOf, containerStatusesOf } from '../../health/core/status.js'
 import type { KubeEvent, Pod, PodSpec } from '../../model/kinds.js'
 import type { WatchLimits } from '../core/limits.js'
@@ -148,6 +149,6 @@ export class PodUptime {
 
 /** Whether a container that keeps running has no readiness probe. A probe tests only its own container. */
 function hasContainerWithoutProbe(spec?: PodSpec): boolean {
-  const sidecars = spec?.initContainers?.filter(({ restartPolicy }) => restartPolicy === 'Always')
+  const sidecars = spec?.initContainers?.filter((each) => isSidecar({ spec }, each))
   return [...(spec?.containers ?? []), ...(sidecars ?? [])].some((each) => !each.readinessProbe)
 }

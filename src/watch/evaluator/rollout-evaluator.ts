@@ -4,8 +4,8 @@ import {
   type Dependency,
   EMPTY_CONTEXT,
   type Finding,
-  type Health,
   findToleratedFaults,
+  type Health,
   sortBySeverity,
 } from '../../health/core/health.js'
 import { isJobFinished, isPodFinished } from '../../health/core/status.js'
@@ -14,14 +14,14 @@ import { isCustomResource } from '../../model/kinds.js'
 import { groupKindOf, type LiveObject } from '../../model/object.js'
 import type { Problem } from '../../model/problem.js'
 import { type AppliedObject, hasNewGeneration } from '../core/applied-object.js'
-import type { DeployActivity } from './deploy-activity.js'
 import { type Evaluation, failedBy, isDone } from '../core/evaluation.js'
+import type { WatchLimits } from '../core/limits.js'
+import type { Observation } from '../core/observation.js'
+import type { DeployActivity } from './deploy-activity.js'
+import { ExternalChangeDetector } from './external-change.js'
 import { FallbackTimer } from './fallback-timer.js'
 import { type ClassifiedFinding, FaultHistory } from './fault-history.js'
 import { HealthCache } from './health-cache.js'
-import { ExternalChangeDetector } from './external-change.js'
-import type { WatchLimits } from '../core/limits.js'
-import type { Observation } from '../core/observation.js'
 import { isWatchOptional, NOT_WATCHED } from './optional-watch.js'
 import { declaredDeadlineOf, ProgressDeadline } from './progress-deadline.js'
 import { ReadinessTracker } from './readiness-tracker.js'

@@ -7,8 +7,8 @@ import type { CustomResourceStatus } from '../../health/custom/status.js'
 import { assessDescendants } from '../../health/descendants.js'
 import type { LiveObject } from '../../model/object.js'
 import type { AppliedObject } from '../core/applied-object.js'
-import { faultKey } from './fault-history.js'
 import { isSameObject, type Observation } from '../core/observation.js'
+import { faultKey } from './fault-history.js'
 
 const OPERATOR_RESPONSE_TIME_MS = 10_000
 

@@ -3,10 +3,10 @@ import { type Api, toObjectRef } from '../../cluster/api.js'
 import { hasCode, ignoreCodes } from '../../cluster/api-error.js'
 import type { Reporter } from '../../events/reporter.js'
 import { containerStatusOf, isJobFinished } from '../../health/core/status.js'
-import { withTimeLimit } from '../../model/abort.js'
 import type { Clock } from '../../model/clock.js'
 import type { Job, Pod } from '../../model/kinds.js'
 import { isKind } from '../../plan/plan.js'
+import { withApiTimeLimit } from '../core/api-time-limit.js'
 import type { AppliedObject } from '../core/applied-object.js'
 import { LOG_UNAVAILABLE_PREFIX } from './container-output.js'
 import { JobLogBuffer, MAX_JOB_LOG_BYTES } from './job-log-buffer.js'
@@ -72,17 +72,16 @@ export class JobLogFollower {
   }
 
   async #read(hasJobEnded: boolean): Promise<void> {
-    const { api, clock } = this.#options
-    const expired = (): Error => new Error('there was no response in time')
-    const limit = { clock, milliseconds: READ_TIME_LIMIT_MS, parent: api.signal, expired }
     this.#isReading = true
     try {
-      await withTimeLimit(limit, (signal) => this.#readAll(api.withSignal(signal), hasJobEnded))
+      await withApiTimeLimit(this.#options, READ_TIME_LIMIT_MS, (api) =>
+        this.#readAll(api, hasJobEnded),
+      )
       this.#failedReads = 0
     } catch (error) {
       const isFinal = hasJobEnded || hasCode(error, 403) || ++this.#failedReads >= MAX_FAILED_READS
       const detail = error instanceof Error ? error.message : undefined
-      if (isFinal && !api.signal.aborted) this.#stop('its log cannot be read', detail)
+      if (isFinal && !this.#options.api.signal.aborted) this.#stop('its log cannot be read', detail)
     } finally {
       this.#isReading = false
       this.#isDone ||= hasJobEnded

@@ -1,9 +1,9 @@
 // Turns an object's findings into the text of its warnings and of its error.
 
 import type { Finding } from '../../health/core/health.js'
-import { locationOf, type WaitingHooks } from '../../plan/plan.js'
 import { type Note, OTHER_PROBLEM_PREFIX, type Problem } from '../../model/problem.js'
-import { formatList, pluralize } from '../../model/text.js'
+import { pluralize } from '../../model/text.js'
+import { locationOf } from '../../plan/plan.js'
 import type { AppliedObject } from '../core/applied-object.js'
 import type { Evaluation } from '../core/evaluation.js'
 import { isSameObject } from '../core/observation.js'
@@ -57,7 +57,7 @@ export function explainFinding(
 
 /**
  * Builds the error for a rollout that ended with `problem`. It describes the main cause and a few
- * other reportable and, for a timeout, how far the rollout got.
+ * other findings and, for a timeout, how far the rollout got.
  */
 export function explainFailure(
   applied: AppliedObject,
@@ -80,31 +80,6 @@ export function explainFailure(
   }
   const detail = lines.join('\n') || undefined
   return { ...locationOf(applied), ...cause, ...problem, message, detail }
-}
-
-/** The next step for a finding whose log is not shown. `podLogs` is false if it was not even read. */
-export function adviceWithoutLog(finding: Finding, podLogs: boolean): string {
-  const { subject, container = '', crash, next } = finding
-  if (podLogs) return next ?? "check the container's command, arguments and environment."
-  const { name, namespace = '' } = subject.metadata
-  const previous = crash?.restarts ? ' --previous' : ''
-  const command = `\`kubectl logs ${name} -n ${namespace} -c ${container}${previous}\``
-  return next ? `${next} To read its log, run ${command}.` : `read its log with ${command}.`
-}
-
-/** Helm without `--wait` runs such a hook at once, so some charts rely on it to make their pods ready. */
-export function explainWaitingHooks(
-  { message, next }: Problem,
-  { event, names }: WaitingHooks,
-): Pick<Problem, 'message' | 'next'> {
-  const hooks =
-    names.length === 1 ? `hook ${formatList(names)} is` : `hooks ${formatList(names)} are`
-  const advice =
-    'if it needs a hook to become ready, annotate that hook `kube-rollout/stage: "0"`, so that both start together.'
-  return {
-    message: `the ${event} ${hooks} waiting for it, but it is not ready: ${message}`,
-    next: next ? `${advice} Otherwise, ${next}` : advice,
-  }
 }
 
 function formatOtherFindings(

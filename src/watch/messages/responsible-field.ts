@@ -16,11 +16,11 @@ export function findResponsibleField(object: KubeObject, finding: Finding): Fiel
   if (podSpec === undefined) return []
 
   const containerPath = findContainer(podSpec, finding.container)
-  const candidates = [
+  const suspects = [
     ...findReferences(podSpec, finding.missing),
     ...(finding.fields ?? []).map((field) => [...containerPath, ...field]),
   ]
-  const path = candidates.find((field) => dig(podSpec, ...field) !== undefined)
+  const path = suspects.find((field) => dig(podSpec, ...field) !== undefined)
   if (path) return [...specPath, ...path]
   return containerPath.length > 0 ? [...specPath, ...containerPath] : []
 }

@@ -2,8 +2,8 @@
 import type { Reporter } from '../../events/reporter.js'
 import { groupBy } from '../../model/group-by.js'
 import { groupKindOf } from '../../model/object.js'
-import { locationOf } from '../../plan/plan.js'
 import { formatList, pluralize } from '../../model/text.js'
+import { locationOf } from '../../plan/plan.js'
 import type { RolloutStatus } from '../core/rollout-status.js'
 
 const UNVERIFIED_ADVICE =

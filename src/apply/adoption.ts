@@ -6,12 +6,16 @@ import { LAST_APPLIED_ANNOTATION } from '../model/annotations.js'
 import { dig, digMap, digString } from '../model/json.js'
 import { isRollingWorkload } from '../model/kinds.js'
 import type { KubeObject, ManagedFieldsEntry } from '../model/object.js'
-import { type FieldKeys, formatField, valueAt } from '../ownership/field-keys.js'
+import { type FieldKeys, formatField, keysOfPath, valueAt } from '../ownership/field-keys.js'
 import {
+  createApplyEntry,
   fieldsOf,
+  fieldsOfAll,
   isOurApply,
   lastAppliedManifest,
   managedFieldsOf,
+  ourFields,
+  wasAppliedByUs,
 } from '../ownership/field-managers.js'
 import {
   type FieldSet,
@@ -48,7 +52,7 @@ export function previousManagersOf(
   policy: ConflictPolicy,
 ): ManagedFieldsEntry[] {
   const { forceConflicts } = policy
-  const isFirstDeploy = !managedFieldsOf(live).some(isOurApply)
+  const isFirstDeploy = !wasAppliedByUs(live)
   return entriesWithRole(live, desired, 'deploy-tool').filter((entry) => {
     if (isHelm(entry.manager) && takesOverFromHelm(live, desired, policy)) return true
     if (forceConflicts === 'never') return isFirstDeploy && isClientSideApply(entry, live)
@@ -74,7 +78,7 @@ export function planAdoption(
   const others = managedFieldsOf(live).filter(
     (entry) => entry !== ours && !previous.includes(entry),
   )
-  const othersFields = union(...others.map(fieldsOf))
+  const othersFields = fieldsOfAll(others)
   const splits = previous.map((entry) =>
     splitEntry(entry, live, findLeftovers(live, desired, entry, othersFields), unremovableFields),
   )
@@ -83,11 +87,11 @@ export function planAdoption(
   if (!strategy && !movesFields) return undefined
 
   const rests = splits.flatMap(({ rest }) => rest ?? [])
-  const keptFields = union(...rests.map(fieldsOf))
+  const keptFields = fieldsOfAll(rests)
   let remaining = [...rests, ...others]
   if (strategy) {
     // Become the only owner of `rollingUpdate`, so that an apply without it removes it.
-    const keys = ['f:spec', `f:${strategy}`, 'f:rollingUpdate']
+    const keys = keysOfPath(['spec', strategy, 'rollingUpdate'])
     const settings = Object.keys(digMap(valueAt(live, keys))).map((name) => `f:${name}`)
     adopted.push(...['.', ...settings].map((key) => onlyField({}, [...keys, key])))
     remaining = remaining.map((entry) => ({
@@ -95,12 +99,11 @@ export function planAdoption(
       fieldsV1: withoutField(fieldsOf(entry), keys),
     }))
   }
-  const identity = { manager: FIELD_MANAGER, operation: 'Apply', fieldsType: 'FieldsV1' } as const
   // Field names can differ between API versions, and the server converts from the entry's version.
   const { apiVersion } = ours ?? previous[0] ?? live
-  const fieldsV1 = union(ours?.fieldsV1 ?? {}, ...adopted)
+  const ourEntry = createApplyEntry(FIELD_MANAGER, apiVersion, union(ourFields(live), ...adopted))
   return {
-    managedFields: [{ ...ours, ...identity, apiVersion, fieldsV1 }, ...remaining],
+    managedFields: [{ ...ours, ...ourEntry }, ...remaining],
     leftovers: splits
       .flatMap(({ removed }) => removed)
       .filter(({ keys }) => !hasField(keptFields, keys)),

@@ -2,16 +2,16 @@
 import { isDeepStrictEqual } from 'node:util'
 import { type Api, FIELD_MANAGER, type WriteOptions } from '../cluster/api.js'
 import { ApiError, ignoreCodes } from '../cluster/api-error.js'
-import { parseFieldPath } from '../model/field-path.js'
 import { CHANGE_CAUSE, STAMP_PREFIX } from '../model/annotations.js'
+import { parseFieldPath } from '../model/field-path.js'
 import { dig } from '../model/json.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
 import { type Note, ProblemError } from '../model/problem.js'
 import { isSameQuantity } from '../model/quantity.js'
 import { formatList } from '../model/text.js'
 import { formatField, valueAt } from '../ownership/field-keys.js'
-import { fieldsOf, isOurApply, managedFieldsOf } from '../ownership/field-managers.js'
-import { findField, union } from '../ownership/field-set.js'
+import { fieldsOfAll, managedFieldsOf, wasAppliedByUs } from '../ownership/field-managers.js'
+import { findField } from '../ownership/field-set.js'
 import { isClientSideApply, isHelm, isKubectl } from '../ownership/roles.js'
 import { locationOf, type ObjectSnapshot } from '../plan/plan.js'
 import type { ConflictPolicy } from './adoption.js'
@@ -124,7 +124,7 @@ function isExpected(
   )
   // Our first deploy replaces a client-side `kubectl apply`.
   const isReplacedByUs =
-    !managedFieldsOf(live).some(isOurApply) &&
+    !wasAppliedByUs(live) &&
     managedFieldsOf(live).some(
       (entry) => entry.manager === manager && isClientSideApply(entry, live),
     )
@@ -132,7 +132,7 @@ function isExpected(
 }
 
 function hasEqualValue(field: string, live: KubeObject, applied: KubeObject): boolean {
-  const keys = findField(union(...managedFieldsOf(live).map(fieldsOf)), field)
+  const keys = findField(fieldsOfAll(managedFieldsOf(live)), field)
   const [oldValue, newValue] = [live, applied].map((object) =>
     // An object without `managedFields` has conflicts too.
     keys ? valueAt(object, keys) : dig(object, ...parseFieldPath(field, object)),

@@ -2,9 +2,15 @@
 import { FIELD_MANAGER } from '../cluster/api.js'
 import { CHANGE_CAUSE, STAMP_PREFIX } from '../model/annotations.js'
 import { hookOf } from '../model/hook.js'
-import type { KubeObject, ManagedFieldsEntry } from '../model/object.js'
-import { type FieldKeys, valueAt } from '../ownership/field-keys.js'
-import { fieldsOf, managedFieldsOf, withManagedFields } from '../ownership/field-managers.js'
+import type { KubeObject } from '../model/object.js'
+import { type FieldKeys, keysOfAnnotation, keysOfPath, valueAt } from '../ownership/field-keys.js'
+import {
+  createApplyEntry,
+  fieldsOf,
+  fieldsOfAll,
+  managedFieldsOf,
+  withManagedFields,
+} from '../ownership/field-managers.js'
 import { hasField, leavesOf, onlyField, union, withoutField } from '../ownership/field-set.js'
 import { isHelm } from '../ownership/roles.js'
 import type { Settings } from '../settings/settings.js'
@@ -16,14 +22,14 @@ const MANAGED_BY_LABEL = 'app.kubernetes.io/managed-by'
 
 const METADATA_FIELDS: FieldKeys[] = [
   // Helm adds these three to every object, and refuses to adopt an existing one that lacks them.
-  ['f:metadata', 'f:annotations', `f:${NAME_ANNOTATION}`],
-  ['f:metadata', 'f:annotations', `f:${NAMESPACE_ANNOTATION}`],
-  ['f:metadata', 'f:labels', `f:${MANAGED_BY_LABEL}`],
+  keysOfAnnotation(NAME_ANNOTATION),
+  keysOfAnnotation(NAMESPACE_ANNOTATION),
+  keysOfPath(['metadata', 'labels', MANAGED_BY_LABEL]),
   // Helm gets this one from a takeover that fails, and an adoption would leave it there.
-  ['f:metadata', 'f:annotations', `f:${CHANGE_CAUSE}`],
+  keysOfAnnotation(CHANGE_CAUSE),
 ]
 
-/** Owns those fields after a takeover. They keep the way back to Helm open, and no deploy removes them. */
+/** Owns those fields after a takeover. No deploy removes them, so that Helm can adopt the object again. */
 const METADATA_MANAGER = `${FIELD_MANAGER}-take-over`
 
 /** The Helm release that the object belongs to, in the form of `releaseIdOf`. Hooks and CRDs name none. */
@@ -52,7 +58,7 @@ export function takesOverFromHelm(
 export function withHelmMetadataSetAside(live: KubeObject, desired: KubeObject): KubeObject {
   const entries = managedFieldsOf(live)
   const helmEntries = entries.filter(({ manager }) => isHelm(manager))
-  const helmFields = union(...helmEntries.map(fieldsOf))
+  const helmFields = fieldsOfAll(helmEntries)
   const moved = METADATA_FIELDS.filter(
     (keys) => hasField(helmFields, keys) && valueAt(desired, keys) === undefined,
   )
@@ -67,7 +73,10 @@ export function withHelmMetadataSetAside(live: KubeObject, desired: KubeObject):
         ? { ...entry, fieldsV1: moved.reduce(withoutField, fieldsOf(entry)) }
         : entry,
     )
-  return withManagedFields(live, [...others, applyEntry(METADATA_MANAGER, live.apiVersion, fields)])
+  return withManagedFields(live, [
+    ...others,
+    createApplyEntry(METADATA_MANAGER, live.apiVersion, fields),
+  ])
 }
 
 /**
@@ -86,25 +95,20 @@ export function metadataForHelm(
     ...entries.filter(({ manager, operation }) => manager === 'helm' && operation === 'Apply'),
   ]
   const { apiVersion } = ours[0]
-  const fields = union(...merged.map(fieldsOf))
+  const fields = fieldsOfAll(merged)
   // Stamps stay ours, or a later deploy could not remove one.
   const stamps = leavesOf(fields).filter((keys) => keys[2]?.startsWith(`f:${STAMP_PREFIX}`))
   return {
     labels: { [MANAGED_BY_LABEL]: 'Helm' },
     annotations: { [NAME_ANNOTATION]: release.name, [NAMESPACE_ANNOTATION]: release.namespace },
     managedFields: [
-      applyEntry('helm', apiVersion, stamps.reduce(withoutField, fields)),
-      applyEntry(FIELD_MANAGER, apiVersion, union(...stamps.map((keys) => onlyField({}, keys)))),
+      createApplyEntry('helm', apiVersion, stamps.reduce(withoutField, fields)),
+      createApplyEntry(
+        FIELD_MANAGER,
+        apiVersion,
+        union(...stamps.map((keys) => onlyField({}, keys))),
+      ),
       ...managedFieldsOf(live).filter((entry) => !merged.includes(entry)),
     ],
   }
-}
-
-function applyEntry(
-  manager: string,
-  apiVersion: ManagedFieldsEntry['apiVersion'],
-  fieldsV1: ManagedFieldsEntry['fieldsV1'],
-): ManagedFieldsEntry {
-  const identity = { manager, operation: 'Apply', fieldsType: 'FieldsV1' } as const
-  return { ...identity, apiVersion, fieldsV1 }
 }

@@ -5,6 +5,7 @@ import { dig, digList, digNumber, digString, type JsonMap, withField } from '../
 import { CRD, type Pod } from '../model/kinds.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
 import { formatList } from '../model/text.js'
+import { keysOfPath } from '../ownership/field-keys.js'
 import { managedFieldsOf } from '../ownership/field-managers.js'
 import { isKind, type ResolvedObject } from '../plan/plan.js'
 import { findHelmKeepPolicy, findOptOut, hasPruneOptIn } from './protective-annotations.js'
@@ -154,7 +155,7 @@ function fieldsThatRemovePods(earlier: KubeObject, live: KubeObject): string[][]
     // A field that is left out may go back to its default, unless only `scale` has set it.
     const mayReset = managedFieldsOf(live).some(
       ({ subresource, fieldsV1 }) =>
-        !subresource && dig(fieldsV1, 'f:spec', ...path.map((name) => `f:${name}`)),
+        !subresource && dig(fieldsV1, ...keysOfPath(['spec', ...path])),
     )
     return { now, after: digNumber(earlier, 'spec', ...path) ?? (mayReset ? fallback : now) }
   }

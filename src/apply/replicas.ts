@@ -62,7 +62,7 @@ export function withInheritedReplicas(
   return isKept ? withReplicas(object, replicas) : object
 }
 
-function replicaOwnersOf(live: KubeObject): ManagedFieldsEntry[] {
+export function replicaOwnersOf(live: KubeObject): ManagedFieldsEntry[] {
   return ownersOf(live, ['f:spec', 'f:replicas'])
 }
 

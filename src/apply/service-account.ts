@@ -1,6 +1,7 @@
 import { dig, digMap, digString } from '../model/json.js'
 import { podSpecPath } from '../model/kinds.js'
 import type { KubeObject } from '../model/object.js'
+import { keysOfPath } from '../ownership/field-keys.js'
 import { isOurApply, ownersOf } from '../ownership/field-managers.js'
 
 const SERVICE_ACCOUNT_FIELDS = ['serviceAccountName', 'serviceAccount']
@@ -18,10 +19,7 @@ export function withExplicitServiceAccount(object: KubeObject, live: KubeObject)
   if (liveName === undefined || liveName === desiredName) return object
 
   const owners = SERVICE_ACCOUNT_FIELDS.flatMap((field) =>
-    ownersOf(
-      live,
-      [...path, field].map((key) => `f:${key}`),
-    ),
+    ownersOf(live, keysOfPath([...path, field])),
   )
   if (owners.length === 0 || !owners.every(isOurApply)) return object
   const copy = structuredClone(object)

@@ -1,14 +1,14 @@
 // Stamps are the annotations that record where a change came from and which releases applied it.
 import { FIELD_MANAGER } from '../cluster/api.js'
 import { CHANGE_CAUSE, STAMP_PREFIX } from '../model/annotations.js'
-import { dig } from '../model/json.js'
 import { isWorkload } from '../model/kinds.js'
 import type { KubeObject } from '../model/object.js'
 import type { Provenance } from '../model/provenance.js'
 import { ATOMIC_STAMP, atomicStampOf } from '../ownership/atomic-stamp.js'
 import type { ControllerValue } from '../ownership/controller-values.js'
+import { keysOfAnnotation } from '../ownership/field-keys.js'
 import { managedFieldsOf, ourFields } from '../ownership/field-managers.js'
-import type { FieldSet } from '../ownership/field-set.js'
+import { type FieldSet, hasField } from '../ownership/field-set.js'
 
 const CHANGE_CAUSE_PREFIX = 'kube-rollout'
 const CREATED_BY = `${STAMP_PREFIX}created-by`
@@ -101,6 +101,6 @@ export function creatorOf({ metadata }: KubeObject): string | undefined {
   return metadata.annotations?.[CREATED_BY]
 }
 
-function ownsChangeCause(fields: unknown): boolean {
-  return dig(fields, 'f:metadata', 'f:annotations', `f:${CHANGE_CAUSE}`) !== undefined
+function ownsChangeCause(fields: FieldSet = {}): boolean {
+  return hasField(fields, keysOfAnnotation(CHANGE_CAUSE))
 }

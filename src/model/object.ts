@@ -15,6 +15,7 @@ export interface ManagedFieldsEntry {
   apiVersion: string
   subresource?: string
   time?: string
+  fieldsType?: 'FieldsV1'
   fieldsV1?: JsonMap
 }
 

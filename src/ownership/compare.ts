@@ -47,11 +47,11 @@ function findListDifference(
   return written
     .map((item, index) => {
       const itemPath = [...path, index]
-      const candidates = allowExtraItems
+      const counterparts = allowExtraItems
         ? live.filter((liveItem) => dig(liveItem, 'name') === dig(item, 'name'))
         : [live[index]]
-      const differences = candidates.map((candidate) =>
-        findDifference(item, candidate, { ...options, path: itemPath }),
+      const differences = counterparts.map((counterpart) =>
+        findDifference(item, counterpart, { ...options, path: itemPath }),
       )
       return differences.includes(undefined) ? undefined : (differences[0] ?? itemPath)
     })

@@ -11,7 +11,13 @@ import {
 } from './atomic-stamp.js'
 import { findDifference } from './compare.js'
 import { type FieldKeys, valueAt, withValueAt } from './field-keys.js'
-import { fieldsOf, lastAppliedManifest, managedFieldsOf, ourFields } from './field-managers.js'
+import {
+  fieldsOf,
+  fieldsOfAll,
+  lastAppliedManifest,
+  managedFieldsOf,
+  ourFields,
+} from './field-managers.js'
 import { childKeysOf, hasField, leavesOf, union } from './field-set.js'
 import { isPlaceholder } from './placeholders.js'
 import { entriesWithRole } from './roles.js'
@@ -32,7 +38,7 @@ export function findControllerValues(manifest: KubeObject, live: KubeObject): Co
   )
   if (controllers.length === 0 && !hasWrittenAdditions(live)) return []
 
-  const allFields = union(...managedFieldsOf(live).map(fieldsOf))
+  const allFields = fieldsOfAll(managedFieldsOf(live))
   return leavesOf(union(ourFields(live), ...controllers.map(fieldsOf))).flatMap((keys) => {
     // A map that someone created empty looks like an atomic one, unless its keys have owners.
     if (childKeysOf(dig(allFields, ...keys)).length > 0) return []
@@ -62,7 +68,11 @@ export function withoutAdditions(part: KubeObject, live: KubeObject): KubeObject
   return findControllerValues(empty, live).reduce((rest, { keys, additions = [], isUncertain }) => {
     const entries = entriesOf(valueAt(rest, keys))
     if (isUncertain || additions.length === 0 || entries.length === 0) return rest
-    return withValueAt(rest, keys, withEntries(undefined, withoutIds(entries, idsOf(additions))))
+    return withValueAt(
+      rest,
+      keys,
+      withEntries(undefined, withoutIds(entries, entryIdsOf(additions))),
+    )
   }, part)
 }
 
@@ -88,19 +98,19 @@ function findAdditions(
   const [manifestEntries, liveEntries] = [entriesOf(manifestValue), entriesOf(liveValue)]
   const isLive = (id: string): boolean => liveEntries.some((entry) => entry.id === id)
   const written = writtenEntriesOf(live, keys)
-  const lastApplied = idsOf(entriesOf(valueAt(lastAppliedManifest(live), keys)))
+  const lastApplied = entryIdsOf(entriesOf(valueAt(lastAppliedManifest(live), keys)))
   const records = [written?.fromManifest ?? [], lastApplied].filter((ids) => ids.length > 0)
 
   // If all that was last applied is still there, the controller has only added to it.
   const intact = records.find((ids) => ids.every(isLive))
   const [earlierIds = []] = intact ? [intact] : records
-  const extra = withoutIds(liveEntries, [...earlierIds, ...idsOf(manifestEntries)])
+  const extra = withoutIds(liveEntries, [...earlierIds, ...entryIdsOf(manifestEntries)])
   if (intact) return withUncertainty(extra, written?.uncertain)
   if (manifestEntries.length === 0) {
     const wasDropped = manifestValue === undefined && records.length > 0
-    return wasDropped ? withUncertainty(extra, idsOf(extra)) : undefined
+    return wasDropped ? withUncertainty(extra, entryIdsOf(extra)) : undefined
   }
-  if (idsOf(manifestEntries).every(isLive)) return withUncertainty(extra, idsOf(extra))
+  if (entryIdsOf(manifestEntries).every(isLive)) return withUncertainty(extra, entryIdsOf(extra))
 
   // An addition inside a list item, such as a path in an Ingress rule, cannot be separated from it.
   if (!findDifference(manifestValue, liveValue, { path: [], allowExtraItems: true })) {
@@ -112,7 +122,7 @@ function findAdditions(
   const isConflict =
     additions.length < extra.length ||
     manifestEntries.some(({ id }) => earlierIds.includes(id) && !isLive(id))
-  return { ...withUncertainty(additions, idsOf(additions)), isConflict }
+  return { ...withUncertainty(additions, entryIdsOf(additions)), isConflict }
 }
 
 /** Writing a controller's additions back makes us the field's only owner. */
@@ -126,7 +136,7 @@ function findEarlierAdditions(
   const stillLive = entriesOf(valueAt(live, keys)).filter(({ id }) =>
     written.additions.includes(id),
   )
-  const additions = withoutIds(stillLive, idsOf(entriesOf(valueAt(manifest, keys))))
+  const additions = withoutIds(stillLive, entryIdsOf(entriesOf(valueAt(manifest, keys))))
   return { keys, ...withUncertainty(additions, written.uncertain) }
 }
 
@@ -134,11 +144,11 @@ function withUncertainty(
   additions: Entry[],
   uncertain: readonly string[] = [],
 ): Omit<ControllerValue, 'keys'> {
-  const uncertainIds = idsOf(additions).filter((id) => uncertain.includes(id))
+  const uncertainIds = entryIdsOf(additions).filter((id) => uncertain.includes(id))
   return { additions, uncertainIds, isUncertain: uncertainIds.length > 0 }
 }
 
-function idsOf(entries: readonly Entry[]): string[] {
+function entryIdsOf(entries: readonly Entry[]): string[] {
   return entries.map(({ id }) => id)
 }
 

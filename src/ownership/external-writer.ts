@@ -8,7 +8,7 @@ import type { KubeObject, LiveObject } from '../model/object.js'
 import { isSameQuantity } from '../model/quantity.js'
 import { acceptsAdditions } from './atomic-stamp.js'
 import { withoutAdditions } from './controller-values.js'
-import { type FieldKeys, valueAt } from './field-keys.js'
+import { type FieldKeys, keysInNamedItem, valueAt } from './field-keys.js'
 import { findWritersSince, ourFields } from './field-managers.js'
 import { leavesOf } from './field-set.js'
 import { isBookkeeping } from './leftovers.js'
@@ -55,11 +55,9 @@ function isDeployTool(manager: string): boolean {
 function imageFieldsOf(object: KubeObject): FieldKeys[] {
   const path = podSpecPath(object)
   if (!path) return []
-  return digList(object, ...path, 'containers').map((container) => [
-    ...[...path, 'containers'].map((name) => `f:${name}`),
-    `k:${JSON.stringify({ name: digString(container, 'name') })}`,
-    'f:image',
-  ])
+  return digList(object, ...path, 'containers').map((container) =>
+    keysInNamedItem([...path, 'containers'], digString(container, 'name'), 'image'),
+  )
 }
 
 interface Tolerance {

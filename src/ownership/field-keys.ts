@@ -1,12 +1,30 @@
 // Finds, changes and formats single fields that are addressed the way `managedFields` addresses them.
 import { isDeepStrictEqual } from 'node:util'
-import { dig, digList, digMap, type JsonMap } from '../model/json.js'
+import { dig, digList, digMap, type FieldPath, type JsonMap } from '../model/json.js'
 
 /**
  * The FieldsV1 keys that lead to one field: `['f:spec', 'f:ports', 'k:{"port":80}', 'f:name']`.
  * Unlike a `FieldPath`, it has no list indexes, so it means the same field in every version of an object.
  */
 export type FieldKeys = readonly string[]
+
+/** Returns the keys of a field that has only maps on its path. */
+export function keysOfPath(path: FieldPath): FieldKeys {
+  return path.map((name) => `f:${name}`)
+}
+
+export function keysOfAnnotation(name: string): FieldKeys {
+  return keysOfPath(['metadata', 'annotations', name])
+}
+
+/** Returns the keys of a field of the item with this name, such as a container, in the list at `path`. */
+export function keysInNamedItem(
+  path: FieldPath,
+  name: string | undefined,
+  field: string,
+): FieldKeys {
+  return [...keysOfPath(path), `k:${JSON.stringify({ name })}`, `f:${field}`]
+}
 
 /** Returns the value of the field, or undefined if `value` does not have it. */
 export function valueAt(value: unknown, keys: FieldKeys): unknown {

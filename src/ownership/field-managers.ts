@@ -24,6 +24,11 @@ export function fieldsOf({ fieldsV1 = {} }: ManagedFieldsEntry): FieldSet {
   return keys ? union(rest, { 'f:data': keys }) : fieldsV1
 }
 
+/** Returns the fields that any of the entries owns. */
+export function fieldsOfAll(entries: readonly ManagedFieldsEntry[]): FieldSet {
+  return union(...entries.map(fieldsOf))
+}
+
 /** Returns the entries that own this field, or any field below it. */
 export function ownersOf(object: KubeObject | undefined, keys: FieldKeys): ManagedFieldsEntry[] {
   return managedFieldsOf(object).filter((entry) => hasField(fieldsOf(entry), keys))
@@ -32,6 +37,19 @@ export function ownersOf(object: KubeObject | undefined, keys: FieldKeys): Manag
 /** Whether the entry records this tool's server-side apply of the object itself. */
 export function isOurApply({ manager, operation, subresource }: ManagedFieldsEntry): boolean {
   return manager === FIELD_MANAGER && operation === 'Apply' && !subresource
+}
+
+export function wasAppliedByUs(object: KubeObject): boolean {
+  return managedFieldsOf(object).some(isOurApply)
+}
+
+/** Returns the entry that a server-side apply of these fields by `manager` would leave. */
+export function createApplyEntry(
+  manager: string,
+  apiVersion: string,
+  fieldsV1: FieldSet,
+): ManagedFieldsEntry {
+  return { manager, operation: 'Apply', fieldsType: 'FieldsV1', apiVersion, fieldsV1 }
 }
 
 /** Returns the fields that our last apply set and that no other field manager has taken over. */

@@ -3,9 +3,15 @@
 import { FIELD_MANAGER } from '../cluster/api.js'
 import { LAST_APPLIED_ANNOTATION } from '../model/annotations.js'
 import type { KubeObject, ManagedFieldsEntry } from '../model/object.js'
-import { type FieldKeys, valueAt } from './field-keys.js'
-import { fieldsOf, isOurApply, managedFieldsOf, ourFields } from './field-managers.js'
-import { hasField, leavesOf, union } from './field-set.js'
+import { type FieldKeys, keysOfAnnotation, valueAt } from './field-keys.js'
+import {
+  fieldsOf,
+  fieldsOfAll,
+  managedFieldsOf,
+  ourFields,
+  wasAppliedByUs,
+} from './field-managers.js'
+import { hasField, leavesOf } from './field-set.js'
 import { isPlaceholder } from './placeholders.js'
 
 /**
@@ -22,7 +28,7 @@ export const UNKNOWN_MANAGER = 'before-first-apply'
 const KUBECTL_DEPLOY_MANAGER =
   /^kubectl($|-(client-side-apply|last-applied|replace|create|expose|run|autoscale)$)/
 
-const LAST_APPLIED: FieldKeys = ['f:metadata', 'f:annotations', `f:${LAST_APPLIED_ANNOTATION}`]
+const LAST_APPLIED = keysOfAnnotation(LAST_APPLIED_ANNOTATION)
 
 export function roleOf(
   entry: ManagedFieldsEntry,
@@ -96,7 +102,7 @@ function ownsWholeManifest(
   const fields = fieldsOf(entry)
   if (hasField(fields, LAST_APPLIED)) return true
   const others = managedFieldsOf(live).filter(({ subresource }) => !subresource)
-  const manifestValues = leavesOf(union(...others.map(fieldsOf))).filter(
+  const manifestValues = leavesOf(fieldsOfAll(others)).filter(
     (keys) => isScalar(valueAt(manifest, keys)) && !keys.includes('f:annotations'),
   )
   const owned = manifestValues.filter(
@@ -105,7 +111,7 @@ function ownsWholeManifest(
   )
   // A tool that applies the same manifest shares fields with us. A controller that changes them takes them.
   const hasOnlyChangedOurFields =
-    managedFieldsOf(live).some(isOurApply) && !owned.some((keys) => hasField(ourFields(live), keys))
+    wasAppliedByUs(live) && !owned.some((keys) => hasField(ourFields(live), keys))
   // A manifest without content only labels or annotates an object that this manager fills.
   const isOnlyLabelled =
     leavesOf(fields).some(isContent) &&

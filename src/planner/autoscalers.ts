@@ -1,13 +1,13 @@
 // Finds out whether an autoscaler sets a workload's replica count.
 import memoize from 'memoize'
-import { type Autoscaling, replicasOf } from '../apply/replicas.js'
+import { type Autoscaling, replicaOwnersOf, replicasOf } from '../apply/replicas.js'
 import type { Api } from '../cluster/api.js'
 import { ignoreCodes } from '../cluster/api-error.js'
 import { type ApiResource, AUTOSCALERS } from '../cluster/resource.js'
 import { dig, digString } from '../model/json.js'
 import { isCustomResource } from '../model/kinds.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
-import { isOurApply, ownersOf } from '../ownership/field-managers.js'
+import { isOurApply } from '../ownership/field-managers.js'
 import {
   type ExistingObject,
   isKind,
@@ -125,7 +125,7 @@ function scalesToZero(autoscaler: KubeObject): boolean {
 }
 
 function wasScaledByOthers(live: KubeObject): boolean {
-  const owners = ownersOf(live, ['f:spec', 'f:replicas'])
+  const owners = replicaOwnersOf(live)
   // Scaling to zero leaves the field without an owner.
   return replicasOf(live) === 0
     ? !owners.some(isOurApply)

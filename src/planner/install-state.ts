@@ -8,9 +8,10 @@ import { type Api, type ResourceRef } from '../cluster/api.js'
 import { ignoreCodes } from '../cluster/api-error.js'
 import { createBatchReader } from '../cluster/batch-reader.js'
 import { STAMP_PREFIX } from '../model/annotations.js'
-import { dig } from '../model/json.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
+import { keysOfAnnotation } from '../ownership/field-keys.js'
 import { ourFields } from '../ownership/field-managers.js'
+import { hasField } from '../ownership/field-set.js'
 import { batchesInApplyOrder, precedesStages } from '../plan/order.js'
 import { idsOf, isHook, type ResolvedObject } from '../plan/plan.js'
 
@@ -80,5 +81,5 @@ function signsOfInstall(objects: readonly ResolvedObject[]): ResolvedObject[] {
 
 /** `kubectl rollout undo` can copy an old stamp back from a ReplicaSet, and then owns it. */
 function isInstalling(live: KubeObject): boolean {
-  return dig(ourFields(live), 'f:metadata', 'f:annotations', `f:${INSTALLING}`) !== undefined
+  return hasField(ourFields(live), keysOfAnnotation(INSTALLING))
 }

@@ -3,8 +3,12 @@
 import type { Update } from '../../apply/update.js'
 import type { KubeObject, ManagedFieldsEntry } from '../../model/object.js'
 import type { FieldKeys } from '../../ownership/field-keys.js'
-import { fieldsOf, isOurApply, managedFieldsOf, ownersOf } from '../../ownership/field-managers.js'
-import { union } from '../../ownership/field-set.js'
+import {
+  fieldsOfAll,
+  isOurApply,
+  managedFieldsOf,
+  ownersOf,
+} from '../../ownership/field-managers.js'
 import { findLeftovers, isBookkeeping } from '../../ownership/leftovers.js'
 import { entriesWithRole, UNKNOWN_MANAGER } from '../../ownership/roles.js'
 import { findServerKeptValues } from './server-kept.js'
@@ -26,7 +30,7 @@ export function findDifferences(update: Update, updated: KubeObject): Difference
 function findOwnedDifferences({ live, adopted, body }: Update, updated: KubeObject): Difference[] {
   const candidates = entriesWithRole(live, body, 'manual', 'deploy-tool')
   if (candidates.length === 0) return []
-  const controllerFields = union(...entriesWithRole(live, body, 'controller').map(fieldsOf))
+  const controllerFields = fieldsOfAll(entriesWithRole(live, body, 'controller'))
   return (
     managedFieldsOf(adopted)
       .filter((entry) => candidates.some((candidate) => isSameManager(candidate, entry)))

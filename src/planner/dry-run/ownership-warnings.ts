@@ -1,14 +1,14 @@
 // Words the warnings about fields that are in the cluster but not in the manifest. They never show a value.
+import { isDeepStrictEqual } from 'node:util'
 import { planAdoption } from '../../apply/adoption.js'
 import type { Update } from '../../apply/update.js'
 import { parseFieldPath } from '../../model/field-path.js'
-import { isDeepStrictEqual } from 'node:util'
 import { groupBy } from '../../model/group-by.js'
 import type { KubeObject } from '../../model/object.js'
 import type { Note } from '../../model/problem.js'
 import { formatList } from '../../model/text.js'
 import { type FieldKeys, formatField, valueAt } from '../../ownership/field-keys.js'
-import { isOurApply, managedFieldsOf } from '../../ownership/field-managers.js'
+import { wasAppliedByUs } from '../../ownership/field-managers.js'
 import { isBookkeeping } from '../../ownership/leftovers.js'
 import { isKubectlApply } from '../../ownership/roles.js'
 import { type DesiredObject, locationOf } from '../../plan/plan.js'
@@ -62,7 +62,7 @@ export function describeRemovals(
   { live, adoption }: Update,
   preview: KubeObject,
 ): Note[] {
-  const isFirstDeploy = !managedFieldsOf(live).some(isOurApply)
+  const isFirstDeploy = !wasAppliedByUs(live)
   const removed = (adoption?.leftovers ?? []).filter(({ keys, owner: { manager } }) => {
     const isExpected = isFirstDeploy && isKubectlApply(manager)
     // A default is removed and set again.

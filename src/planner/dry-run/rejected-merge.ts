@@ -10,8 +10,13 @@ import type { KubeObject, LiveObject, ManagedFieldsEntry } from '../../model/obj
 import { type Problem, ProblemError } from '../../model/problem.js'
 import { formatList } from '../../model/text.js'
 import { formatField, valueAt, withValueAt, withValuesOf } from '../../ownership/field-keys.js'
-import { fieldsOf, isOurApply, managedFieldsOf, ownersOf } from '../../ownership/field-managers.js'
-import { extractFields, union } from '../../ownership/field-set.js'
+import {
+  fieldsOfAll,
+  isOurApply,
+  managedFieldsOf,
+  ownersOf,
+} from '../../ownership/field-managers.js'
+import { extractFields } from '../../ownership/field-set.js'
 import { findLeftovers, type Leftover } from '../../ownership/leftovers.js'
 import { roleOf } from '../../ownership/roles.js'
 import { type DesiredObject, isKind, locationOf } from '../../plan/plan.js'
@@ -78,7 +83,7 @@ function withLeftovers(
   owners: readonly ManagedFieldsEntry[],
   leftovers: readonly Leftover[],
 ): KubeObject {
-  const owned = extractFields(live, union(...owners.map(fieldsOf)))
+  const owned = extractFields(live, fieldsOfAll(owners))
   return leftovers.reduce(
     (object, { keys }) => withValueAt(object, keys, valueAt(owned, keys)),
     body,

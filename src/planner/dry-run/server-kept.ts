@@ -2,11 +2,17 @@
 // ones that a new object would not get: the server carries them over, or once derived them from a
 // field that has since changed.
 import { isDeepStrictEqual } from 'node:util'
-import { findContainerImages } from '../../model/containers.js'
 import { parseImageReference } from '../../manifests/images/reference.js'
+import { findContainerImages } from '../../model/containers.js'
 import { dig, digList } from '../../model/json.js'
 import { groupKindOf, type KubeObject } from '../../model/object.js'
-import { type FieldKeys, valueAt } from '../../ownership/field-keys.js'
+import {
+  type FieldKeys,
+  keysInNamedItem,
+  keysOfAnnotation,
+  keysOfPath,
+  valueAt,
+} from '../../ownership/field-keys.js'
 
 export interface ServerKeptValue {
   keys: FieldKeys
@@ -29,7 +35,7 @@ export function findServerKeptValues(body: KubeObject, updated: KubeObject): Ser
 
 function rulesFor(body: KubeObject): Rule[] {
   const inSpec = (name: string, isDefault: Rule['isDefault'], isCertain = true): Rule => ({
-    keys: ['f:spec', `f:${name}`],
+    keys: keysOfPath(['spec', name]),
     isDefault,
     isCertain,
   })
@@ -60,7 +66,7 @@ function rulesFor(body: KubeObject): Rule[] {
     case 'HorizontalPodAutoscaler.autoscaling':
       // `autoscaling/v1` shows the fields that only `v2` has as annotations, and an apply can keep them.
       return ['metrics', 'behavior'].map((name) => ({
-        keys: ['f:metadata', 'f:annotations', `f:autoscaling.alpha.kubernetes.io/${name}`],
+        keys: keysOfAnnotation(`autoscaling.alpha.kubernetes.io/${name}`),
         isDefault: () => false,
         isCertain: true,
       }))
@@ -73,9 +79,8 @@ function pullPolicyRules(body: KubeObject): Rule[] {
   return findContainerImages(body).map(({ path, container, image }) => {
     const { tag, digest } = parseImageReference(image)
     const isLatest = tag === 'latest' || (tag === undefined && digest === undefined)
-    const list = path.slice(0, -2).map((name) => `f:${name}`)
     return {
-      keys: [...list, `k:${JSON.stringify({ name: container })}`, 'f:imagePullPolicy'],
+      keys: keysInNamedItem(path.slice(0, -2), container, 'imagePullPolicy'),
       isDefault: (policy) => policy === (isLatest ? 'Always' : 'IfNotPresent'),
       isCertain: false,
     }

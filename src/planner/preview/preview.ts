@@ -1,10 +1,13 @@
 // Reports what a plan would change, for `mode: plan`.
 import { isDeepStrictEqual } from 'node:util'
+import { appliedBodyOf } from '../../apply/applied-body.js'
 import { toObjectRef } from '../../cluster/api.js'
 import type { Reporter } from '../../events/reporter.js'
 import { dig } from '../../model/json.js'
 import { isRollingWorkload } from '../../model/kinds.js'
 import type { KubeObject } from '../../model/object.js'
+import { formatList } from '../../model/text.js'
+import { ourFields } from '../../ownership/field-managers.js'
 import { hookBatches, hooksOf } from '../../plan/hooks.js'
 import { imageChangesOf } from '../../plan/images.js'
 import {
@@ -15,9 +18,6 @@ import {
   type Plan,
   type ResolvedObject,
 } from '../../plan/plan.js'
-import { formatList } from '../../model/text.js'
-import { extractFields } from '../../ownership/field-set.js'
-import { ourFields } from '../../ownership/field-managers.js'
 import { diffOf } from './diff.js'
 
 export function previewPlan(reporter: Reporter, plan: Plan): void {
@@ -82,12 +82,9 @@ export function beforeAndAfter({
 
 /** Returns only the fields that kube-rollout applied, or the whole object if it never applied it. */
 function appliedFieldsOf(live: KubeObject): KubeObject {
-  const fields = ourFields(live)
-  if (Object.keys(fields).length === 0) return live
-  const { metadata, ...applied } = extractFields(live, fields) as Partial<KubeObject>
-  const { name, namespace } = live.metadata
-  const { apiVersion, kind } = live
-  return { ...applied, apiVersion, kind, metadata: { ...metadata, name, namespace } }
+  if (Object.keys(ourFields(live)).length === 0) return live
+  const body = appliedBodyOf(live)
+  return { ...body, metadata: { ...body.metadata, namespace: live.metadata.namespace } }
 }
 
 export function wouldReplacePods(change: Change): boolean {

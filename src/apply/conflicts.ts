@@ -6,7 +6,7 @@ import { CHANGE_CAUSE, STAMP_PREFIX } from '../model/annotations.js'
 import { parseFieldPath } from '../model/field-path.js'
 import { dig } from '../model/json.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
-import { type Note, ProblemError } from '../model/problem.js'
+import { type Note, type ObjectLocation, ProblemError } from '../model/problem.js'
 import { isSameQuantity } from '../model/quantity.js'
 import { formatList } from '../model/text.js'
 import { formatField, valueAt } from '../ownership/field-keys.js'
@@ -19,16 +19,12 @@ import { takesOverFromHelm } from './helm-ownership.js'
 import type { Update } from './update.js'
 
 /** A field that an apply would change, and that another manager owns. */
-export interface Conflict {
+interface Conflict {
   /** For example, `spec.ports[port=80,protocol="TCP"].name`. */
   field: string
   manager: string
   /** The manager set the field through the scale subresource. */
   isFromScaling?: boolean
-}
-
-export function isConflict(error: unknown): error is ApiError {
-  return error instanceof ApiError && error.reason === 'FieldConflict'
 }
 
 /**
@@ -46,7 +42,8 @@ export async function applyResolvingConflicts(
   try {
     return await api.apply(ref, body, options)
   } catch (error) {
-    if (!isConflict(error) || error.causes.length === 0) throw error
+    const isConflict = error instanceof ApiError && error.reason === 'FieldConflict'
+    if (!isConflict || error.causes.length === 0) throw error
     const replacesHelm = takesOverFromHelm(live, body, settings)
     const foreign = conflictsOf(error).filter(
       (conflict) =>
@@ -63,24 +60,17 @@ export async function applyResolvingConflicts(
 
     const refused = conflicts.filter((conflict) => !mayForce(conflict, settings, autoscaled))
     if (refused.length > 0) {
+      const { location, fields, owners } = summarize(object, refused)
       throw new ProblemError({
-        ...describeConflicts(
-          object,
-          refused,
-          (fields, owners) => `would change ${fields}, owned by ${owners}`,
-        ),
+        ...location,
+        message: `would change ${fields}, owned by ${owners}`,
         reason: 'FieldConflict',
         next: 'remove the field from the manifest, or stop its owner from managing it and set `force-conflicts: always` once.',
       })
     }
     if (conflicts.length > 0) {
-      onTakeover(
-        describeConflicts(
-          object,
-          conflicts,
-          (fields, owners) => `takes ${fields} over from ${owners}`,
-        ),
-      )
+      const { location, fields, owners } = summarize(object, conflicts)
+      onTakeover({ ...location, message: `takes ${fields} over from ${owners}` })
     }
     return forced && options.dryRun ? forced : api.apply(ref, body, { ...options, force: true })
   }
@@ -144,18 +134,12 @@ function hasEqualValue(field: string, live: KubeObject, applied: KubeObject): bo
   )
 }
 
-function describeConflicts(
+function summarize(
   object: ObjectSnapshot,
   conflicts: readonly Conflict[],
-  formatMessage: (fields: string, owners: string) => string,
-): Note {
-  const listOf = (pick: (conflict: Conflict) => string): string =>
-    formatList([...new Set(conflicts.map(pick))], 3)
-  return {
-    ...locationOf(object, parseFieldPath(conflicts[0]?.field ?? '', object.manifest.object)),
-    message: formatMessage(
-      listOf(({ field }) => field),
-      listOf(({ manager }) => manager),
-    ),
-  }
+): { location: ObjectLocation; fields: string; owners: string } {
+  const listOf = (key: 'field' | 'manager'): string =>
+    formatList([...new Set(conflicts.map((conflict) => conflict[key]))], 3)
+  const path = parseFieldPath(conflicts[0]?.field ?? '', object.manifest.object)
+  return { location: locationOf(object, path), fields: listOf('field'), owners: listOf('manager') }
 }

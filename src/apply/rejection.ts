@@ -1,22 +1,18 @@
 // Turns the API server's rejection of an object into a problem on the manifest line that caused it.
 import { ApiError } from '../cluster/api-error.js'
 import { apiErrorToProblem, toProblems } from '../cluster/problems.js'
-import { isImmutableCause, type StatusCause } from '../cluster/status-cause.js'
-import { formatFieldPath, parseFieldPath } from '../model/field-path.js'
-import { dig, digMap, type FieldPath, isMap } from '../model/json.js'
-import { isKind, locationOf, type ObjectSnapshot, type ResolvedObject } from '../plan/plan.js'
+import type { StatusCause } from '../cluster/status-cause.js'
+import { parseFieldPath } from '../model/field-path.js'
+import type { FieldPath } from '../model/json.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
 import type { Problem } from '../model/problem.js'
-import { isQuantity } from '../model/quantity.js'
 import { formatList } from '../model/text.js'
-import { findDifference } from '../ownership/compare.js'
+import { isKind, locationOf, type ObjectSnapshot, type ResolvedObject } from '../plan/plan.js'
 import { dataLostBy } from './protection.js'
+import { causesOf, immutableCausesOf, UNKNOWN_FIELD } from './rejection-causes.js'
 import { canAdoptPods } from './stateful-set.js'
 
 type RejectedObject = ResolvedObject & Pick<ObjectSnapshot, 'before'>
-
-/** The server's words for an unknown field in an apply. */
-export const UNKNOWN_FIELD = 'field not declared in schema'
 
 /**
  * Explains why a request for `object` failed. `defaultNamespace` is the run's namespace. An error
@@ -41,8 +37,11 @@ export function explainRejection(
   }
 
   const { reason } = error
+  const { manifest, before } = object
   const causes = sortByLine(
-    reason === 'ImmutableField' ? immutableCausesOf(error, object) : causesOf(error, object),
+    reason === 'ImmutableField'
+      ? immutableCausesOf(error, manifest.object, before)
+      : causesOf(error, manifest.object),
     object,
   )
   const [first] = causes
@@ -62,10 +61,10 @@ export function explainRejection(
   return { ...locationOf(object), ...apiErrorToProblem(error) }
 }
 
-/** Returns the path of the field that `explainRejection` names, if its fault is to be unknown. */
+/** Returns the path of the field that `explainRejection` names, if the server does not know that field. */
 export function unknownFieldOf(error: ApiError, object: ResolvedObject): FieldPath | undefined {
   if (error.reason !== 'InvalidManifest') return undefined
-  const [first] = sortByLine(causesOf(error, object), object)
+  const [first] = sortByLine(causesOf(error, object.manifest.object), object)
   return first?.message === UNKNOWN_FIELD ? fieldPathOf(first, object) : undefined
 }
 
@@ -158,66 +157,4 @@ function withoutValue({ field, message }: StatusCause): StatusCause {
 function describeCause({ field, message }: StatusCause): string {
   const name = field.replace(/^\./, '')
   return message === UNKNOWN_FIELD ? `unknown field ${name}` : `${name}: ${message}`
-}
-
-/**
- * Returns the immutable fields that the manifest changes. For some kinds the server blames the
- * whole spec and lists only the mutable fields, so the changed fields are found by comparing.
- */
-function immutableCausesOf(
-  { causes }: ApiError,
-  { manifest, before }: RejectedObject,
-): StatusCause[] {
-  return causes.filter(isImmutableCause).flatMap((cause) => {
-    if (cause.field !== 'spec') return cause
-    // A Pod's message lists paths such as `spec.containers[*].image` in backticks. They are removed,
-    // because they do not mean that all of `containers` is mutable.
-    const [rule = ''] = cause.message.replace(/`[^`]*`/g, '').split('\n')
-    const mutableKeys = rule.split(/\W+/)
-    const changed = Object.entries(digMap(manifest.object, 'spec'))
-      .filter(([key]) => !mutableKeys.includes(key))
-      .filter(([key, value]) =>
-        findDifference(value, dig(before, 'spec', key), { path: ['spec', key] }),
-      )
-    return changed.length > 0 ? changed.map(([key]) => ({ ...cause, field: `spec.${key}` })) : cause
-  })
-}
-
-/** A validation error lists its fields as causes. A decoding error names them only in its message, if at all. */
-function causesOf({ causes, message }: ApiError, { manifest }: ResolvedObject): StatusCause[] {
-  if (causes.some(({ field }) => field)) return causes.filter(({ field }) => field)
-  if (message.includes('quantities must match')) {
-    return findInvalidQuantities(manifest.object, []).map((path) => ({
-      field: formatFieldPath(path),
-      message: 'not a quantity, such as 500m, 2 or 512Mi',
-    }))
-  }
-  const unknownFields = [...message.matchAll(/unknown field "([^"]+)"/g)]
-  if (unknownFields.length > 0) {
-    return unknownFields.map(([, field = '']) => ({ field, message: UNKNOWN_FIELD }))
-  }
-
-  // Server-side apply reports each type error as `.spec.paused: expected boolean, got &{no}`.
-  return [...message.matchAll(/(?:^ +|\): )(\.\S.*?): (.*)$/gm)].map(
-    ([, field = '', text = '']) => {
-      const duplicateKey = /^duplicate entries for key (\[.*\])$/.exec(text)?.[1]
-      return duplicateKey
-        ? { field: field + duplicateKey, message: 'appears twice' }
-        : { field, message: text.replace(/&(?:value\.\w+\{Value:|\{)(.*)\}$/, '$1') }
-    },
-  )
-}
-
-function findInvalidQuantities(value: unknown, path: FieldPath): FieldPath[] {
-  if (Array.isArray(value)) {
-    return value.flatMap((item, index) => findInvalidQuantities(item, [...path, index]))
-  }
-  if (isMap(value)) {
-    return Object.entries(value).flatMap(([key, child]) =>
-      findInvalidQuantities(child, [...path, key]),
-    )
-  }
-  const isQuantityField =
-    /^(limits|requests|hard|capacity)$/.test(String(path.at(-2))) || path.at(-1) === 'sizeLimit'
-  return isQuantityField && !isQuantity(value) ? [path] : []
 }

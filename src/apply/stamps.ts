@@ -1,6 +1,6 @@
 // Stamps are the annotations that record where a change came from and which releases applied it.
 import { FIELD_MANAGER } from '../cluster/api.js'
-import { CHANGE_CAUSE, STAMP_PREFIX } from '../model/annotations.js'
+import { CHANGE_CAUSE, STAMP_PREFIX, withAnnotations } from '../model/annotations.js'
 import { isWorkload } from '../model/kinds.js'
 import type { KubeObject } from '../model/object.js'
 import type { Provenance } from '../model/provenance.js'
@@ -13,20 +13,6 @@ import { type FieldSet, hasField } from '../ownership/field-set.js'
 const CHANGE_CAUSE_PREFIX = 'kube-rollout'
 const CREATED_BY = `${STAMP_PREFIX}created-by`
 const RELEASES = `${STAMP_PREFIX}releases`
-
-/** Sets annotations, and removes those whose value is undefined. */
-export function withAnnotations(
-  object: KubeObject,
-  added: Record<string, string | undefined>,
-): KubeObject {
-  const entries = Object.entries({ ...object.metadata.annotations, ...added })
-  const kept = entries.filter((entry): entry is [string, string] => entry[1] !== undefined)
-  const { annotations, ...metadata } = object.metadata
-  return {
-    ...object,
-    metadata: kept.length > 0 ? { ...metadata, annotations: Object.fromEntries(kept) } : metadata,
-  }
-}
 
 /** Copies the live object's stamps, so that deploying the same manifest again changes nothing. */
 export function withLiveStamps(object: KubeObject, live?: KubeObject): KubeObject {

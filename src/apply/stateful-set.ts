@@ -15,7 +15,7 @@ export function canAdoptPods(replacement: KubeObject, live: KubeObject): boolean
   const hasEveryVolume = digList(replacement, ...CLAIM_TEMPLATES).every((template) =>
     findClaimTemplate(live, nameOf(template)),
   )
-  return hasEveryVolume && selects(dig(replacement, 'spec', 'selector'), podLabels)
+  return hasEveryVolume && matchesLabelSelector(dig(replacement, 'spec', 'selector'), podLabels)
 }
 
 /** Warns about what stays as it was when a StatefulSet is recreated. */
@@ -63,7 +63,7 @@ function nameOf(template: unknown): string {
   return digString(template, 'metadata', 'name') ?? ''
 }
 
-function selects(selector: unknown, labels: Record<string, unknown>): boolean {
+function matchesLabelSelector(selector: unknown, labels: Record<string, unknown>): boolean {
   const matchesExpression = (expression: unknown): boolean => {
     const value = labels[digString(expression, 'key') ?? '']
     const operator = digString(expression, 'operator') ?? ''

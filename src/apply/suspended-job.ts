@@ -1,9 +1,9 @@
 // A failed run suspends its Jobs that have not started. It does so with a server-side apply, so the
 // next deploy resumes such a Job simply by not having these fields.
+import { withAnnotations } from '../model/annotations.js'
 import { dig, digMap } from '../model/json.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
 import { appliedBodyOf } from './applied-body.js'
-import { withAnnotations } from './stamps.js'
 
 // This is not a stamp, because a deploy keeps the live object's stamps.
 const SUSPENDED = 'status.kube-rollout/suspended'

@@ -55,7 +55,7 @@ export async function writeChange(
 
 /** Creates a new object, or the replacement of one that has been deleted. */
 export function createObject(
-  { api, reporter, provenance }: WriteContext,
+  { api, reporter, provenance }: Pick<WriteContext, 'api' | 'reporter' | 'provenance'>,
   change: Change,
 ): Promise<LiveObject> {
   const { ref, before, desired, manifest } = change

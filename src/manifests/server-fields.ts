@@ -1,4 +1,4 @@
-import { isGeneratedAnnotation } from '../model/annotations.js'
+import { CHANGE_CAUSE, isGeneratedAnnotation } from '../model/annotations.js'
 import { digMap, isMap, type JsonMap } from '../model/json.js'
 import { groupKindOf, type KubeObject } from '../model/object.js'
 
@@ -36,8 +36,7 @@ export function removeServerFields(object: KubeObject): void {
 
 /** Whether an annotation describes an earlier deploy, which makes it wrong for this deploy. */
 function isFromEarlierDeploy([key, value]: [string, unknown]): boolean {
-  const isOwnChangeCause =
-    key === 'kubernetes.io/change-cause' && /^kube-rollout($| )/.test(String(value))
+  const isOwnChangeCause = key === CHANGE_CAUSE && /^kube-rollout($| )/.test(String(value))
   return isOwnChangeCause || isGeneratedAnnotation(key)
 }
 

@@ -1,4 +1,4 @@
-import { dig, isMap, type FieldPath, type JsonMap } from './json.js'
+import { dig, digList, type FieldPath, isMap, type JsonMap } from './json.js'
 
 /** The first key or index of a field path. */
 interface PathSegment {
@@ -65,4 +65,15 @@ export function formatFieldPath(path: FieldPath): string {
     .map((key) => (typeof key === 'string' && /^[\w-]+$/.test(key) ? `.${key}` : `[${key}]`))
     .join('')
     .replace(/^\./, '')
+}
+
+/** Returns the paths that match a pattern such as `spec.rules.*`, where `*` is any list index. */
+export function expandPattern(object: unknown, pattern: string): FieldPath[] {
+  let paths: FieldPath[] = [[]]
+  for (const key of pattern.split('.')) {
+    paths = paths.flatMap((path) =>
+      key === '*' ? digList(object, ...path).map((_, index) => [...path, index]) : [[...path, key]],
+    )
+  }
+  return paths
 }

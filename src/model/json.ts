@@ -39,6 +39,13 @@ export function digMap(value: unknown, ...path: FieldPath): JsonMap {
   return isMap(found) ? found : {}
 }
 
+/** Returns every value that is neither a map nor a list, with its path. */
+export function scalarsOf(value: unknown, path: FieldPath = []): [FieldPath, unknown][] {
+  if (typeof value !== 'object' || value === null) return [[path, value]]
+  const children = Array.isArray(value) ? [...value.entries()] : Object.entries(value)
+  return children.flatMap(([key, child]) => scalarsOf(child, [...path, key]))
+}
+
 /** Sets a value below nested maps. It copies only the maps on `path`, so large values are shared. */
 export function withField(map: JsonMap, [key = '', ...rest]: FieldPath, value: unknown): JsonMap {
   return { ...map, [key]: rest.length > 0 ? withField(digMap(map, key), rest, value) : value }

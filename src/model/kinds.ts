@@ -60,6 +60,10 @@ export function isWorkload(object: TypeMeta): boolean {
   )
 }
 
+export function isConfig(object: TypeMeta): boolean {
+  return ['ConfigMap', 'Secret'].includes(groupKindOf(object))
+}
+
 // The groups are listed individually, because some CRDs also have a group that ends in `k8s.io`,
 // such as Gateway API and volume snapshots.
 const BUILT_IN_GROUPS =

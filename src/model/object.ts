@@ -1,6 +1,6 @@
 import type { JsonMap } from './json.js'
 
-export interface OwnerReference {
+interface OwnerReference {
   apiVersion: string
   kind: string
   name: string

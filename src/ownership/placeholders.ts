@@ -1,12 +1,11 @@
 // A placeholder is a value that a manifest sets only so that a controller can fill it in.
+import { IMAGE_TRIGGERS } from '../model/annotations.js'
 import { dig, digList, digString, isMap, parseJson } from '../model/json.js'
 import type { KubeObject } from '../model/object.js'
 import { type FieldKeys, formatField, valueAt } from './field-keys.js'
 
 /** Charts use the base64 of a newline where older API servers rejected an empty `caBundle`. */
 const BASE64_NEWLINE = 'Cg=='
-
-const IMAGE_TRIGGERS = 'image.openshift.io/triggers'
 
 /** Whether the manifest sets this field to a placeholder. */
 export function isPlaceholder(manifest: KubeObject, keys: FieldKeys): boolean {

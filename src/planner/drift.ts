@@ -3,22 +3,16 @@
 // run needs a permission to write that a watching account may lack.
 import { contentOf } from '../apply/content.js'
 import { withEmptyFields } from '../apply/emptied-fields.js'
-import { withAnnotations } from '../apply/stamps.js'
 import { isSuspendedByFailedRun } from '../apply/suspended-job.js'
 import { prepareUpdate, type Update } from '../apply/update.js'
 import { ApiError } from '../cluster/api-error.js'
-import { findContainerImages } from '../model/containers.js'
 import { ANNOTATION_PREFIX } from '../manifests/directives.js'
+import { isGeneratedAnnotation, withAnnotations } from '../model/annotations.js'
+import { findContainerImages } from '../model/containers.js'
 import { formatFieldPath, parseFieldPath } from '../model/field-path.js'
-import { isGeneratedAnnotation } from '../model/annotations.js'
 import type { FieldPath } from '../model/json.js'
-import { isRollingWorkload } from '../model/kinds.js'
-import {
-  groupKindOf,
-  type KubeObject,
-  type LiveObject,
-  type ManagedFieldsEntry,
-} from '../model/object.js'
+import { isConfig, isRollingWorkload } from '../model/kinds.js'
+import type { KubeObject, LiveObject, ManagedFieldsEntry } from '../model/object.js'
 import { type Note, type Problem, ProblemError } from '../model/problem.js'
 import { findDifference } from '../ownership/compare.js'
 import { formatField } from '../ownership/field-keys.js'
@@ -28,9 +22,9 @@ import { roleOf } from '../ownership/roles.js'
 import { type DesiredObject, locationOf, type ResolvedObject } from '../plan/plan.js'
 import type { Settings } from '../settings/settings.js'
 import { findDifferences } from './dry-run/differences.js'
+import { describeDifferences } from './dry-run/ownership-warnings.js'
 import type { DryRunContext } from './dry-run/requests.js'
 import { previewUpdate } from './dry-run/update.js'
-import { describeDifferences } from './dry-run/ownership-warnings.js'
 
 export interface Drift {
   /** The cluster does not have this version of the object, so there is nothing to watch. */
@@ -115,7 +109,7 @@ async function compare(
     expected: update.body,
     live,
     changedField,
-    isDoubtful: !isRollingWorkload(live) && !['ConfigMap', 'Secret'].includes(groupKindOf(live)),
+    isDoubtful: !isRollingWorkload(live) && !isConfig(live),
     differences: describeDifferences(object, live, certain),
   }
 }

@@ -3,11 +3,10 @@
 // An install stamps some of its members, and removes the stamp when it completes. Without that, the
 // retry of a failed install would count as an upgrade, and its post-install hooks would never run.
 import { findPruneProtection } from '../apply/protection.js'
-import { withAnnotations } from '../apply/stamps.js'
 import { type Api, type ResourceRef } from '../cluster/api.js'
 import { ignoreCodes } from '../cluster/api-error.js'
 import { createBatchReader } from '../cluster/batch-reader.js'
-import { STAMP_PREFIX } from '../model/annotations.js'
+import { STAMP_PREFIX, withAnnotations } from '../model/annotations.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
 import { keysOfAnnotation } from '../ownership/field-keys.js'
 import { ourFields } from '../ownership/field-managers.js'

@@ -1,11 +1,7 @@
 // A chart restarts pods by putting a checksum of their configuration in the pod template. If it
 // covers a generated value, it changes although the configuration has not. It then keeps its live value.
 import { isDeepStrictEqual } from 'node:util'
-import {
-  hasConfigChanged,
-  isConfig,
-  readsConfig,
-} from '../../manifests/chart/random/config-changes.js'
+import { hasConfigChanged, readsConfig } from '../../manifests/chart/random/config-changes.js'
 import { findRandomFields } from '../../manifests/chart/random/fields.js'
 import {
   type ComparedField,
@@ -13,6 +9,7 @@ import {
   keepLiveText,
   withLiveTexts,
 } from '../../manifests/chart/random/keep.js'
+import { isConfig } from '../../model/kinds.js'
 import { type KubeObject, objectIdOf, objectRefOf } from '../../model/object.js'
 import { ProblemError } from '../../model/problem.js'
 import { liveRevision } from '../../release/history.js'

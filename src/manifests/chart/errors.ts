@@ -1,11 +1,10 @@
 // Turns the text of Helm's errors into problems that point at a template or a values file.
-import { dig, type FieldPath } from '../../model/json.js'
+import { formatFieldPath } from '../../model/field-path.js'
+import { dig, type FieldPath, scalarsOf } from '../../model/json.js'
 import type { Problem, SourcePosition } from '../../model/problem.js'
 import { Redactor } from '../../redact/redactor.js'
-import { formatFieldPath } from '../../model/field-path.js'
 import type { Document } from '../parse/documents.js'
 import { findPosition } from '../position.js'
-import { leavesOf } from './values.js'
 
 /** What a render was made from. */
 export interface RenderInputs {
@@ -58,7 +57,7 @@ export function findUnknownKinds(helmMessage: string): { apiVersion: string; kin
  */
 function withoutSensitiveValues(text: string, valuesFiles: readonly Document[]): string {
   const redactor = new Redactor()
-  for (const [path, value] of valuesFiles.flatMap(({ value }) => leavesOf(value))) {
+  for (const [path, value] of valuesFiles.flatMap(({ value }) => scalarsOf(value))) {
     const isText = typeof value === 'string' || typeof value === 'number'
     if (isText && SENSITIVE_KEY.test(path.join('.'))) redactor.addSecret(String(value))
   }

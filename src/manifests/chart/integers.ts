@@ -6,10 +6,9 @@
 // values in place and prints nothing. It names their keys, and contains no value.
 import { cp, mkdir, readdir, rm, writeFile } from 'node:fs/promises'
 import { dirname, join, relative } from 'node:path'
-import type { FieldPath, JsonMap } from '../../model/json.js'
+import { type FieldPath, type JsonMap, scalarsOf } from '../../model/json.js'
 import { ProblemError } from '../../model/problem.js'
 import { type ProgramContext, runHelm, runProgram } from './helm-program.js'
-import { leavesOf } from './values.js'
 
 // Helm renders the most deeply nested templates first, including those of subcharts.
 const TEMPLATE_PATH = `templates/${'z/'.repeat(24)}kube-rollout-integers.yaml`
@@ -20,7 +19,7 @@ export async function withIntegerValues(
   chart: { path: string; isFolder: boolean },
   values: JsonMap,
 ): Promise<string> {
-  const paths = leavesOf(values).flatMap(([path, value]) =>
+  const paths = scalarsOf(values).flatMap(([path, value]) =>
     typeof value === 'bigint' ? [path] : [],
   )
   if (paths.length === 0) return chart.path

@@ -107,10 +107,3 @@ export function serializeValues(values: JsonMap): string {
   })
   return toYamlSafe(json)
 }
-
-/** Returns every value that is neither a map nor a list, with its path. */
-export function leavesOf(value: unknown, path: FieldPath = []): [FieldPath, unknown][] {
-  if (typeof value !== 'object' || value === null) return [[path, value]]
-  const children = Array.isArray(value) ? [...value.entries()] : Object.entries(value)
-  return children.flatMap(([key, child]) => leavesOf(child, [...path, key]))
-}

@@ -1,11 +1,11 @@
 // Finds the placeholders that were probably meant to be filled. The API server accepts most of
 // them, so `${DB_PASSWORD}` would silently become the password.
-import { digMap, type FieldPath, isMap } from '../../model/json.js'
+import { findContainerImages } from '../../model/containers.js'
+import { formatFieldPath } from '../../model/field-path.js'
+import { digMap, type FieldPath, scalarsOf } from '../../model/json.js'
 import { CRD } from '../../model/kinds.js'
 import { groupKindOf, type KubeObject } from '../../model/object.js'
 import { BARE_PLACEHOLDER, PLACEHOLDERS } from '../../model/variable.js'
-import { findContainerImages } from '../../model/containers.js'
-import { formatFieldPath } from '../../model/field-path.js'
 import type { FieldIssue } from './validate.js'
 
 const HOST_FIELD = /^(hosts?|hostnames?|dnsNames|externalName)$/
@@ -17,7 +17,7 @@ export function findUnfilledPlaceholders(object: KubeObject): FieldIssue[] {
   const kind = groupKindOf(object)
   if (kind === 'Secret') return findInSecret(object)
   const images = findContainerImages(object).map(({ path, image }) => ({ path, text: image }))
-  const hosts = kind === CRD ? [] : findHosts(object.spec, ['spec'])
+  const hosts = kind === CRD ? [] : findHosts(object)
   return [...images, ...hosts].flatMap(({ path, text }) => {
     const [match] = text.matchAll(PLACEHOLDERS)
     if (!match) return []
@@ -43,11 +43,9 @@ function findInSecret(secret: KubeObject): FieldIssue[] {
   )
 }
 
-function findHosts(value: unknown, path: FieldPath): { path: FieldPath; text: string }[] {
-  if (Array.isArray(value)) return value.flatMap((item, index) => findHosts(item, [...path, index]))
-  if (isMap(value)) {
-    return Object.entries(value).flatMap(([key, child]) => findHosts(child, [...path, key]))
-  }
-  const field = path.findLast((key) => typeof key === 'string') ?? ''
-  return typeof value === 'string' && HOST_FIELD.test(field) ? [{ path, text: value }] : []
+function findHosts({ spec }: KubeObject): { path: FieldPath; text: string }[] {
+  return scalarsOf(spec, ['spec']).flatMap(([path, value]) => {
+    const field = path.findLast((key) => typeof key === 'string') ?? ''
+    return typeof value === 'string' && HOST_FIELD.test(field) ? { path, text: value } : []
+  })
 }

@@ -1,10 +1,9 @@
 // Until promotion, the new version reads copies of the ConfigMaps and Secrets that the deploy changes.
 import { createHash } from 'node:crypto'
-import { withAnnotations } from '../../apply/stamps.js'
 import { isSuspendedByFailedRun } from '../../apply/suspended-job.js'
 import { findConfigReferences } from '../../health/core/config-references.js'
+import { STAMP_PREFIX, withAnnotations } from '../../model/annotations.js'
 import { findPodSpecPaths } from '../../model/containers.js'
-import { STAMP_PREFIX } from '../../model/annotations.js'
 import { dig, digList, digMap, digString, type FieldPath, parseJson } from '../../model/json.js'
 import type { KubeObject } from '../../model/object.js'
 import type { DesiredObject } from '../../plan/plan.js'

@@ -3,18 +3,17 @@
 //
 // Digests are stored on live objects. Any change to how they are computed would restart workloads.
 import { createHmac } from 'node:crypto'
-import { withAnnotations } from '../../apply/stamps.js'
 import {
   type LocatedConfigReference,
   findConfigReferences,
 } from '../../health/core/config-references.js'
+import { STAMP_PREFIX, withAnnotations } from '../../model/annotations.js'
 import { findPodSpecPaths } from '../../model/containers.js'
-import { STAMP_PREFIX } from '../../model/annotations.js'
 import { groupBy } from '../../model/group-by.js'
 import { dig, digList, digMap, digString, type FieldPath } from '../../model/json.js'
 import { groupKindOf, type KubeObject } from '../../model/object.js'
-import type { DesiredObject } from '../../plan/plan.js'
 import { type Random, randomHex } from '../../model/random.js'
+import type { DesiredObject } from '../../plan/plan.js'
 
 const DIGEST = `${STAMP_PREFIX}config-digest`
 const SALT = `${STAMP_PREFIX}salt`

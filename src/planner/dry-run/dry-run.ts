@@ -1,12 +1,12 @@
 // Has the server validate one object, and decides whether to create, update or recreate it.
-import { UNKNOWN_FIELD } from '../../apply/rejection.js'
+import { UNKNOWN_FIELD } from '../../apply/rejection-causes.js'
 import { withAtomicStamp } from '../../apply/stamps.js'
 import { ApiError, hasCode } from '../../cluster/api-error.js'
 import { ourFields } from '../../ownership/field-managers.js'
 import type { Change, DesiredObject } from '../../plan/plan.js'
+import { mayRecreateOnImmutable, planRecreation } from './recreation.js'
 import { type DryRunContext, dryRunCreate, type RequestHooks } from './requests.js'
 import { dryRunUpdate } from './update.js'
-import { mayRecreateOnImmutable, planRecreation } from './recreation.js'
 
 /** Returns what applying the object would do. Throws if the server rejects it. */
 export async function dryRun(

@@ -1,11 +1,11 @@
 // Plans deleting an object and creating it again, for `kube-rollout/recreate`.
 import { ownedPvcReader } from '../../apply/owned-pvcs.js'
 import { findDataProtection } from '../../apply/protection.js'
-import { withAnnotations } from '../../apply/stamps.js'
 import { canAdoptPods, findUnchangedParts } from '../../apply/stateful-set.js'
 import { isSuspendedByFailedRun } from '../../apply/suspended-job.js'
 import type { Api } from '../../cluster/api.js'
 import { manifestOf } from '../../manifests/directives.js'
+import { withAnnotations } from '../../model/annotations.js'
 import type { Manifest } from '../../model/manifest.js'
 import type { LiveObject } from '../../model/object.js'
 import type { Mode } from '../../model/outcome.js'

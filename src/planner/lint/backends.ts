@@ -1,3 +1,4 @@
+import { expandPattern } from '../../model/field-path.js'
 import { dig, digList, digString, type FieldPath } from '../../model/json.js'
 import { describeObject, groupKindOf, type KubeObject } from '../../model/object.js'
 import type { Note } from '../../model/problem.js'
@@ -6,7 +7,7 @@ import { type DesiredObject, locationOf } from '../../plan/plan.js'
 import { adviseOnName, type Finding, type LintScope } from './scope.js'
 
 /** Where an Ingress or a route names a Service. The paths lead to the name and to the port. */
-interface Backend {
+interface BackendReference {
   namePath: FieldPath
   portPath?: FieldPath
   namespace?: string
@@ -23,29 +24,29 @@ export function lintBackends(route: DesiredObject, scope: LintScope): Finding[] 
   return backendsOf(route.desired).map((backend) => lintBackend(route, backend, scope))
 }
 
-function backendsOf(route: KubeObject): Backend[] {
+function backendsOf(route: KubeObject): BackendReference[] {
   const groupKind = groupKindOf(route)
   if (groupKind === 'Ingress.networking.k8s.io') return ingressBackendsOf(route)
   if (groupKind === 'Route.route.openshift.io') {
     // Its port may be a port of the pods, which the Service need not list.
-    const paths = [['spec', 'to'], ...expand(route, 'spec.alternateBackends.*')]
+    const paths = [['spec', 'to'], ...expandPattern(route, 'spec.alternateBackends.*')]
     return serviceBackends(route, paths).map(({ namePath }) => ({ namePath }))
   }
   if (GATEWAY_ROUTE.test(groupKind)) {
-    return serviceBackends(route, expand(route, 'spec.rules.*.backendRefs.*'))
+    return serviceBackends(route, expandPattern(route, 'spec.rules.*.backendRefs.*'))
   }
   if (TRAEFIK_ROUTE.test(groupKind)) {
-    return serviceBackends(route, expand(route, 'spec.routes.*.services.*'))
+    return serviceBackends(route, expandPattern(route, 'spec.routes.*.services.*'))
   }
   return []
 }
 
-function ingressBackendsOf(ingress: KubeObject): Backend[] {
+function ingressBackendsOf(ingress: KubeObject): BackendReference[] {
   const annotations = Object.keys(ingress.metadata.annotations ?? {})
   if (annotations.some((key) => REDIRECT_ANNOTATION.test(key))) return []
   const paths = ['spec.defaultBackend.service', 'spec.rules.*.http.paths.*.backend.service']
   return paths
-    .flatMap((pattern) => expand(ingress, pattern))
+    .flatMap((pattern) => expandPattern(ingress, pattern))
     .flatMap((path) => {
       const portName = digString(ingress, ...path, 'port', 'name')
       // With this port, the AWS Load Balancer Controller reads the name as that of an action.
@@ -56,7 +57,7 @@ function ingressBackendsOf(ingress: KubeObject): Backend[] {
 }
 
 /** Leaves out backends of other kinds, and those that get no traffic. */
-function serviceBackends(route: KubeObject, paths: FieldPath[]): Backend[] {
+function serviceBackends(route: KubeObject, paths: FieldPath[]): BackendReference[] {
   return paths.flatMap((path) => {
     const read = (field: string): string | undefined => digString(route, ...path, field)
     // Traefik writes a backend of another provider as `name@provider`.
@@ -71,20 +72,9 @@ function serviceBackends(route: KubeObject, paths: FieldPath[]): Backend[] {
   })
 }
 
-/** Returns the paths that match a pattern such as `spec.rules.*`, where `*` is any list index. */
-function expand(object: KubeObject, pattern: string): FieldPath[] {
-  let paths: FieldPath[] = [[]]
-  for (const key of pattern.split('.')) {
-    paths = paths.flatMap((path) =>
-      key === '*' ? digList(object, ...path).map((_, index) => [...path, index]) : [[...path, key]],
-    )
-  }
-  return paths
-}
-
 async function lintBackend(
   route: DesiredObject,
-  { namePath, portPath, namespace = route.ref.namespace }: Backend,
+  { namePath, portPath, namespace = route.ref.namespace }: BackendReference,
   scope: LintScope,
 ): Promise<Note | undefined> {
   const name = digString(route.desired, ...namePath)

@@ -1,10 +1,8 @@
-import { findContainerImages } from '../../model/containers.js'
 import { parseImageReference, validateImageReference } from '../../manifests/images/reference.js'
+import { IMAGE_TRIGGERS } from '../../model/annotations.js'
+import { findContainerImages } from '../../model/containers.js'
 import { type DesiredObject, isKind, locationOf } from '../../plan/plan.js'
 import type { Finding } from './scope.js'
-
-// OpenShift fills in the image, so the manifest holds a placeholder.
-const IMAGE_TRIGGERS = 'image.openshift.io/triggers'
 
 /** Finds malformed images. A CronJob starts no pod during the deploy, so nothing else would. */
 export function lintCronJob(cronJob: DesiredObject): Finding[] {

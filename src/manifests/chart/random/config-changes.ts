@@ -1,13 +1,9 @@
 // Whether pods must restart, for a chart whose checksum of their configuration cannot tell.
 import { isDeepStrictEqual } from 'node:util'
 import { findConfigReferences } from '../../../health/core/config-references.js'
-import { dig, digMap, type JsonMap } from '../../../model/json.js'
-import { groupKindOf, type KubeObject } from '../../../model/object.js'
 import { findPodSpecPaths } from '../../../model/containers.js'
-
-export function isConfig(object: KubeObject): boolean {
-  return ['ConfigMap', 'Secret'].includes(groupKindOf(object))
-}
+import { dig, digMap, type JsonMap } from '../../../model/json.js'
+import type { KubeObject } from '../../../model/object.js'
 
 export function readsConfig(workload: KubeObject, { kind, metadata }: KubeObject): boolean {
   return findPodSpecPaths(workload)

@@ -1,9 +1,15 @@
 // Finds the fields that differ between two renders of a chart with the same inputs.
 import { isUtf8 } from 'node:buffer'
 import { groupBy } from '../../../model/group-by.js'
-import { dig, digList, digString, type FieldPath, type JsonMap } from '../../../model/json.js'
+import {
+  dig,
+  digList,
+  digString,
+  type FieldPath,
+  type JsonMap,
+  scalarsOf,
+} from '../../../model/json.js'
 import { groupKindOf, type KubeObject, objectIdOf, objectRefOf } from '../../../model/object.js'
-import { leavesOf } from '../values.js'
 
 /** Its texts have one character for each byte, because a Secret's value may be binary. */
 export interface RandomField {
@@ -23,7 +29,7 @@ export function findRandomFields(
   const counterparts = groupBy(second, (object) => [objectIdOf(objectRefOf(object))])
   return first.flatMap((object) => {
     const other = counterparts.get(objectIdOf(objectRefOf(object)))?.shift()
-    return leavesOf(object).flatMap(([path, value]): RandomField[] => {
+    return scalarsOf(object).flatMap(([path, value]): RandomField[] => {
       const isText = typeof value === 'string' || isSecretKey({ object, path })
       if (!other || !isText || value === dig(other, ...path)) return []
       const [first, second] = [object, other].map((each) => readText(each, path))

@@ -7,7 +7,7 @@ import type { KubeObject } from '../model/object.js'
 import type { Note } from '../model/problem.js'
 import { stageOf } from '../plan/order.js'
 import { type Change, displayName, isKind, locationOf } from '../plan/plan.js'
-import { configEntriesUsedBy } from '../planner/config/digest.js'
+import { configEntriesUsedBy } from '../planner/config/usage.js'
 
 /** The change of a Deployment that is already in the cluster. */
 export type DeploymentUpdate = Change & { before: Deployment }

@@ -3,6 +3,8 @@ import { waitUntilGone } from '../apply/delete.js'
 import { releaseIdOf, withCreatorStamp, withLiveStamps, withReleaseStamp } from '../apply/stamps.js'
 import type { Clock } from '../model/clock.js'
 import type { KubeObject } from '../model/object.js'
+import { type Problem, ProblemError } from '../model/problem.js'
+import type { Random } from '../model/random.js'
 import {
   type DesiredObject,
   isKind,
@@ -11,16 +13,19 @@ import {
   type ObjectSnapshot,
   type ResolvedObject,
 } from '../plan/plan.js'
-import { type Problem, ProblemError } from '../model/problem.js'
-import type { Random } from '../model/random.js'
 import type { Settings } from '../settings/settings.js'
 import { withLiveCopyNames } from './config/copies.js'
 import { withConfigDigests } from './config/digest.js'
 import { type SnapshotContext, takeSnapshot } from './snapshot.js'
 
-export interface DesiredContext extends SnapshotContext {
-  clock: Clock
+interface StampContext {
   random: Random
+  namespace: string
+  settings: Pick<Settings, 'release'>
+}
+
+export interface DesiredContext extends SnapshotContext, StampContext {
+  clock: Clock
   settings: Pick<Settings, 'release' | 'failureGrace'>
 }
 
@@ -39,7 +44,7 @@ export async function prepareDesiredObjects(
 }
 
 export function toDesiredObjects(
-  context: DesiredContext,
+  context: StampContext,
   snapshots: readonly ObjectSnapshot[],
 ): DesiredObject[] {
   const stamped = snapshots.map((snapshot) => ({
@@ -50,7 +55,7 @@ export function toDesiredObjects(
 }
 
 function stampedBody(
-  { namespace, settings: { release } }: DesiredContext,
+  { namespace, settings: { release } }: StampContext,
   snapshot: ObjectSnapshot,
 ): KubeObject {
   const { manifest, before, addedForCreateNamespace } = snapshot

@@ -21,8 +21,8 @@ import { findLeftovers, isBookkeeping } from '../ownership/leftovers.js'
 import { roleOf } from '../ownership/roles.js'
 import { type DesiredObject, locationOf, type ResolvedObject } from '../plan/plan.js'
 import type { Settings } from '../settings/settings.js'
-import { findDifferences } from './dry-run/differences.js'
-import { describeDifferences } from './dry-run/ownership-warnings.js'
+import { findExtraFields } from './dry-run/extra-fields.js'
+import { describeExtraFields } from './dry-run/ownership-warnings.js'
 import type { DryRunContext } from './dry-run/requests.js'
 import { previewUpdate } from './dry-run/update.js'
 
@@ -81,11 +81,11 @@ async function compare(
 ): Promise<Comparison> {
   const update = prepareUpdate(object, live, context.settings)
   const changedField = findDriftedField(withEmptyFields(update.body, update.emptiedFields), live)
-  const candidates = findDifferences({ ...update, adopted: live }, live)
+  const extraFields = findExtraFields({ ...update, adopted: live }, live)
   const hasUncertainValue = update.controllerValues.some(({ isUncertain }) => isUncertain)
   const isSuspect =
     (changedField ?? imageDriftProblem(object, update.body, live)) !== undefined ||
-    candidates.length > 0 ||
+    extraFields.length > 0 ||
     hasUncertainValue
 
   const result = isSuspect
@@ -102,7 +102,7 @@ async function compare(
     }
   }
   // A deploy tool's update also owns the defaults that the server set at the time.
-  const certain = candidates.filter(
+  const certain = extraFields.filter(
     ({ isCertain, owner }) => isCertain || (owner && !ownsDefaults(owner, update)),
   )
   return {
@@ -110,7 +110,7 @@ async function compare(
     live,
     changedField,
     isDoubtful: !isRollingWorkload(live) && !isConfig(live),
-    differences: describeDifferences(object, live, certain),
+    differences: describeExtraFields(object, live, certain),
   }
 }
 

@@ -3,16 +3,16 @@
 // An install stamps some of its members, and removes the stamp when it completes. Without that, the
 // retry of a failed install would count as an upgrade, and its post-install hooks would never run.
 import { findPruneProtection } from '../apply/protection.js'
-import { type Api, type ResourceRef } from '../cluster/api.js'
+import type { Api, ResourceRef } from '../cluster/api.js'
 import { ignoreCodes } from '../cluster/api-error.js'
-import { createBatchReader } from '../cluster/batch-reader.js'
 import { STAMP_PREFIX, withAnnotations } from '../model/annotations.js'
-import type { KubeObject, LiveObject } from '../model/object.js'
+import type { KubeObject } from '../model/object.js'
 import { keysOfAnnotation } from '../ownership/field-keys.js'
 import { ourFields } from '../ownership/field-managers.js'
 import { hasField } from '../ownership/field-set.js'
 import { batchesInApplyOrder, precedesStages } from '../plan/order.js'
 import { idsOf, isHook, type ResolvedObject } from '../plan/plan.js'
+import { readExisting } from './existing.js'
 
 const INSTALLING = `${STAMP_PREFIX}installing`
 
@@ -33,19 +33,6 @@ export async function readInstallState(
   const wasApplied =
     hasStarted || existing.some(({ live }) => Object.keys(ourFields(live)).length > 0)
   return { isInstalled: wasApplied && !existing.some(({ live }) => isInstalling(live)), hasStarted }
-}
-
-/** Returns those of the objects that exist. The snapshot reports any that may not be read. */
-export async function readExisting(
-  api: Api,
-  objects: readonly ResolvedObject[],
-): Promise<{ object: ResolvedObject; live: LiveObject }[]> {
-  const read = createBatchReader(
-    api,
-    objects.map(({ ref }) => ref),
-  )
-  const lives = await Promise.all(objects.map(({ ref }) => read(ref).catch(ignoreCodes(403))))
-  return objects.flatMap((object, index) => (lives[index] ? { object, live: lives[index] } : []))
 }
 
 /** Stamps one member of each batch, so that a stamp exists however far the install gets. */

@@ -1,12 +1,11 @@
 // Applies the `keep-images` input. It changes the manifests, so that a revision stores the images
 // that really ran, and a rollback to it restores them.
 import type { Api } from '../cluster/api.js'
-import { ignoreCodes } from '../cluster/api-error.js'
-import { createBatchReader } from '../cluster/batch-reader.js'
 import type { Reporter } from '../events/reporter.js'
 import { findImagesToKeep } from '../manifests/images/keep.js'
 import { replaceAt } from '../model/json.js'
 import { locationOf, type ResolvedObject } from '../plan/plan.js'
+import { readExisting } from './existing.js'
 
 /** Gives each of the manifests' `keptImages` its live tag and digest. */
 export async function withLiveImages(
@@ -14,16 +13,8 @@ export async function withLiveImages(
   objects: readonly ResolvedObject[],
 ): Promise<ResolvedObject[]> {
   const keeping = objects.filter(({ manifest }) => manifest.keptImages?.length)
-  const read = createBatchReader(
-    api,
-    keeping.map(({ ref }) => ref),
-  )
-  // The snapshot reads each object again, and explains a missing permission.
-  const liveObjects = new Map(
-    await Promise.all(
-      keeping.map(async (each) => [each, await read(each.ref).catch(ignoreCodes(403))] as const),
-    ),
-  )
+  const existing = await readExisting(api, keeping)
+  const liveObjects = new Map(existing.map(({ object, live }) => [object, live]))
   return objects.map((resolved) => {
     const live = liveObjects.get(resolved)
     if (!live) return resolved

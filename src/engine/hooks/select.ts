@@ -4,9 +4,9 @@ import { hasSucceeded } from '../../events/result.js'
 import type { ExecutorContext } from '../../executor/steps/context.js'
 import { type HookOperation, runsIn } from '../../model/hook.js'
 import { isHook, isKind, locationOf, type ResolvedObject } from '../../plan/plan.js'
+import { readExisting } from '../../planner/existing.js'
 import { reportDueHooks, reportEarlierHooks, withDueHooks } from '../../planner/hooks.js'
 import {
-  readExisting,
   readInstallState,
   removeInstallStamps,
   withInstallStamps,

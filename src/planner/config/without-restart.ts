@@ -3,8 +3,8 @@ import { isRollingWorkload } from '../../model/kinds.js'
 import type { Note } from '../../model/problem.js'
 import { formatList } from '../../model/text.js'
 import { type Change, displayName, isKind, locationOf, type Plan } from '../../plan/plan.js'
-import { configEntriesUsedBy, configUserFinder } from './digest.js'
-import { beforeAndAfter, wouldReplacePods } from '../preview/preview.js'
+import { beforeAndAfter, wouldReplacePods } from '../preview/before-and-after.js'
+import { configEntriesUsedBy, configUserFinder } from './usage.js'
 
 const RESTART_ON_CONFIG = 'kube-rollout/restart-on-config'
 // These controllers restart a workload when its config changes.
@@ -17,7 +17,7 @@ export function findConfigWithoutRestart(plan: Plan, tense: 'planned' | 'done'):
     (change) => isKind(change, 'ConfigMap', 'Secret') && change.action !== 'Unchanged',
   )
   if (configs.length === 0) return []
-  const findUsers = configUserFinder(changes.filter(keepsPodsUnknowingly))
+  const findUsers = configUserFinder(changes.filter(keepsPodsByDefault))
   return configs.flatMap((config) => {
     const [before, after] = beforeAndAfter(config)
     if (!before) return []
@@ -41,12 +41,15 @@ export function findConfigWithoutRestart(plan: Plan, tense: 'planned' | 'done'):
   })
 }
 
-function keepsPodsUnknowingly(change: Change): boolean {
+function keepsPodsByDefault(change: Change): boolean {
   const { before, desired } = change
-  const hasDecided = Object.keys(desired.metadata.annotations ?? {}).some(
+  const hasRestartSetting = Object.keys(desired.metadata.annotations ?? {}).some(
     (key) => key === RESTART_ON_CONFIG || RELOADER_ANNOTATION.test(key),
   )
   return (
-    before !== undefined && isRollingWorkload(desired) && !hasDecided && !wouldReplacePods(change)
+    before !== undefined &&
+    isRollingWorkload(desired) &&
+    !hasRestartSetting &&
+    !wouldReplacePods(change)
   )
 }

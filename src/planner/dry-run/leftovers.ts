@@ -9,7 +9,7 @@ import { groupKindOf, type KubeObject, type LiveObject } from '../../model/objec
 import { type FieldKeys, formatField, valueAt } from '../../ownership/field-keys.js'
 import { withoutLeftovers } from '../../ownership/leftovers.js'
 import type { DesiredObject } from '../../plan/plan.js'
-import { type Difference, findDifferences } from './differences.js'
+import { type ExtraField, findExtraFields } from './extra-fields.js'
 import { asRejection, dryRunCreate, dryRunReplace } from './requests.js'
 
 export interface Removal {
@@ -38,24 +38,22 @@ export function previewAdoption(
  * Returns the fields in which the updated object differs from one created from the manifest, and
  * those that the server does not allow removing.
  */
-export async function findRemainingDifferences(
+export async function findRemainingExtraFields(
   api: Api,
   object: DesiredObject,
   update: Update,
   { preview, unremovableFields }: Removal,
-): Promise<{ differences: Difference[]; unremovableFields: string[] }> {
-  const differences = findDifferences(update, preview)
-  const doubtful = differences.filter(
+): Promise<{ extraFields: ExtraField[]; unremovableFields: string[] }> {
+  const extraFields = findExtraFields(update, preview)
+  const doubtful = extraFields.filter(
     ({ keys, isCertain }) => !isCertain && !unremovableFields.includes(formatField(keys)),
   )
   const removal = await previewRemoval(api, object, update.live, preview, doubtful)
-  const isDefault = ({ keys }: Difference): boolean =>
+  const isDefault = ({ keys }: ExtraField): boolean =>
     !removal.unremovableFields.includes(formatField(keys)) &&
     isDeepStrictEqual(valueAt(preview, keys), valueAt(removal.preview, keys))
   return {
-    differences: differences.filter(
-      (difference) => !doubtful.includes(difference) || !isDefault(difference),
-    ),
+    extraFields: extraFields.filter((field) => !doubtful.includes(field) || !isDefault(field)),
     unremovableFields: [...unremovableFields, ...removal.unremovableFields],
   }
 }

@@ -1,4 +1,4 @@
-// Words the warnings about fields that are in the cluster but not in the manifest. They never show a value.
+// The warnings about fields that are in the cluster but not in the manifest. They never show a value.
 import { isDeepStrictEqual } from 'node:util'
 import { planAdoption } from '../../apply/adoption.js'
 import type { Update } from '../../apply/update.js'
@@ -12,21 +12,21 @@ import { wasAppliedByUs } from '../../ownership/field-managers.js'
 import { isBookkeeping } from '../../ownership/leftovers.js'
 import { isKubectlApply } from '../../ownership/roles.js'
 import { type DesiredObject, locationOf } from '../../plan/plan.js'
-import type { Difference } from './differences.js'
+import type { ExtraField } from './extra-fields.js'
 
 const MAX_FIELDS_IN_MESSAGE = 3
 
 /** Names the fields that stay different from the manifest, with one warning for each owner. */
-export function describeDifferences(
+export function describeExtraFields(
   object: DesiredObject,
   live: KubeObject,
-  differences: readonly Difference[],
+  extraFields: readonly ExtraField[],
   unremovableFields: readonly string[] = [],
 ): Note[] {
-  if (differences.length === 0) return []
+  if (extraFields.length === 0) return []
   const forced = planAdoption(object.desired, live, { forceConflicts: 'always' })
   const removedIfForced = forced?.leftovers.map(({ keys }) => formatField(keys)) ?? []
-  const remedyOf = ({ keys, owner }: Difference): string => {
+  const remedyOf = ({ keys, owner }: ExtraField): string => {
     const field = formatField(keys)
     if (!owner) {
       return 'set it in the manifest, or delete the object and deploy again to get the default.'
@@ -38,8 +38,8 @@ export function describeDifferences(
       ? `if ${owner.manager} no longer deploys this object, set \`force-conflicts: always\` once to remove it.`
       : 'add it to the manifest, or remove it with `kubectl edit`.'
   }
-  const groups = groupBy(differences, (difference) => [
-    `${difference.owner?.manager ?? ''} ${remedyOf(difference)}`,
+  const groups = groupBy(extraFields, (field) => [
+    `${field.owner?.manager ?? ''} ${remedyOf(field)}`,
   ])
   return [...groups.values()].flatMap((group) => {
     const [first] = group

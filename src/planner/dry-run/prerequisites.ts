@@ -41,11 +41,11 @@ export function prerequisiteFinder(objects: readonly ObjectSnapshot[]): Prerequi
 
   return (error, rejected) => {
     const needed = dependencies
-      .filter((candidate) => candidate.id !== rejected.id && mayFix(candidate, error, rejected))
-      .flatMap((candidate) => [candidate, ...webhookBackendsOf(candidate, objects)])
+      .filter((other) => other.id !== rejected.id && mayFix(other, error, rejected))
+      .flatMap((other) => [other, ...webhookBackendsOf(other, objects)])
     // Nothing moves these ahead of the rejected object, so they help only if they come first anyway.
     const blocking = findBlockingObjects(objects, error, rejected).filter(
-      (candidate) => candidate.id !== rejected.id && batchOf(candidate) <= batchOf(rejected),
+      (other) => other.id !== rejected.id && batchOf(other) <= batchOf(rejected),
     )
     return [...new Set([...needed, ...blocking])]
   }
@@ -62,7 +62,7 @@ function canBeDependency(object: ResolvedObject): boolean {
 }
 
 function mayFix(
-  candidate: ResolvedObject,
+  other: ResolvedObject,
   { code, message, reason }: ApiError,
   rejected: ObjectSnapshot,
 ): boolean {
@@ -70,26 +70,24 @@ function mayFix(
     name,
     namespace,
     resource: { kind },
-  } = candidate.ref
-  if (isKind(candidate, 'Namespace')) {
+  } = other.ref
+  if (isKind(other, 'Namespace')) {
     // Applying a Namespace can create it, grant permissions in it, or change which policies apply to it.
     const concernsNamespace = code === 404 || reason === 'Forbidden' || reason === 'AdmissionDenied'
     return name === rejected.ref.namespace && concernsNamespace
   }
-  if (isKind(candidate, CRD)) {
+  if (isKind(other, CRD)) {
     return name === qualifiedName(rejected.ref.resource) && reason === 'InvalidManifest'
   }
-  if (isKind(candidate, STORAGE_CLASS)) {
+  if (isKind(other, STORAGE_CLASS)) {
     return (
       message.includes('must support resize') &&
       digString(rejected.before, 'spec', 'storageClassName') === name &&
-      candidate.manifest.object.allowVolumeExpansion === true
+      other.manifest.object.allowVolumeExpansion === true
     )
   }
   if (
-    webhookNamesOf(candidate).some((webhook) =>
-      message.includes(`failed calling webhook "${webhook}"`),
-    )
+    webhookNamesOf(other).some((webhook) => message.includes(`failed calling webhook "${webhook}"`))
   ) {
     return true
   }

@@ -12,7 +12,7 @@ import type { Mode } from '../../model/outcome.js'
 import { ProblemError } from '../../model/problem.js'
 import { ATOMIC_STAMP } from '../../ownership/atomic-stamp.js'
 import { type Change, type DesiredObject, locationOf } from '../../plan/plan.js'
-import { dryRunCreate, type RequestHooks } from './requests.js'
+import { dryRunCreate, type RequestCallbacks } from './requests.js'
 
 export function mayRecreateOnImmutable(manifest: Manifest, live: LiveObject, mode: Mode): boolean {
   return (
@@ -28,7 +28,7 @@ export async function planRecreation(
   api: Api,
   object: DesiredObject,
   live: LiveObject,
-  hooks: RequestHooks,
+  callbacks: RequestCallbacks,
 ): Promise<Change> {
   const { manifest, desired } = object
   const isAlways = manifest.directives.recreate === 'always'
@@ -36,7 +36,7 @@ export async function planRecreation(
   const keepsPods = !isAlways && canAdoptPods(desired, live)
   const [ownedPvcs] = await Promise.all([
     ownedPvcReader(api)(live),
-    dryRunCreate(api, object, hooks),
+    dryRunCreate(api, object, callbacks),
   ])
   const propagation = keepsPods ? 'Orphan' : undefined
   const protection = findDataProtection({ live, manifest: manifest.object, propagation, ownedPvcs })

@@ -20,7 +20,7 @@ import { extractFields } from '../../ownership/field-set.js'
 import { findLeftovers, type Leftover } from '../../ownership/leftovers.js'
 import { roleOf } from '../../ownership/roles.js'
 import { type DesiredObject, isKind, locationOf } from '../../plan/plan.js'
-import { dryRunReplace, type RequestHooks } from './requests.js'
+import { dryRunReplace, type RequestCallbacks } from './requests.js'
 import { findServerKeptValues } from './server-kept.js'
 
 /**
@@ -32,7 +32,7 @@ export async function previewRejectedMerge(
   object: DesiredObject,
   update: Update,
   error: unknown,
-  { expects }: RequestHooks,
+  { expects }: RequestCallbacks,
 ): Promise<LiveObject> {
   if (!(error instanceof ApiError)) throw error
   const { live, adopted, adoption, body } = update

@@ -1,6 +1,6 @@
 // Dry runs other than an apply, for what an apply cannot show.
-import { contentOf } from '../../apply/content.js'
 import type { ConflictPolicy } from '../../apply/adoption.js'
+import { contentOf } from '../../apply/content.js'
 import type { Api, ResourceRef, WriteOptions } from '../../cluster/api.js'
 import { ApiError, hasCode } from '../../cluster/api-error.js'
 import { mergePatchOf } from '../../model/merge-patch.js'
@@ -13,16 +13,16 @@ export interface DryRunContext {
   settings: ConflictPolicy & Pick<Settings, 'mode'>
 }
 
-export type RequestHooks = Pick<WriteOptions, 'expects' | 'onWarning'>
+export type RequestCallbacks = Pick<WriteOptions, 'expects' | 'onWarning'>
 
 /** Works for an existing object too, because the server validates a create before it checks the name. */
 export async function dryRunCreate(
   api: Api,
   { ref, desired }: DesiredObject,
-  hooks: RequestHooks = {},
+  callbacks: RequestCallbacks = {},
 ): Promise<void> {
   try {
-    await api.create(ref, desired, { ...hooks, dryRun: true })
+    await api.create(ref, desired, { ...callbacks, dryRun: true })
   } catch (error) {
     // The existing object still holds its name, its ports and its share of the quota.
     const isHeldByExisting =

@@ -21,7 +21,7 @@ export interface ServerKeptValue {
 }
 
 /** A field, and a test of whether a new object would get this value if its manifest left the field out. */
-type Rule = ServerKeptValue & { isDefault: (value: unknown) => boolean }
+type DefaultRule = ServerKeptValue & { isDefault: (value: unknown) => boolean }
 
 /** Returns the fields that `body` does not set, and in which `updated` does not have the default. */
 export function findServerKeptValues(body: KubeObject, updated: KubeObject): ServerKeptValue[] {
@@ -33,8 +33,12 @@ export function findServerKeptValues(body: KubeObject, updated: KubeObject): Ser
     .map(({ keys, isCertain }) => ({ keys, isCertain }))
 }
 
-function rulesFor(body: KubeObject): Rule[] {
-  const inSpec = (name: string, isDefault: Rule['isDefault'], isCertain = true): Rule => ({
+function rulesFor(body: KubeObject): DefaultRule[] {
+  const inSpec = (
+    name: string,
+    isDefault: DefaultRule['isDefault'],
+    isCertain = true,
+  ): DefaultRule => ({
     keys: keysOfPath(['spec', name]),
     isDefault,
     isCertain,
@@ -75,7 +79,7 @@ function rulesFor(body: KubeObject): Rule[] {
   }
 }
 
-function pullPolicyRules(body: KubeObject): Rule[] {
+function pullPolicyRules(body: KubeObject): DefaultRule[] {
   return findContainerImages(body).map(({ path, container, image }) => {
     const { tag, digest } = parseImageReference(image)
     const isLatest = tag === 'latest' || (tag === undefined && digest === undefined)

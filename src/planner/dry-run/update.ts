@@ -20,14 +20,14 @@ import {
 } from '../../ownership/field-managers.js'
 import { union } from '../../ownership/field-set.js'
 import type { Change, DesiredObject } from '../../plan/plan.js'
-import { findRemainingDifferences, previewAdoption, type Removal } from './leftovers.js'
-import { type DryRunContext, dryRunReplace, type RequestHooks } from './requests.js'
+import { findRemainingExtraFields, previewAdoption, type Removal } from './leftovers.js'
 import {
-  describeDifferences,
+  describeExtraFields,
   describeRemovals,
   describeUncertainValues,
 } from './ownership-warnings.js'
 import { previewRejectedMerge } from './rejected-merge.js'
+import { type DryRunContext, dryRunReplace, type RequestCallbacks } from './requests.js'
 
 const MAX_REREADS = 2
 
@@ -47,9 +47,9 @@ export async function dryRunUpdate(
   context: DryRunContext,
   object: DesiredObject,
   before: LiveObject,
-  hooks: RequestHooks,
+  callbacks: RequestCallbacks,
 ): Promise<Change | undefined> {
-  const result = await previewUpdate(context, object, before, hooks)
+  const result = await previewUpdate(context, object, before, callbacks)
   if (!result) return undefined
   const { update, merged, preview, unremovableFields, isChanged, takeovers, differences } = result
   const { live, adoption, adopted, controllerValues } = update
@@ -73,23 +73,23 @@ export async function previewUpdate(
   context: DryRunContext,
   object: DesiredObject,
   before: LiveObject,
-  hooks: RequestHooks,
+  callbacks: RequestCallbacks,
   rereadsLeft = MAX_REREADS,
 ): Promise<UpdatePreview | undefined> {
   const { api, settings } = context
   const startAgain = (live?: LiveObject): Promise<UpdatePreview | undefined> | undefined =>
-    live && previewUpdate(context, object, live, hooks, rereadsLeft - 1)
+    live && previewUpdate(context, object, live, callbacks, rereadsLeft - 1)
 
   const takeovers = new Map<string, Note>()
   const firstUpdate = prepareUpdate({ ...object, unremovableFields: [] }, before, settings)
   const merged = await dryRunMerge(context, object, firstUpdate, {
-    ...hooks,
+    ...callbacks,
     // The server would also warn about a container that the adoption removes, such as for its ports.
     ...(firstUpdate.adoption?.leftovers.some(({ keys }) => keys.at(-2) === 'f:containers') && {
       onWarning: undefined,
     }),
     onTakeover: (note) => takeovers.set(note.message, note),
-  }).catch((error: unknown) => previewRejectedMerge(api, object, firstUpdate, error, hooks))
+  }).catch((error: unknown) => previewRejectedMerge(api, object, firstUpdate, error, callbacks))
 
   // The first apply to an object without `managedFields` shows who the server says owns its fields.
   const assumedOwners = managedFieldsOf(merged).filter((entry) => !isOurApply(entry))
@@ -111,9 +111,9 @@ export async function previewUpdate(
       ? prepareUpdate({ ...object, unremovableFields }, before, settings)
       : firstUpdate
   const removal = { preview, unremovableFields }
-  const remaining = await findRemainingDifferences(api, object, update, removal)
+  const remaining = await findRemainingExtraFields(api, object, update, removal)
   const differences = [
-    ...describeDifferences(object, before, remaining.differences, remaining.unremovableFields),
+    ...describeExtraFields(object, before, remaining.extraFields, remaining.unremovableFields),
     ...describeUncertainValues(object, update),
   ]
   return { ...removal, update, merged, isChanged, takeovers: [...takeovers.values()], differences }
@@ -123,7 +123,7 @@ async function dryRunMerge(
   context: DryRunContext,
   object: DesiredObject,
   update: Update,
-  options: RequestHooks & { onTakeover: (warning: Note) => void },
+  options: RequestCallbacks & { onTakeover: (warning: Note) => void },
 ): Promise<LiveObject> {
   const { body, live } = update
   const send = (sent: KubeObject): Promise<LiveObject> =>

@@ -1,12 +1,12 @@
 import { digString } from '../../model/json.js'
 import { describeObject, type ObjectRef } from '../../model/object.js'
 import { type DesiredObject, isKind, locationOf } from '../../plan/plan.js'
-import { adviseOnName, type Finding, type LintScope } from './scope.js'
+import { adviseOnName, type LintResult, type LintScope } from './scope.js'
 
 const TARGET = ['spec', 'scaleTargetRef']
 
 /** Finds a HorizontalPodAutoscaler whose target does not exist. */
-export function lintAutoscaler(hpa: DesiredObject, scope: LintScope): Finding[] {
+export function lintAutoscaler(hpa: DesiredObject, scope: LintScope): LintResult[] {
   if (!isKind(hpa, 'HorizontalPodAutoscaler.autoscaling')) return []
   const read = (field: string): string => digString(hpa.desired, ...TARGET, field) ?? ''
   const { namespace } = hpa.ref
@@ -19,7 +19,7 @@ export function lintAutoscaler(hpa: DesiredObject, scope: LintScope): Finding[] 
   const sameKind = scope.objectsIn(namespace).filter(({ ref }) => ref.resource.kind === target.kind)
   const isInManifests = sameKind.some(({ ref }) => ref.name === target.name)
   const isComplete = target.apiVersion && target.kind && target.name
-  if (isInManifests || !isComplete || scope.mayBeOperated(namespace)) return []
+  if (isInManifests || !isComplete || scope.mayOperatorAddObjects(namespace)) return []
 
   const warning = {
     ...locationOf(hpa, [...TARGET, 'name']),

@@ -4,7 +4,7 @@ import { describeObject, groupKindOf, type KubeObject } from '../../model/object
 import type { Note } from '../../model/problem.js'
 import { formatList } from '../../model/text.js'
 import { type DesiredObject, locationOf } from '../../plan/plan.js'
-import { adviseOnName, type Finding, type LintScope } from './scope.js'
+import { adviseOnName, type LintResult, type LintScope } from './scope.js'
 
 /** Where an Ingress or a route names a Service. The paths lead to the name and to the port. */
 interface BackendReference {
@@ -20,7 +20,7 @@ const TRAEFIK_ROUTE = /^IngressRoute(TCP|UDP)?\.traefik\.(io|containo\.us)$/
 const REDIRECT_ANNOTATION = /\/(permanent|temporal)-redirect$/
 
 /** Finds the backends of an Ingress or a route whose Service or port does not exist. */
-export function lintBackends(route: DesiredObject, scope: LintScope): Finding[] {
+export function lintBackends(route: DesiredObject, scope: LintScope): LintResult[] {
   return backendsOf(route.desired).map((backend) => lintBackend(route, backend, scope))
 }
 
@@ -81,7 +81,7 @@ async function lintBackend(
   if (!name) return undefined
   const services = scope.objectsIn(namespace, 'Service')
   const inManifests = services.find(({ ref }) => ref.name === name)?.desired
-  if (!inManifests && scope.mayBeOperated(namespace)) return undefined
+  if (!inManifests && scope.mayOperatorAddObjects(namespace)) return undefined
 
   const ref = { apiVersion: 'v1', kind: 'Service', namespace, name }
   const service = inManifests ?? (await scope.cluster.get(ref))

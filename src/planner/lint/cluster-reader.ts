@@ -16,8 +16,8 @@ export interface ReaderContext extends Pick<ClientOptions, 'clock' | 'random' | 
   api: Api
 }
 
-/** Finding the answer would take too long. */
-export class UnknownError extends Error {}
+/** LintResult the answer would take too long. */
+export class LookupLimitError extends Error {}
 
 const MAX_LISTED_OBJECTS = 200
 const NO_RETRIES = { maxRetries: 0, retryBaseDelay: 0, retryMaxDelay: 0, retryTimeout: 0 }
@@ -36,7 +36,7 @@ export function createClusterReader(context: ReaderContext, signal: AbortSignal)
 
   async function list(query: Query): Promise<LiveObject[]> {
     const { items, continueToken } = await api.listPage(query, MAX_LISTED_OBJECTS)
-    if (continueToken) throw new UnknownError()
+    if (continueToken) throw new LookupLimitError()
     return items
   }
 

@@ -2,10 +2,10 @@ import { parseImageReference, validateImageReference } from '../../manifests/ima
 import { IMAGE_TRIGGERS } from '../../model/annotations.js'
 import { findContainerImages } from '../../model/containers.js'
 import { type DesiredObject, isKind, locationOf } from '../../plan/plan.js'
-import type { Finding } from './scope.js'
+import type { LintResult } from './scope.js'
 
 /** Finds malformed images. A CronJob starts no pod during the deploy, so nothing else would. */
-export function lintCronJob(cronJob: DesiredObject): Finding[] {
+export function lintCronJob(cronJob: DesiredObject): LintResult[] {
   const { desired } = cronJob
   if (!isKind(cronJob, 'CronJob.batch') || desired.metadata.annotations?.[IMAGE_TRIGGERS]) return []
   return findContainerImages(desired)

@@ -5,7 +5,7 @@ import type { KubeObject } from '../../model/object.js'
 import type { Note } from '../../model/problem.js'
 import { type DesiredObject, isKind, locationOf } from '../../plan/plan.js'
 import type { ClusterReader } from './cluster-reader.js'
-import type { Finding, LintScope } from './scope.js'
+import type { LintResult, LintScope } from './scope.js'
 
 const POD_SPEC = ['spec', 'template', 'spec']
 const NODE_SELECTOR = [...POD_SPEC, 'nodeSelector']
@@ -17,10 +17,10 @@ const REQUIRED_AFFINITY = [...NODE_AFFINITY, 'requiredDuringSchedulingIgnoredDur
 const TEMPORARY_TAINT = /^node\.(cloudprovider\.)?kubernetes\.io\//
 
 /** Finds a DaemonSet whose node selector or affinity matches no node that it may run on. */
-export function lintDaemonSet(daemonSet: DesiredObject, scope: LintScope): Finding[] {
+export function lintDaemonSet(daemonSet: DesiredObject, scope: LintScope): LintResult[] {
   if (!isKind(daemonSet, 'DaemonSet.apps') || isAlreadyScheduled(daemonSet)) return []
   const selectors = nodeSelectorsOf(daemonSet.desired)
-  return selectors.includes('') ? [] : [findNodes(daemonSet, selectors, scope.cluster)]
+  return selectors.includes('') ? [] : [lintNodeSelection(daemonSet, selectors, scope.cluster)]
 }
 
 function isAlreadyScheduled({ before, desired }: DesiredObject): boolean {
@@ -58,7 +58,7 @@ function formatRequirement(requirement: unknown): string {
   }
 }
 
-async function findNodes(
+async function lintNodeSelection(
   daemonSet: DesiredObject,
   selectors: string[],
   cluster: ClusterReader,
@@ -95,12 +95,12 @@ function findUntoleratedTaint(node: KubeObject, tolerations: unknown[]): string 
 }
 
 function tolerates(toleration: unknown, taint: unknown): boolean {
-  const agrees = (field: string): boolean =>
+  const isEqual = (field: string): boolean =>
     (digString(toleration, field) ?? '') === (digString(taint, field) ?? '')
-  const isOpen = (field: string): boolean => !digString(toleration, field)
-  const comparesValue = isOpen('operator') || digString(toleration, 'operator') === 'Equal'
+  const isUnset = (field: string): boolean => !digString(toleration, field)
+  const comparesValue = isUnset('operator') || digString(toleration, 'operator') === 'Equal'
   return (
-    ['key', 'effect'].every((field) => isOpen(field) || agrees(field)) &&
-    (!comparesValue || agrees('value'))
+    ['key', 'effect'].every((field) => isUnset(field) || isEqual(field)) &&
+    (!comparesValue || isEqual('value'))
   )
 }

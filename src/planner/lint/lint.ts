@@ -11,14 +11,14 @@ import {
   type ClusterReader,
   createClusterReader,
   type ReaderContext,
-  UnknownError,
+  LookupLimitError,
 } from './cluster-reader.js'
 import { lintCronJob } from './cron-jobs.js'
 import { lintDaemonSet } from './daemon-sets.js'
-import { LintScope, type Rule } from './scope.js'
+import { LintScope, type LintRule } from './scope.js'
 import { lintService } from './services.js'
 
-const RULES: Rule[] = [lintService, lintBackends, lintAutoscaler, lintCronJob, lintDaemonSet]
+const RULES: LintRule[] = [lintService, lintBackends, lintAutoscaler, lintCronJob, lintDaemonSet]
 
 // A warning is not worth delaying a deploy for longer.
 const TIME_LIMIT_MS = 10_000
@@ -32,7 +32,7 @@ export function withLint<T>(
   const { api, clock, reporter, settings } = context
   // Other modes apply stored objects, which the user cannot correct.
   if (settings.mode !== 'deploy' && settings.mode !== 'plan') return planning
-  const expired = (): Error => new UnknownError()
+  const expired = (): Error => new LookupLimitError()
   const limit = { clock, milliseconds: TIME_LIMIT_MS, parent: api.signal, expired }
   return withTimeLimit(limit, async (signal) => {
     const cluster = createClusterReader(context, signal)
@@ -48,15 +48,16 @@ export async function lint(
   cluster: ClusterReader,
 ): Promise<Note[]> {
   const scope = new LintScope(objects, cluster)
-  const findings = objects.flatMap((object) => RULES.flatMap((rule) => rule(object, scope)))
+  const results = objects.flatMap((object) => RULES.flatMap((rule) => rule(object, scope)))
   const warnings = await Promise.all(
-    findings.map((finding) => Promise.resolve(finding).catch(ignoreUnknown)),
+    results.map((result) => Promise.resolve(result).catch(ignoreFailedLookup)),
   )
   return warnings.filter((warning) => warning !== undefined)
 }
 
-/** If the cluster cannot be read, for whatever reason, the object may well be right. */
-function ignoreUnknown(error: unknown): undefined {
-  if ([ApiError, ProblemError, UnknownError].some((type) => error instanceof type)) return undefined
+/** If the cluster cannot be read, for whatever reason, the object may be correct. */
+function ignoreFailedLookup(error: unknown): undefined {
+  if ([ApiError, ProblemError, LookupLimitError].some((type) => error instanceof type))
+    return undefined
   throw error
 }

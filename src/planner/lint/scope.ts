@@ -8,11 +8,11 @@ import type { DesiredObject } from '../../plan/plan.js'
 import type { ClusterReader } from './cluster-reader.js'
 import { type PodTemplate, podTemplateOf } from './pod-templates.js'
 
-/** One thing that a rule has examined: a warning, or undefined if it is fine. */
-export type Finding = Note | undefined | Promise<Note | undefined>
+/** The result for one thing that a rule has examined: a warning, or undefined if it is fine. */
+export type LintResult = Note | undefined | Promise<Note | undefined>
 
 /** Returns nothing for an object of a kind that the rule is not about. */
-export type Rule = (object: DesiredObject, scope: LintScope) => Finding[]
+export type LintRule = (object: DesiredObject, scope: LintScope) => LintResult[]
 
 /** An object of the deploy that has a pod template, or is a pod. */
 interface Workload {
@@ -38,7 +38,7 @@ export class LintScope {
   readonly #byNamespace: Map<string, DesiredObject[]>
   readonly #byKind: Map<string, DesiredObject[]>
   readonly #workloads: Map<string, Workload[]>
-  readonly #operatedNamespaces: Set<string>
+  readonly #operatorNamespaces: Set<string>
 
   constructor(objects: readonly DesiredObject[], cluster: ClusterReader) {
     this.cluster = cluster
@@ -51,7 +51,7 @@ export class LintScope {
       return template ? { object, template } : []
     })
     this.#workloads = groupBy(workloads, ({ object }) => [object.ref.namespace])
-    this.#operatedNamespaces = new Set(
+    this.#operatorNamespaces = new Set(
       objects.filter(({ desired }) => mayCreateObjects(desired)).map(({ ref }) => ref.namespace),
     )
   }
@@ -69,8 +69,8 @@ export class LintScope {
   }
 
   /** Whether a custom resource of the deploy may make an operator create what is missing. */
-  mayBeOperated(namespace: string): boolean {
-    return this.#operatedNamespaces.has(namespace) || this.#operatedNamespaces.has('')
+  mayOperatorAddObjects(namespace: string): boolean {
+    return this.#operatorNamespaces.has(namespace) || this.#operatorNamespaces.has('')
   }
 }
 

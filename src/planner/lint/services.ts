@@ -12,17 +12,17 @@ import {
   podTemplateOf,
   servingContainersOf,
 } from './pod-templates.js'
-import type { Finding, LintScope } from './scope.js'
+import type { LintResult, LintScope } from './scope.js'
 
 // A mesh or an agent adds its sidecar, with its ports, when the pod is created.
 const INJECTED_PORT_NAME = /^(http-envoy-prom$|linkerd-|dapr-)/
 
 /** Finds a Service that selects no pods, or whose `targetPort` its pods do not have. */
-export function lintService(service: DesiredObject, scope: LintScope): Finding[] {
+export function lintService(service: DesiredObject, scope: LintScope): LintResult[] {
   const { desired, ref } = service
   if (!isKind(service, 'Service') || Object.keys(selectorOf(desired)).length === 0) return []
   if (digString(desired, 'spec', 'type') === 'ExternalName') return []
-  if (scope.mayBeOperated(ref.namespace)) return []
+  if (scope.mayOperatorAddObjects(ref.namespace)) return []
 
   const selected = scope
     .workloadsIn(ref.namespace)
@@ -142,7 +142,7 @@ function mayGetSidecar(template: PodTemplate, portName: string): boolean {
 }
 
 /**
- * A container need not declare the ports that it listens on. A number is taken for a mistake only
+ * A container need not declare the ports that it listens on. A number counts as a mistake only
  * if every container declares ports, no Service leads to any of them, and the pod never mentions it.
  */
 function mayListenOn(

@@ -1,13 +1,7 @@
 // Reports what a plan would change, for `mode: plan`.
-import { isDeepStrictEqual } from 'node:util'
-import { appliedBodyOf } from '../../apply/applied-body.js'
 import { toObjectRef } from '../../cluster/api.js'
 import type { Reporter } from '../../events/reporter.js'
-import { dig } from '../../model/json.js'
-import { isRollingWorkload } from '../../model/kinds.js'
-import type { KubeObject } from '../../model/object.js'
 import { formatList } from '../../model/text.js'
-import { ourFields } from '../../ownership/field-managers.js'
 import { hookBatches, hooksOf } from '../../plan/hooks.js'
 import { imageChangesOf } from '../../plan/images.js'
 import {
@@ -18,6 +12,7 @@ import {
   type Plan,
   type ResolvedObject,
 } from '../../plan/plan.js'
+import { appliedFieldsOf, beforeAndAfter, wouldReplacePods } from './before-and-after.js'
 import { diffOf } from './diff.js'
 
 export function previewPlan(reporter: Reporter, plan: Plan): void {
@@ -68,32 +63,6 @@ function previewChange(reporter: Reporter, change: Change, plan: Plan): void {
   const images = imageChangesOf(before, after)
   reporter.emit({ type: 'planned', note, action, diff, rolls: wouldReplacePods(change), images })
   for (const warning of warnings) reporter.warning(warning)
-}
-
-/** Without a preview, the live object is reduced to our fields, or all its defaults would show as removed. */
-export function beforeAndAfter({
-  before,
-  preview,
-  desired,
-}: Change): [KubeObject | undefined, KubeObject] {
-  if (!before) return [undefined, desired]
-  return preview ? [before, preview] : [appliedFieldsOf(before), desired]
-}
-
-/** Returns only the fields that kube-rollout applied, or the whole object if it never applied it. */
-function appliedFieldsOf(live: KubeObject): KubeObject {
-  if (Object.keys(ourFields(live)).length === 0) return live
-  const body = appliedBodyOf(live)
-  return { ...body, metadata: { ...body.metadata, namespace: live.metadata.namespace } }
-}
-
-export function wouldReplacePods(change: Change): boolean {
-  if (!change.before || !isRollingWorkload(change.desired)) return false
-  if (change.action === 'Recreated') return true
-  const [oldSpec, newSpec] = beforeAndAfter(change).map((object) => dig(object, 'spec'))
-  const keepsPods =
-    dig(newSpec, 'paused') === true || dig(newSpec, 'updateStrategy', 'type') === 'OnDelete'
-  return !keepsPods && !isDeepStrictEqual(dig(oldSpec, 'template'), dig(newSpec, 'template'))
 }
 
 function formatNames(objects: readonly ResolvedObject[]): string {

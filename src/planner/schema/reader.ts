@@ -33,12 +33,7 @@ export function createSchemaReader(api: Api, objects: readonly ResolvedObject[])
 
   return {
     crdOf,
-    async schemaOf(resource) {
-      const crd = await crdOf(resource)
-      return crd
-        ? findSchemaInCrd(crd, resource)
-        : findSchemaInOpenApi(await openApiOf(resource.apiVersion), resource)
-    },
+    schemaOf: (resource) => fieldSchemaOf(resource, []),
     typeOf: async (resource, path) => digString(await fieldSchemaOf(resource, path), 'type'),
     fieldNamesOf: async (resource, path) =>
       Object.keys(digMap(await fieldSchemaOf(resource, path), 'properties')),

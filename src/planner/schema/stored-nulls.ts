@@ -1,4 +1,4 @@
-// The first release sent a manifest's nulls to the server, which stored some of them as zero values:
+// An earlier version of kube-rollout sent a manifest's nulls to the server, which stored some of them as zero values:
 // `limits: {cpu: null}` as a limit of 0. Removing one from a pod template would replace the pods, or
 // fail for a Job, so it stays until the pods are replaced anyway.
 import { dig, digList, type FieldPath, isMap } from '../../model/json.js'

@@ -14,7 +14,7 @@ import { entriesWithRole, UNKNOWN_MANAGER } from '../../ownership/roles.js'
 import { findServerKeptValues } from './server-kept.js'
 
 /** A field that is not in the manifest, and that the update leaves in the object. */
-export interface Difference {
+export interface ExtraField {
   keys: FieldKeys
   /** Missing if the API server keeps the value by itself. */
   owner?: ManagedFieldsEntry
@@ -23,17 +23,17 @@ export interface Difference {
 }
 
 /** `updated` is the object after the update. */
-export function findDifferences(update: Update, updated: KubeObject): Difference[] {
-  return [...findOwnedDifferences(update, updated), ...findUnownedDifferences(update, updated)]
+export function findExtraFields(update: Update, updated: KubeObject): ExtraField[] {
+  return [...findOwnedFields(update, updated), ...findUnownedFields(update, updated)]
 }
 
-function findOwnedDifferences({ live, adopted, body }: Update, updated: KubeObject): Difference[] {
-  const candidates = entriesWithRole(live, body, 'manual', 'deploy-tool')
-  if (candidates.length === 0) return []
+function findOwnedFields({ live, adopted, body }: Update, updated: KubeObject): ExtraField[] {
+  const owners = entriesWithRole(live, body, 'manual', 'deploy-tool')
+  if (owners.length === 0) return []
   const controllerFields = fieldsOfAll(entriesWithRole(live, body, 'controller'))
   return (
     managedFieldsOf(adopted)
-      .filter((entry) => candidates.some((candidate) => isSameManager(candidate, entry)))
+      .filter((entry) => owners.some((owner) => isSameManager(owner, entry)))
       .flatMap((entry) => findLeftovers(updated, body, entry, controllerFields))
       .filter(({ keys }) => !isBookkeeping(keys))
       // What the unknown manager has in the metadata is as likely to be a controller's as a person's.
@@ -52,7 +52,7 @@ function isNeverDefaulted(keys: FieldKeys): boolean {
   return isListItem || ['f:annotations', 'f:data', 'f:binaryData'].includes(keys.at(-2) ?? '')
 }
 
-function findUnownedDifferences({ adopted, body }: Update, updated: KubeObject): Difference[] {
+function findUnownedFields({ adopted, body }: Update, updated: KubeObject): ExtraField[] {
   return findServerKeptValues(body, updated).filter(({ keys }) =>
     ownersOf(adopted, keys).every(isOurApply),
   )

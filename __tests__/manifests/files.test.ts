@@ -1,6 +1,8 @@
 import { mkdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from '@jest/globals'
+import { readFiles } from '../../src/manifests/files/read.js'
+import { loadManifests } from '../../src/manifests/load.js'
 import { positionOf } from '../../src/manifests/position.js'
 import { objectHeader, workspace } from './workspace.js'
 
@@ -136,4 +138,15 @@ test('reads standard input, and stops waiting for it when aborted', async () => 
   const loading = neverEnding.load({ manifests: ['-'] })
   neverEnding.abort.abort(new Error('cancelled'))
   await expect(loading).rejects.toThrow('cancelled')
+})
+
+test('a chart that renders only a test is named as having no objects', async () => {
+  const hook = '{name: a, annotations: {helm.sh/hook: test}}'
+  const { context } = workspace(`{apiVersion: v1, kind: Pod, metadata: ${hook}}`)
+  const { files } = await readFiles(['app.yaml'], context)
+  const request = { manifests: [], vars: [], images: [], keepImages: false, imagePullSecrets: [] }
+
+  await expect(loadManifests(request, context, { ...files[0], entry: 'shop' })).rejects.toThrow(
+    'chart: "shop" renders no objects',
+  )
 })

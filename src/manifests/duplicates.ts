@@ -30,7 +30,7 @@ export function mergeDuplicates(
     else if (!first) {
       firstByKey.set(key, manifest)
       unique.push(manifest)
-    } else if (!isDeepStrictEqual(contentOf(first), contentOf(manifest))) {
+    } else if (!isDeepStrictEqual(withoutNamespace(first), withoutNamespace(manifest))) {
       problems.push({
         reason: 'InvalidManifest',
         message: 'the object is defined twice, with different contents',
@@ -44,8 +44,8 @@ export function mergeDuplicates(
   return { unique, problems }
 }
 
-/** Leaves out the namespace, because a missing one and an empty one are the same. */
-function contentOf({ object }: Manifest): object {
+/** A missing namespace and an empty one are the same, so it must not be compared. */
+function withoutNamespace({ object }: Manifest): object {
   return { ...object, metadata: { ...object.metadata, namespace: undefined } }
 }
 

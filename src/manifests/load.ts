@@ -9,7 +9,8 @@ import { mergeDuplicates } from './duplicates.js'
 import { readFiles, type ManifestFile, type ReadContext } from './files/read.js'
 import { linkToHelmTemplates } from './helm-templates.js'
 import { withoutSkippedHooks } from './hooks.js'
-import { addPullSecrets, setImages } from './images/overrides.js'
+import { setImages } from './images/overrides.js'
+import { addPullSecrets } from './images/pull-secrets.js'
 import type { Document } from './parse/documents.js'
 import { findPosition } from './position.js'
 import { removeServerFields } from './server-fields.js'
@@ -30,7 +31,7 @@ export interface ManifestRequest {
 export interface LoadedManifests {
   /** In input order. */
   manifests: Manifest[]
-  /** The files, links and folders that yielded no object. Pruning must not take them for deleted. */
+  /** The files, links and folders that yielded no object. Pruning must not treat them as deleted. */
   skippedInputs: string[]
 }
 
@@ -90,7 +91,14 @@ export async function loadManifests(
   throwIfAny([...problems, ...duplicates])
   // These come last, because an invalid file also makes entries look empty and images unmatched.
   if (chart?.documents.length === 0) throw new ProblemError(emptyChartProblem(chart))
-  throwIfAny(findEmptyEntries(entries, matchedFiles, objects.filter(isAppliedByDeploy).length))
+  throwIfAny(findEmptyEntries(entries, matchedFiles).map(emptyEntryProblem))
+  if (!objects.some(isAppliedByDeploy)) {
+    throw new ProblemError(
+      chart && entries.length === 0
+        ? emptyChartProblem(chart)
+        : emptyEntryProblem(entries.join(', ')),
+    )
+  }
   throwIfAny(imageProblems)
   return { manifests: unique, skippedInputs }
 }
@@ -129,21 +137,19 @@ function toKubeObject(value: unknown): KubeObject {
  * An entry with no objects is an error, because it may be the output of a render step that failed.
  * `prune` would then delete the objects that the entry should have contained.
  */
-function findEmptyEntries(
-  entries: string[],
-  files: ManifestFile[],
-  manifestCount: number,
-): Problem[] {
+function findEmptyEntries(entries: string[], files: ManifestFile[]): string[] {
   const nonEmpty = new Set(
     files.filter((file) => file.documents.length > 0).map(({ entry }) => entry),
   )
-  const empty = entries.filter((entry) => !entry.startsWith('!') && !nonEmpty.has(entry))
-  const reported = manifestCount === 0 && empty.length === 0 ? [entries.join(', ')] : empty
-  return reported.map((entry) => ({
+  return entries.filter((entry) => !entry.startsWith('!') && !nonEmpty.has(entry))
+}
+
+function emptyEntryProblem(entry: string): Problem {
+  return {
     reason: 'InvalidInput',
     message: `manifests: "${entry}" contains no objects to deploy`,
     next: 'check that the step which writes it succeeded. In a folder, only .yaml, .yml and .json files are read.',
-  }))
+  }
 }
 
 function emptyChartProblem({ entry }: ManifestFile): Problem {

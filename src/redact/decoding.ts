@@ -35,19 +35,19 @@ export const HEX: DigitEncoding = {
 }
 
 /** One escape: where it is in the encoded text, and where its bytes are in the decoded text. */
-interface Replacement {
+interface EscapeSpans {
   encoded: Span
   decoded: Span
 }
 
 export function decodeEscapes(parent: Decoding, rule: EscapeRule): Decoding {
   // Most text holds no secret, so the offsets are worked out only after a match.
-  let replacements: Replacement[] | undefined
+  let escapes: EscapeSpans[] | undefined
   return {
     bytes: unescape(parent.bytes, rule),
     toSource([start, end]) {
-      replacements ??= findReplacements(parent.bytes, rule)
-      return parent.toSource([sourceOf(replacements, start)[0], sourceOf(replacements, end - 1)[1]])
+      escapes ??= findEscapes(parent.bytes, rule)
+      return parent.toSource([sourceOf(escapes, start)[0], sourceOf(escapes, end - 1)[1]])
     },
   }
 }
@@ -74,9 +74,9 @@ export function sliceDecoding(parent: Decoding, offset: number, length: number):
   }
 }
 
-function findReplacements(text: ByteString, { pattern, decode }: EscapeRule): Replacement[] {
+function findEscapes(text: ByteString, { pattern, decode }: EscapeRule): EscapeSpans[] {
   let growth = 0
-  return Array.from(text.matchAll(pattern), ({ 0: escape, index }): Replacement => {
+  return Array.from(text.matchAll(pattern), ({ 0: escape, index }): EscapeSpans => {
     const start = index + growth
     const { length } = decode(escape)
     growth += length - escape.length
@@ -85,16 +85,16 @@ function findReplacements(text: ByteString, { pattern, decode }: EscapeRule): Re
 }
 
 /** Returns the escape or the single character that encodes the byte at `offset`. */
-function sourceOf(replacements: readonly Replacement[], offset: number): Span {
-  // Binary search for the last replacement that starts at or before the byte.
+function sourceOf(escapes: readonly EscapeSpans[], offset: number): Span {
+  // Binary search for the last escape that starts at or before the byte.
   let low = 0
-  let high = replacements.length
+  let high = escapes.length
   while (low < high) {
     const middle = (low + high) >>> 1
-    if ((replacements[middle]?.decoded[0] ?? 0) <= offset) low = middle + 1
+    if ((escapes[middle]?.decoded[0] ?? 0) <= offset) low = middle + 1
     else high = middle
   }
-  const { encoded, decoded } = replacements[low - 1] ?? { encoded: [0, 0], decoded: [0, 0] }
+  const { encoded, decoded } = escapes[low - 1] ?? { encoded: [0, 0], decoded: [0, 0] }
   if (offset < decoded[1]) return encoded
   const start = encoded[1] + offset - decoded[1]
   return [start, start + 1]

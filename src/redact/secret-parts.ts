@@ -1,5 +1,6 @@
 // Finds the parts of a value that an app may print by themselves, such as the password in a URL.
 // A value can be a megabyte long, so every pattern here takes linear time.
+import memoize from 'memoize'
 import { type ByteString, decodeDigits, toByteTable, trimBytes } from './byte-string.js'
 import {
   BACKSLASH_ESCAPES,
@@ -26,7 +27,7 @@ const STARTS_QUOTED = new RegExp(`^(?:${QUOTED})`)
 const PLAIN_VALUE = /^(["']?)([\w+/.-]{8,}={0,2})\1$/
 
 const MIN_TOKEN_LENGTH = 16
-const IS_ALPHANUMERIC = toByteTable(/[a-z\d]/i)
+const getAlphanumericTable = memoize(() => toByteTable(/[a-z\d]/i))
 
 /** Secrets that can be anywhere on a line, and how to get their possible values from a match. */
 const INLINE_SECRETS: [RegExp, (groups: (ByteString | undefined)[]) => ByteString[]][] = [
@@ -75,8 +76,9 @@ export function forEachLine(value: ByteString, visit: Visitor): void {
 export function forEachRandomToken(value: ByteString, visit: Visitor): void {
   // A regular expression takes five times as long on random text. This reads each possible token
   // from its end, because any other character there rules out every start before it.
+  const isAlphanumeric = getAlphanumericTable()
   const isAlphanumericAt = (offset: number): boolean =>
-    IS_ALPHANUMERIC[value.charCodeAt(offset)] === 1
+    isAlphanumeric[value.charCodeAt(offset)] === 1
   let start = 0
   while (start + MIN_TOKEN_LENGTH <= value.length) {
     let end = start + MIN_TOKEN_LENGTH

@@ -2,13 +2,8 @@
 // covers a generated value, it changes although the configuration has not. It then keeps its live value.
 import { isDeepStrictEqual } from 'node:util'
 import { hasConfigChanged, readsConfig } from '../../manifests/chart/random/config-changes.js'
-import { findRandomFields } from '../../manifests/chart/random/fields.js'
-import {
-  type ComparedField,
-  findChecksums,
-  keepLiveText,
-  withLiveTexts,
-} from '../../manifests/chart/random/keep.js'
+import { type ComparedField, findRandomFields } from '../../manifests/chart/random/fields.js'
+import { findChecksums, keepLiveText, withLiveTexts } from '../../manifests/chart/random/keep.js'
 import { isConfig } from '../../model/kinds.js'
 import { type KubeObject, objectIdOf, objectRefOf } from '../../model/object.js'
 import { ProblemError } from '../../model/problem.js'

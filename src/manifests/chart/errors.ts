@@ -28,8 +28,8 @@ export function explainHelmError(helmMessage: string, inputs: RenderInputs): Pro
   if (violations.length > 0) return violations
 
   // The last position is the innermost template.
-  const [, path, line] = [...text.matchAll(TEMPLATE_POSITION)].findLast((match) => match[2]) ??
-    [...text.matchAll(TEMPLATE_POSITION)][0] ?? ['']
+  const positions = [...text.matchAll(TEMPLATE_POSITION)]
+  const [, path, line] = positions.findLast((match) => match[2]) ?? positions[0] ?? []
   const ownMessage = /^execution error at \(.*?\): (.*)/s.exec(text)?.[1]?.trim()
   return [
     {
@@ -69,16 +69,17 @@ function explainViolations(text: string, inputs: RenderInputs): Problem[] {
   let chart = ''
   return text.split('\n').flatMap((line): Problem[] => {
     chart = /^(\S+):$/.exec(line)?.[1] ?? chart
-    const { path, complaint } = parseViolation(line) ?? {}
-    if (!path || !complaint) return []
-    const unknownKey = /^additional propert(?:y|ies) '?([^\s']+)/i.exec(complaint)?.[1]
+    const { path, description } = parseViolation(line) ?? {}
+    if (!path || !description) return []
+    const unknownKey = /^additional propert(?:y|ies) '?([^\s']+)/i.exec(description)?.[1]
     const field = unknownKey ? [...path, unknownKey] : path
-    const position = findValue([chart, ...field], inputs) ?? findValue(field, inputs)
+    const position =
+      findValuePosition([chart, ...field], inputs) ?? findValuePosition(field, inputs)
     return [
       {
         reason: 'InvalidManifest',
         message: `the values do not match the schema of chart ${chart}`,
-        detail: path.length > 0 ? `${formatFieldPath(path)}: ${complaint}` : complaint,
+        detail: path.length > 0 ? `${formatFieldPath(path)}: ${description}` : description,
         ...(position && { position }),
         next: "correct the values files or set. The chart's values.schema.json has the rules.",
       },
@@ -87,18 +88,18 @@ function explainViolations(text: string, inputs: RenderInputs): Problem[] {
 }
 
 /** Helm writes `- at '/image/tag': …` since 3.18.5, and `- image.tag: …` before. */
-function parseViolation(line: string): { path: FieldPath; complaint: string } | undefined {
-  const [, pointer, dotted, complaint] = /^\s*- (?:at '(.*?)'|(\S+)): (.*)/.exec(line) ?? []
-  if (!complaint) return undefined
+function parseViolation(line: string): { path: FieldPath; description: string } | undefined {
+  const [, pointer, dotted, description] = /^\s*- (?:at '(.*?)'|(\S+)): (.*)/.exec(line) ?? []
+  if (!description) return undefined
   const keys =
     pointer?.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')) ??
     dotted?.replace('(root)', '').split('.')
   const path = (keys ?? []).filter(Boolean).map((key) => (/^\d+$/.test(key) ? Number(key) : key))
-  return { path, complaint }
+  return { path, description }
 }
 
 /** Returns where the value that won was written, unless it is from `set` or the chart's defaults. */
-function findValue(
+function findValuePosition(
   path: FieldPath,
   { valuesFiles, setPaths }: RenderInputs,
 ): SourcePosition | undefined {

@@ -12,7 +12,7 @@ export interface ChartSource {
   location: string
 }
 
-export interface Dependency {
+export interface ChartDependency {
   /** The name under which Helm renders it. */
   alias: string
   name: string
@@ -47,7 +47,7 @@ export function findChart(chart: string, cwd: string): ChartSource {
 }
 
 /** Charts of apiVersion v1 list their dependencies in requirements.yaml. */
-export function readDependencies(folder: string): Dependency[] {
+export function readDependencies(folder: string): ChartDependency[] {
   return parseFiles(folder, 'Chart.yaml', 'requirements.yaml')
     .flatMap(({ documents }) => documents)
     .flatMap(({ value }) => digList(value, 'dependencies'))

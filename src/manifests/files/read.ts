@@ -27,7 +27,7 @@ export interface ManifestFile extends ParsedFile {
   entry: string
 }
 
-export interface ReadResult {
+export interface ManifestFiles {
   files: ManifestFile[]
   /** The files, links and folders that yielded no object, in the same form as a file's `path`. */
   skippedInputs: string[]
@@ -37,7 +37,7 @@ export interface ReadResult {
  * Reads the files that the entries of the `manifests` input match. Throws one error that lists
  * every entry that could not be read.
  */
-export async function readFiles(entries: string[], context: ReadContext): Promise<ReadResult> {
+export async function readFiles(entries: string[], context: ReadContext): Promise<ManifestFiles> {
   const { host, reporter } = context
   const isExclusion = (entry: string): boolean => entry.startsWith('!')
   const excluded = entries.filter(isExclusion).flatMap((entry) => {

@@ -1,9 +1,9 @@
-import { dig, digList, digMap, type FieldPath } from '../../model/json.js'
+import { findContainerImages } from '../../model/containers.js'
+import { digMap, type FieldPath } from '../../model/json.js'
 import type { KubeObject } from '../../model/object.js'
 import type { Problem } from '../../model/problem.js'
 import { formatList } from '../../model/text.js'
 import { normalizeRepository, validateImageReference, parseImageReference } from './reference.js'
-import { findContainerImages, findPodSpecPaths } from '../../model/containers.js'
 
 /** One parsed entry of the `images` input. */
 interface ImageOverride {
@@ -128,18 +128,4 @@ function suggestRepository(
   return similar
     ? `the manifests use ${similar}; to replace that repository, write "${similar}=${image}".`
     : `use the full name of a repository in the manifests (${formatList(repositories)}), or write old-repo=new-repo:tag.`
-}
-
-/** Applies the `image-pull-secrets` input by adding the missing names to every pod spec. */
-export function addPullSecrets(objects: KubeObject[], names: string[]): void {
-  for (const object of objects) {
-    for (const path of findPodSpecPaths(object)) {
-      const podSpec = digMap(object, ...path)
-      const existing = digList(podSpec, 'imagePullSecrets')
-      const added = [...new Set(names)]
-        .filter((name) => !existing.some((secret) => dig(secret, 'name') === name))
-        .map((name) => ({ name }))
-      if (added.length > 0) podSpec.imagePullSecrets = [...existing, ...added]
-    }
-  }
 }

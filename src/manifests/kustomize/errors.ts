@@ -34,8 +34,7 @@ const SAFE_ERROR_PATTERNS = [
 ]
 
 /** The words of Kustomize's other messages. */
-const VOCABULARY = new Set(
-  `a accumulating already an and annotations apply are as at bad be behavior both build builtin but by
+const VOCABULARY = `a accumulating already an and annotations apply are as at bad be behavior both build builtin but by
   can cannot component components config configmap configuring conflict could create data decode
   defined delete directory do does duplicate empty env error exist exists expected failed field
   fields file files find for format found from generator get got has have id illegal image images
@@ -45,8 +44,7 @@ const VOCABULARY = new Set(
   read remove replace replacement resource resources root secret select selector set should sm
   source specify strategic string target than the to too transformer trouble type unable under
   unexpected unknown unmarshal unsupported use utf8 valid value version was with without wrong
-  yaml`.split(/\s+/),
-)
+  yaml`
 
 /** Returns the cause in Kustomize's standard error, or "" if nothing of it can be shown. */
 export function describeBuildError(stderr: string): string {
@@ -54,10 +52,9 @@ export function describeBuildError(stderr: string): string {
   if (known.length > 0) return known.join('\n')
   // Deprecation warnings come before the error.
   const [, error = ''] = /^error: (.*)/ims.exec(stderr) ?? []
+  const vocabulary = new Set(VOCABULARY.split(/\s+/))
+  const isKnownWord = (word: string): boolean =>
+    vocabulary.has(word.toLowerCase().replace(/[:;,]$/, ''))
   const words = error.split(/\s+/).map((word) => (isKnownWord(word) ? word : '…'))
   return words.some((word) => word !== '…') ? oneLine(words.join(' ').replace(/…( …)+/g, '…')) : ''
-}
-
-function isKnownWord(word: string): boolean {
-  return VOCABULARY.has(word.toLowerCase().replace(/[:;,]$/, ''))
 }

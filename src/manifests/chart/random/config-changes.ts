@@ -19,15 +19,15 @@ export function hasConfigChanged(
   config: KubeObject,
   { live, completed }: { live?: KubeObject; completed?: KubeObject },
 ): boolean {
-  const entries = entriesOf(config)
-  const liveEntries = entriesOf(live)
+  const entries = storedDataOf(config)
+  const liveEntries = storedDataOf(live)
   return (
     Object.entries(entries).some(([key, value]) => liveEntries[key] !== value) ||
-    (completed !== undefined && !isDeepStrictEqual(entriesOf(completed), entries))
+    (completed !== undefined && !isDeepStrictEqual(storedDataOf(completed), entries))
   )
 }
 
-function entriesOf(config?: KubeObject): JsonMap {
+function storedDataOf(config?: KubeObject): JsonMap {
   const encoded = Object.entries(digMap(config, 'stringData'))
     .filter(([, value]) => value !== null)
     .map(([key, value]) => [key, Buffer.from(String(value)).toString('base64')] as const)

@@ -20,6 +20,11 @@ export interface RandomField {
   second: string
 }
 
+/** A field with the value that it has in the cluster, if it has one. */
+export interface ComparedField extends RandomField {
+  live?: string
+}
+
 /** An object with a random name has no counterpart, and so has no random fields. */
 export function findRandomFields(
   first: readonly KubeObject[],

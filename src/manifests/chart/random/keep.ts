@@ -1,33 +1,25 @@
 // Puts live values in place of those that a chart generates again on every render, such as a
 // database's password. Whatever the chart derived from such a value must then match the live one too.
-import { groupBy } from '../../../model/group-by.js'
-import { digMap, type FieldPath } from '../../../model/json.js'
-import type { KubeObject } from '../../../model/object.js'
-import type { Note } from '../../../model/problem.js'
-import { formatList } from '../../../model/text.js'
 import { findPodSpecPaths } from '../../../model/containers.js'
-import { formatFieldPath } from '../../../model/field-path.js'
+import { digMap } from '../../../model/json.js'
+import type { KubeObject } from '../../../model/object.js'
 import { certificatesIn, hasIssuerOf } from './certificates.js'
-import { isSecretKey, type RandomField, readLiveText, writeText } from './fields.js'
 import {
+  type ComparedField,
+  isSecretKey,
+  type RandomField,
+  readLiveText,
+  writeText,
+} from './fields.js'
+import { describeKept, describeWrongIssuer, type FieldNote } from './notes.js'
+import {
+  BCRYPT_HASH,
   fixedTextsOf,
-  type Replacement,
   replaceGenerated,
+  type Replacement,
   splitIntoParts,
   withLiveParts,
 } from './text.js'
-
-/** A field with the value that it has in the cluster, if it has one. */
-export interface ComparedField extends RandomField {
-  live?: string
-}
-
-/** A note about a field of a rendered object. */
-export interface FieldNote extends Pick<Note, 'message' | 'detail' | 'next'> {
-  level: 'notice' | 'warning'
-  object: KubeObject
-  path: FieldPath
-}
 
 export interface KeptValues {
   notes: FieldNote[]
@@ -37,11 +29,8 @@ export interface KeptValues {
   others: ComparedField[]
 }
 
-const BCRYPT_HASH = /\$2[abxy]\$\d\d\$/
 const DIGEST = /\b[\da-f]{32,}\b/
 const DIGEST_NAME = /checksum|hash|digest|sha\d/i
-const EXPIRY_WARNING_MS = 30 * 24 * 3_600_000
-const TO_REPLACE = 'give the chart a value for it, or delete the live key and deploy again.'
 
 export function withLiveTexts(
   fields: readonly RandomField[],
@@ -133,53 +122,4 @@ function isDigest({ path, first, second }: RandomField): boolean {
   return splitIntoParts(first, second).some(
     (part) => part.first !== part.second && (DIGEST.test(part.first) || BCRYPT_HASH.test(first)),
   )
-}
-
-function describeKept(
-  kept: readonly ComparedField[],
-  outdated: readonly ComparedField[],
-  now: Date,
-): FieldNote[] {
-  const notices = [...groupBy(kept, ({ object }) => [object])].map(([object, keys]): FieldNote => ({
-    level: 'notice',
-    object,
-    path: keys[0]?.path ?? [],
-    message: `kept the live value of ${formatList(keys.map(keyOf))}, because the chart generates a new one on every render`,
-    next: `to replace it, ${TO_REPLACE}`,
-  }))
-  const warnings = kept.flatMap((field): FieldNote[] => {
-    const { object, path } = field
-    const message = findRisk(field, outdated.includes(field), now)
-    return message ? [{ level: 'warning', object, path, message, next: TO_REPLACE }] : []
-  })
-  return [...notices, ...warnings]
-}
-
-function findRisk(field: ComparedField, isOutdated: boolean, now: Date): string | undefined {
-  const key = keyOf(field)
-  if (isOutdated) {
-    return `a change to ${key} is not deployed, because it cannot be told from the key's random part`
-  }
-  if (BCRYPT_HASH.test(field.first)) {
-    return `${key} has a salted hash, so a change to the password behind it is not deployed`
-  }
-  const expiry = Math.min(
-    ...certificatesIn(field.live ?? '').map(({ validTo }) => Date.parse(validTo)),
-  )
-  if (expiry - now.getTime() > EXPIRY_WARNING_MS) return undefined
-  return `the certificate in ${key} is valid only until ${new Date(expiry).toISOString().slice(0, 10)}`
-}
-
-function describeWrongIssuer({ object, path }: RandomField): FieldNote {
-  return {
-    level: 'warning',
-    object,
-    path,
-    message: `${formatFieldPath(path)} has a new certificate authority, which has not signed the live certificate that was kept`,
-    next: 'delete the Secret that has the certificate and deploy again, so that both are new.',
-  }
-}
-
-function keyOf({ path }: RandomField): string {
-  return String(path.at(-1))
 }

@@ -15,6 +15,7 @@ interface Part {
   second: string
 }
 
+export const BCRYPT_HASH = /\$2[abxy]\$\d\d\$/
 const PEM_BLOCK = '-----BEGIN [A-Z ]+-----[^-]*-----END [A-Z ]+-----'
 const TOKEN = new RegExp(`${PEM_BLOCK}|[A-Za-z0-9]+|[^]`, 'g')
 // Anything shorter may be the same in two random values by chance.

@@ -1,8 +1,8 @@
 // The formats of the inputs that describe a Helm chart, and the rules between them.
 import type { Assignment } from '../model/assignment.js'
 import type { FieldPath } from '../model/json.js'
-import type { Problem } from '../model/problem.js'
 import { InvalidValue, type ValueFormat } from './formats.js'
+import type { GivenInputs, InputMistakes } from './rule.js'
 import type { Settings } from './settings.js'
 
 const KEY_PART = /((?:[^\\.[\]\s]|\\.)+)((?:\[\d{1,4}\])*)(?:\.(?!$)|$)/gy
@@ -12,6 +12,12 @@ const KEYWORDS = new Map([
   ['false', false],
   ['null', null],
 ])
+
+const CHART_ONLY_INPUTS = [
+  ['chartVersion', 'chart-version'],
+  ['values', 'values'],
+  ['set', 'set'],
+] as const
 
 /** `KEY=VALUE`, with the keys and the types of Helm's `--set`. The rest of the line is the value. */
 export const assignment: ValueFormat<Assignment> = {
@@ -54,32 +60,26 @@ function toTyped(text: string): Assignment['value'] {
   return BigInt.asIntN(64, integer) === integer ? integer : text
 }
 
-export function checkChartInputs(
-  { chart }: Partial<Settings>,
-  given: Set<keyof Settings>,
-): Problem[] {
-  const problems: Problem[] = []
-  const addProblem = (message: string, next: string): void => {
-    problems.push({ reason: 'InvalidInput', message, next })
-  }
-
+export function* checkChartInputs({ chart }: Partial<Settings>, given: GivenInputs): InputMistakes {
   if (given.has('chart') && !given.has('release')) {
-    addProblem(
-      'release: required for a chart',
-      'set release to the name that you would give to helm install.',
-    )
+    yield {
+      message: 'release: required for a chart',
+      next: 'set release to the name that you would give to helm install.',
+    }
   }
-  const dependents = { chartVersion: 'chart-version', values: 'values', set: 'set' } as const
-  for (const [key, name] of Object.entries(dependents)) {
-    const isIgnored = given.has('manifests') && !given.has('chart')
-    if (!isIgnored || !given.has(key as keyof typeof dependents)) continue
-    addProblem(`${name}: only allowed with chart`, `set chart, or leave ${name} out.`)
+  if (given.has('manifests') && !given.has('chart')) {
+    for (const [key, name] of CHART_ONLY_INPUTS) {
+      if (!given.has(key)) continue
+      yield {
+        message: `${name}: only allowed with chart`,
+        next: `set chart, or leave ${name} out.`,
+      }
+    }
   }
   if (chart && given.has('chartVersion') && !chart.startsWith('oci://')) {
-    addProblem(
-      'chart-version: only allowed for an oci:// chart',
-      'leave chart-version out: a folder or a .tgz file holds one version.',
-    )
+    yield {
+      message: 'chart-version: only allowed for an oci:// chart',
+      next: 'leave chart-version out: a folder or a .tgz file holds one version.',
+    }
   }
-  return problems
 }

@@ -35,8 +35,8 @@ export function singleLine(syntax: string): ValueFormat<string> {
   }
 }
 
-/** Accepts any text, so no error message ever quotes the credential. */
-export function credential(syntax: string): ValueFormat<string> {
+/** Accepts any text, so no error message ever quotes it. It suits a value that may be a credential. */
+export function anyText(syntax: string): ValueFormat<string> {
   return { syntax, parse: (text) => text }
 }
 

@@ -5,7 +5,7 @@ import { DEFAULT_STEPS, trafficShares } from './progressive.js'
 import { variable } from './variables.js'
 
 /** The definition of one action input, which is also a command-line flag. */
-export interface Input<Value = unknown> {
+interface Input<Value = unknown> {
   /** The format of the value or, for a list, of each item. */
   format: formats.ValueFormat<Value>
   list?: true
@@ -117,7 +117,7 @@ const INPUT_TABLE: InputTable = {
     description: 'Names of Secrets to add to the `imagePullSecrets` of every pod template.',
   },
   kubeconfig: {
-    format: formats.credential('KUBECONFIG'),
+    format: formats.anyText('KUBECONFIG'),
     defaultDescription: '`$KUBECONFIG`, or else `~/.kube/config`',
     description:
       'The path to a kubeconfig file, its contents (plain or base64-encoded), or `in-cluster`.',
@@ -183,7 +183,7 @@ const INPUT_TABLE: InputTable = {
       'How long new pods must stay ready before the rollout counts as successful. `auto` means 5s if any container lacks a readiness probe and there is no `minReadySeconds`. A container that a probe has killed must also outlast that probe.',
   },
   checks: {
-    format: formats.credential('CHECKS'),
+    format: formats.anyText('CHECKS'),
     description:
       'A YAML list of `http`, `prometheus` and `run` checks that the new version must pass, or the path of a file that holds one.',
   },
@@ -269,7 +269,7 @@ const INPUT_TABLE: InputTable = {
       'When to post the result as a pull request comment. Later runs update the same comment. The job needs the `pull-requests: write` permission.',
   },
   token: {
-    format: formats.credential('TOKEN'),
+    format: formats.anyText('TOKEN'),
     defaultDescription: '`github.token`',
     actionOnly: true,
     description: 'The GitHub token used for `comment`.',

@@ -1,7 +1,7 @@
 // The inputs of canary and blue-green deploys.
 import { isDeepStrictEqual } from 'node:util'
-import type { Problem } from '../model/problem.js'
 import { InvalidValue, type ValueFormat } from './formats.js'
+import type { GivenInputs, InputMistakes } from './rule.js'
 import type { Settings } from './settings.js'
 
 export const DEFAULT_STEPS = '10%, 50%'
@@ -39,48 +39,44 @@ export const trafficShares: ValueFormat<readonly number[]> = {
 }
 
 /** Refuses a deploy that would be less careful than its inputs suggest. */
-export function checkStrategyInputs(
+export function* checkStrategyInputs(
   { mode, strategy, steps, promote }: Partial<Settings>,
-  given: ReadonlySet<keyof Settings>,
-): Problem[] {
-  if (!strategy || (mode !== 'deploy' && mode !== 'plan')) return []
-  const problems: Omit<Problem, 'reason'>[] = []
+  given: GivenInputs,
+): InputMistakes {
+  if (!strategy || (mode !== 'deploy' && mode !== 'plan')) return
   if (strategy !== 'rolling' && !given.has('release')) {
-    problems.push({
+    yield {
       message: `release: required for strategy ${strategy}`,
       next: 'set release to a name for this set of manifests. Its record lets a later run promote or remove the candidate.',
-    })
+    }
   }
   if (strategy === 'rolling' && promote === 'manual') {
-    problems.push({
+    yield {
       message: 'promote: manual needs a candidate, and a rolling deploy has none',
       next: 'set strategy to canary or blue-green, or leave promote out.',
-    })
+    }
   }
   // The runner fills in defaults, so `given` cannot tell whether the user wrote this input.
   const hasOwnSteps = steps && !isDeepStrictEqual(steps, trafficShares.parse(DEFAULT_STEPS))
   if (strategy !== 'canary' && hasOwnSteps) {
-    problems.push({
+    yield {
       message: `steps: only a canary has steps, and the strategy is ${strategy}`,
       next: 'set strategy to canary, or leave steps out.',
-    })
+    }
   }
-  return problems.map((problem) => ({ reason: 'InvalidInput', ...problem }))
 }
 
-export function checkPromotionInputs(
+export function* checkPromotionInputs(
   { mode }: Partial<Settings>,
-  given: ReadonlySet<keyof Settings>,
-): Problem[] {
-  const reason = 'InvalidInput'
+  given: GivenInputs,
+): InputMistakes {
   if ((mode === 'promote' || mode === 'abort') && !given.has('release')) {
     const next = 'set release to the name that the paused deploy used.'
-    return [{ reason, message: `release: required to ${mode} a deploy`, next }]
+    yield { message: `release: required to ${mode} a deploy`, next }
   }
   // Without `mode: promote`, the step would deploy again, and remove the candidate that was approved.
   if (mode === 'deploy' && given.has('candidate')) {
     const next = 'use the promote or abort mode, or leave candidate out.'
-    return [{ reason, message: 'candidate: not allowed for a deploy', next }]
+    yield { message: 'candidate: not allowed for a deploy', next }
   }
-  return []
 }

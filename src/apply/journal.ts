@@ -1,8 +1,8 @@
 import { isAwaitedHookKind } from '../model/hook.js'
 import type { LiveObject, ObjectId } from '../model/object.js'
 import type { Action } from '../model/outcome.js'
-import type { Change, ExistingObject, ObjectSnapshot } from '../plan/plan.js'
 import type { Problem } from '../model/problem.js'
+import type { Change, ExistingObject, ObjectSnapshot } from '../plan/plan.js'
 
 /** A write that changed an object, or may have. */
 export interface Write {

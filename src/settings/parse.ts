@@ -1,7 +1,7 @@
 import { type Problem, ProblemError } from '../model/problem.js'
+import { checkCombinations } from './combinations.js'
 import { InvalidValue } from './formats.js'
 import { INPUTS, type NamedInput } from './inputs.js'
-import { checkCombinations } from './combinations.js'
 import type { Settings } from './settings.js'
 
 /** Returns an input's text. For a list it may return the items instead, which are not split or trimmed. */

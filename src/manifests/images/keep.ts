@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
+import { type ContainerImage, findContainerImages } from '../../model/containers.js'
 import type { Manifest } from '../../model/manifest.js'
 import type { KubeObject } from '../../model/object.js'
-import { type ContainerImage, findContainerImages } from '../../model/containers.js'
 import { normalizeRepository, parseImageReference } from './reference.js'
 
 /** Returns the live image for each of the `keptImages` that differs from it only in its tag or digest. */

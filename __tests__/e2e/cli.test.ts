@@ -38,7 +38,7 @@ scenario('deploy, plan, restart and rollback manage a release and print plain te
 scenario('the documented command decodes the release record', async (t) => {
   await t.given(configMap({}), { release: t.namespace })
 
-  const commandLine = findExample('docs/releases.md', "The record's format", t.namespace)
+  const commandLine = findExample('docs/formats.md', 'The release record', t.namespace)
   const text = await runTool('sh', ['-c', commandLine], { env: { KUBECONFIG: t.lab.kubeconfig } })
 
   expect(JSON.parse(text)).toMatchObject({ version: 1, live: 1, members: [{ name: 'settings' }] })

@@ -94,7 +94,7 @@ function inputRow(input: NamedInput) {
     .map((word) => (word === word.toUpperCase() ? word.toLowerCase() : code(word)))
     .join(', ')
   const defaultText = input.default ? code(input.default) : (input.defaultDescription ?? '')
-  return [code(name), list ? `list of ${value}s` : value, defaultText, description]
+  return [code(name), list ? `${value}, one per line` : value, defaultText, description]
 }
 
 /** Returns the text of docs/reference.md, before Prettier formats it. */
@@ -109,12 +109,14 @@ ${table(['Input', 'Value', 'Default', 'Meaning'], INPUTS.map(inputRow))}
 
 - An empty input uses its default. Keywords such as \`true\` and \`deploy\` are case-insensitive.
 - Durations are written as in kubectl: \`90s\`, \`5m\`, \`1h30m\`. A number without a unit is an error.
-  Only \`failure-grace\` and \`settle\` may be zero.
+  Only \`failure-grace\`, \`settle\` and \`hold\` may be zero.
 - Lists have one item per line. Blank lines, \`#\` comments and a leading \`-\` and space are ignored.
   Quote an item that contains a space followed by \`#\`.
 - \`namespace\` and \`release\` must be DNS labels, of at most 63 and 53 characters respectively.
-- \`prune\` and \`mode: rollback\` require \`release\`, and \`revision\` requires \`mode: rollback\` or \`plan\`. Any other
-  input that a mode does not use is ignored, so steps can share their inputs.
+- \`prune\`, \`chart\`, \`take-over\`, canary and blue-green require \`release\`. So do the modes \`rollback\`, \`promote\`,
+  \`abort\`, \`delete\` and \`history\`.
+- An input that a mode does not use is ignored, so steps can share their inputs. The exceptions are \`revision\`, which
+  only \`rollback\` and \`plan\` accept, and \`candidate\`, which \`deploy\` refuses.
 
 All invalid inputs are reported together, as \`InvalidInput\`, before the cluster is contacted.
 [The command-line tool](command.md) takes the same inputs as flags.
@@ -156,12 +158,5 @@ ${table(
   ['`kube-rollout/…`', 'Example', 'Meaning'],
   ANNOTATIONS.map(([name, ...rest]) => [code(name!), ...rest]),
 )}
-
-## Order
-
-Namespaces, CRDs and the objects that pods depend on (ResourceQuotas, ServiceAccounts, RBAC objects,
-ConfigMaps, Secrets, PVCs) are applied before every stage, unless they have a stage annotation of
-their own. Webhook configurations and APIServices are applied after the workloads that serve them.
-The field manager is \`kube-rollout\`.
 `
 }

@@ -1,4 +1,4 @@
-// The content of a release's lock, and the pure functions that change it. docs/releases.md
+// The content of a release's lock, and the pure functions that change it. docs/formats.md
 // describes the format. Every change is safe to repeat, in case the response to a write is lost.
 import { digList, digNumber, digString, parseJson } from '../model/json.js'
 import { oneLine } from '../model/sanitize.js'

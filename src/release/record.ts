@@ -1,4 +1,4 @@
-// The stored format of a release record, which docs/releases.md describes. Fields may be added,
+// The stored format of a release record, which docs/formats.md describes. Fields may be added,
 // because readers keep the fields that they do not know. Any other change needs a new version.
 import { pipeline } from 'node:stream/promises'
 import { constants, createGunzip, createGzip, gunzipSync, gzipSync } from 'node:zlib'

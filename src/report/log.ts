@@ -9,7 +9,7 @@ import type { Note, ObjectLocation } from '../model/problem.js'
 /** `debug` entries are always written to the log file, but are printed only on request. */
 export type LogLevel = 'debug' | 'info' | 'notice' | 'warning' | 'error'
 
-/** The machine-readable part of a log entry. This is a released format: see docs/reports.md. */
+/** The machine-readable part of a log entry. This is a released format: see docs/formats.md. */
 export type Fact =
   /** A section of the log starts, such as "Applying". It lasts until the next one. */
   | { type: 'section' }

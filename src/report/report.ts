@@ -34,7 +34,7 @@ export interface RollbackReport {
   detail?: string
 }
 
-/** The complete result of a run. This is the released format of the report file: see docs/reports.md. */
+/** The complete result of a run. This is the released format of the report file: see docs/formats.md. */
 export interface Report {
   version: 1
   /** Undefined if the run could not start. */

@@ -24,7 +24,7 @@ const EXPRESSION_VALUES: Record<string, string> = { 'needs.canary.outputs.candid
 function stepInputsIn(node: unknown): Inputs[] {
   if (typeof node !== 'object' || node === null) return []
   const { uses, with: inputs } = node as { uses?: string; with?: Inputs }
-  if (!inputs) return Object.values(node).flatMap(stepInputsIn)
+  if (Array.isArray(node) || !inputs) return Object.values(node).flatMap(stepInputsIn)
   return !uses || uses.includes('/kube-rollout@') ? [inputs] : []
 }
 

@@ -7,10 +7,7 @@ import { kubeconfigText, openRequest } from '../lab.mjs'
 
 export const SIGNALS = { kill: 'SIGKILL', cancel: 'SIGINT' }
 
-/**
- * Returns the finished run, and the names of its writes. Without `write`, nothing interrupts it.
- * `moment` is `before` or `after` the API server gets that write. The run never gets its response.
- */
+/** Returns the finished run, and the names of its writes. Without `write`, nothing interrupts it. */
 export async function deployAndInterrupt(app, inputs, { how, moment, write }) {
   const writes = []
   const counts = new Map()
@@ -20,10 +17,7 @@ export async function deployAndInterrupt(app, inputs, { how, moment, write }) {
     counts.set(target, (counts.get(target) ?? 0) + 1)
     writes.push(`${target} ${counts.get(target)}`)
     if (writes.at(-1) !== write) return undefined
-
-    if (moment === 'after') await sendToServer(app.lab, request)
-    running.child.kill(SIGNALS[how])
-    return 'hang'
+    return interruptAt(app.lab, request, running.child, { how, moment })
   })
   const kubeconfig = join(app.workspace, 'kubeconfig')
   writeFileSync(kubeconfig, kubeconfigText(app.lab, { port: proxy.port }), { mode: 0o600 })
@@ -31,8 +25,18 @@ export async function deployAndInterrupt(app, inputs, { how, moment, write }) {
   return { run: await running.done.finally(proxy.close), writes }
 }
 
+/**
+ * Signals the process that has sent `request`, `before` or `after` the API server gets it. Returns
+ * the fault for the proxy, with which the process never gets a response.
+ */
+export async function interruptAt(lab, request, child, { how, moment }) {
+  if (moment === 'after') await sendToServer(lab, request)
+  child.kill(SIGNALS[how])
+  return 'hang'
+}
+
 /** Renewals come at fixed intervals, so they are at no particular point of a deploy. */
-function isLockRenewal({ method, path }) {
+export function isLockRenewal({ method, path }) {
   return path.endsWith('.lock') && method !== 'DELETE'
 }
 

@@ -5,7 +5,6 @@ import { seededRandom } from '../seeded-random.mjs'
 import { WORK_CHECK } from '../traffic/checks.mjs'
 import { STRATEGIES, withLiveApp } from '../traffic/live-app.mjs'
 import { sendRequests } from '../traffic/requests.mjs'
-import { until } from '../until.mjs'
 import { deployAndInterrupt } from './interrupt.mjs'
 import { findDifferences } from './leftovers.mjs'
 
@@ -86,13 +85,9 @@ async function judgeRun({ lab, namespace }, requests, run, how) {
   return isPromoted ? [] : expectOnly(requests, '1', 'the cancel')
 }
 
-/** Routing follows a write within seconds, so this waits for a series of answers from `version`. */
-function expectOnly(requests, version, cause) {
-  const isAlone = async () => (await requests.next(15)).every((one) => one.version === version)
-  return until(isAlone, { seconds: 45 }).then(
-    () => [],
-    () => [`Version ${version} does not answer every request after ${cause}`],
-  )
+async function expectOnly(requests, version, cause) {
+  if (await requests.settlesOn(version)) return []
+  return [`Version ${version} does not answer every request after ${cause}`]
 }
 
 function describeFailures(failures, endedAt) {

@@ -48,15 +48,22 @@ export async function sendRequests(lab, namespace, options = {}) {
   }, 1000 / perSecond).unref()
   setTimeout(clearInterval, MAX_SECONDS * 1000, timer).unref()
 
+  /** Returns the answers to the next `count` requests. */
+  async function next(count) {
+    const start = sent.length
+    await until(() => sent.length >= start + count, { intervalMs: 100 })
+    return Promise.all(sent.slice(start, start + count))
+  }
+
   return {
     /** The answers so far, in the order they arrived. */
     answers,
     failures: () => answers.filter(({ status }) => status !== 200),
-    /** Returns the answers to the next `count` requests. */
-    async next(count) {
-      const start = sent.length
-      await until(() => sent.length >= start + count, { intervalMs: 100 })
-      return Promise.all(sent.slice(start, start + count))
+    next,
+    /** Routing follows a write within seconds, so this waits for a series of answers from `version`. */
+    settlesOn(version) {
+      const isAlone = async () => (await next(15)).every((answer) => answer.version === version)
+      return until(isAlone, { seconds: 45 }).catch(() => false)
     },
     /** Stops sending, and waits for the outstanding answers. */
     async stop() {

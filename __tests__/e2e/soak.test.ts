@@ -1,14 +1,23 @@
+// A slice of `npm run soak`. It does not restart the API server, because the other tests share it.
 import { expect, test } from '@jest/globals'
 import { openLab } from '../../lab/lab.mjs'
-import { runSoak } from '../../lab/soak/soak.mjs'
+import { formatStep } from '../../lab/soak/format.mjs'
+import { runRelease } from '../../lab/soak/release.mjs'
 
-// This run does not restart the API server, because the other tests share it.
-test('a short soak run reports the correct result for every deploy', async () => {
-  const results = await runSoak(openLab(), { seed: 1, deploys: 12, lanes: 3, quick: true })
+const features = new Set(['strategies', 'checks', 'faults'])
 
-  const incorrect = results.filter(({ mistakes }) => mistakes.length > 0)
-  expect(
-    incorrect.map(({ variant, mistakes, run }) => [variant, mistakes, run.log.split('\n')]),
-  ).toEqual([])
-  expect(results.map(({ run }) => run.outputs.rollback)).toContain('Succeeded')
-}, 300_000)
+test.concurrent.each([
+  { seed: 'a', isChart: false, steps: ['deploy', 'overlap', 'broken deploy', 'rollback'] },
+  { seed: 'b', isChart: true, steps: ['deploy', 'pause', 'promote', 'hand edit'] },
+  { seed: 'c', isChart: false, steps: ['deploy', 'edit during a deploy', 'cancel', 'deploy'] },
+])(
+  'the oracle finds nothing wrong after $steps',
+  async (plan) => {
+    const results = await runRelease(openLab(), plan, { features })
+
+    const wrong = results.filter(({ violations }) => violations.length > 0)
+    expect(wrong.flatMap((result) => formatStep(result).split('\n'))).toEqual([])
+    expect(results.map(({ name }) => name)).toEqual(plan.steps)
+  },
+  300_000,
+)

@@ -1,119 +1,91 @@
-// The app that the soak test deploys: its manifests, and how to read its state from the cluster.
-import { callApi } from '../lab.mjs'
-import { until } from '../until.mjs'
-
-export const PASSWORD = 'soak-password-7Hq2mXv9'
+// The app that the soak test deploys: the lab's web app, with a Secret, a migration and a volume.
+import { httpRouteObject, webAppObjects } from '../traffic/web-app.mjs'
+import { LEAK_AND_FAIL, passwordOf } from './password.mjs'
 
 /**
- * The healthy and broken variants of the app. `expectedReason` is the only correct `failure-reason`
- * output for a variant. The healthy variant has none.
+ * @typedef {object} Version
+ * @property {string} id Is in the image's tag, the ConfigMaps and the Secret.
+ * @property {string} [flaw] A key of `FLAWS`.
+ * @property {number} replicas
+ * @property {boolean} hasExtra Has a ConfigMap that must be pruned when a later version lacks it.
+ * @property {boolean} hasVolume Has a PVC, which must never be pruned.
+ * @property {string} [colour] The main ConfigMap's value, if someone has edited it.
  */
-export const VARIANTS = {
-  healthy: { pod: { nodeName: 'virtual' } },
-  'missing image': { expectedReason: 'ImagePullFailed', rollsBack: true, tag: 'missing' },
-  'crash after start': {
-    expectedReason: 'CrashLoop',
-    rollsBack: true,
-    container: { command: ['sh', '-c', 'echo "$password"; sleep 1; exit 3'] },
-  },
-  unschedulable: {
-    expectedReason: 'ProgressDeadlineExceeded',
-    deadline: '5s',
-    pod: { nodeSelector: { lab: 'nowhere' } },
-  },
-  'misspelt field': {
-    expectedReason: 'InvalidManifest',
-    writesNothing: true,
-    pod: { nodename: 'virtual' },
-  },
+
+/**
+ * @typedef {object} Site Where and how one release is deployed.
+ * @property {string} namespace
+ * @property {boolean} isChart
+ * @property {'service' | 'gateway'} [via] How requests reach it. Without it, its pods are virtual.
+ */
+
+const REAL_NODE = { nodeName: undefined }
+
+/** How each kind of broken version differs from a healthy one. */
+export const FLAWS = {
+  'missing image': { app: { image: 'lab.test/app:missing' }, pod: REAL_NODE },
+  crash: { app: { beforeStart: LEAK_AND_FAIL }, pod: REAL_NODE },
+  unschedulable: { pod: { ...REAL_NODE, nodeSelector: { lab: 'nowhere' } }, deadline: '5s' },
+  'misspelt field': { pod: { nodename: 'virtual' } },
+  'failing check': { app: { errorPercent: 100 } },
 }
 
 /**
- * Returns the manifests of one version of the app. `id` is unique to the version, and is written to
- * the ConfigMap, the Secret and the image tag. Only some versions have the ConfigMap `extra`, which
- * exercises pruning.
+ * Returns the objects that the cluster must match field by field.
+ * @param {Site} site
+ * @param {Version} version
  */
-export function appManifest({ variant, id, hasExtraConfigMap }) {
-  const { pod, container, tag = 'ok', deadline = '2m' } = VARIANTS[variant]
-  const labels = { app: 'web' }
-  const app = {
-    name: 'app',
-    image: `lab.test/app:${tag}-${id}`,
-    envFrom: [{ secretRef: { name: 'keys' } }],
-    ...(pod && { readinessProbe: { tcpSocket: { port: 80 } } }),
-    ...container,
-  }
-  const annotations = {
+export function appObjects({ namespace, via }, version) {
+  const { id, replicas, colour = id } = version
+  const { app, pod, deadline = '2m' } = FLAWS[version.flaw] ?? {}
+  const options = { version: id, colour, replicas, drainSeconds: via ? 5 : 0, ...app }
+  const [settings, service, deployment] = webAppObjects(options)
+
+  deployment.metadata.annotations = {
     'kube-rollout/progress-deadline': deadline,
     'kube-rollout/max-crashes': '2',
   }
-  const objects = [
-    { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'settings' }, data: { id } },
-    hasExtraConfigMap && { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'extra' } },
-    {
-      apiVersion: 'v1',
-      kind: 'Secret',
-      metadata: { name: 'keys' },
-      stringData: { password: `${PASSWORD}-${id}` },
-    },
-    {
-      apiVersion: 'batch/v1',
-      kind: 'Job',
-      metadata: { generateName: 'migrate-', annotations: { 'kube-rollout/stage': '-1' } },
-      // A Job with zero completions finishes without starting a pod.
-      spec: {
-        completions: 0,
-        template: { spec: { restartPolicy: 'Never', containers: [app] } },
-      },
-    },
-    {
-      apiVersion: 'apps/v1',
-      kind: 'Deployment',
-      metadata: { name: 'web', annotations },
-      spec: {
-        selector: { matchLabels: labels },
-        template: {
-          metadata: { labels },
-          spec: { terminationGracePeriodSeconds: 1, ...pod, containers: [app] },
-        },
-      },
-    },
+  const { template } = deployment.spec
+  // No check reads the app's metrics, so Prometheus need not scrape it.
+  delete template.metadata.annotations
+  template.spec.containers[0].envFrom = [{ secretRef: { name: 'keys' } }]
+  Object.assign(template.spec, via ? {} : { nodeName: 'virtual' }, pod)
+
+  return [
+    settings,
+    coreObject('Secret', 'keys', { stringData: { password: passwordOf(version) } }),
+    service,
+    deployment,
+    ...(version.hasExtra ? [coreObject('ConfigMap', 'extra', { data: { id } })] : []),
+    ...(via === 'gateway' ? [httpRouteObject(namespace)] : []),
   ]
-  return objects
-    .filter(Boolean)
-    .map((object) => `---\n${JSON.stringify(object)}\n`)
-    .join('')
 }
 
-/**
- * Reads the app's state directly from the API server, bypassing the fault proxy. It retries because
- * the API server may be restarting.
- */
-export async function readAppState(lab, namespace) {
-  const paths = [
-    `/api/v1/namespaces/${namespace}/configmaps/settings`,
-    `/api/v1/namespaces/${namespace}/configmaps/extra`,
-    `/api/v1/namespaces/${namespace}/secrets/keys`,
-    `/apis/apps/v1/namespaces/${namespace}/deployments/web`,
-    `/apis/batch/v1/namespaces/${namespace}/jobs`,
-  ]
-  const read = () => Promise.all(paths.map((path) => callApi(lab, 'GET', path))).catch(() => {})
-  const [settings, extra, keys, web, jobs] = await until(read)
-  const parseVersionId = (text) => text?.split('-').at(-1)
+/** With zero completions, it finishes without starting a pod. */
+export function migrationJob({ id }, metadata) {
+  const container = {
+    name: 'migrate',
+    image: `lab.test/app:${id}`,
+    envFrom: [{ secretRef: { name: 'keys' } }],
+  }
+  const template = { spec: { restartPolicy: 'Never', containers: [container] } }
+  return { apiVersion: 'batch/v1', kind: 'Job', metadata, spec: { completions: 0, template } }
+}
+
+/** The volume and its claim find each other by a storage class that is named after the namespace. */
+export function storageObjects({ namespace }) {
+  const common = { storageClassName: namespace, accessModes: ['ReadWriteOnce'] }
+  const size = { storage: '1Mi' }
   return {
-    versionIds: [
-      settings?.data.id,
-      parseVersionId(keys && atob(keys.data.password)),
-      parseVersionId(web?.spec.template.spec.containers[0].image),
-    ],
-    uids: [settings, keys, web].map((object) => object?.metadata.uid),
-    hasExtraConfigMap: extra !== undefined,
-    jobCount: jobs.items.length,
-    isServing: web !== undefined && isServing(web),
+    volume: coreObject('PersistentVolume', namespace, {
+      spec: { ...common, capacity: size, hostPath: { path: `/run/${namespace}` } },
+    }),
+    claim: coreObject('PersistentVolumeClaim', 'data', {
+      spec: { ...common, resources: { requests: size } },
+    }),
   }
 }
 
-function isServing({ metadata, status }) {
-  const counts = [status.replicas, status.updatedReplicas, status.availableReplicas]
-  return status.observedGeneration === metadata.generation && counts.every((count) => count === 1)
+function coreObject(kind, name, fields) {
+  return { apiVersion: 'v1', kind, metadata: { name }, ...fields }
 }

@@ -1,4 +1,4 @@
-// Chooses the faults to inject into one deploy of the soak test.
+// Chooses the faults to inject into one run of the soak test.
 import { seededRandom } from '../seeded-random.mjs'
 
 const BAD_GATEWAY_PAGE = '<html><body><h1>Bad Gateway</h1></body></html>'
@@ -27,13 +27,14 @@ const FAULT_TYPES = {
   hang: { probability: 0.03, faults: ['hang'], slow: true },
 }
 
-/** Plans the faults for the deploy with this index. `quick` disables the slow fault types. */
-export function createFaultPlan(seed, index, { quick }) {
-  // 'weather' is an arbitrary part of the seed. With another string, seed 1 would no longer choose
-  // the faults that docs/performance.md reports.
-  const { chance, pick } = seededRandom(seed, index, 'weather')
+/** Plans the faults of the run that `runSeed` identifies. Half of all runs get none. */
+export function createFaultPlan(runSeed, features) {
+  const { chance, pick } = seededRandom(runSeed, 'faults')
+  const hasFaults = chance(0.5) && features.has('faults')
   const enabledTypes = Object.keys(FAULT_TYPES).filter((name) =>
-    FAULT_TYPES[name].slow ? chance(0.1) && !quick : chance(0.4),
+    FAULT_TYPES[name].slow
+      ? hasFaults && chance(0.08) && features.has('slow-faults')
+      : hasFaults && chance(0.4),
   )
   const attemptCounts = new Map()
   const injectedFaults = []
@@ -44,10 +45,13 @@ export function createFaultPlan(seed, index, { quick }) {
    */
   function chooseFault(request) {
     // Remove the parts of the path that differ between runs.
-    const path = request.path.replace(/soak-\w+|migrate-\w+|(?<=kube-rollout\.).*/g, '')
+    const path = request.path.replace(
+      /(soak|migrate|canary|green)-\w+|(?<=kube-rollout[.-]).*/g,
+      '',
+    )
     const key = [request.method, path, request.isWatch, request.isDryRun].join()
     attemptCounts.set(key, (attemptCounts.get(key) ?? 0) + 1)
-    const random = seededRandom(seed, index, key, attemptCounts.get(key))
+    const random = seededRandom(runSeed, key, attemptCounts.get(key))
     const name = enabledTypes.find((type) => {
       const { probability, onlyIf } = FAULT_TYPES[type]
       return (!onlyIf || request[onlyIf]) && random.chance(probability)
@@ -56,8 +60,8 @@ export function createFaultPlan(seed, index, { quick }) {
     return name && random.pick(FAULT_TYPES[name].faults)
   }
 
-  const skewSeconds = chance(0.3) ? pick([-3600, -90, 90, 3600]) : 0
-  const hasExpiringToken = chance(0.3)
+  const skewSeconds = hasFaults && chance(0.3) ? pick([-3600, -90, 90, 3600]) : 0
+  const hasExpiringToken = hasFaults && chance(0.3)
   if (skewSeconds) injectedFaults.push('skewed clock')
   if (hasExpiringToken) injectedFaults.push('expiring token')
   return { chooseFault, injectedFaults, skewSeconds, hasExpiringToken }

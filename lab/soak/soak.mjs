@@ -1,55 +1,40 @@
-// The soak test deploys healthy and broken versions of an app while injecting faults, and checks
-// the result of each deploy against the state of the cluster.
-import { randomBytes } from 'node:crypto'
-import { callApi } from '../lab.mjs'
-import { createNamespace, deleteNamespace } from '../namespace.mjs'
-import { OIDC_USER_PREFIX } from '../oidc.mjs'
-import { readAppState, VARIANTS } from './app.mjs'
-import { deployWithFaults } from './deploy.mjs'
-import { createFaultPlan } from './fault-plan.mjs'
-import { findMistakes } from './invariants.mjs'
-import { seededRandom } from '../seeded-random.mjs'
+// The soak test runs many releases side by side, each through a random history. See docs/soak.md.
+import { mapInLanes } from '../lanes.mjs'
+import { enableTraffic } from '../traffic/connect.mjs'
+import { createRestarter } from './api-restarts.mjs'
+import { runRelease } from './release.mjs'
 
-const BROKEN_VARIANTS = Object.keys(VARIANTS).filter((name) => VARIANTS[name].expectedReason)
+export const FEATURES = ['strategies', 'checks', 'charts', 'traffic', 'faults', 'slow-faults']
 
-/**
- * Runs `deploys` deploys and returns a result for each. They are split between `lanes` concurrent
- * lanes. A lane is a sequence of deploys of one app, in a namespace of its own.
- */
-export async function runSoak(lab, options) {
-  const lanes = Array.from({ length: options.lanes }, (_, lane) => runLane(lab, lane, options))
-  return (await Promise.all(lanes)).flat()
-}
+// A step with real pods takes about twice as long, so this keeps the releases equally long.
+const STEP_COUNTS = { virtual: 10, real: 5 }
 
-async function runLane(lab, lane, { seed, deploys, lanes, quick, onResult }) {
-  const namespace = `soak-${randomBytes(4).toString('hex')}`
-  await createNamespace(lab, namespace)
-  await grantSoakUserAccess(lab, namespace)
-  const results = []
-  let before = await readAppState(lab, namespace)
-  for (let index = lane; index < deploys; index += lanes) {
-    const { chance, pick } = seededRandom(seed, index, 'version')
-    // Deploy a broken version only when there is a healthy version to roll back to.
-    const variant = chance(0.4) && before.isServing ? pick(BROKEN_VARIANTS) : 'healthy'
-    const version = { variant, id: `v${index}`, hasExtraConfigMap: chance(0.5) }
-    const faultPlan = createFaultPlan(seed, index, { quick })
-    const run = await deployWithFaults(lab, namespace, version, faultPlan)
-    const after = await readAppState(lab, namespace)
-    const mistakes = findMistakes({ version, run, before, after })
-    const { injectedFaults } = faultPlan
-    results.push({ index, variant, run, injectedFaults, mistakes, before, after })
-    onResult?.(results.at(-1))
-    before = after
+/** Release numbers choose the kind, so that the releases that need much CPU are spread out. */
+export function planRelease(seed, number, features) {
+  const hasTraffic = features.has('traffic') && number % 5 === 1
+  return {
+    seed: `${seed}.${number}`,
+    isChart: features.has('charts') && number % 4 === 0,
+    via: hasTraffic ? ['service', 'gateway'][Math.floor(number / 5) % 2] : undefined,
+    steps: Array.from({ length: hasTraffic ? STEP_COUNTS.real : STEP_COUNTS.virtual }),
   }
-  await deleteNamespace(lab, namespace)
-  return results
 }
 
-function grantSoakUserAccess(lab, namespace) {
-  const apiGroup = 'rbac.authorization.k8s.io'
-  return callApi(lab, 'POST', `/apis/${apiGroup}/v1/namespaces/${namespace}/rolebindings`, {
-    metadata: { name: 'soak' },
-    roleRef: { apiGroup, kind: 'ClusterRole', name: 'edit' },
-    subjects: [{ apiGroup, kind: 'User', name: `${OIDC_USER_PREFIX}soak` }],
-  })
+/** Returns the result of each step. The API server is killed `restarts` times, at even intervals. */
+export async function runSoak(lab, plans, { features, lanes, restarts = 0, onStep }) {
+  if (plans.some(({ via }) => via)) await enableTraffic(lab)
+  const { outages, restart, finished } = createRestarter(lab)
+  const stepCount = plans.flatMap(({ steps }) => steps).length
+  const stepsPerRestart = Math.floor(stepCount / (restarts + 1)) + 1
+  let finishedSteps = 0
+
+  function countStep(result) {
+    onStep?.(result)
+    if (++finishedSteps % stepsPerRestart === 0) restart()
+  }
+
+  const options = { features, outages, onStep: countStep }
+  const results = await mapInLanes(plans, lanes, (plan) => runRelease(lab, plan, options))
+  await finished()
+  return results.flat()
 }

@@ -137,4 +137,6 @@ scenario(
     await t.given(allowing('81') + configMap({ port: '82' }) + onPort(82))
     expect((await liveSpec(t, 'service/web')).ports).toMatchObject([{ port: 82 }])
   },
+  // ValidatingAdmissionPolicy is not served before this version.
+  { since: '1.30' },
 )

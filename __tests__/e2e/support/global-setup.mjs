@@ -1,5 +1,5 @@
 // Jest calls this only when a cluster test has been selected. Workers inherit `process.env`.
-import { labEnvironment } from '../../../lab/lab.mjs'
+import { callApi, labEnvironment } from '../../../lab/lab.mjs'
 import { findMissingPrerequisite } from '../../../lab/prerequisites.mjs'
 import { useLab } from '../../../lab/start.mjs'
 
@@ -12,4 +12,7 @@ export default async function setUp() {
   }
   globalThis.lab = await useLab()
   Object.assign(process.env, labEnvironment(globalThis.lab))
+  // A lab that was already running may have another version than the variable names.
+  const { major, minor } = await callApi(globalThis.lab, 'GET', '/version')
+  process.env.KUBE_ROLLOUT_LAB_KUBERNETES = `${major}.${minor}`
 }

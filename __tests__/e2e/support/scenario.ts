@@ -1,4 +1,5 @@
 import { test } from '@jest/globals'
+import { chooseKubernetesVersion } from '../../../lab/kubernetes-version.mjs'
 import { hasTool } from './external-tools.js'
 import { TestContext } from './test-context.js'
 
@@ -6,13 +7,20 @@ interface ScenarioOptions {
   timeoutSeconds?: number
   /** An optional tool. If it is not on PATH, the scenario is skipped with a notice. */
   needs?: string
+  /** The first Kubernetes version that has a feature the scenario uses. Older labs skip it. */
+  since?: string
+}
+
+/** Whether the lab runs at least this version of Kubernetes, such as `1.30`. */
+export function isKubernetesAtLeast(minimum: string): boolean {
+  return chooseKubernetesVersion().version.localeCompare(minimum, 'en', { numeric: true }) >= 0
 }
 
 /** Declares a concurrent test with its own namespace and workspace. A failure shows every run's log. */
 export function scenario(
   name: string,
   body: (t: TestContext) => Promise<void>,
-  { timeoutSeconds = 180, needs }: ScenarioOptions = {},
+  { timeoutSeconds = 180, needs, since }: ScenarioOptions = {},
 ): void {
   async function run(): Promise<void> {
     const context = await TestContext.open()
@@ -24,7 +32,8 @@ export function scenario(
       await context.close()
     }
   }
-  const declare = needs && !hasTool(needs) ? test.skip : test.concurrent
+  const canRun = (!needs || hasTool(needs)) && (!since || isKubernetesAtLeast(since))
+  const declare = canRun ? test.concurrent : test.skip
   // Jest's timeout neither cleans up nor shows the logs, so the scenario's timeout must fire first.
   declare(name, run, (timeoutSeconds + 120) * 1000)
 }

@@ -48,6 +48,14 @@ describe('a rejection', () => {
     },
   })
 
+  test('names the permission to create, although Kubernetes 1.29 does not', () => {
+    const adviceFor = (reason: string) =>
+      problemOf(apiError(403, `deployments.apps "web" is forbidden: ${reason}`), WEB).next
+
+    expect(adviceFor('')).toBe('grant the deployer permission to create deployments.apps in shop.')
+    expect(adviceFor('exceeded quota: small')).toBeUndefined()
+  })
+
   test.each([
     [
       typeError('.spec.replica: field not declared in schema'),

@@ -1,6 +1,7 @@
 // Turns the API server's rejection of an object into a problem on the manifest line that caused it.
 import { ApiError } from '../cluster/api-error.js'
 import { apiErrorToProblem, toProblems } from '../cluster/problems.js'
+import { qualifiedName } from '../cluster/resource.js'
 import type { StatusCause } from '../cluster/status-cause.js'
 import { parseFieldPath } from '../model/field-path.js'
 import type { FieldPath } from '../model/json.js'
@@ -58,7 +59,13 @@ export function explainRejection(
   if (reason === 'InvalidManifest' && first) {
     return { ...location, ...invalidFieldProblem(causes, object) }
   }
-  return { ...locationOf(object), ...apiErrorToProblem(error) }
+  return { ...locationOf(object), ...apiErrorToProblem(error, unnamedPermission(error, object)) }
+}
+
+/** Kubernetes 1.29 gives no reason when it refuses an apply because the user may not create. */
+function unnamedPermission(error: ApiError, { ref }: ResolvedObject): string | undefined {
+  if (error.code !== 403 || !error.message.trimEnd().endsWith('" is forbidden:')) return undefined
+  return `create ${qualifiedName(ref.resource)}${ref.namespace ? ` in ${ref.namespace}` : ''}`
 }
 
 /** Returns the path of the field that `explainRejection` names, if the server does not know that field. */

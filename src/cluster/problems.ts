@@ -22,9 +22,11 @@ export function toProblems(error: unknown): Problem[] {
 }
 
 /** Describes a failed request for the user, with a suggested next step where there is one. */
-export function apiErrorToProblem(error: ApiError): Problem {
+export function apiErrorToProblem(
+  error: ApiError,
+  permission = parseMissingPermission(error),
+): Problem {
   const { reason, operation, attempts, message } = error
-  const permission = parseMissingPermission(error)
   const afterAttempts = attempts > 1 ? ` after ${pluralize(attempts, 'attempt')}` : ''
   return {
     reason,

@@ -4,12 +4,16 @@ import {
   annotatedLine,
   app,
   configMap,
+  coreObject,
   deployment,
+  failFirst,
   httpRoute,
+  isKubernetesAtLeast,
   job,
   liveData,
   liveImage,
   liveSpec,
+  pauseDeploy,
   QUICK_BLUE_GREEN,
   QUICK_CANARY,
   RELEASE,
@@ -109,6 +113,45 @@ scenario('one failing candidate withdraws all of them, and no Deployment is upda
     expect(await liveImage(t, `deployment/${name}`)).toBe('lab.test/app:1')
   }
   expect(await candidateObjects(t)).toEqual([])
+})
+
+async function candidateLifecycle(t: TestContext): Promise<object | undefined> {
+  const [candidate] = (await t.get('deployments -l kube-rollout/candidate-id')).items
+  return candidate.spec.template.spec.containers[0].lifecycle
+}
+
+scenario('a candidate sleeps before it stops, if the cluster has such a hook', async (t) => {
+  await t.given(virtualApp(1), RELEASE)
+
+  await pauseDeploy(t, virtualApp(2))
+
+  expect(await candidateLifecycle(t)).toEqual(
+    isKubernetesAtLeast('1.30') ? { preStop: { sleep: { seconds: 5 } } } : undefined,
+  )
+})
+
+scenario('a candidate whose dry run is deferred gets no hook that the cluster lacks', async (t) => {
+  const quota = coreObject('ResourceQuota', 'limits', { spec: { hard: { secrets: '99' } } })
+  await t.given(virtualApp(1), RELEASE)
+  const refuseOnce = failFirst(
+    1,
+    ({ isDryRun, path }) => isDryRun && path.endsWith('/deployments/web'),
+    { code: 403, message: 'exceeded quota: limits' },
+  )
+  // The proxy answers as Kubernetes 1.29 does, so that newer labs test this too.
+  const message = 'containers[0].lifecycle.preStop: Required value: must specify a handler type'
+  const proxy = await t.faultProxy((request) =>
+    isKubernetesAtLeast('1.30') && request.body.includes('"preStop"')
+      ? { code: 422, reason: 'Invalid', message }
+      : refuseOnce(request),
+  )
+
+  await pauseDeploy(t, quota + virtualApp(2), QUICK_CANARY, proxy)
+
+  expect(proxy.requests.map(({ fault }) => fault)).toContainEqual(
+    expect.objectContaining({ code: 403 }),
+  )
+  expect(await candidateLifecycle(t)).toBeUndefined()
 })
 
 scenario('a Deployment that cannot run twice is refused before any write', async (t) => {

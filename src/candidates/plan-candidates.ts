@@ -177,7 +177,7 @@ async function planCandidate(
   const { api } = context
   const build = (drains: boolean): ResolvedObject =>
     candidateDeploymentOf(update, options, { copies, drains })
-  const deployment = build(update.prerequisites !== undefined || (await canSleep(api, build(true))))
+  const deployment = build(await canSleep(api, build(true)))
   const services = routed.map((service) => ({
     stableName: service.metadata.name,
     object: backendServiceOf(service, deployment, options),
@@ -203,7 +203,10 @@ async function planCandidate(
   }
 }
 
-/** Before Kubernetes 1.30, the server drops a hook's `sleep`, and then rejects the empty hook. */
+/**
+ * Before Kubernetes 1.30, the server drops a hook's `sleep`, and then rejects the empty hook. It does
+ * so before quotas and policies are checked, so this also works if the dry run is otherwise deferred.
+ */
 function canSleep(api: Api, { ref, manifest }: ResolvedObject): Promise<boolean> {
   return api.apply(ref, manifest.object, { dryRun: true }).then(
     () => true,

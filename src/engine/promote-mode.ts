@@ -1,3 +1,4 @@
+import { assertSafeStoredChecks } from '../checks/input/stored.js'
 import { toObjectRef } from '../cluster/api.js'
 import { manifestOf } from '../manifests/directives.js'
 import { ProblemError } from '../model/problem.js'
@@ -27,6 +28,11 @@ export async function runPromoteMode(run: RunContext): Promise<void> {
   const { set, state, commit, time, pending } = candidates
   reporter.info(`Promoting ${describeCandidates(candidates)}, which was started at ${time}`)
 
+  if (run.settings.checks === undefined && pending.checks !== undefined) {
+    // The deploy reads them again, and reports their warnings.
+    const readContext = { cwd: run.host.cwd, signal: api.signal, warn: () => undefined }
+    await assertSafeStoredChecks(pending.checks, readContext)
+  }
   const checks = run.settings.checks ?? pending.checks
   const context = {
     ...run,

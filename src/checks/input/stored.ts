@@ -1,0 +1,18 @@
+import { ProblemError } from '../../model/problem.js'
+import { readChecks, type ReadContext } from './read.js'
+
+/**
+ * Throws unless checks that were read from the cluster are what `formatChecks` writes. Otherwise,
+ * anyone who may edit the release record could make the runner run a command or read a file.
+ */
+export async function assertSafeStoredChecks(stored: string, context: ReadContext): Promise<void> {
+  const checks = stored.startsWith('[') ? await readChecks(stored, context) : undefined
+  if (checks?.every(({ kind }) => kind !== 'run')) return
+  throw new ProblemError({
+    reason: 'InvalidInput',
+    message: 'the checks in the release record name a command or a file, so nothing is promoted',
+    detail:
+      'kube-rollout stores only http and prometheus checks, so someone else has changed them.',
+    next: 'find out who changed the record, then use `mode: abort` and deploy again.',
+  })
+}

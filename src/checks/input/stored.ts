@@ -1,12 +1,15 @@
 import { ProblemError } from '../../model/problem.js'
-import { readChecks, type ReadContext } from './read.js'
+import { readChecks, type ReadChecksOptions } from './read.js'
 
 /**
  * Throws unless checks that were read from the cluster are what `formatChecks` writes. Otherwise,
  * anyone who may edit the release record could make the runner run a command or read a file.
  */
-export async function assertSafeStoredChecks(stored: string, context: ReadContext): Promise<void> {
-  const checks = stored.startsWith('[') ? await readChecks(stored, context) : undefined
+export async function assertSafeStoredChecks(
+  stored: string,
+  options: ReadChecksOptions,
+): Promise<void> {
+  const checks = stored.startsWith('[') ? await readChecks(stored, options) : undefined
   if (checks?.every(({ kind }) => kind !== 'run')) return
   throw new ProblemError({
     reason: 'InvalidInput',

@@ -57,7 +57,8 @@ export async function lint(
 
 /** If the cluster cannot be read, for whatever reason, the object may be correct. */
 function ignoreFailedLookup(error: unknown): undefined {
-  if ([ApiError, ProblemError, LookupLimitError].some((type) => error instanceof type))
+  if ([ApiError, ProblemError, LookupLimitError].some((type) => error instanceof type)) {
     return undefined
+  }
   throw error
 }

@@ -21,6 +21,7 @@ import { displayName, type ResolvedObject } from '../plan/plan.js'
 import type { AppliedObject } from './core/applied-object.js'
 import type { WatchLimits } from './core/limits.js'
 import type { RolloutStatus } from './core/rollout-status.js'
+import { CpuBudget } from './cpu-budget.js'
 import { dependencyExists } from './dependency-exists.js'
 import { DeployActivity } from './evaluator/deploy-activity.js'
 import { isWatchOptional } from './evaluator/optional-watch.js'
@@ -41,10 +42,6 @@ export interface RolloutWatcherOptions extends ProgressReporterOptions {
 
 // Deadlines and grace periods expire without any event, so a pass also runs after this much idle time.
 const IDLE_PASS_INTERVAL_MS = 100
-
-// After each pass, the loop pauses for this many times as long as the pass took. However many events
-// arrive, evaluating then takes at most a tenth of the time.
-const PAUSE_TO_WORK_RATIO = 9
 
 const STILL_WAITING_INTERVAL_MS = 30_000
 
@@ -226,6 +223,7 @@ export class RolloutWatcher {
   async #runPasses(clock: Clock): Promise<void> {
     const { signal } = this.#scope
     let reportWaitingAt = this.#startedAt + STILL_WAITING_INTERVAL_MS
+    const budget = new CpuBudget()
     while (!this.#isFinished) {
       signal.throwIfAborted()
       // This is created before the pass, so that a request during the pass or the pause is not lost.
@@ -237,7 +235,7 @@ export class RolloutWatcher {
         reportWaitingAt = now + STILL_WAITING_INTERVAL_MS
       }
       for (const callback of this.#afterPassCallbacks.splice(0)) callback()
-      await clock.sleep((clock.now() - now) * PAUSE_TO_WORK_RATIO, signal)
+      await clock.sleep(budget.spend(now, clock.now()), signal)
       await clock.sleep(IDLE_PASS_INTERVAL_MS, idleWait.signal).catch(() => undefined)
       idleWait.abort()
     }

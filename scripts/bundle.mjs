@@ -12,8 +12,10 @@ const UNUSED_MODULES = [
   'openid-client',
   'jsonpath-plus',
   'hpagent',
+  'socks',
   'socks-proxy-agent',
   'proxy-agent-negotiate',
+  'undici',
 ]
 
 // ws tries to load these native add-ons, and works without them. A stub would pass for the add-on.
@@ -75,14 +77,16 @@ function mergeLicenses(texts) {
 }
 
 const program = await bundle('program.ts', UNUSED_MODULES)
+const apiLibrary = await bundle('api-library.ts', [])
 const post = await bundle('post.ts', [])
 
 const files = {
   'index.js': readFileSync('scripts/entries/action.js', 'utf8'),
   'post.js': post.code,
+  'api-library.js': apiLibrary.code,
   'cli.js': `#!/usr/bin/env node\n${program.code}`,
   'package.json': '{ "type": "module" }\n',
-  [LICENSES_FILE]: mergeLicenses([program.licenses, post.licenses]),
+  [LICENSES_FILE]: mergeLicenses([program.licenses, apiLibrary.licenses, post.licenses]),
 }
 const bytes = Buffer.byteLength(Object.values(files).join(''))
 if (bytes > MAX_TOTAL_BYTES) {

@@ -15,9 +15,13 @@ export let JSONPath
 // openid-client, for client-node's OIDC refresh. See src/cluster/access/oidc-provider.ts.
 export let customFetch, discovery, refreshTokenGrant
 
-// hpagent and socks-proxy-agent, for client-node's agents. See src/cluster/access/proxy-tunnel.ts.
-export let HttpProxyAgent, HttpsProxyAgent, SocksProxyAgent
+// hpagent, socks and socks-proxy-agent, for client-node's agents. src/cluster/access/proxy-tunnel.ts
+// loads the real socks on demand, under the alias `#socks` from package.json.
+export let HttpProxyAgent, HttpsProxyAgent, SocksClient, SocksProxyAgent
 
 // proxy-agent-negotiate, for https-proxy-agent's Kerberos support, which kubectl does not have. It
 // loads a native module on demand, which cannot be part of a single-file bundle.
 export let createNegotiateAuth
+
+// undici, for the `fetch` of client-node and @actions/core. Only dist/api-library.js needs it.
+export let Agent, ProxyAgent

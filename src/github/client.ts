@@ -18,9 +18,9 @@ export async function createGitHubClient(
   // If the event file is missing, the library only prints a line and continues with an empty event.
   // The comment could then go to another pull request, found by its commit.
   if (env.GITHUB_EVENT_PATH) accessSync(env.GITHUB_EVENT_PATH)
-  // The library is in the bundle, but is not evaluated until here. It parses the event file when it
-  // is imported, and an invalid file must not prevent the deploy. Most runs also post no comment.
-  const { context, getOctokit } = await import(/* webpackMode: "eager" */ '@actions/github')
+  // The library parses the event file when it is imported, and an invalid file must not prevent the
+  // deploy.
+  const { context, getOctokit } = await import(/* webpackIgnore: true */ './api-library.js')
   const octokit = getOctokit(token, { baseUrl: context.apiUrl })
   // A hook sets the signal, because `paginate` ignores the request options of an individual call.
   octokit.hook.before('request', (options) => {

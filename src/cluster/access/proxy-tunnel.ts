@@ -84,7 +84,7 @@ async function openSocksTunnel(
   destination: Destination,
   signal: AbortSignal,
 ): Promise<Socket> {
-  const { SocksClient } = await import(/* webpackMode: "eager" */ 'socks')
+  const { SocksClient } = await import(/* webpackMode: "eager" */ '#socks')
   const address = { host: unbracketedHost(proxy), port: Number(proxy.port || DEFAULT_SOCKS_PORT) }
   // A socket that the library opens itself cannot be destroyed during the handshake.
   const socket = connect({ ...address, signal })

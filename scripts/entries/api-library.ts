@@ -1,0 +1,1 @@
+export * from '../../src/github/api-library.js'

@@ -32,6 +32,7 @@ export async function connectTo(...responses: CannedResponse[]) {
   const connection: Connection = {
     server: new URL(`http://127.0.0.1:${port}`),
     context: 'test',
+    preconnect: async () => {},
     getAccess: async () => ({ agent: new Agent(), headers: {} }),
     invalidate: () => {},
     close,

@@ -1,4 +1,3 @@
-import type { IncomingMessage } from 'node:http'
 import { schedule, createAbortScope, withTimeLimit } from '../model/abort.js'
 import type { Clock } from '../model/clock.js'
 import { formatDuration } from '../model/duration.js'
@@ -16,6 +15,7 @@ import {
 } from './api-error.js'
 import type { RequestContext } from './classify.js'
 import type { Connection } from './connection.js'
+import type { HttpResponse } from './http.js'
 import { type RetryPolicy, withRetries } from './retry.js'
 import { Throttle } from './throttle.js'
 import { type HttpRequest, parseWarnings, readBody, sendRequest } from './transport.js'
@@ -112,7 +112,7 @@ export class Client {
    * Opens a long-lived response, such as a watch. The timeout covers only the wait for the headers.
    * The caller reads the body, and closes it by aborting the request's signal.
    */
-  async openStream(request: ApiRequest): Promise<IncomingMessage> {
+  async openStream(request: ApiRequest): Promise<HttpResponse> {
     return this.#withRetries(request, async () => {
       await this.#signIn(request)
       const streamScope = createAbortScope(request.signal)
@@ -121,7 +121,7 @@ export class Client {
         streamScope.abort(this.#createTimeoutError(request, ATTEMPT_TIMEOUT_MS))
       })
       try {
-        const response = await this.#send(request, streamScope.signal)
+        const response = await this.#send({ ...request, isLongLived: true }, streamScope.signal)
         return response.on('close', () => streamScope.abort())
       } catch (error) {
         const normalized = this.#normalizeError(request, error, streamScope.signal)
@@ -250,7 +250,7 @@ export class Client {
   }
 
   /** Sends the request once. Returns a successful response with its body unread, or throws. */
-  async #send(request: ApiRequest, signal: AbortSignal): Promise<IncomingMessage> {
+  async #send(request: ApiRequest, signal: AbortSignal): Promise<HttpResponse> {
     const access = await this.connection.getAccess(signal)
     const response = await sendRequest(this.connection.server, access, request, signal)
     const { statusCode: code = 0, headers } = response
@@ -272,7 +272,7 @@ export class Client {
     throw await this.#readError(request, response)
   }
 
-  async #readError(request: ApiRequest, response: IncomingMessage): Promise<ApiError> {
+  async #readError(request: ApiRequest, response: HttpResponse): Promise<ApiError> {
     const { statusCode: code = 0, headers } = response
     const failure = parseErrorResponse({
       code,

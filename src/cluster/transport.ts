@@ -1,4 +1,4 @@
-import { type IncomingMessage, request as httpRequest } from 'node:http'
+import { type Agent, request as httpRequest } from 'node:http'
 import { request as httpsRequest } from 'node:https'
 import { finished } from 'node:stream/promises'
 import { promisify } from 'node:util'
@@ -6,6 +6,7 @@ import { gunzip } from 'node:zlib'
 import { makeRoomFor } from '../model/garbage.js'
 import { toYamlSafe } from '../model/json.js'
 import type { Access } from './connection.js'
+import type { HttpResponse, OutgoingRequest } from './http.js'
 
 /** One HTTP request, without the server's address or the credentials. */
 export interface HttpRequest {
@@ -16,6 +17,8 @@ export interface HttpRequest {
   headers?: Record<string, string>
   /** Sent as raw JSON, because client-node's models drop the fields that they do not know. */
   body?: unknown
+  /** The response stays open, as that of a watch does. */
+  isLongLived?: boolean
 }
 
 export const USER_AGENT = 'kube-rollout'
@@ -31,28 +34,40 @@ export function buildUrl(server: URL, { path, query }: Pick<HttpRequest, 'path' 
 }
 
 /** Resolves when the response headers arrive. Aborting `signal` later also closes the body. */
-export function sendRequest(
+export async function sendRequest(
   server: URL,
-  { agent, headers }: Access,
+  { agent, http2, headers }: Access,
   request: HttpRequest,
   signal: AbortSignal,
-): Promise<IncomingMessage> {
-  const url = buildUrl(server, request)
+): Promise<HttpResponse> {
   const body = request.body === undefined ? undefined : encodeBody(request.body)
+  const outgoing: OutgoingRequest = {
+    method: request.method,
+    url: buildUrl(server, request),
+    headers: {
+      accept: 'application/json',
+      'user-agent': USER_AGENT,
+      ...(body && { 'content-type': 'application/json', 'content-length': body.length }),
+      ...request.headers,
+      ...headers,
+    },
+    body,
+  }
+  // A watch gets a connection of its own. Servers limit the streams on one HTTP/2 connection, and a
+  // request above the limit would wait for a watch to end.
+  const response = request.isLongLived ? undefined : await http2?.send(outgoing, signal)
+  return response ?? sendOverHttp1(agent, outgoing, signal)
+}
 
+function sendOverHttp1(
+  agent: Agent,
+  { method, url, headers, body }: OutgoingRequest,
+  signal: AbortSignal,
+): Promise<HttpResponse> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted()
-    const outgoing = (url.protocol === 'http:' ? httpRequest : httpsRequest)(url, {
-      method: request.method,
-      agent,
-      headers: {
-        accept: 'application/json',
-        'user-agent': USER_AGENT,
-        ...(body && { 'content-type': 'application/json', 'content-length': body.length }),
-        ...request.headers,
-        ...headers,
-      },
-    })
+    const send = url.protocol === 'http:' ? httpRequest : httpsRequest
+    const outgoing = send(url, { method, agent, headers })
     const abort = (): void => {
       // Reject now, because Node emits no error for a destroyed request until it has a socket.
       reject(signal.reason as Error)
@@ -72,7 +87,7 @@ function encodeBody(body: unknown): Buffer {
 }
 
 /** Reads a whole response body as text, and decompresses it if it is gzipped. */
-export async function readBody(response: IncomingMessage): Promise<string> {
+export async function readBody(response: HttpResponse): Promise<string> {
   const chunks: Buffer[] = []
   await finished(response.on('data', (chunk: Buffer) => chunks.push(chunk)))
   const bytes = Buffer.concat(chunks)
@@ -82,7 +97,7 @@ export async function readBody(response: IncomingMessage): Promise<string> {
 }
 
 /** Returns the text of each `Warning` header. The headers have the form `299 - "text"`. */
-export function parseWarnings({ headers }: IncomingMessage): string[] {
+export function parseWarnings({ headers }: HttpResponse): string[] {
   // Node decodes headers as Latin-1, but the server writes UTF-8.
   const header = Buffer.from(headers.warning ?? '', 'latin1').toString()
   return [...header.matchAll(/\d{3} \S+ "((?:[^"\\]|\\.)*)"/g)].map(([, text = '']) =>

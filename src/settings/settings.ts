@@ -46,3 +46,8 @@ export interface Settings {
   comment: 'never' | 'on-failure' | 'always'
   token?: string
 }
+
+/** `mode: plan` with a `revision` previews a rollback instead of a deploy. */
+export function isRollbackPlan({ mode, revision }: Pick<Settings, 'mode' | 'revision'>): boolean {
+  return mode === 'plan' && revision !== undefined
+}

@@ -1,24 +1,29 @@
 // client-node also creates an agent, but that one opens a new connection for every request, ignores
 // HTTPS_PROXY, and sends a tls-server-name that is an IP address as SNI, which TLS forbids.
+import { once } from 'node:events'
 import http from 'node:http'
 import https from 'node:https'
 import { isIP, type Socket } from 'node:net'
 import {
   checkServerIdentity,
+  type ConnectionOptions,
   createSecureContext,
   type SecureContext,
   type SecureContextOptions,
+  type TLSSocket,
 } from 'node:tls'
 import memoize from 'memoize'
 import type { Host } from '../../model/host.js'
 import type { Endpoint } from './endpoint.js'
+import { unbracketedHost } from './proxy-settings.js'
 import { openTunnel } from './proxy-tunnel.js'
 import { readTrustedAuthorities } from './trust-store.js'
 
 // Cloud load balancers drop a connection that has been idle for a minute, so stay well under that.
 const TCP_KEEP_ALIVE_MS = 15_000
+const HTTPS_PORT = 443
 
-interface SocketOptions {
+interface SocketOptions extends Pick<ConnectionOptions, 'servername' | 'ALPNProtocols'> {
   host: string
   port: number | string
   /** An open socket to start TLS on, instead of a new TCP connection. */
@@ -96,4 +101,29 @@ export function createAgent(
     return undefined
   }
   return agent
+}
+
+/** Opens a TLS socket with the settings of an HTTPS `agent`, but outside the agent's pool. */
+export async function openTlsSocket(
+  agent: http.Agent,
+  server: URL,
+  protocols: string[],
+): Promise<TLSSocket> {
+  const host = unbracketedHost(server)
+  const options: SocketOptions = {
+    servername: isIP(host) ? '' : host,
+    ...(agent as https.Agent).options,
+    host,
+    port: server.port || HTTPS_PORT,
+    ALPNProtocols: protocols,
+  }
+  const socket = await new Promise<Socket>((resolve, reject) => {
+    const direct = (agent as unknown as SocketFactory).createConnection(
+      options,
+      (error, tunnelled) => (tunnelled ? resolve(tunnelled) : reject(error as Error)),
+    )
+    if (direct) resolve(direct)
+  })
+  await once(socket, 'secureConnect')
+  return socket as TLSSocket
 }

@@ -3,9 +3,13 @@
 // client-node's KubeConfig turns a credential into request options (see request-auth.ts). Where a
 // file here does work that KubeConfig also offers, a comment says what KubeConfig gets wrong.
 import { setMaxListeners } from 'node:events'
-import type { Agent } from 'node:http'
+import { setImmediate } from 'node:timers/promises'
+import type { SecureContextOptions } from 'node:tls'
+import memoize from 'memoize'
+import type { Host } from '../../model/host.js'
 import type { Access, Connection } from '../connection.js'
-import { createAgent } from './agent.js'
+import { Http2Connection } from '../http2.js'
+import { createAgent, openTlsSocket } from './agent.js'
 import { selectContext, type KubeContext } from './context.js'
 import { CredentialCache, type Expiring } from './credential-cache.js'
 import type { CredentialSource, SignInDependencies } from './credential.js'
@@ -25,7 +29,7 @@ export interface ConnectOptions {
 
 /**
  * Reads and validates the kubeconfig. No credential plugin runs and no socket opens until the
- * first request needs one.
+ * first request needs one, or `preconnect` is called.
  */
 // eslint-disable-next-line @typescript-eslint/require-await -- invalid input must reject, not throw
 export async function connect(
@@ -44,21 +48,20 @@ export async function connect(
 
   const lifetime = new AbortController()
   setMaxListeners(0, lifetime.signal)
-  // An open TLS connection cannot change its client certificate, so each certificate gets an agent.
-  const agentsByCertificate = new Map<string | undefined, Agent>()
+  // An open TLS connection cannot change its client certificate, so each certificate gets its own.
+  const getTransports = memoize(
+    (tls: SecureContextOptions) => createTransports(endpoint, tls, host.env, lifetime.signal),
+    { cacheKey: ([{ cert }]) => String(cert) },
+  )
 
   async function signIn(): Promise<Expiring<Access>> {
     const credential = await fetchCredential(lifetime.signal)
     const { authorization, tls } = await buildRequestAuth(credential, endpoint, reporter.redactor)
-    const agent =
-      agentsByCertificate.get(credential.cert) ??
-      createAgent(endpoint, tls, host.env, lifetime.signal)
-    agentsByCertificate.set(credential.cert, agent)
     const headers = {
       ...impersonationHeaders,
       ...(authorization && { Authorization: authorization }),
     }
-    return { value: { agent, headers }, expiresAt: credential.expiresAt }
+    return { value: { ...getTransports(tls), headers }, expiresAt: credential.expiresAt }
   }
 
   const cache = new CredentialCache(signIn, dependencies, lifetime.signal)
@@ -66,10 +69,32 @@ export async function connect(
     server: endpoint.server,
     context: context.name,
     namespace: context.namespace,
+    preconnect: async () => {
+      const { user } = context
+      if (options.oidcAudience || user.raw('exec') || user.raw('auth-provider')) return
+      // The first request signs in again, and reports the error.
+      cache.get(lifetime.signal).catch(() => undefined)
+      // Nothing is sent until the event loop has polled for I/O, which it does between two immediates.
+      await setImmediate()
+      await setImmediate()
+    },
     getAccess: (signal) => cache.get(signal),
     invalidate: (access) => cache.invalidate(access),
     close: () => lifetime.abort(),
   }
+}
+
+function createTransports(
+  endpoint: Endpoint,
+  tls: SecureContextOptions,
+  env: Host['env'],
+  closed: AbortSignal,
+): Pick<Access, 'agent' | 'http2'> {
+  const { server } = endpoint
+  const agent = createAgent(endpoint, tls, env, closed)
+  if (server.protocol !== 'https:') return { agent }
+  const http2 = new Http2Connection(server, (protocols) => openTlsSocket(agent, server, protocols))
+  return { agent, http2 }
 }
 
 function selectCredentialSource(

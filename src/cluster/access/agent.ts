@@ -23,11 +23,9 @@ import { readTrustedAuthorities } from './trust-store.js'
 const TCP_KEEP_ALIVE_MS = 15_000
 const HTTPS_PORT = 443
 
-interface SocketOptions extends Pick<ConnectionOptions, 'servername' | 'ALPNProtocols'> {
+interface SocketOptions extends Omit<ConnectionOptions, 'port'> {
   host: string
   port: number | string
-  /** An open socket to start TLS on, instead of a new TCP connection. */
-  socket?: Socket
 }
 
 /** The method of an agent that Node documents as overridable, but leaves out of its types. */

@@ -28,6 +28,7 @@ async function setUp(maxRetries = 0) {
   const connection: Connection = {
     server: new URL(`http://127.0.0.1:${port}`),
     context: 'test',
+    preconnect: async () => {},
     getAccess: async () => access,
     invalidate: () => {},
     close,

@@ -61,6 +61,9 @@ async function startHttpProxy(server: http.Server, target = httpsPort) {
   return { connectRequests, address: `127.0.0.1:${await listen(server)}` }
 }
 
+/** The first tunnel finds that the test server has no HTTP/2. The second carries the requests. */
+const twice = (connectRequest: unknown[]) => [connectRequest, connectRequest]
+
 test.each(['http', 'https'])('reuses one tunnel through an %s proxy-url', async (scheme) => {
   const server = scheme === 'http' ? http.createServer() : https.createServer(serverCertificate)
   const { connectRequests, address } = await startHttpProxy(server)
@@ -70,7 +73,7 @@ test.each(['http', 'https'])('reuses one tunnel through an %s proxy-url', async 
   const { get, redactedSecrets } = await openConnection(text, { env: { NO_PROXY: '*' } })
   await get()
   expect((await get()).servername).toBe('cluster.test')
-  expect(connectRequests).toEqual([['cluster.test:6443', `Basic ${base64('me:p@ssword')}`]])
+  expect(connectRequests).toEqual(twice(['cluster.test:6443', `Basic ${base64('me:p@ssword')}`]))
   expect(redactedSecrets).toEqual(['p%40ssword', 'p@ssword', base64('me:p@ssword')])
 })
 
@@ -82,7 +85,8 @@ test.each([
   const text = buildKubeconfig({ cluster: { server: `${scheme}://cluster.test:6443` } })
   const { get } = await openConnection(text, { env: { [name]: address } })
   expect((await get()).headers.host).toEqual(['cluster.test:6443'])
-  expect(connectRequests).toEqual([['cluster.test:6443', undefined]])
+  const connectRequest = ['cluster.test:6443', undefined]
+  expect(connectRequests).toEqual(scheme === 'https' ? twice(connectRequest) : [connectRequest])
 })
 
 test('verifies the server certificate through a tunnel', async () => {
@@ -170,7 +174,7 @@ test('sends an IPv6 server in brackets, and a password with a stray % unchanged'
   }
   const { get } = await openConnection(buildKubeconfig({ cluster: ipv6Cluster }))
   await get()
-  expect(connectRequests).toEqual([['[fd00::1]:6443', `Basic ${base64('me:100%sure')}`]])
+  expect(connectRequests).toEqual(twice(['[fd00::1]:6443', `Basic ${base64('me:100%sure')}`]))
 })
 
 test('resumes the TLS session in a second tunnel', async () => {

@@ -41,8 +41,8 @@ function describeSteps(steps: Step[]): string[] {
         ]
       case 'restore':
         return [namesOf([...step.restores.map(({ write }) => write.change), ...step.reapplies])]
-      case 'remove':
       case 'delete':
+      case 'prune':
         return [namesOf(step.objects)]
     }
   }
@@ -231,18 +231,18 @@ describe('a rollback with objects to delete', () => {
       toDelete: [...others, ...existing([policy, WEBHOOK, 'ResourceQuota/quota'])],
     })
     expect(describeSteps(steps)).toEqual([
-      'remove policy quota',
+      'delete policy quota',
       'restore settings',
       'restore api web',
-      'remove deny',
+      'delete deny',
     ])
   })
 
   test('cleans up custom resources, then workloads, then their config', () => {
     expect(describeSteps(cleanUpStrategy(others))).toEqual([
-      'remove cache',
-      'remove worker',
-      'remove new',
+      'delete cache',
+      'delete worker',
+      'delete new',
     ])
   })
 })
@@ -251,17 +251,17 @@ test.each<[string, ObjectOrName[], string[]]>([
   [
     'workloads before their config and their namespace',
     ['Namespace/old', 'ConfigMap/settings', 'Deployment/web'],
-    ['delete web', 'delete settings', 'delete old'],
+    ['prune web', 'prune settings', 'prune old'],
   ],
   [
     'later stages first',
     [staged('StatefulSet/db', -1), 'Deployment/web'],
-    ['delete web', 'delete db'],
+    ['prune web', 'prune db'],
   ],
   [
     'a webhook configuration before its backend',
     [BACKEND, WEBHOOK, SERVICE],
-    ['delete policy', 'delete backend', 'delete hook'],
+    ['prune policy', 'prune backend', 'prune hook'],
   ],
 ])('pruning deletes %s', (_, objects, expected) => {
   const existing = objects.map((object) => ({ ...updated(object), live: toObject(object) }))

@@ -59,10 +59,10 @@ export async function openPortForward(
 ): Promise<Duplex> {
   const { connection } = api.client
   try {
-    return await connect(connection, target, signal).catch((error: unknown) => {
+    return await openStream(connection, target, signal).catch((error: unknown) => {
       // The credentials have been invalidated, so the second attempt renews them.
       const isUnauthorized = error instanceof TunnelError && error.status === 401
-      if (isUnauthorized) return connect(connection, target, signal)
+      if (isUnauthorized) return openStream(connection, target, signal)
       throw error
     })
   } catch (error) {
@@ -72,7 +72,7 @@ export async function openPortForward(
   }
 }
 
-async function connect(
+async function openStream(
   connection: Connection,
   target: PodPort,
   signal: AbortSignal,

@@ -1,4 +1,9 @@
-import { type FailureReason, type Problem, ProblemError } from '../model/problem.js'
+import {
+  type FailureReason,
+  messageWithDetail,
+  type Problem,
+  ProblemError,
+} from '../model/problem.js'
 import { pluralize } from '../model/text.js'
 import { ApiError } from './api-error.js'
 
@@ -19,6 +24,11 @@ export function toProblems(error: unknown): Problem[] {
   if (error instanceof ProblemError) return error.problems
   if (error instanceof ApiError) return [apiErrorToProblem(error)]
   throw error
+}
+
+/** Returns a line for each of the error's problems, to use as another note's detail. */
+export function describeError(error: unknown): string {
+  return toProblems(error).map(messageWithDetail).join('\n')
 }
 
 /** Describes a failed request for the user, with a suggested next step where there is one. */

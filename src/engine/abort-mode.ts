@@ -14,8 +14,7 @@ import { runRollbackMode } from './rollback-mode.js'
 /** `mode: abort`: removes the release's candidates, so that only the stable version serves. */
 export async function runAbortMode(context: RunContext): Promise<void> {
   const { reporter, settings } = context
-  const release = await Release.read(context)
-  if (!release) throw new Error('An abort needs a release.')
+  const release = await Release.readRequired(context)
   const { initialRecord: record, store } = release
   const candidates = candidatesToAbort(record, settings.candidate)
   if (!candidates) {

@@ -61,11 +61,11 @@ async function planAndRollBack(context: RollbackContext): Promise<void> {
   reporter.emit({ ...outcome, ...progress() })
 }
 
-type Outcome =
+type RollbackOutcome =
   | { type: 'rollback-succeeded'; note: Note; revision?: number }
   | { type: 'rollback-failed' | 'rollback-skipped'; note: Problem }
 
-async function runPlan(context: RollbackContext, plan: PlannedRollback): Promise<Outcome> {
+async function runPlan(context: RollbackContext, plan: PlannedRollback): Promise<RollbackOutcome> {
   const { journal, settings } = context
   if (plan.externalChange) return skipped(plan.externalChange)
   // If some objects could not be read, restoring the others could leave old code with new config.
@@ -85,7 +85,7 @@ async function runPlan(context: RollbackContext, plan: PlannedRollback): Promise
   const isBack = isRestored && journal.failedDeletes.length === 0 && isHealthy(recovery)
   if (isBack) {
     await cleanUp(context, plan)
-    recovery = await scaleBack(context, plan, recovery)
+    recovery = await undoAutoscaling(context, plan, recovery)
   }
   await context.release?.recordRollback(context.api, journal)
   const left = [...undeleted(context, plan), ...plan.retained]
@@ -109,7 +109,7 @@ function isHealthy(recovery: readonly RolloutStatus[]): boolean {
   return recovery.every(({ problem }) => !problem)
 }
 
-function skipped(cause: Problem): Outcome {
+function skipped(cause: Problem): RollbackOutcome {
   const message = `nothing is rolled back, because ${cause.message}`
   return { type: 'rollback-skipped', note: { ...cause, message } }
 }
@@ -153,7 +153,7 @@ async function cleanUp(context: RollbackContext, plan: PlannedRollback): Promise
 }
 
 /** Undoes the scaling of the deleted autoscalers, and returns `recovery` with those workloads' new states. */
-async function scaleBack(
+async function undoAutoscaling(
   context: RollbackContext,
   { revision }: PlannedRollback,
   recovery: RolloutStatus[],

@@ -10,8 +10,7 @@ import type { RunContext } from './context.js'
 /** `mode: history`: lists the release's revisions, newest first. It writes nothing. */
 export async function runHistoryMode(context: RunContext): Promise<void> {
   const { namespace, reporter, result, settings } = context
-  const release = await Release.read(context)
-  if (!release) throw new Error('A history needs a release.')
+  const release = await Release.readRequired(context)
   const { revisions, live, unsettledBy } = release.initialRecord
 
   const listed: RevisionSummary[] = []

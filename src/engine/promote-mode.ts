@@ -21,8 +21,7 @@ const POLL_INTERVAL_MS = 1000
 /** `mode: promote`: finishes a paused deploy from the release record, or resumes doing so. */
 export async function runPromoteMode(run: RunContext): Promise<void> {
   const { api, reporter } = run
-  const release = await Release.read(run)
-  if (!release) throw new Error('A promotion needs a release.')
+  const release = await Release.readRequired(run)
   const { initialRecord: record, store } = release
   const candidates = candidatesToPromote(record, run.settings.candidate)
   const { set, state, commit, time, pending } = candidates

@@ -57,8 +57,7 @@ export async function runRollbackPlan(run: RunContext): Promise<void> {
 
 async function prepareRollback(context: RunContext, activity: string): Promise<PreparedRollback> {
   const { api, reporter, result, settings } = context
-  const release = await Release.read(context)
-  if (!release) throw new Error('A rollback needs a release.')
+  const release = await Release.readRequired(context)
   const revision = await release.selectRollbackTarget(api, settings.revision)
   const { number, time, commit } = revision
   const origin = `deployed at ${time}${commit ? ` from commit ${commit}` : ''}`

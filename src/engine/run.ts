@@ -68,11 +68,10 @@ async function readManifests(
   { host, reporter, clock, signal: parent }: Runtime,
 ): Promise<LoadedManifests> {
   const { mode, timeout } = settings
-  if (isReleaseOnlyMode(mode) || isRollbackPlan(settings)) {
+  // With a chart, `withChart` reads them later.
+  if (isReleaseOnlyMode(mode) || isRollbackPlan(settings) || settings.chart) {
     return { manifests: [], skippedInputs: [] }
   }
-  // `withChart` reads them together with the chart.
-  if (settings.chart) return { manifests: [], skippedInputs: [] }
   const { loadManifests } = await import(/* webpackMode: "eager" */ '../manifests/load.js')
   const expired = (): Error => timeoutError(timeout, 'still reading the manifests')
   return withTimeLimit({ clock, milliseconds: timeout, parent, expired }, (signal) =>

@@ -37,7 +37,7 @@ export function withTakeOver(runMode: ModeRunner): ModeRunner {
     const history = await readHelmHistory(api, namespace, release).catch(
       takeOver ? undefined : ignoreCodes(403),
     )
-    if (history && !takeOver) throw refusal(context)
+    if (history && !takeOver) throw liveReleaseError(context)
     if (history) return takeOverRelease(context, history, (run) => runMode(run, manifests))
     if (takeOver) {
       reporter.info(`Nothing to take over: Helm has no live release ${release} in ${namespace}`)
@@ -82,7 +82,7 @@ export async function checkForHelmObjects(
       return true
     },
   )
-  if (mayBeLive && chart) throw refusal(context)
+  if (mayBeLive && chart) throw liveReleaseError(context)
   if (mayBeLive) reporter.warnOnce(describeLiveRelease(context))
 }
 
@@ -205,7 +205,7 @@ function assertNotInProgress({ namespace, name, latest, deployed }: HelmHistory)
   })
 }
 
-function refusal(context: RunContext): ProblemError {
+function liveReleaseError(context: RunContext): ProblemError {
   return new ProblemError({ ...describeLiveRelease(context), reason: 'InvalidInput' })
 }
 

@@ -6,7 +6,7 @@ import { groupKindOf, type KubeObject } from '../model/object.js'
 import type { ResolvedObject } from '../plan/plan.js'
 import type { RolloutStatus } from '../watch/core/rollout-status.js'
 
-/** `objects` give the order in which candidates are considered: that of the manifests. */
+/** `objects` give the order of preference, which is that of the manifests. */
 export function reportUrl(
   reporter: Reporter,
   objects: readonly ResolvedObject[],

@@ -8,12 +8,12 @@ import { runConfirmStep } from './steps/confirm.js'
 import type { ExecutorContext } from './steps/context.js'
 import { runDeleteStep } from './steps/delete.js'
 import { runDeleteHooksStep } from './steps/delete-hooks.js'
-import { runRemoveStep } from './steps/remove.js'
+import { runPruneStep } from './steps/prune.js'
 import { runRestoreStep } from './steps/restore.js'
 import { runWaitStep } from './steps/wait.js'
 
 /** How far the executor has got. */
-interface Position {
+interface Progress {
   stepIndex: number
   pending: Set<PendingWrite>
   /** When the first step started. */
@@ -50,7 +50,7 @@ export async function execute(context: ExecutorContext, steps: readonly Step[]):
 async function runStep(
   context: ExecutorContext,
   step: Step,
-  { stepIndex, pending, startedAt }: Position,
+  { stepIndex, pending, startedAt }: Progress,
 ): Promise<boolean> {
   switch (step.type) {
     case 'section':
@@ -80,10 +80,10 @@ async function runStep(
       return runConfirmStep(context, step, startedAt)
     case 'restore':
       return runRestoreStep(context, step)
-    case 'remove':
-      return runRemoveStep(context, step)
     case 'delete':
       return runDeleteStep(context, step)
+    case 'prune':
+      return runPruneStep(context, step)
     case 'delete-hooks':
       return runDeleteHooksStep(context, step)
   }

@@ -1,16 +1,16 @@
 // A Job that is waiting, for example for a missing Secret, starts whenever that is fixed. After a
 // failed run, that could be a migration that runs days later, against the previous version.
-import pRetry from 'p-retry'
 import { isSuspendedByFailedRun, suspendedBodyOf } from '../apply/suspended-job.js'
 import { withPreconditions } from '../apply/write.js'
 import { type Api, toObjectRef } from '../cluster/api.js'
-import { hasCode, ignoreCodes } from '../cluster/api-error.js'
-import { toProblems } from '../cluster/problems.js'
+import { ignoreCodes } from '../cluster/api-error.js'
+import { retryOnConflict } from '../cluster/conflict-retry.js'
+import { describeError } from '../cluster/problems.js'
 import { PODS } from '../cluster/resource.js'
 import { hasSucceeded } from '../events/result.js'
 import type { Job, Pod } from '../model/kinds.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
-import { messageWithDetail, ProblemError } from '../model/problem.js'
+import { ProblemError } from '../model/problem.js'
 import { isKind, locationOf, type ResolvedObject } from '../plan/plan.js'
 import { hasJobEnded, mayHaveStarted } from '../rollback/job-progress.js'
 import { podSelectorOf } from '../watch/pod-selectors.js'
@@ -71,11 +71,9 @@ async function suspendAndReport(context: SuspendContext, job: AppliedJob): Promi
   const { name, namespace } = job.ref
   const object = toObjectRef(job.ref)
   try {
-    const outcome = await pRetry(() => suspendIfUnstarted(context, job), {
-      retries: MAX_ATTEMPTS - 1,
-      minTimeout: 0,
-      // The Job's status has changed, so check again whether it has started.
-      shouldRetry: ({ error }) => hasCode(error, 409),
+    // After a conflict, the Job may have started.
+    const outcome = await retryOnConflict(() => suspendIfUnstarted(context, job), {
+      maxAttempts: MAX_ATTEMPTS,
     })
     if (outcome === 'started') {
       reporter.emit({ type: 'left-in-place', object, remark: 'not stopped' })
@@ -93,7 +91,7 @@ async function suspendAndReport(context: SuspendContext, job: AppliedJob): Promi
     reporter.warning({
       ...locationOf(job),
       message: 'it could not be suspended, so it may still start',
-      detail: toProblems(error).map(messageWithDetail).join('\n'),
+      detail: describeError(error),
       next: `kubectl delete job ${name} -n ${namespace}`,
     })
   }

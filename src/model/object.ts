@@ -87,6 +87,10 @@ export function objectIdOf(ref: ObjectRef): ObjectId {
   return `${groupKindOf(ref)}/${ref.namespace}/${ref.name}`
 }
 
+export function idOfObject(object: KubeObject): ObjectId {
+  return objectIdOf(objectRefOf(object))
+}
+
 export function groupKindOfId(id: ObjectId): string {
   return id.slice(0, id.indexOf('/'))
 }

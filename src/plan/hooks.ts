@@ -5,7 +5,7 @@ import { groupBy } from '../model/group-by.js'
 import { isAwaitedHookKind } from '../model/hook.js'
 import { dig } from '../model/json.js'
 import { CRD } from '../model/kinds.js'
-import { type KubeObject, type ObjectId, objectIdOf, objectRefOf } from '../model/object.js'
+import { idOfObject, type KubeObject, type ObjectId } from '../model/object.js'
 import { dependenciesOf } from './dependencies.js'
 import { batchesByKind, precedesStages } from './order.js'
 import {
@@ -58,9 +58,7 @@ export function hookBatches<T extends ResolvedObject>(hooks: readonly T[]): T[][
 
 /** The members, and the objects that their pods need. Such an object stays, even if it is a hook. */
 export function idsInUseBy(members: readonly KubeObject[]): Set<ObjectId> {
-  return new Set(
-    members.flatMap((each) => [objectIdOf(objectRefOf(each)), ...dependencyIdsOf(each)]),
-  )
+  return new Set(members.flatMap((each) => [idOfObject(each), ...dependencyIdsOf(each)]))
 }
 
 /**
@@ -71,14 +69,14 @@ export function membersNeededByPreHooks(plan: Plan): Change[] {
   const hooks = hooksOf(plan, 'pre')
   if (hooks.length === 0) return []
   const hookIds = new Set(idsOf(hooks))
-  const candidates = Object.values(plan.changes).filter(
+  const supporting = Object.values(plan.changes).filter(
     (change) => precedesStages(change) && !hookIds.has(change.id),
   )
   const dependencies = new Set(hooks.flatMap(({ desired }) => dependencyIdsOf(desired)))
   const prerequisites = new Set(hooks.flatMap((hook) => hook.prerequisites ?? []))
   // Nothing says which permissions a hook needs, so if it lacks one new object, it gets them all.
-  const needsNewObjects = candidates.some(({ id, before }) => !before && dependencies.has(id))
-  return candidates.filter(
+  const needsNewObjects = supporting.some(({ id, before }) => !before && dependencies.has(id))
+  return supporting.filter(
     (change) =>
       prerequisites.has(change.id) ||
       (change.before

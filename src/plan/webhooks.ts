@@ -33,13 +33,10 @@ export function webhookBackendsOf(
         digString(service, 'name') === ref.name &&
         digString(service, 'namespace') === ref.namespace,
     )
-  const services = objects.filter(
-    (candidate) => isKind(candidate, 'Service') && isReferenced(candidate),
-  )
+  const services = objects.filter((each) => isKind(each, 'Service') && isReferenced(each))
   return objects.filter(
-    (candidate) =>
-      isRollingWorkload(candidate.manifest.object) &&
-      services.some((service) => selects(service, candidate)),
+    (each) =>
+      isRollingWorkload(each.manifest.object) && services.some((service) => selects(service, each)),
   )
 }
 

@@ -2,9 +2,8 @@
 import { findHelmKeepPolicy, findOptOut, hasPruneOptIn } from '../apply/protective-annotations.js'
 import { creatorOf } from '../apply/stamps.js'
 import { ignoreCodes } from '../cluster/api-error.js'
-import { toProblems } from '../cluster/problems.js'
+import { describeError } from '../cluster/problems.js'
 import { groupKindOf, objectIdOf, type ObjectRef } from '../model/object.js'
-import { messageWithDetail } from '../model/problem.js'
 import { formatList } from '../model/text.js'
 import { type ExistingObject, idsOf } from '../plan/plan.js'
 import { findForeignObjects, readNamespaceContents } from './foreign-objects.js'
@@ -87,7 +86,7 @@ async function findNamespaceProtection(
     return names.length > 0 ? `it still contains ${formatList(names)}` : undefined
   } catch (error) {
     api.signal.throwIfAborted()
-    return `its contents could not be checked: ${toProblems(error).map(messageWithDetail).join('; ')}`
+    return `its contents could not be checked: ${describeError(error)}`
   }
 }
 

@@ -67,12 +67,12 @@ export function withLiveRevision(record: ReleaseRecord, revision: Revision): Rel
   const all = [...others, live].sort((a, b) => a.number - b.number)
   const previous = lastGoodRevision(all, live.number - 1)
   const removed = all
-    .filter((candidate) => candidate !== live && candidate !== previous)
+    .filter((each) => each !== live && each !== previous)
     .slice(0, Math.max(0, all.length - MAX_REVISIONS))
   return {
     ...record,
     members: record.members.map(({ isNew, ...member }) => member),
-    revisions: all.filter((candidate) => !removed.includes(candidate)),
+    revisions: all.filter((each) => !removed.includes(each)),
     live: live.number,
   }
 }

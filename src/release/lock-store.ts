@@ -1,6 +1,6 @@
-import pRetry from 'p-retry'
 import { type Api, FIELD_MANAGER, type ResourceRef } from '../cluster/api.js'
 import { hasCode } from '../cluster/api-error.js'
+import { retryOnConflict } from '../cluster/conflict-retry.js'
 import { SECRETS } from '../cluster/resource.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
 import { type LockState, parseLockState, UNLOCKED } from './lock-state.js'
@@ -61,7 +61,7 @@ export class SecretLockStore implements LockStore {
     change: (state: LockState) => LockState,
     { retry = true }: UpdateOptions = {},
   ): Promise<void> {
-    await pRetry(
+    await retryOnConflict(
       async (attempt) => {
         if (attempt > 1) await this.read(signal)
         const updated = change(this.state)
@@ -69,9 +69,8 @@ export class SecretLockStore implements LockStore {
         this.#setSecret(await this.#write(this.#api.withSignal(signal), updated, retry))
       },
       {
-        retries: MAX_UPDATE_ATTEMPTS - 1,
-        minTimeout: 0,
-        shouldRetry: ({ error }) =>
+        maxAttempts: MAX_UPDATE_ATTEMPTS,
+        shouldRetry: (error) =>
           hasCode(error, 409) || (this.#secret !== undefined && hasCode(error, 404)),
       },
     )

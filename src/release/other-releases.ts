@@ -2,7 +2,7 @@
 import { stampedReleasesOf } from '../apply/stamps.js'
 import type { Api } from '../cluster/api.js'
 import { ApiError } from '../cluster/api-error.js'
-import { type KubeObject, type ObjectId, objectIdOf, objectRefOf } from '../model/object.js'
+import { idOfObject, type KubeObject, type ObjectId, objectIdOf } from '../model/object.js'
 import { ProblemError } from '../model/problem.js'
 import { ReleaseStore } from './store.js'
 
@@ -31,7 +31,7 @@ export async function readOtherReleases(
 /** Returns the one of `releases` that holds the object, preferring one that certainly does. */
 export function findHolder(live: KubeObject, releases: MembersByRelease): Holder | undefined {
   const stamped = stampedReleasesOf(live).filter((id) => releases.has(id))
-  const certain = stamped.find((id) => releases.get(id)?.has(objectIdOf(objectRefOf(live))))
+  const certain = stamped.find((id) => releases.get(id)?.has(idOfObject(live)))
   const releaseId = certain ?? stamped.find((id) => !releases.get(id))
   return releaseId === undefined ? undefined : { releaseId, isCertain: certain !== undefined }
 }

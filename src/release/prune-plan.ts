@@ -133,7 +133,7 @@ export async function planDeletions(
 
 export function decidePruning(input: PruneInput): PrunePlan {
   const { removed, otherReleases, remaining, releaseId, ownedPvcs, runningWork = [] } = input
-  const candidates: ExistingObject[] = []
+  const unprotected: ExistingObject[] = []
   const toKeep: KeptObject[] = []
   const toRemoveFromRecord: ObjectRef[] = []
   for (const { member, object } of removed) {
@@ -157,14 +157,14 @@ export function decidePruning(input: PruneInput): PrunePlan {
       (isExcluded ? 'it is excluded from rollbacks' : undefined) ??
       findPruneProtection({ live, ownedPvcs: ownedPvcs?.get(id) })
     if (reason) toKeep.push({ object, reason })
-    else candidates.push(object)
+    else unprotected.push(object)
     if (!isOurs || holder?.isCertain || isHook(object)) toRemoveFromRecord.push(member)
   }
 
   const staying = [...remaining, ...toKeep.map(({ object }) => object)]
-  const needed = findNeededObjects(candidates, staying, runningWork)
+  const needed = findNeededObjects(unprotected, staying, runningWork)
   const neededIds = new Set(needed.map(({ object }) => object.id))
-  const toDelete = candidates.filter(({ id }) => !neededIds.has(id))
+  const toDelete = unprotected.filter(({ id }) => !neededIds.has(id))
   return { toDelete, toKeep: [...toKeep, ...needed], toRemoveFromRecord }
 }
 

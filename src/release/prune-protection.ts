@@ -17,16 +17,16 @@ export interface KeptObject {
   reason: string
 }
 
-/** Returns the candidates that the `remaining` objects or running work need, directly or not. */
+/** Returns those of `unprotected` that the `remaining` objects or running work need, directly or not. */
 export function findNeededObjects(
-  candidates: readonly ExistingObject[],
+  unprotected: readonly ExistingObject[],
   remaining: readonly ResolvedObject[],
   runningWork: readonly RunningWork[],
 ): KeptObject[] {
-  const candidateIds = new Set(idsOf(candidates))
+  const unprotectedIds = new Set(idsOf(unprotected))
   const reasons = new Map([
     ...runningWork
-      .filter(({ lineage }) => !lineage.some((id) => candidateIds.has(id)))
+      .filter(({ lineage }) => !lineage.some((id) => unprotectedIds.has(id)))
       .flatMap(({ needs, reason }) => needs.map((id) => [id, reason] as const))
       .reverse(),
     ...remaining.flatMap((user) =>
@@ -35,7 +35,7 @@ export function findNeededObjects(
       ),
     ),
   ])
-  const needed = candidates.flatMap((object) => {
+  const needed = unprotected.flatMap((object) => {
     const contained = remaining.find(({ ref }) => deletionCascadesTo(object, ref))
     const reason = contained
       ? `deleting it would also delete ${displayName(contained)}`
@@ -46,7 +46,7 @@ export function findNeededObjects(
 
   // What is kept may need more, such as its Namespace, or a ServiceAccount's pull secret.
   const kept = needed.map(({ object }) => object)
-  const others = candidates.filter((object) => !kept.includes(object))
+  const others = unprotected.filter((object) => !kept.includes(object))
   return [...needed, ...findNeededObjects(others, kept, runningWork)]
 }
 

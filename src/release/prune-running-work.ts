@@ -9,6 +9,7 @@ import {
   describeObject,
   groupKindOf,
   groupKindOfId,
+  idOfObject,
   type KubeObject,
   type ObjectId,
   objectIdOf,
@@ -62,12 +63,12 @@ export function findRunningWork(
 ): RunningWork[] {
   const activeJobs = cronJobs.flatMap(activeJobsOf)
   const controllers = new Map(
-    [...replicaSets, ...(jobs ?? activeJobs)].map((object) => [idOf(object), object]),
+    [...replicaSets, ...(jobs ?? activeJobs)].map((object) => [idOfObject(object), object]),
   )
   const lineageOf = (object: KubeObject): ObjectId[] => {
     const parentId = controllerIdOf(object)
     const parent = controllers.get(parentId ?? '')
-    return [idOf(object), parentId, parent && controllerIdOf(parent)].filter(
+    return [idOfObject(object), parentId, parent && controllerIdOf(parent)].filter(
       (id) => id !== undefined,
     )
   }
@@ -82,7 +83,7 @@ export function findRunningWork(
   if (!jobs) {
     // A Job's pods stand in for it: it may retry a failed one, and an active one may start another.
     const mayBeRepeated = (pod: KubeObject): boolean =>
-      isJobPod(pod) && (phaseOf(pod) === 'Failed' || controllers.has(controllerIdOf(pod) ?? ''))
+      isJobPod(pod) && (podPhaseOf(pod) === 'Failed' || controllers.has(controllerIdOf(pod) ?? ''))
     const jobsWithPods = new Set(pods.map(controllerIdOf))
     const unknown = 'there is no permission to list Jobs'
     found.push(
@@ -90,7 +91,7 @@ export function findRunningWork(
         .filter(mayBeRepeated)
         .map((pod) => work(pod, `used it, and its Job may be unfinished (${unknown})`)),
       ...activeJobs
-        .filter((job) => !jobsWithPods.has(idOf(job)))
+        .filter((job) => !jobsWithPods.has(idOfObject(job)))
         .map((job) => work(job, `is active and may use it (${unknown})`, [...ids])),
     )
   }
@@ -131,7 +132,7 @@ function neededBy(object: KubeObject, ids: readonly ObjectId[]): ObjectId[] {
 
 /** A terminating pod starts no more containers. Most are the pods that this deploy has just replaced. */
 function isRunningPod(pod: KubeObject): boolean {
-  return !pod.metadata.deletionTimestamp && !['Succeeded', 'Failed'].includes(phaseOf(pod))
+  return !pod.metadata.deletionTimestamp && !['Succeeded', 'Failed'].includes(podPhaseOf(pod))
 }
 
 function isUnfinishedJob(job: KubeObject): boolean {
@@ -157,12 +158,8 @@ function activeJobsOf(cronJob: KubeObject): KubeObject[] {
   }))
 }
 
-function phaseOf(pod: KubeObject): string {
+function podPhaseOf(pod: KubeObject): string {
   return digString(pod, 'status', 'phase') ?? ''
-}
-
-function idOf(object: KubeObject): ObjectId {
-  return objectIdOf(objectRefOf(object))
 }
 
 function controllerIdOf({ metadata }: KubeObject): ObjectId | undefined {

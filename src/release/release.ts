@@ -45,6 +45,12 @@ export interface ReleaseContext {
   operation?: Operation
 }
 
+interface ReleaseReadContext extends ReleaseContext {
+  api: Api
+  namespace: string
+  settings: Pick<Settings, 'release'>
+}
+
 /** What a run deployed. */
 export interface DeployedObjects {
   /** Everything that belongs to the release now, with its hooks. */
@@ -96,15 +102,20 @@ export class Release {
   }
 
   /** Reads the record and reports the live revision. Returns undefined if the run names no release. */
-  static async read(
-    context: ReleaseContext & { api: Api; namespace: string; settings: Pick<Settings, 'release'> },
-  ): Promise<Release | undefined> {
+  static async read(context: ReleaseReadContext): Promise<Release | undefined> {
     const { api, namespace, settings } = context
     if (!settings.release) return undefined
     const store = new ReleaseStore(namespace, settings.release)
     await store.read(api)
     const release = new Release(context, releaseIdOf(namespace, settings.release), store)
     release.#reportLiveRevision()
+    return release
+  }
+
+  /** For the modes whose inputs are invalid without `release`. */
+  static async readRequired(context: ReleaseReadContext): Promise<Release> {
+    const release = await Release.read(context)
+    if (!release) throw new Error('This mode needs a release.')
     return release
   }
 

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import pLimit from 'p-limit'
-import pRetry from 'p-retry'
 import type { Api, ResourceRef } from '../cluster/api.js'
 import { hasCode, ignoreCodes } from '../cluster/api-error.js'
+import { retryOnConflict } from '../cluster/conflict-retry.js'
 import { SECRETS } from '../cluster/resource.js'
 import { hookOf } from '../model/hook.js'
 import { digString } from '../model/json.js'
@@ -84,7 +84,7 @@ export class ReleaseStore {
     api: Api,
     change: (record: ReleaseRecord) => ReleaseRecord | Promise<ReleaseRecord>,
   ): Promise<void> {
-    await pRetry(
+    await retryOnConflict(
       async (attempt) => {
         if (attempt > 1) await this.read(api)
         // The round trip drops undefined fields, which the stored record does not have either.
@@ -95,9 +95,8 @@ export class ReleaseStore {
         }
       },
       {
-        retries: MAX_UPDATE_ATTEMPTS - 1,
-        minTimeout: 0,
-        shouldRetry: ({ error }) =>
+        maxAttempts: MAX_UPDATE_ATTEMPTS,
+        shouldRetry: (error) =>
           hasCode(error, 409) || (this.#secret !== undefined && hasCode(error, 404)),
       },
     )

@@ -1,7 +1,6 @@
-import pRetry from 'p-retry'
 import { writeChange, type WriteContext } from '../apply/write.js'
 import { hasTakenEffect, readAfterFailure, wasRejected } from '../apply/write-confirmation.js'
-import { hasCode } from '../cluster/api-error.js'
+import { retryOnConflict } from '../cluster/conflict-retry.js'
 import type { LiveObject } from '../model/object.js'
 import { ProblemError } from '../model/problem.js'
 import type { Change } from '../plan/plan.js'
@@ -26,12 +25,7 @@ export async function reapplyObject(context: WriteContext, change: Change): Prom
     return writeChange(context, { ...change, before: live }, live)
   }
   try {
-    return await pRetry(attemptWrite, {
-      retries: MAX_ATTEMPTS - 1,
-      minTimeout: 0,
-      // This usually means that the object's controller has updated its status.
-      shouldRetry: ({ error }) => hasCode(error, 409),
-    })
+    return await retryOnConflict(attemptWrite, { maxAttempts: MAX_ATTEMPTS })
   } catch (error) {
     const read = wasRejected(error) ? undefined : await readAfterFailure(context, ref)
     if (read?.live && hasTakenEffect(change, read.live)) return read.live

@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util'
-import pRetry from 'p-retry'
 import { type ConflictPolicy, planAdoption } from '../apply/adoption.js'
 import { type DeleteContext, deleteForRecreation } from '../apply/delete.js'
 import { emptyFields, findEmptiedFields } from '../apply/emptied-fields.js'
@@ -13,6 +12,7 @@ import { canAdoptPods } from '../apply/stateful-set.js'
 import { preconditionsOf, withPreconditions, writeManagedFields } from '../apply/write.js'
 import { hasTakenEffect, readAfterFailure, wasRejected } from '../apply/write-confirmation.js'
 import { ApiError, hasCode } from '../cluster/api-error.js'
+import { retryOnConflict } from '../cluster/conflict-retry.js'
 import { manifestOf } from '../manifests/directives.js'
 import type { KubeObject, LiveObject } from '../model/object.js'
 import { locationOf } from '../plan/plan.js'
@@ -63,7 +63,7 @@ export function restoreObject(
 ): Promise<LiveObject> {
   const { api, clock } = context
   const { write } = planned
-  return pRetry(
+  return retryOnConflict(
     async (attempt) => {
       const live = attempt === 1 ? planned.live : await api.get(write.change.ref)
       if (live && isRestored(context, write, live)) return live
@@ -74,10 +74,8 @@ export function restoreObject(
       )
     },
     {
-      retries: MAX_ATTEMPTS - 1,
-      // p-retry's own delay cannot use the injected clock.
-      minTimeout: 0,
-      async shouldRetry({ error, attemptNumber }) {
+      maxAttempts: MAX_ATTEMPTS,
+      async shouldRetry(error, attemptNumber) {
         // A conflict usually means that the object's controller has updated its status.
         // A node port is free again once the Service that it moved to has been restored.
         const isPortTaken = hasCode(error, 422) && error.message.includes('already allocated')

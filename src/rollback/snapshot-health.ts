@@ -2,8 +2,9 @@
 // the readiness that a deploy waits for, because a large workload often has a pod that is not ready.
 import { assess, readHealthRules } from '../health/assess.js'
 import { EMPTY_CONTEXT } from '../health/core/health.js'
+import { countPods } from '../health/core/pod-counts.js'
 import type { HealthRules } from '../health/custom/assess.js'
-import { digNumber } from '../model/json.js'
+import { isRollingWorkload } from '../model/kinds.js'
 import { groupKindOf, type LiveObject } from '../model/object.js'
 import type { ObjectSnapshot } from '../plan/plan.js'
 
@@ -24,7 +25,7 @@ export function snapshotHealthOf(snapshot: ObjectSnapshot): SnapshotHealth {
   const rules = previousRulesOf(snapshot)
   if (assess(before, rules, EMPTY_CONTEXT).state !== 'Progressing') return { state: 'Healthy' }
 
-  const pods = rules.readyWhen === undefined ? countPods(before) : undefined
+  const pods = rules.readyWhen === undefined ? countPodsByVersion(before) : undefined
   // The status does not say which pods are available, so assume that all the outdated ones are.
   const availablePods = pods ? pods.available - pods.outdated : 0
   if (!pods || availablePods <= 0) return { state: 'Down' }
@@ -42,29 +43,11 @@ export function previousRulesOf({ before, rules, manifest }: ObjectSnapshot): He
 }
 
 /** Returns undefined for a kind that has no replicas. */
-function countPods(
+function countPodsByVersion(
   workload: LiveObject,
 ): { desired: number; available: number; outdated: number } | undefined {
-  const status = (field: string): number => digNumber(workload, 'status', field) ?? 0
-  const desired = digNumber(workload, 'spec', 'replicas') ?? 1
-  switch (groupKindOf(workload)) {
-    case 'Deployment.apps':
-    case 'StatefulSet.apps':
-      return {
-        desired,
-        available: status('availableReplicas'),
-        outdated: status('replicas') - status('updatedReplicas'),
-      }
-    case 'DaemonSet.apps':
-      return {
-        desired: status('desiredNumberScheduled'),
-        available: status('numberAvailable'),
-        outdated: status('currentNumberScheduled') - status('updatedNumberScheduled'),
-      }
-    case 'ReplicaSet.apps':
-    case 'ReplicationController':
-      return { desired, available: status('availableReplicas'), outdated: 0 }
-    default:
-      return undefined
-  }
+  const isReplicaSet = ['ReplicaSet.apps', 'ReplicationController'].includes(groupKindOf(workload))
+  if (!isReplicaSet && !isRollingWorkload(workload)) return undefined
+  const { desired, available, total, updated } = countPods(workload)
+  return { desired, available, outdated: isReplicaSet ? 0 : total - updated }
 }

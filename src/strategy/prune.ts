@@ -6,5 +6,5 @@ import type { Step } from './step.js'
 export function pruneStrategy(objects: readonly ExistingObject[]): Step[] {
   return batchesInApplyOrder(objects)
     .reverse()
-    .map((batch) => ({ type: 'delete', objects: batch.objects }))
+    .map((batch) => ({ type: 'prune', objects: batch.objects }))
 }

@@ -3,7 +3,7 @@ import { batchesByKind, batchesInApplyOrder } from '../plan/order.js'
 import type { ExistingObject } from '../plan/plan.js'
 import { restrictsOthers, restrictsWrites } from '../rollback/created.js'
 import { restoredChangesOf, type RollbackPlan } from '../rollback/plan.js'
-import type { RemoveStep, Step } from './step.js'
+import type { DeleteStep, Step } from './step.js'
 
 /**
  * Puts the previous version back. It ignores stages and waits for no rollout, but restores config
@@ -20,12 +20,12 @@ export function rollbackStrategy(plan: RollbackPlan): Step[] {
       reapplies: plan.reapplies.filter((change) => changes.has(change)),
     }
   })
-  const remove = (objects: ExistingObject[]): Step[] =>
-    objects.length > 0 ? [{ type: 'remove', objects, continueOnFailure: true }] : []
+  const deleteSteps = (objects: ExistingObject[]): Step[] =>
+    objects.length > 0 ? [{ type: 'delete', objects, continueOnFailure: true }] : []
   return [
-    ...remove(restrictions.filter(({ live }) => restrictsWrites(live))),
+    ...deleteSteps(restrictions.filter(({ live }) => restrictsWrites(live))),
     ...restoreSteps,
-    ...remove(restrictions.filter(({ live }) => !restrictsWrites(live))),
+    ...deleteSteps(restrictions.filter(({ live }) => !restrictsWrites(live))),
   ]
 }
 
@@ -33,7 +33,7 @@ export function rollbackStrategy(plan: RollbackPlan): Step[] {
  * Deletes the other new objects once the previous version has recovered, in the order of pruning.
  * Custom resources go first in their batch, because their finalizers need their operator.
  */
-export function cleanUpStrategy(objects: readonly ExistingObject[]): RemoveStep[] {
+export function cleanUpStrategy(objects: readonly ExistingObject[]): DeleteStep[] {
   return batchesInApplyOrder(objects)
     .reverse()
     .flatMap((batch) => [
@@ -41,5 +41,5 @@ export function cleanUpStrategy(objects: readonly ExistingObject[]): RemoveStep[
       batch.objects.filter(({ live }) => !isCustomResource(live)),
     ])
     .filter((batch) => batch.length > 0)
-    .map((batch) => ({ type: 'remove', objects: batch, afterPodsUsing: objects }))
+    .map((batch) => ({ type: 'delete', objects: batch, afterPodsUsing: objects }))
 }

@@ -17,8 +17,8 @@ export type Step = (
   | CandidateStep
   | ConfirmStep
   | RestoreStep
-  | RemoveStep
   | DeleteStep
+  | PruneStep
   | DeleteHooksStep
 ) & {
   always?: boolean
@@ -91,8 +91,8 @@ export interface RestoreStep {
 }
 
 /** Deletes objects concurrently, and waits until they are gone. */
-export interface RemoveStep {
-  type: 'remove'
+export interface DeleteStep {
+  type: 'delete'
   objects: ExistingObject[]
   /** First waits for the terminating pods that use any of these. */
   afterPodsUsing?: readonly ExistingObject[]
@@ -109,8 +109,8 @@ export interface DeleteHooksStep {
   ids: ObjectId[]
 }
 
-/** Prunes objects concurrently. */
-export interface DeleteStep {
-  type: 'delete'
+/** Deletes objects concurrently, and does not wait for their finalizers. */
+export interface PruneStep {
+  type: 'prune'
   objects: ExistingObject[]
 }

@@ -47,7 +47,7 @@ export function createExecPluginSource(
   const variables = Object.fromEntries(
     exec.maps('env').map((entry) => [entry.requiredString('name'), entry.string('value') ?? '']),
   )
-  for (const secret of findSecrets(args, variables)) reporter.redactor.addCredential(secret)
+  for (const secret of findSecretArguments(args, variables)) reporter.redactor.addCredential(secret)
   const plugin: PluginCommand = {
     // A bare name is looked up on the PATH. A relative path starts at the kubeconfig's folder.
     command: basename(command) === command ? command : exec.absolutePath('command'),
@@ -78,7 +78,7 @@ export function createExecPluginSource(
  * Finds the values of flags and variables such as `--client-secret` and `AWS_SECRET_ACCESS_KEY`.
  * They must be redacted, because a plugin that fails may print them.
  */
-function findSecrets(args: string[], variables: Record<string, string>): string[] {
+function findSecretArguments(args: string[], variables: Record<string, string>): string[] {
   // Turn `--flag=value` into `--flag`, `value`.
   const words = args.flatMap((arg) => arg.split(/(?<=^-[\w-]+)=/))
   const flags = words.flatMap((word, index) =>

@@ -14,7 +14,7 @@ import type { Step } from '../../strategy/step.js'
 import type { RolloutStatus } from '../../watch/core/rollout-status.js'
 import type { RolloutWatcher } from '../../watch/rollout-watcher.js'
 
-interface Outcome {
+interface WithdrawalOutcome {
   existed?: boolean
   failure?: Problem
   seconds: number
@@ -32,8 +32,8 @@ export async function withCandidatesWithdrawnOnFailure(
   const set = steps.find((step) => 'set' in step)?.set
   if (!set) return work(() => Promise.resolve())
 
-  let withdrawal: Promise<Outcome> | undefined
-  const withdrawOnce = (): Promise<Outcome> => (withdrawal ??= withdraw(context, set))
+  let withdrawal: Promise<WithdrawalOutcome> | undefined
+  const withdrawOnce = (): Promise<WithdrawalOutcome> => (withdrawal ??= withdraw(context, set))
   const beforeRollback = async (): Promise<void> => {
     if (!hasSucceeded(context.result) && canStableServe(context, set)) await withdrawOnce()
   }
@@ -83,7 +83,7 @@ function reportStillServing({ reporter }: ExecutorContext, { candidates }: Candi
   }
 }
 
-async function withdraw(context: ExecutorContext, set: CandidateSet): Promise<Outcome> {
+async function withdraw(context: ExecutorContext, set: CandidateSet): Promise<WithdrawalOutcome> {
   const { clock, reporter, settings } = context
   const startedAt = clock.now()
   reporter.section('Withdrawing the candidates')

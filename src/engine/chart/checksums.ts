@@ -1,11 +1,11 @@
 // A chart restarts pods by putting a checksum of their configuration in the pod template. If it
 // covers a generated value, it changes although the configuration has not. It then keeps its live value.
 import { isDeepStrictEqual } from 'node:util'
-import { hasConfigChanged, readsConfig } from '../../manifests/chart/random/config-changes.js'
+import { hasConfigChanged, refersToConfig } from '../../manifests/chart/random/config-changes.js'
 import { type ComparedField, findRandomFields } from '../../manifests/chart/random/fields.js'
 import { findChecksums, keepLiveText, withLiveTexts } from '../../manifests/chart/random/keep.js'
 import { isConfig } from '../../model/kinds.js'
-import { type KubeObject, objectIdOf, objectRefOf } from '../../model/object.js'
+import { idOfObject, type KubeObject, objectIdOf } from '../../model/object.js'
 import { ProblemError } from '../../model/problem.js'
 import { liveRevision } from '../../release/history.js'
 import { ReleaseStore } from '../../release/store.js'
@@ -59,8 +59,8 @@ export async function keepChecksums(
   if (checksums.length === 0) return
   // Pods that read none of these Secrets may get one through the API.
   const mayCover = ({ object }: ComparedField, config: KubeObject): boolean =>
-    readsConfig(object, config) ||
-    (secrets.includes(config) && !secrets.some((secret) => readsConfig(object, secret)))
+    refersToConfig(object, config) ||
+    (secrets.includes(config) && !secrets.some((secret) => refersToConfig(object, secret)))
   const changed = await findChangedConfigs(
     context,
     objects.filter(
@@ -80,7 +80,7 @@ async function findChangedConfigs(
     readLive(context, configs),
     readLastCompleted(context),
   ])
-  const storedById = new Map(stored.map((object) => [objectIdOf(objectRefOf(object)), object]))
+  const storedById = new Map(stored.map((object) => [idOfObject(object), object]))
   return configs.filter((config) => {
     const live = liveOf(config)
     // A hook may have been deleted after it ran, and so says nothing about running pods.

@@ -6,7 +6,7 @@ import { type ApiResource, pathOf, SECRETS } from '../../cluster/resource.js'
 import { type Render, UnknownKindsError } from '../../manifests/chart/render.js'
 import type { ManifestFile } from '../../manifests/files/read.js'
 import { digList, digMap, digString } from '../../model/json.js'
-import { type KubeObject, objectIdOf, type ObjectRef, objectRefOf } from '../../model/object.js'
+import { idOfObject, type KubeObject, objectIdOf, type ObjectRef } from '../../model/object.js'
 import type { Operation } from '../../model/operation.js'
 import { ProblemError } from '../../model/problem.js'
 import { registerSecret } from '../../redact/register-secret.js'
@@ -40,7 +40,7 @@ export async function withClusterRenderer<T>(
     for (const secret of secretsIn(body)) {
       // An error of the chart may quote a Secret that it looked up.
       registerSecret(reporter.redactor, secret)
-      readSecretIds.add(objectIdOf(objectRefOf(secret)))
+      readSecretIds.add(idOfObject(secret))
     }
   }
   const relay = await startRelay(api, { random, pending, hiddenPaths, onRead })

@@ -1,17 +1,15 @@
 // Leaves the fields of a release's objects with whichever tool has the release after a takeover.
-import pRetry from 'p-retry'
 import { type ConflictPolicy, planAdoption } from '../../apply/adoption.js'
 import { helmReleaseOf, metadataForHelm } from '../../apply/helm-ownership.js'
 import { releaseIdOf, withReleaseStamp } from '../../apply/stamps.js'
 import { preconditionsOf, writeManagedFields } from '../../apply/write.js'
-import { hasCode } from '../../cluster/api-error.js'
+import { retryOnConflict } from '../../cluster/conflict-retry.js'
 import { Discovery } from '../../cluster/discovery.js'
-import { toProblems } from '../../cluster/problems.js'
+import { describeError } from '../../cluster/problems.js'
 import type { RunResult } from '../../events/result.js'
 import { createCleanUpScope } from '../../executor/steps/clean-up-scope.js'
 import type { Clock } from '../../model/clock.js'
 import { objectIdOf } from '../../model/object.js'
-import { messageWithDetail } from '../../model/problem.js'
 import type { ExistingObject } from '../../plan/plan.js'
 import type { HelmHistory } from '../../release/helm-history.js'
 import { type PruneContext, readMember } from '../../release/prune-plan.js'
@@ -52,7 +50,7 @@ export async function returnFieldsToHelm(run: FieldsContext, history: HelmHistor
   } catch (error) {
     run.reporter.warning({
       message: `Helm still manages release ${name}, but not all of its fields could be given back`,
-      detail: toProblems(error).map(messageWithDetail).join('\n'),
+      detail: describeError(error),
       next: 'deploy again. To use Helm instead, add `--take-ownership` to its next upgrade, and with Helm 4 also `--force-conflicts`.',
     })
   } finally {
@@ -79,7 +77,7 @@ export async function adoptRemainingFields(context: FieldsContext, release: stri
     signal.throwIfAborted()
     reporter.warning({
       message: 'Helm still owns the fields of objects that are no longer in the manifests',
-      detail: toProblems(error).map(messageWithDetail).join('\n'),
+      detail: describeError(error),
       next: 'keep `take-over: helm` set if you add those objects again, or roll back to them.',
     })
   }
@@ -97,12 +95,7 @@ async function updateEach(
   }
   const results = await Promise.allSettled(
     members.map((member) =>
-      pRetry(() => readAndUpdate(member), {
-        retries: MAX_ATTEMPTS - 1,
-        minTimeout: 0,
-        // The object's controller has updated its status.
-        shouldRetry: ({ error }) => hasCode(error, 409),
-      }),
+      retryOnConflict(() => readAndUpdate(member), { maxAttempts: MAX_ATTEMPTS }),
     ),
   )
   const failure = results.find((each) => each.status === 'rejected')

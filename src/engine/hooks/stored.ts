@@ -5,7 +5,7 @@ import type { ExecutorContext } from '../../executor/steps/context.js'
 import { withJobsSuspendedOnFailure } from '../../executor/suspend-jobs.js'
 import { manifestOf } from '../../manifests/directives.js'
 import { type HookEvent, hookOf } from '../../model/hook.js'
-import { type KubeObject, objectIdOf, objectRefOf } from '../../model/object.js'
+import { idOfObject } from '../../model/object.js'
 import { type Change, locationOf } from '../../plan/plan.js'
 import { createPlan } from '../../planner/create-plan.js'
 import { type DesiredContext, prepareDesiredObjects } from '../../planner/desired.js'
@@ -41,9 +41,11 @@ export async function runStoredHooks(
 
   const stored = await release.store.loadRevision(run.api, revision)
   const members = event === 'post-delete' ? [] : stored.filter((object) => !hookOf(object))
-  const memberIds = new Set(members.map(idOf))
+  const memberIds = new Set(members.map(idOfObject))
   const manifests = stored
-    .filter((object) => hookOf(object)?.events.includes(event) && !memberIds.has(idOf(object)))
+    .filter(
+      (object) => hookOf(object)?.events.includes(event) && !memberIds.has(idOfObject(object)),
+    )
     .map(manifestOf)
   const due = (await resolveObjects(context, manifests)).map((hook) => ({
     ...hook,
@@ -65,8 +67,4 @@ export async function runStoredHooks(
     { timeoutAdvice: undefined },
   )
   return hooks
-}
-
-function idOf(object: KubeObject): string {
-  return objectIdOf(objectRefOf(object))
 }

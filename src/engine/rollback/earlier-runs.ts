@@ -1,9 +1,8 @@
 // Finds the objects that earlier runs created and left in place, because they did not complete.
 import { toObjectRef } from '../../cluster/api.js'
-import { toProblems } from '../../cluster/problems.js'
+import { describeError } from '../../cluster/problems.js'
 import { type ExecutorContext, snapshotsOf } from '../../executor/steps/context.js'
 import { objectIdOf } from '../../model/object.js'
-import { messageWithDetail } from '../../model/problem.js'
 import { type ExistingObject, idsOf } from '../../plan/plan.js'
 import { readMember } from '../../release/prune-plan.js'
 import type { RecordedMember } from '../../release/record.js'
@@ -25,7 +24,7 @@ export async function readLeftByEarlierRuns(context: RollbackContext): Promise<E
         reporter.warning({
           object: { apiVersion, kind, namespace, name },
           message: 'an earlier run may have left it in place, but it could not be read',
-          detail: toProblems(error).map(messageWithDetail).join('\n'),
+          detail: describeError(error),
         })
         return undefined
       }),

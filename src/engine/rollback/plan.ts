@@ -3,11 +3,11 @@ import type { Write } from '../../apply/journal.js'
 import { isExcludedFromRollback } from '../../apply/protection.js'
 import { explainRejection } from '../../apply/rejection.js'
 import { toObjectRef } from '../../cluster/api.js'
-import { toProblems } from '../../cluster/problems.js'
+import { describeError } from '../../cluster/problems.js'
 import { deletesCreatedObjects, snapshotsOf } from '../../executor/steps/context.js'
 import { manifestOf } from '../../manifests/directives.js'
 import type { LiveObject } from '../../model/object.js'
-import { messageWithDetail, type Problem } from '../../model/problem.js'
+import { type Problem } from '../../model/problem.js'
 import {
   type ExistingObject,
   idsOf,
@@ -117,7 +117,7 @@ export async function planRemovals(
     signal.throwIfAborted()
     reporter.warnOnce({
       message: 'the objects that this run created could not be checked, so they are not deleted',
-      detail: toProblems(error).map(messageWithDetail).join('\n'),
+      detail: describeError(error),
     })
     return nothing
   }

@@ -1,17 +1,15 @@
 // An autoscaler that a rollback deletes leaves its workload at the count that it last set, which may
 // be far below what the previous version needs.
 import memoize from 'memoize'
-import pRetry from 'p-retry'
 import { appliedBodyOf } from '../../apply/applied-body.js'
 import { isExcludedFromRollback, withoutDataLoss } from '../../apply/protection.js'
 import { replicasOf, withReplicas } from '../../apply/replicas.js'
 import { withPreconditions } from '../../apply/write.js'
 import { toObjectRef } from '../../cluster/api.js'
-import { hasCode } from '../../cluster/api-error.js'
-import { toProblems } from '../../cluster/problems.js'
+import { retryOnConflict } from '../../cluster/conflict-retry.js'
+import { describeError } from '../../cluster/problems.js'
 import { snapshotsOf } from '../../executor/steps/context.js'
-import { type KubeObject, objectIdOf, objectRefOf } from '../../model/object.js'
-import { messageWithDetail } from '../../model/problem.js'
+import { idOfObject, type KubeObject } from '../../model/object.js'
 import { locationOf, type ObjectSnapshot } from '../../plan/plan.js'
 import { autoscalingReader, isScaledByOneOf } from '../../planner/autoscalers.js'
 import { liveRevision } from '../../release/history.js'
@@ -36,15 +34,12 @@ export async function restoreReplicaCounts(
     workloads.map(async (workload) => {
       try {
         const previous = revision ? workload.manifest.object : await previousManifestOf(workload)
-        return await pRetry(() => scaleBack(context, workload, replicasOf(previous)), {
-          retries: MAX_ATTEMPTS - 1,
-          minTimeout: 0,
-          // The workload's controller has updated its status.
-          shouldRetry: ({ error }) => hasCode(error, 409),
+        return await retryOnConflict(() => scaleBack(context, workload, replicasOf(previous)), {
+          maxAttempts: MAX_ATTEMPTS,
         })
       } catch (error) {
         context.signal.throwIfAborted()
-        reportLeftScaled(context, workload, toProblems(error).map(messageWithDetail).join('\n'))
+        reportLeftScaled(context, workload, describeError(error))
         return undefined
       }
     }),
@@ -63,7 +58,7 @@ function previousManifestReader({
     const applied = before && appliedBodyOf(before)
     if (replicasOf(applied) !== undefined || release?.initialRecord.unsettledBy) return applied
     const stored = await loadRevision()
-    return stored?.find((object) => objectIdOf(objectRefOf(object)) === id) ?? applied
+    return stored?.find((object) => idOfObject(object) === id) ?? applied
   }
 }
 

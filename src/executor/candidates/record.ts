@@ -1,11 +1,11 @@
 // Keeps the release record, and the run's result, up to date with this run's candidates.
 import type { Api } from '../../cluster/api.js'
-import { toProblems } from '../../cluster/problems.js'
+import { describeError } from '../../cluster/problems.js'
 import type { RunResult } from '../../events/result.js'
 import { CANDIDATE_LABEL } from '../../model/candidate.js'
 import type { CandidateResult } from '../../model/candidate-result.js'
 import { digList, digString } from '../../model/json.js'
-import { messageWithDetail, type Note } from '../../model/problem.js'
+import { type Note } from '../../model/problem.js'
 import { formatList } from '../../model/text.js'
 import type { CandidateSet } from '../../plan/candidate.js'
 import { describeCandidates, describeStableVersion } from '../../release/candidate-record.js'
@@ -67,7 +67,7 @@ export async function recordEnd(
   } catch (error) {
     reporter.warning({
       message: `${describeCandidates({ set })} gets no traffic, but its clean-up is left to the next run`,
-      detail: toProblems(error).map(messageWithDetail).join('\n'),
+      detail: describeError(error),
     })
   }
 }

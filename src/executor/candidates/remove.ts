@@ -1,5 +1,4 @@
-import { toProblems } from '../../cluster/problems.js'
-import { messageWithDetail } from '../../model/problem.js'
+import { describeError } from '../../cluster/problems.js'
 import { type CandidateSet, idOfRef } from '../../plan/candidate.js'
 import { describeCandidates } from '../../release/candidate-record.js'
 import { createCleanUpScope } from '../steps/clean-up-scope.js'
@@ -50,7 +49,7 @@ export async function leaveCandidatesServing(
   } catch (error) {
     reporter.warning({
       message: 'the canary may remove itself within two minutes, although nothing else serves',
-      detail: toProblems(error).map(messageWithDetail).join('\n'),
+      detail: describeError(error),
     })
   } finally {
     scope.abort()

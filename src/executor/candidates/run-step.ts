@@ -25,7 +25,7 @@ export async function runCandidateStep(
 ): Promise<boolean> {
   if (!hasSucceeded(context.result)) return false
   try {
-    await run(context, step)
+    await runStep(context, step)
   } catch (error) {
     // Cancellations are left out, because the engine reports one for the whole run.
     const errors = toProblems(error)
@@ -42,7 +42,7 @@ export async function runCandidateStep(
   return hasSucceeded(context.result)
 }
 
-async function run(context: ExecutorContext, step: CandidateStep): Promise<unknown> {
+async function runStep(context: ExecutorContext, step: CandidateStep): Promise<unknown> {
   switch (step.type) {
     case 'record-candidates':
       return recordCandidates(context, step.set)

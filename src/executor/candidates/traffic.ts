@@ -1,11 +1,11 @@
 // The writes to Services and routes. Each reads the live object first, so repeating one changes nothing.
 import { isDeepStrictEqual } from 'node:util'
-import pRetry from 'p-retry'
 import { preconditionsOf } from '../../apply/write.js'
 import { rulesWithShare } from '../../candidates/routes.js'
 import { type Narrowing, narrowingOf, selectorPatchOf } from '../../candidates/services.js'
 import type { Api, ResourceRef } from '../../cluster/api.js'
 import { hasCode } from '../../cluster/api-error.js'
+import { retryOnConflict } from '../../cluster/conflict-retry.js'
 import { digList } from '../../model/json.js'
 import type { LiveObject } from '../../model/object.js'
 import { type Candidate, type CandidateSet, idOfRef } from '../../plan/candidate.js'
@@ -78,9 +78,8 @@ function patchLive(
     await api.patch(ref, { ...patch, metadata: preconditionsOf(live) })
     return true
   }
-  return pRetry(attempt, {
-    retries: MAX_ATTEMPTS - 1,
-    minTimeout: 0,
-    shouldRetry: ({ error }) => hasCode(error, 404, 409),
+  return retryOnConflict(attempt, {
+    maxAttempts: MAX_ATTEMPTS,
+    shouldRetry: (error) => hasCode(error, 404, 409),
   })
 }

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util'
-import pRetry from 'p-retry'
 import { hasSameContent } from '../../apply/content.js'
 import { serverWarningHandler } from '../../apply/server-warnings.js'
 import { writeChange } from '../../apply/write.js'
 import { hasTakenEffect } from '../../apply/write-confirmation.js'
 import { ApiError, hasCode } from '../../cluster/api-error.js'
+import { retryOnConflict } from '../../cluster/conflict-retry.js'
 import type { LiveObject } from '../../model/object.js'
 import { ProblemError } from '../../model/problem.js'
 import { managedFieldsOf } from '../../ownership/field-managers.js'
@@ -40,15 +40,14 @@ export class GuardedWrite {
 
   /** Returns the object as the server stored it, or as it was read if it needs no write. */
   send(): Promise<LiveObject> {
-    return pRetry(
+    return retryOnConflict(
       () =>
         this.#live && !this.change.needsWrite
           ? this.#live
           : writeChange(this.#context, this.change, this.#live),
       {
-        retries: MAX_ATTEMPTS - 1,
-        minTimeout: 0,
-        shouldRetry: ({ error }) => this.#refresh(error),
+        maxAttempts: MAX_ATTEMPTS,
+        shouldRetry: (error) => this.#refresh(error),
       },
     )
   }

@@ -21,13 +21,13 @@ export class ScaleToZeroDetector {
   #faulty?: Pick<Evaluation, 'findings' | 'pods'>
 
   constructor(applied: AppliedObject) {
-    const replicas = replicasOf(applied.live)
+    const replicas = wantedPodsOf(applied.live)
     this.#hadReplicas = replicas === 0 ? isMeantToHaveReplicas(applied) : replicas !== undefined
   }
 
   /** Records the latest status. Returns the result if the rollout was scaled to zero before it ended. */
   update(live: LiveObject, health: Health, status: Status, now: number): Evaluation | undefined {
-    const replicas = replicasOf(live, health)
+    const replicas = wantedPodsOf(live, health)
     if (replicas === undefined) return undefined
     if (replicas > 0) {
       this.#record(status)
@@ -75,11 +75,11 @@ function isMeantToHaveReplicas(applied: AppliedObject): boolean {
   if (hasNewGeneration(applied) || autoscaled !== false) return false
   // A deploy leaves an omitted count as it finds it. `mode: watch` is asked whether the version works.
   const defaultCount = isWatchMode && !isCustomResource(manifest.object) ? 1 : 0
-  return (replicasOf(manifest.object) ?? defaultCount) > 0
+  return (wantedPodsOf(manifest.object) ?? defaultCount) > 0
 }
 
 /** Returns how many replicas an object asks for, or undefined if it has no count or that is unknown. */
-function replicasOf(object: KubeObject, health?: Health): number | undefined {
+function wantedPodsOf(object: KubeObject, health?: Health): number | undefined {
   // A DaemonSet has no count of its own. It is scaled to zero when no node matches it any longer.
   if (groupKindOf(object) === 'DaemonSet.apps') return health?.desiredPods
   if (groupKindOf(object) !== 'Job.batch') return digNumber(object, 'spec', 'replicas')

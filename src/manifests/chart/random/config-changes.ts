@@ -5,7 +5,7 @@ import { findPodSpecPaths } from '../../../model/containers.js'
 import { dig, digMap, type JsonMap } from '../../../model/json.js'
 import type { KubeObject } from '../../../model/object.js'
 
-export function readsConfig(workload: KubeObject, { kind, metadata }: KubeObject): boolean {
+export function refersToConfig(workload: KubeObject, { kind, metadata }: KubeObject): boolean {
   return findPodSpecPaths(workload)
     .flatMap((path) => findConfigReferences(dig(workload, ...path)))
     .some((reference) => reference.kind === kind && reference.name === metadata.name)

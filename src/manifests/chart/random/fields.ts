@@ -9,7 +9,7 @@ import {
   type JsonMap,
   scalarsOf,
 } from '../../../model/json.js'
-import { groupKindOf, type KubeObject, objectIdOf, objectRefOf } from '../../../model/object.js'
+import { groupKindOf, idOfObject, type KubeObject } from '../../../model/object.js'
 
 /** Its texts have one character for each byte, because a Secret's value may be binary. */
 export interface RandomField {
@@ -31,9 +31,9 @@ export function findRandomFields(
   second: readonly KubeObject[],
 ): RandomField[] {
   // One object may be rendered twice: as a hook, and as a member.
-  const counterparts = groupBy(second, (object) => [objectIdOf(objectRefOf(object))])
+  const counterparts = groupBy(second, (object) => [idOfObject(object)])
   return first.flatMap((object) => {
-    const other = counterparts.get(objectIdOf(objectRefOf(object)))?.shift()
+    const other = counterparts.get(idOfObject(object))?.shift()
     return scalarsOf(object).flatMap(([path, value]): RandomField[] => {
       const isText = typeof value === 'string' || isSecretKey({ object, path })
       if (!other || !isText || value === dig(other, ...path)) return []

@@ -4,7 +4,7 @@ import type { RolloutStatus } from '../../src/watch/core/rollout-status.js'
 import { changeOf, directives, liveObject } from '../support/objects.js'
 
 function statusWith(restartCount: number, { uid = 'a', reason = 'Error', annotations = {} } = {}) {
-  const lastState = restartCount > 0 ? { terminated: { exitCode: 137, reason } } : {}
+  const lastState = restartCount > 0 && reason ? { terminated: { exitCode: 137, reason } } : {}
   const pod = liveObject('Pod', {
     metadata: { uid },
     spec: { containers: [{ name: 'app' }] },
@@ -35,6 +35,12 @@ test.each<[string, RolloutStatus[][], number, string?]>([
     [statusWith(0), statusWith(3, { reason: 'OOMKilled' })],
     70,
     'OOMKilled: OOMKilled, with no memory limit set, 3 times',
+  ],
+  [
+    'counts restarts whose cause the kubelet no longer knows',
+    [0, 3].map((count) => statusWith(count, { reason: '' })),
+    70,
+    'CrashLoop: its exit code is unknown, 3 times',
   ],
   [
     'honours max-crashes',

@@ -56,10 +56,14 @@ export class Hold {
   }
 }
 
-function describeCrashLoop(pod: Pod, status: ContainerStatus, count: number): Finding | undefined {
+function describeCrashLoop(pod: Pod, status: ContainerStatus, count: number): Finding {
   const container = containersOf(pod).find(({ name }) => name === status.name)
-  const crash = container && diagnoseCrash(container, status, false, [])
-  if (!crash) return undefined
+  // The kubelet may already have removed the container that ended, and then reports only the count.
+  const crash = (container && diagnoseCrash(container, status, false, [])) ?? {
+    reason: 'CrashLoop',
+    message: `container ${status.name} crashes`,
+    detail: 'its exit code is unknown',
+  }
   const detail = withCrashCount(crash.detail, count)
   return { ...crash, severity: 'permanent', detail, subject: pod, container: status.name }
 }

@@ -58,7 +58,7 @@ export class Hold {
 
 function describeCrashLoop(pod: Pod, status: ContainerStatus, count: number): Finding {
   const container = containersOf(pod).find(({ name }) => name === status.name)
-  // The kubelet may already have removed the container that ended, and then reports only the count.
+  // The kubelet sometimes reports a restart without saying how the previous container ended.
   const crash = (container && diagnoseCrash(container, status, false, [])) ?? {
     reason: 'CrashLoop',
     message: `container ${status.name} crashes`,

@@ -6,7 +6,7 @@ import { load } from 'js-yaml'
 import { assessOffline } from '../../src/health/assess-offline.js'
 import type { LiveObject } from '../../src/model/object.js'
 import { formatTitle } from '../../src/report/note.js'
-import { explainFailure } from '../../src/watch/explain.js'
+import { explainFailure } from '../../src/watch/messages/explain.js'
 import { examplesIn, findExample } from '../e2e/support/doc-examples.js'
 import {
   backingOff,

@@ -44,7 +44,8 @@ export function correctOutcomes(history, run, recordedRevision) {
   }
   if (run.handEdit) {
     const running = { ...command.version, ...run.handEdit }
-    const outputs = ended('Failed', 'Superseded')
+    // The edit is found after the rollout, so the Deployment is ready and only the ConfigMap fails.
+    const outputs = ended('PartiallyFailed', 'Superseded')
     return [{ outputs, history: leftAs(current, 'unfinished', running), migrations: 1 }]
   }
   // A run may give up if the cluster does not respond during its first 15 s.

@@ -2,7 +2,7 @@
 // only when a test writes the response.
 import { once } from 'node:events'
 import { Agent, createServer, type IncomingMessage, type ServerResponse } from 'node:http'
-import { afterEach, expect, test } from '@jest/globals'
+import { afterEach, describe, expect, test } from '@jest/globals'
 import { serve } from '../../lab/serve.mjs'
 import { until } from '../../lab/until.mjs'
 import { Api } from '../../src/cluster/api.js'
@@ -160,4 +160,52 @@ test("cluster timestamps are converted to local time using the server's Date hea
   await clock.advance(5000)
   await makeContact({ date: 'Mon, 01 Jan 2001 12:00:00 GMT' })
   expect(api.client.toLocalTime('2001-01-01T12:00:10Z')).toBe(14_500)
+})
+
+describe('a missing permission', () => {
+  const message =
+    'configmaps "settings" is forbidden: User "ci" cannot get resource "configmaps" in API group ""'
+  const forbid = (response: ServerResponse) =>
+    response.writeHead(403).end(JSON.stringify({ kind: 'Status', message }))
+
+  /** Loses one connection, as in a restart, and then has a response from the server again. */
+  async function setUpAfterNetworkError() {
+    const context = await setUp(1)
+    const { api, clock, logEntries, startRequest } = context
+    const { outcome, response } = await startRequest(() => api.get(ref))
+    response.destroy()
+    await until(() => logEntries().length > 0, { intervalMs: 1 })
+    const retry = await startRequest(() => clock.advance(100))
+    retry.response.end(JSON.stringify(object))
+    await outcome
+    return context
+  }
+
+  test('is retried if the server may have just restarted', async () => {
+    const { api, clock, logEntries, startRequest } = await setUpAfterNetworkError()
+    await clock.advance(9000)
+
+    const { outcome, response } = await startRequest(() => api.get(ref))
+    forbid(response)
+    await until(() => logEntries().some((entry) => entry.message.includes('is forbidden')), {
+      intervalMs: 1,
+    })
+    const retry = await startRequest(() => clock.advance(100))
+    retry.response.end(JSON.stringify(object))
+
+    expect(await outcome).toEqual(object)
+  })
+
+  test.each([
+    ['without a network error', () => setUp(1), 0],
+    ['10 s after the server is back', setUpAfterNetworkError, 10_000],
+  ])('is permanent %s', async (_, prepare, delayMs) => {
+    const { api, clock, startRequest } = await prepare()
+    await clock.advance(delayMs)
+
+    const { outcome, response } = await startRequest(() => api.get(ref))
+    forbid(response)
+
+    expect(await outcome).toMatchObject({ reason: 'Forbidden', attempts: 1, isTransient: false })
+  })
 })

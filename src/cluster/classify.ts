@@ -1,4 +1,5 @@
 import type { FailureReason } from '../model/problem.js'
+import { STARTUP_MS } from './restart-detector.js'
 import { isImmutableCause, type StatusCause } from './status-cause.js'
 
 /** The error from one attempt at a request. */
@@ -13,6 +14,8 @@ export interface AttemptError {
 export interface RequestContext {
   /** The server has responded at least once in this run. */
   contacted: boolean
+  /** The server may have restarted moments ago. */
+  mayBeStarting?: boolean
   /** The request requires a UID or resourceVersion, so retrying cannot resolve a conflict. */
   hasPrecondition?: boolean
   /** The kind comes from a CRD in this deploy, which some API servers may not have loaded yet. */
@@ -45,6 +48,7 @@ const NEVER_CONTACTED: ErrorClass = {
   reason: 'ClusterUnreachable',
   budget: { milliseconds: 15_000 },
 }
+const ROLES_NOT_LOADED: ErrorClass = { reason: 'Forbidden', budget: { milliseconds: STARTUP_MS } }
 const STALE_CREDENTIALS: ErrorClass = { reason: 'Unauthorized', budget: { retries: 1 } }
 
 // For errors that have no causes. The first match wins. Errors that quote a manifest's values or a
@@ -72,6 +76,8 @@ const CLASSES_BY_MESSAGE: [RegExp, ErrorClass][] = [
   [/request to convert CR (to|from) an invalid group\/version/, { reason: 'InvalidManifest' }],
 ]
 
+const RBAC_DENIAL = /forbidden: User ".*" cannot /
+
 // Retrying cannot fix a bad certificate, a server without TLS, or a proxy that denies the request.
 const PERMANENT_NETWORK_CODE =
   /CERT|SELF_SIGNED|UNABLE_TO_|^ERR_(SSL|OSSL)_|^EPROTO$|^ERR_PROXY_REFUSED$/
@@ -93,6 +99,7 @@ export function classify(error: AttemptError, context: RequestContext): ErrorCla
   if ([408, 429, 502, 503, 504].includes(code)) return TRANSIENT
   if (code >= 500) return UNKNOWN_CAUSE
   if (code === 401) return STALE_CREDENTIALS
+  if (code === 403 && context.mayBeStarting && RBAC_DENIAL.test(message)) return ROLES_NOT_LOADED
   if (code === 403) return { reason: 'Forbidden' }
   if (code === 404 && context.definedInDeploy) return DEPENDENCY_NOT_READY
   if (code === 409) return context.hasPrecondition ? { reason: 'Superseded' } : WRITE_CONFLICT

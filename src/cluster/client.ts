@@ -16,12 +16,14 @@ import {
 import type { RequestContext } from './classify.js'
 import type { Connection } from './connection.js'
 import type { HttpResponse } from './http.js'
+import { RestartDetector } from './restart-detector.js'
 import { type RetryPolicy, withRetries } from './retry.js'
 import { Throttle } from './throttle.js'
 import { type HttpRequest, parseWarnings, readBody, sendRequest } from './transport.js'
 
 /** An HTTP request to the API server, with what is needed to retry, cancel and report it. */
-export interface ApiRequest extends HttpRequest, Omit<RequestContext, 'contacted'> {
+export interface ApiRequest
+  extends HttpRequest, Omit<RequestContext, 'contacted' | 'mayBeStarting'> {
   /** A phrase that can follow "could not" in a message, such as "apply Deployment shop/web". */
   operation: string
   object?: ObjectRef
@@ -58,6 +60,7 @@ export class Client {
   /** The first operation that was retried because of an unreachable cluster or a 401. */
   #firstBlockedOperation?: string
   #contacted = false
+  #restarts: RestartDetector
   /**
    * Whether the API server's `Audit-Id` header, which it adds to every response, reaches this client.
    * A gateway may remove it. Undefined until a response has shown which is the case.
@@ -69,12 +72,14 @@ export class Client {
   constructor(connection: Connection, options: ClientOptions) {
     this.connection = connection
     this.#options = options
+    this.#restarts = new RestartDetector(options.clock)
   }
 
   /** Returns a client for the same connection that has `beforeWrite`, and its own concurrency limit. */
   withWriteGuard(beforeWrite: ClientOptions['beforeWrite']): Client {
     const client = new Client(this.connection, { ...this.#options, beforeWrite })
     client.#contacted = this.#contacted
+    client.#restarts = this.#restarts
     client.#receivesAuditId = this.#receivesAuditId
     return client
   }
@@ -157,12 +162,15 @@ export class Client {
     reporter.emit({ type: 'retry', note: { message: line } })
   }
 
-  /** Creates an ApiError, whose classification depends on whether the server has responded yet. */
+  /** Creates an ApiError, whose classification depends on how earlier requests have ended. */
   createError(
     request: Pick<ApiRequest, 'operation' | 'method' | 'hasPrecondition' | 'definedInDeploy'>,
     failure: RequestFailure,
   ): ApiError {
-    return new ApiError(request.operation, failure, { ...request, contacted: this.#contacted })
+    if (typeof failure.code === 'string') this.#restarts.recordNetworkError()
+    const { mayBeStarting } = this.#restarts
+    const context = { ...request, contacted: this.#contacted, mayBeStarting }
+    return new ApiError(request.operation, failure, context)
   }
 
   async #fetch<T>(request: ApiRequest, parse: (text: string) => T): Promise<T> {
@@ -256,6 +264,7 @@ export class Client {
     const { statusCode: code = 0, headers } = response
     // A 404 counts only if it is the API server's, so that a wrong address is not retried for long.
     this.#contacted ||= code !== 404
+    this.#restarts.recordResponse()
     if ('audit-id' in headers) this.#receivesAuditId = true
     else if (code < 300) this.#receivesAuditId ??= false
     // The Date header is truncated to whole seconds, so the best estimate is half a second later.

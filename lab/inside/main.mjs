@@ -18,6 +18,8 @@ const lab = openLab(process.cwd())
 const processes = new Map()
 const programEnvironment = {
   ...process.env,
+  // Go then collects garbage less often, which trades memory for CPU time.
+  GOGC: '400',
   // Traefik has no flag for a kubeconfig.
   KUBECONFIG: lab.kubeconfig,
   // The lab's ld.so.cache is unmounted when a package installation replaces the host's.

@@ -12,7 +12,8 @@ interface ToolOptions {
 /** Runs kubectl, helm or any other program, and returns its stdout. Rejects if it fails. */
 export function runTool(name: string, args: string[], options: ToolOptions = {}): Promise<string> {
   const { stdin = '', cwd } = options
-  const env = { ...process.env, ...options.env }
+  // kubectl and Helm otherwise spend much of their short lives collecting garbage.
+  const env = { ...process.env, GOGC: '400', ...options.env }
   return new Promise((resolve, reject) => {
     const child = execFile(name, args, { cwd, env, maxBuffer: 2 ** 28 }, (error, stdout) => {
       if (error) reject(new Error(`${error.message}${stdout}`))

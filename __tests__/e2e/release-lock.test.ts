@@ -211,3 +211,17 @@ scenario('a renewal that fails is repeated without being logged or counted', asy
   expect(log).not.toContain('needed retries')
   expect(outputs['retry-count']).toBe('0')
 })
+
+scenario('the lock is released although that takes several retries', async (t) => {
+  const proxy = await t.faultProxy(
+    failFirst(2, ({ method }) => method === 'DELETE', {
+      code: 429,
+      headers: { 'retry-after': '2' },
+    }),
+  )
+
+  const run = await t.given(configMap({}), RELEASE, proxy)
+
+  expect(run.outputs['retry-count']).toBe('2')
+  expect(await liveNames(t, 'secrets')).not.toContainEqual(expect.stringMatching(/\.lock$/))
+})

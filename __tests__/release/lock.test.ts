@@ -2,7 +2,7 @@
 import { expect, test } from '@jest/globals'
 import { ApiError } from '../../src/cluster/api-error.js'
 import { EventStream } from '../../src/events/event-stream.js'
-import { unlessAborted } from '../../src/model/abort.js'
+import { unlessAborted, withTimeLimit } from '../../src/model/abort.js'
 import { type Problem, ProblemError } from '../../src/model/problem.js'
 import { ReleaseLock } from '../../src/release/lock.js'
 import { describeRun, parseLockState, UNLOCKED } from '../../src/release/lock-state.js'
@@ -78,9 +78,9 @@ test('the lock passes on in order of arrival, and skips a run that has left', as
   const [a, b, c, d] = [await arrive('a'), await arrive('b'), await arrive('c'), await arrive('d')]
   b.stop.abort()
   await clock.advance(0)
-  await b.lock.release(SECOND)
+  await b.lock.release(new AbortController().signal)
 
-  await a.lock.release(SECOND)
+  await a.lock.release(new AbortController().signal)
   await clock.advance(SECOND)
 
   expect([c.lock.wasAcquired, d.lock.wasAcquired, queue()]).toEqual([true, false, ['c', 'd']])
@@ -131,7 +131,7 @@ test('a holder that is cut off stops writing before the next run starts, and say
   expect(a.losses).toMatchObject([
     { reason: 'Superseded', detail: expect.stringContaining('held by the deploy by b') },
   ])
-  await a.lock.release(SECOND)
+  await a.lock.release(new AbortController().signal)
   expect(queue()).toEqual(['b'])
 })
 
@@ -186,7 +186,8 @@ test('releasing takes no longer than its time limit', async () => {
   const a = await arrive('a')
   a.network.reachable = false
 
-  await clock.run(a.lock.release(700))
+  const limit = { clock, milliseconds: 700, expired: () => new Error('no response') }
+  await clock.run(withTimeLimit(limit, (signal) => a.lock.release(signal)))
 
   expect([clock.now(), a.result.errors]).toEqual([700, []])
 })

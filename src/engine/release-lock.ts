@@ -1,5 +1,6 @@
 import { apiErrorToProblem } from '../cluster/problems.js'
 import { hasChangedObjects } from '../events/result.js'
+import { createCleanUpScope } from '../executor/steps/clean-up-scope.js'
 import { createAbortScope } from '../model/abort.js'
 import { type Problem, ProblemError } from '../model/problem.js'
 import { randomHex } from '../model/random.js'
@@ -8,7 +9,9 @@ import { SecretLockStore } from '../release/lock-store.js'
 import { type ModeRunner, type RunContext, withDeadline } from './context.js'
 import { CANCELLED } from './report-exception.js'
 
-const RELEASE_TIME_LIMIT_MS = 3000
+// A lock that is not released holds the next run up for 20 s, so this allows for several retries.
+const RELEASE_TIME_LIMIT_MS = 10_000
+const TIMED_OUT_RELEASE_TIME_LIMIT_MS = 3000
 // A cancelled run must end within 5 s, most of which may go to confirming an interrupted write.
 const CANCELLED_RELEASE_TIME_LIMIT_MS = 700
 
@@ -56,9 +59,7 @@ async function runLocked(
   } catch (error) {
     throw loss ? new ProblemError(loss) : error
   } finally {
-    await lock.release(
-      context.signal.aborted ? CANCELLED_RELEASE_TIME_LIMIT_MS : RELEASE_TIME_LIMIT_MS,
-    )
+    await releaseInTime(context, lock)
     scope.abort()
     if (lock.refusal && lock.refusal.code !== 404 && hasChangedObjects(result)) {
       const { detail, next } = apiErrorToProblem(lock.refusal)
@@ -66,4 +67,13 @@ async function runLocked(
       reporter.notice({ message, detail, next })
     }
   }
+}
+
+async function releaseInTime({ api, clock, signal }: RunContext, lock: ReleaseLock): Promise<void> {
+  const scope = createCleanUpScope(clock, signal, {
+    normal: api.signal.aborted ? TIMED_OUT_RELEASE_TIME_LIMIT_MS : RELEASE_TIME_LIMIT_MS,
+    afterCancel: CANCELLED_RELEASE_TIME_LIMIT_MS,
+  })
+  await lock.release(scope.signal)
+  scope.abort()
 }

@@ -117,16 +117,13 @@ export class ReleaseLock {
   }
 
   /** Passes the lock on, or leaves the queue. A failure is only logged, because the lock expires. */
-  async release(timeLimitMs: number): Promise<void> {
-    const { store, run, clock, reporter } = this.#options
+  async release(signal: AbortSignal): Promise<void> {
+    const { store, run, reporter } = this.#options
     this.#holding.abort()
     if (this.refusal) return
     try {
-      const limit = { clock, milliseconds: timeLimitMs, expired: noResponse }
-      await withTimeLimit(limit, async (signal) => {
-        if (this.#wasInterrupted) await store.read(signal)
-        await store.update(signal, (state) => withoutRun(state, run))
-      })
+      if (this.#wasInterrupted) await store.read(signal)
+      await store.update(signal, (state) => withoutRun(state, run))
     } catch (error) {
       reporter.info({
         message: `Could not release ${this.#name}. It expires in ${formatDuration(LOCK_EXPIRY_MS)}`,

@@ -24,7 +24,7 @@ export async function runRelease(lab, plan, { features, outages = [], onStep }) 
   const results = []
   let history = NEW_RELEASE
   let versionCount = 0
-  const context = { features, hasTraffic: Boolean(site.via), nextId: () => `v${++versionCount}` }
+  const context = { features, via: site.via, nextId: () => `v${++versionCount}` }
   try {
     for (const [index, name] of plan.steps.entries()) {
       const seed = `${plan.seed}.${index + 1}`

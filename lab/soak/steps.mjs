@@ -6,6 +6,7 @@ import { FLAWS } from './app.mjs'
  * @property {'deploy' | 'rollback' | 'restart' | 'promote' | 'abort'} mode
  * @property {import('./app.mjs').Version} [version] The files in the workspace.
  * @property {'rolling' | 'canary' | 'blue-green'} [strategy]
+ * @property {boolean} [hasRoute]
  * @property {boolean} [hasChecks]
  * @property {boolean} [pauses]
  * @property {number} [revision]
@@ -74,7 +75,7 @@ const STEPS = {
 
 /**
  * Plans the step with this `name`, or else one that the seed chooses. `context` has the release's
- * `history`, the enabled `features`, `chance`, `pick`, `nextId` and `hasTraffic`.
+ * `history`, the enabled `features`, `chance`, `pick`, `nextId`, and `via` if it gets traffic.
  */
 export function planStep(context, name = pickStepName(context)) {
   return { name, ...STEPS[name].plan(context) }
@@ -87,20 +88,21 @@ function pickStepName({ history, features, pick }) {
   return pick(tickets)
 }
 
-function deploy({ history, features, chance, pick, nextId, hasTraffic }, flaw) {
+function deploy({ history, features, chance, pick, nextId, via }, flaw) {
   const version = {
     id: nextId(),
     flaw,
-    replicas: hasTraffic ? 1 : pick([1, 2]),
+    replicas: via ? 1 : pick([1, 2]),
     hasExtra: chance(0.5),
     hasVolume: chance(0.4),
   }
   const mayHaveCandidate = features.has('strategies') && history.state !== 'new'
-  const hasCandidate = mayHaveCandidate && chance(hasTraffic ? 0.75 : 0.2)
+  const hasCandidate = mayHaveCandidate && chance(via ? 0.75 : 0.2)
   return {
     mode: 'deploy',
     version,
     strategy: hasCandidate ? pick(CANDIDATE_STRATEGIES) : 'rolling',
+    hasRoute: via === 'gateway',
     hasChecks: flaw === 'failing check' || (features.has('checks') && chance(0.3)),
   }
 }

@@ -88,6 +88,13 @@ describe.each([
     wrong: [failed('Superseded')],
   },
   {
+    name: 'a blue-green deploy over a stuck rollout',
+    history: STUCK,
+    command: { ...deploy(undefined, 'v4'), strategy: 'blue-green' },
+    right: { ...failed('ProgressDeadlineExceeded', 'Succeeded'), phase: 'TimedOut' },
+    wrong: [completed('3')],
+  },
+  {
     name: 'a pause',
     command: { ...deploy(), strategy: 'canary', pauses: true },
     right: { phase: 'Paused' },

@@ -53,9 +53,14 @@ export function correctOutcomes(history, run, recordedRevision) {
   return mayGiveUp ? [...usual, refused(current, 'ClusterUnreachable')] : usual
 }
 
-function deploy(history, { version, strategy, pauses }, writes) {
+function deploy(history, { version, strategy, pauses, hasRoute }, writes) {
   if (version.flaw === 'misspelt field') return [refused(history, 'InvalidManifest')]
   if (version.flaw) return [{ ...brokenDeploy(history, version, strategy, writes), migrations: 1 }]
+  const pinsService = strategy === 'blue-green' || (strategy === 'canary' && hasRoute)
+  if (pinsService && history.state === 'stuck') {
+    const outputs = ended('TimedOut', 'ProgressDeadlineExceeded', 'Succeeded')
+    return [{ outputs, history, migrations: 1, replacesPods: false }]
+  }
   if (pauses) {
     const paused = pausedWith(afterPreparing(history, writes), version)
     return [{ outputs: ended('Paused'), history: paused, migrations: 1, replacesPods: false }]

@@ -92,7 +92,7 @@ describe.each([
     history: STUCK,
     command: { ...deploy(undefined, 'v4'), strategy: 'blue-green' },
     right: { ...failed('ProgressDeadlineExceeded', 'Succeeded'), phase: 'TimedOut' },
-    wrong: [completed('3')],
+    wrong: [failed('ProgressDeadlineExceeded', 'Succeeded')],
   },
   {
     name: 'a pause',

@@ -212,16 +212,11 @@ scenario('a renewal that fails is repeated without being logged or counted', asy
   expect(outputs['retry-count']).toBe('0')
 })
 
-scenario('the lock is released although that takes several retries', async (t) => {
-  const proxy = await t.faultProxy(
-    failFirst(2, ({ method }) => method === 'DELETE', {
-      code: 429,
-      headers: { 'retry-after': '2' },
-    }),
-  )
+scenario('the lock is released although the first two attempts hang', async (t) => {
+  const proxy = await t.faultProxy(failFirst(2, ({ method }) => method === 'DELETE', 'hang'))
 
-  const run = await t.given(configMap({}), RELEASE, proxy)
+  await t.given(configMap({}), RELEASE, proxy)
 
-  expect(run.outputs['retry-count']).toBe('2')
-  expect(await liveNames(t, 'secrets')).not.toContainEqual(expect.stringMatching(/\.lock$/))
+  expect(proxy.requests.filter(({ fault }) => fault)).toHaveLength(2)
+  expect(await liveNames(t, 'secrets')).not.toContain(LOCK_NAME)
 })

@@ -38,6 +38,9 @@ const RENEWAL_TIME_LIMIT_MS = 8000
 const WRITE_WINDOW_MS = LOCK_EXPIRY_MS - 5000
 const WRITE_POLL_INTERVAL_MS = 100
 
+// After this, releasing the lock starts again, in case its connection hangs.
+const LEAVE_TIME_LIMIT_MS = 3000
+
 const LEFT_AS_IT_IS =
   'What this run has applied is left as it is: nothing more is rolled back, recorded or pruned.'
 
@@ -118,17 +121,31 @@ export class ReleaseLock {
 
   /** Passes the lock on, or leaves the queue. A failure is only logged, because the lock expires. */
   async release(signal: AbortSignal): Promise<void> {
-    const { store, run, reporter } = this.#options
+    const { reporter } = this.#options
     this.#holding.abort()
     if (this.refusal) return
     try {
-      if (this.#wasInterrupted) await store.read(signal)
-      await store.update(signal, (state) => withoutRun(state, run))
+      await this.#leave(signal)
     } catch (error) {
       reporter.info({
         message: `Could not release ${this.#name}. It expires in ${formatDuration(LOCK_EXPIRY_MS)}`,
         detail: messageOf(error),
       })
+    }
+  }
+
+  async #leave(parent: AbortSignal): Promise<void> {
+    const { store, run, clock } = this.#options
+    const timedOut = noResponse()
+    const limit = { clock, milliseconds: LEAVE_TIME_LIMIT_MS, parent, expired: () => timedOut }
+    try {
+      await withTimeLimit(limit, async (signal) => {
+        if (this.#wasInterrupted) await store.read(signal)
+        await store.update(signal, (state) => withoutRun(state, run))
+      })
+    } catch (error) {
+      if (error !== timedOut || parent.aborted) throw error
+      await this.#leave(parent)
     }
   }
 

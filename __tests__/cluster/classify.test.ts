@@ -63,7 +63,7 @@ test.each<[number | string, string, string]>([
 
 test.each([
   [500, 'something new', contacted, 'RetriesExhausted', { milliseconds: 20_000 }],
-  [401, 'Unauthorized', contacted, 'Unauthorized', { retries: 1 }],
+  [401, 'Unauthorized', contacted, 'Unauthorized', { retries: 1, isConsecutive: true }],
   ['ECONNREFUSED', '', { contacted: false }, 'ClusterUnreachable', { milliseconds: 15_000 }],
   [404, '', { ...contacted, definedInDeploy: true }, 'InvalidManifest', { milliseconds: 15_000 }],
   [403, 'error looking up service account', contacted, 'InvalidManifest', { milliseconds: 15_000 }],

@@ -98,7 +98,12 @@ test('a Retry-After longer than retry-timeout fails the request immediately', as
 test("one class of error does not use up another's retry budget", async () => {
   const unauthorized = { code: 401, message: 'Unauthorized' }
   expect((await runWithFailures([BUSY, BUSY, unauthorized, BUSY])).outcome).toBe('done')
-  expect((await runWithFailures([unauthorized, BUSY, unauthorized])).outcome.reason).toBe(
+})
+
+test('a 401 is final only if the attempt with renewed credentials gets one too', async () => {
+  const unauthorized = { code: 401, message: 'Unauthorized' }
+  expect((await runWithFailures([unauthorized, BUSY, unauthorized])).outcome).toBe('done')
+  expect((await runWithFailures([BUSY, unauthorized, unauthorized])).outcome.reason).toBe(
     'Unauthorized',
   )
 })

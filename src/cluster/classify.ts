@@ -26,6 +26,8 @@ export interface RequestContext {
 export interface RetryBudget {
   retries?: number
   milliseconds?: number
+  /** It starts again after any other error. */
+  isConsecutive?: boolean
 }
 
 /** How to handle an error: whether to retry the request, and what to report if it fails. */
@@ -49,7 +51,11 @@ const NEVER_CONTACTED: ErrorClass = {
   budget: { milliseconds: 15_000 },
 }
 const ROLES_NOT_LOADED: ErrorClass = { reason: 'Forbidden', budget: { milliseconds: STARTUP_MS } }
-const STALE_CREDENTIALS: ErrorClass = { reason: 'Unauthorized', budget: { retries: 1 } }
+// A renewed token can expire too, while the request is retried for another reason.
+const STALE_CREDENTIALS: ErrorClass = {
+  reason: 'Unauthorized',
+  budget: { retries: 1, isConsecutive: true },
+}
 
 // For errors that have no causes. The first match wins. Errors that quote a manifest's values or a
 // policy's text come first, because those could match any of the later patterns.

@@ -58,6 +58,9 @@ export function withRetries<T>(attempt: () => Promise<T>, options: RetryOptions)
       if (!(error instanceof ApiError)) return false
       error.attempts = attemptNumber
       if (!error.budget || options.expects?.(error)) return false
+      for (const budget of usage.keys()) {
+        if (budget.isConsecutive && budget !== error.budget) usage.delete(budget)
+      }
       const timeLeftMs = Math.min(spendRetry(overall), spendRetry(error.budget))
       if (timeLeftMs <= 0 || error.retryAfterMs > timeLeftMs) return false
 

@@ -1,6 +1,6 @@
 // What a user sees when a chart or its values are wrong.
 import { expect } from '@jest/globals'
-import { CHART, configMap, scenario, secret, writeChart } from './support/index.js'
+import { CHART, configMap, failFirst, scenario, secret, writeChart } from './support/index.js'
 
 const SERVICE = `{{- if true }}
 {{- /* The rendered lines have other numbers. */}}
@@ -77,6 +77,15 @@ const CASES: Record<
     says: /not valid YAML/,
   },
 }
+
+scenario('a read that takes longer than Helm waits is no error of the chart', async (t) => {
+  writeChart(t, { 'templates/all.yaml': configMap({}) })
+  const proxy = await t.faultProxy(failFirst(1, ({ path }) => path === '/version', 'hang'))
+
+  const run = await t.deploy(undefined, CHART, proxy)
+
+  expect(run.outputs).toMatchObject({ phase: 'Completed', 'retry-count': '1' })
+})
 
 for (const [name, { files, values = '{}', set, at, says }] of Object.entries(CASES)) {
   scenario(`${name} is annotated on its line, without any value`, async (t) => {

@@ -27,6 +27,8 @@ export interface Relay {
   url: string
   /** The errors of the requests that failed, except for a 404. */
   errors: unknown[]
+  /** Waits for the reads whose replies a process did not wait for. Returns whether there were any. */
+  finishAbandonedReads(): Promise<boolean>
   close(): void
 }
 
@@ -83,8 +85,13 @@ export async function startRelay(api: Api, options: RelayOptions): Promise<Relay
     return body ? { code: 200, body } : reply
   }
 
+  const undelivered = new Set<Promise<Reply>>()
   const server = createServer((request, response) => {
-    void answer(request).then(({ code, body }) => {
+    const reply = answer(request)
+    undelivered.add(reply)
+    void reply.then(({ code, body }) => {
+      if (response.destroyed) return
+      undelivered.delete(reply)
       response.writeHead(code, { 'content-type': contentTypeOf(body) }).end(JSON.stringify(body))
     })
   })
@@ -92,6 +99,11 @@ export async function startRelay(api: Api, options: RelayOptions): Promise<Relay
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${prefix}`,
     errors,
+    async finishAbandonedReads() {
+      const replies = [...undelivered]
+      undelivered.clear()
+      return (await Promise.all(replies)).length > 0
+    },
     close: () => server.close().closeAllConnections(),
   }
 }

@@ -59,11 +59,20 @@ export async function withClusterRenderer<T>(
     return pending.length > count
   }
 
+  /**
+   * Helm gives up on a request after 32 s, when it may still be being retried. Returns whether any such
+   * request has since succeeded, in which case another render gets its result at once.
+   */
+  async function waitForSlowReads(): Promise<boolean> {
+    return (await relay.finishAbandonedReads()) && relay.errors.length === 0
+  }
+
   async function render(operation: Operation): Promise<ManifestFile> {
     let rendered: ManifestFile
     try {
       rendered = await renderChart(operation, relay.url)
     } catch (error) {
+      if (await waitForSlowReads()) return render(operation)
       throwIfReadFailed(relay, error)
       // A CRD of this deploy may define them. If none does, planning says so, with the line.
       const kinds = error instanceof UnknownKindsError ? error.kinds : []
@@ -74,6 +83,7 @@ export async function withClusterRenderer<T>(
       throw error
     }
     // Helm may carry on without a part of discovery, and would then leave objects out.
+    if (await waitForSlowReads()) return render(operation)
     throwIfReadFailed(relay)
     // As in Helm, `.Capabilities` includes the kinds in the chart's crds/ folders.
     const defined = rendered.documents

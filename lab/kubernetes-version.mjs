@@ -19,3 +19,13 @@ export function chooseKubernetesVersion(environment = process.env) {
   }
   return { version, release }
 }
+
+/**
+ * Returns the version of a kube-proxy to use instead of the lab's own, if there is a need. Before
+ * Kubernetes 1.31, its nftables mode is alpha, and uses a type of set that not every kernel has.
+ */
+export function chooseNewerKubeProxy() {
+  const version = '1.31'
+  const isNeeded = chooseKubernetesVersion().version < version
+  return isNeeded ? { version, release: RELEASES.get(version) } : undefined
+}

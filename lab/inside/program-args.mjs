@@ -68,8 +68,6 @@ export function programArgs({ folder, port }) {
       kubeconfig: 'kubeconfig',
       // Unlike iptables, nft needs no plugins at a fixed path, so it runs from the cache.
       'proxy-mode': 'nftables',
-      // The gate is off by default before Kubernetes 1.31.
-      'feature-gates': 'NFTablesProxyMode=true',
       // Replies between pods then pass through the node, even on a host without br_netfilter.
       'masquerade-all': true,
       'oom-score-adj': 0,

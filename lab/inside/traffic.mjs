@@ -1,4 +1,5 @@
 // The lab's side of traffic.sock, an HTTP server on a Unix socket. Its clients are in lab/traffic/.
+import { existsSync } from 'node:fs'
 import { createServer, request as sendRequest } from 'node:http'
 import { join } from 'node:path'
 import { pipeline } from 'node:stream'
@@ -40,7 +41,8 @@ async function startComponents(lab, programFolder, startProgram) {
   const hasCondition = (wanted) => (status) =>
     status?.conditions?.some(({ type, status }) => type === wanted && status === 'True')
 
-  startProgram('kube-proxy')
+  const hasNewerKubeProxy = existsSync(join(programFolder, 'kube-proxy'))
+  startProgram('kube-proxy', hasNewerKubeProxy ? programFolder : '')
   startProgram('coredns', programFolder)
   for (const crd of GATEWAY_API_CRDS) await createAndWait([crd], hasCondition('Established'))
   startProgram('traefik', programFolder)

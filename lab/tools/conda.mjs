@@ -26,9 +26,10 @@ export async function fetchFromConda(conda, kubernetesVersion) {
   return optional ? [required, optional] : [required]
 }
 
-/** Fetches Traefik, CoreDNS and Prometheus from conda-forge. Returns the folder of the programs. */
-export function fetchTrafficFromConda(conda) {
-  return createEnvironment(conda, TRAFFIC_PACKAGES)
+/** Fetches Traefik, CoreDNS, Prometheus and, if given a version, kube-proxy. Returns their folder. */
+export function fetchTrafficFromConda(conda, kubeProxyVersion) {
+  const kubeProxy = kubeProxyVersion ? [`kubernetes-node=${kubeProxyVersion}`] : []
+  return createEnvironment(conda, [...TRAFFIC_PACKAGES, ...kubeProxy])
 }
 
 async function createEnvironment(conda, contents) {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { chooseKubernetesVersion } from '../kubernetes-version.mjs'
+import { chooseKubernetesVersion, chooseNewerKubeProxy } from '../kubernetes-version.mjs'
 import { fetchFromConda, fetchTrafficFromConda, findConda } from './conda.mjs'
 import { fetchFromDebian } from './debian.mjs'
 import { fetchReleases, fetchTrafficReleases } from './upstream-releases.mjs'
@@ -24,7 +24,8 @@ export async function fetchTools() {
 /** Downloads the large programs that only tests with traffic need. Returns their folder. */
 export function fetchTrafficTools() {
   const { conda, mirror } = chooseSource()
-  return conda ? fetchTrafficFromConda(conda) : fetchTrafficReleases(mirror)
+  const { version, release } = chooseNewerKubeProxy() ?? {}
+  return conda ? fetchTrafficFromConda(conda, version) : fetchTrafficReleases(mirror, release)
 }
 
 function chooseSource() {

@@ -22,16 +22,12 @@ const KUBERNETES_PROGRAMS = [
  * archive, `pathInArchive` locates the program inside it.
  */
 function listReleases(kubernetesRelease) {
-  const kubernetes = `dl.k8s.io/release/${kubernetesRelease}/bin/linux/${ARCH}`
   const etcd = `github.com/etcd-io/etcd/releases/download/${VERSIONS.etcd}`
   const etcdName = `etcd-${VERSIONS.etcd}-linux-${ARCH}`
   const helm = `get.helm.sh/helm-${VERSIONS.helm}-linux-${ARCH}.tar.gz`
   const kustomize = `github.com/kubernetes-sigs/kustomize/releases/download/kustomize%2F${VERSIONS.kustomize}`
   return [
-    ...KUBERNETES_PROGRAMS.map((program) => ({
-      file: `${kubernetes}/${program}`,
-      checksumFile: `${kubernetes}/${program}.sha256`,
-    })),
+    ...KUBERNETES_PROGRAMS.map((program) => locateKubernetesProgram(program, kubernetesRelease)),
     {
       file: `${etcd}/${etcdName}.tar.gz`,
       checksumFile: `${etcd}/SHA256SUMS`,
@@ -44,6 +40,11 @@ function listReleases(kubernetesRelease) {
       pathInArchive: 'kustomize',
     },
   ]
+}
+
+function locateKubernetesProgram(program, release) {
+  const file = `dl.k8s.io/release/${release}/bin/linux/${ARCH}/${program}`
+  return { file, checksumFile: `${file}.sha256` }
 }
 
 function listTrafficReleases() {
@@ -72,9 +73,12 @@ export async function fetchReleases(mirror, kubernetesRelease) {
   return [await fetchAll(listReleases(kubernetesRelease), mirror)]
 }
 
-/** Returns the folder of Traefik, CoreDNS and Prometheus. */
-export function fetchTrafficReleases(mirror) {
-  return fetchAll(listTrafficReleases(), mirror)
+/** Returns the folder of Traefik, CoreDNS, Prometheus and, if given a release, kube-proxy. */
+export function fetchTrafficReleases(mirror, kubeProxyRelease) {
+  const kubeProxy = kubeProxyRelease
+    ? [locateKubernetesProgram('kube-proxy', kubeProxyRelease)]
+    : []
+  return fetchAll([...listTrafficReleases(), ...kubeProxy], mirror)
 }
 
 function fetchAll(releases, mirror) {

@@ -20,12 +20,16 @@ export function chooseKubernetesVersion(environment = process.env) {
   return { version, release }
 }
 
+/** Whether the lab runs at least this version of Kubernetes, such as `1.30`. */
+export function isKubernetesAtLeast(minimum) {
+  return chooseKubernetesVersion().version.localeCompare(minimum, 'en', { numeric: true }) >= 0
+}
+
 /**
  * Returns the version of a kube-proxy to use instead of the lab's own, if there is a need. Before
  * Kubernetes 1.31, its nftables mode is alpha, and uses a type of set that not every kernel has.
  */
 export function chooseNewerKubeProxy() {
   const version = '1.31'
-  const isNeeded = chooseKubernetesVersion().version < version
-  return isNeeded ? { version, release: RELEASES.get(version) } : undefined
+  return isKubernetesAtLeast(version) ? undefined : { version, release: RELEASES.get(version) }
 }

@@ -1,5 +1,6 @@
 // How canary and blue-green deploys start their candidates, move traffic, and clean up.
 import { expect } from '@jest/globals'
+import { isKubernetesAtLeast } from '../../lab/kubernetes-version.mjs'
 import {
   annotatedLine,
   app,
@@ -8,7 +9,6 @@ import {
   deployment,
   failFirst,
   httpRoute,
-  isKubernetesAtLeast,
   job,
   liveData,
   liveImage,

@@ -103,10 +103,15 @@ scenario('the delay proxy delays a request by at least the round-trip time', asy
   expect(performance.now() - started).toBeGreaterThan(200)
 })
 
-scenario('the fault proxy passes a WebSocket through, and records it', async (t) => {
-  await t.given(pod())
-  const { kubeconfig, requests } = await t.faultProxy()
+scenario(
+  'the fault proxy passes a WebSocket through, and records it',
+  async (t) => {
+    await t.given(pod())
+    const { kubeconfig, requests } = await t.faultProxy()
 
-  expect(await t.kubectl(`--kubeconfig ${kubeconfig} exec web -- echo hello`)).toBe('hello')
-  expect(requests.map(({ headers }) => headers.upgrade)).toContain('websocket')
-})
+    expect(await t.kubectl(`--kubeconfig ${kubeconfig} exec web -- echo hello`)).toBe('hello')
+    expect(requests.map(({ headers }) => headers.upgrade)).toContain('websocket')
+  },
+  // Before this version, kubectl uses SPDY.
+  { since: '1.30' },
+)

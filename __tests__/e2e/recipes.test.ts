@@ -79,48 +79,55 @@ function runRecipe(
 const deployOnMerge = async (t: TestContext, sha: string) =>
   runRecipe(t, 'Deploy on merge', { 'github.sha': sha }, (await startFakeGitHub(t, 'push', {})).env)
 
-scenario('the dry-run-only account can plan on a pull request, but cannot deploy', async (t) => {
-  t.write('k8s/app.yaml', web + configMaps('old'))
-  expect((await deployOnMerge(t, '1')).outputs.phase).toBe('Completed')
-  const admissionPolicy = recipe(t, "Guard the plan's credentials")
-  t.defer(() => t.kubectl('delete --ignore-not-found -f -', admissionPolicy))
-  await t.apply(admissionPolicy)
-  const plannerKubeconfig = t.kubeconfig({
-    user: { token: await t.kubectl('create token planner') },
-  })
-  const patchArgs = [
-    '--kubeconfig',
-    plannerKubeconfig,
-    '-n',
-    t.namespace,
-    'patch',
-    'configmap/old',
-    '-p',
-    '{}',
-  ]
-  // The API server needs a moment to load a new admission policy.
-  await t.until(() =>
-    runTool('kubectl', patchArgs).then(
-      () => false,
-      (error) => /dry runs/.test(error),
-    ),
-  )
-  t.write('k8s/app.yaml', web + configMaps('new'))
-  const { server, env } = await startFakeGitHub(t, 'pull_request', { pull_request: { number: 5 } })
-  const values = {
-    'github.sha': '2',
-    'secrets.KUBECONFIG': readFileSync(plannerKubeconfig, 'utf8'),
-  }
+scenario(
+  'the dry-run-only account can plan on a pull request, but cannot deploy',
+  async (t) => {
+    t.write('k8s/app.yaml', web + configMaps('old'))
+    expect((await deployOnMerge(t, '1')).outputs.phase).toBe('Completed')
+    const admissionPolicy = recipe(t, "Guard the plan's credentials")
+    t.defer(() => t.kubectl('delete --ignore-not-found -f -', admissionPolicy))
+    await t.apply(admissionPolicy)
+    const plannerKubeconfig = t.kubeconfig({
+      user: { token: await t.kubectl('create token planner') },
+    })
+    const patchArgs = [
+      '--kubeconfig',
+      plannerKubeconfig,
+      '-n',
+      t.namespace,
+      'patch',
+      'configmap/old',
+      '-p',
+      '{}',
+    ]
+    // The API server needs a moment to load a new admission policy.
+    await t.until(() =>
+      runTool('kubectl', patchArgs).then(
+        () => false,
+        (error) => /dry runs/.test(error),
+      ),
+    )
+    t.write('k8s/app.yaml', web + configMaps('new'))
+    const { server, env } = await startFakeGitHub(t, 'pull_request', {
+      pull_request: { number: 5 },
+    })
+    const values = {
+      'github.sha': '2',
+      'secrets.KUBECONFIG': readFileSync(plannerKubeconfig, 'utf8'),
+    }
 
-  const plan = await runRecipe(t, 'Plan on a pull request', values, env)
-  const deploy = await runRecipe(t, 'Deploy on merge', values, env)
+    const plan = await runRecipe(t, 'Plan on a pull request', values, env)
+    const deploy = await runRecipe(t, 'Deploy on merge', values, env)
 
-  expect(plan.outputs.status).toBe('Completed')
-  expect(actionsOf(plan)).toMatchObject({ 'ConfigMap/new': 'Created', 'ConfigMap/old': 'Pruned' })
-  expect(deploy.outputs['failure-reason']).toBe('AdmissionDenied')
-  expect(server.requests).toContain('POST /issues/5/comments')
-  expect(await liveNames(t, 'configmaps')).toEqual(['old'])
-})
+    expect(plan.outputs.status).toBe('Completed')
+    expect(actionsOf(plan)).toMatchObject({ 'ConfigMap/new': 'Created', 'ConfigMap/old': 'Pruned' })
+    expect(deploy.outputs['failure-reason']).toBe('AdmissionDenied')
+    expect(server.requests).toContain('POST /issues/5/comments')
+    expect(await liveNames(t, 'configmaps')).toEqual(['old'])
+  },
+  // ValidatingAdmissionPolicy is not served before this version.
+  { since: '1.30' },
+)
 
 scenario(
   'a migration runs first, and its failure is posted on the merged pull request',

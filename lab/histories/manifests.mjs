@@ -1,6 +1,7 @@
 // Random manifests. Each field has only a few possible values, so two manifests of one object
 // share some fields, disagree on some, and each have some that the other lacks. An optional field
 // is `undefined` when it is left out.
+import { isKubernetesAtLeast } from '../kubernetes-version.mjs'
 
 export const WORKLOAD_KINDS = ['Deployment', 'StatefulSet']
 
@@ -47,6 +48,8 @@ function StatefulSet(draw, object) {
     podManagementPolicy: 'Parallel',
     updateStrategy: draw.maybe({ type: 'RollingUpdate', rollingUpdate: { partition: 0 } }),
   }
+  // This field of a StatefulSet is immutable in older versions.
+  if (!isKubernetesAtLeast('1.31')) spec.revisionHistoryLimit = undefined
   return { apiVersion: 'apps/v1', spec }
 }
 

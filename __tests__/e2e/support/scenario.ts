@@ -1,5 +1,5 @@
 import { test } from '@jest/globals'
-import { chooseKubernetesVersion } from '../../../lab/kubernetes-version.mjs'
+import { isKubernetesAtLeast } from '../../../lab/kubernetes-version.mjs'
 import { hasTool } from './external-tools.js'
 import { TestContext } from './test-context.js'
 
@@ -9,11 +9,6 @@ interface ScenarioOptions {
   needs?: string
   /** The first Kubernetes version that has a feature the scenario uses. Older labs skip it. */
   since?: string
-}
-
-/** Whether the lab runs at least this version of Kubernetes, such as `1.30`. */
-export function isKubernetesAtLeast(minimum: string): boolean {
-  return chooseKubernetesVersion().version.localeCompare(minimum, 'en', { numeric: true }) >= 0
 }
 
 /** Declares a concurrent test with its own namespace and workspace. A failure shows every run's log. */

@@ -48,8 +48,8 @@ function StatefulSet(draw, object) {
     podManagementPolicy: 'Parallel',
     updateStrategy: draw.maybe({ type: 'RollingUpdate', rollingUpdate: { partition: 0 } }),
   }
-  // This field of a StatefulSet is immutable in older versions.
-  if (!isKubernetesAtLeast('1.31')) spec.revisionHistoryLimit = undefined
+  // This field of a StatefulSet can be changed in Kubernetes 1.34, but not in 1.31.
+  if (!isKubernetesAtLeast('1.34')) spec.revisionHistoryLimit = undefined
   return { apiVersion: 'apps/v1', spec }
 }
 

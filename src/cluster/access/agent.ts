@@ -29,11 +29,11 @@ interface SocketOptions extends Omit<ConnectionOptions, 'port'> {
 }
 
 /** The method of an agent that Node documents as overridable, but leaves out of its types. */
-interface SocketFactory {
+interface SocketFactory<Created extends Socket = Socket> {
   createConnection: (
     options: SocketOptions,
-    callback: (error: unknown, socket?: Socket) => void,
-  ) => Socket | undefined
+    callback: (error: Error | null, socket?: Created) => void,
+  ) => Created | undefined
 }
 
 function createContext(options: SecureContextOptions): SecureContext {
@@ -103,25 +103,28 @@ export function createAgent(
 
 /** Opens a TLS socket with the settings of an HTTPS `agent`, but outside the agent's pool. */
 export async function openTlsSocket(
-  agent: http.Agent,
+  agent: https.Agent,
   server: URL,
   protocols: string[],
 ): Promise<TLSSocket> {
   const host = unbracketedHost(server)
   const options: SocketOptions = {
     servername: isIP(host) ? '' : host,
-    ...(agent as https.Agent).options,
+    ...agent.options,
     host,
     port: server.port || HTTPS_PORT,
     ALPNProtocols: protocols,
   }
-  const socket = await new Promise<Socket>((resolve, reject) => {
-    const direct = (agent as unknown as SocketFactory).createConnection(
+  const socket = await new Promise<TLSSocket>((resolve, reject) => {
+    const direct = (agent as unknown as SocketFactory<TLSSocket>).createConnection(
       options,
-      (error, tunnelled) => (tunnelled ? resolve(tunnelled) : reject(error as Error)),
+      (error, tunnelled) => {
+        if (error) reject(error)
+        else if (tunnelled) resolve(tunnelled)
+      },
     )
     if (direct) resolve(direct)
   })
   await once(socket, 'secureConnect')
-  return socket as TLSSocket
+  return socket
 }

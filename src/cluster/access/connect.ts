@@ -3,6 +3,7 @@
 // client-node's KubeConfig turns a credential into request options (see request-auth.ts). Where a
 // file here does work that KubeConfig also offers, a comment says what KubeConfig gets wrong.
 import { setMaxListeners } from 'node:events'
+import { Agent as HttpsAgent } from 'node:https'
 import { setImmediate } from 'node:timers/promises'
 import type { SecureContextOptions } from 'node:tls'
 import memoize from 'memoize'
@@ -92,7 +93,7 @@ function createTransports(
 ): Pick<Access, 'agent' | 'http2'> {
   const { server } = endpoint
   const agent = createAgent(endpoint, tls, env, closed)
-  if (server.protocol !== 'https:') return { agent }
+  if (!(agent instanceof HttpsAgent)) return { agent }
   const http2 = new Http2Connection(server, (protocols) => openTlsSocket(agent, server, protocols))
   return { agent, http2 }
 }

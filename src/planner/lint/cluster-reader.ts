@@ -16,7 +16,7 @@ export interface ReaderContext extends Pick<ClientOptions, 'clock' | 'random' | 
   api: Api
 }
 
-/** LintResult the answer would take too long. */
+/** Finding the answer would take too long. */
 export class LookupLimitError extends Error {}
 
 const MAX_LISTED_OBJECTS = 200

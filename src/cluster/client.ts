@@ -8,7 +8,6 @@ import type { Random } from '../model/random.js'
 import type { Reporter } from '../events/reporter.js'
 import {
   ApiError,
-  FOREIGN_NOT_FOUND,
   parseErrorResponse,
   parseNetworkError,
   type RequestFailure,
@@ -16,8 +15,8 @@ import {
 import type { RequestContext } from './classify.js'
 import type { Connection } from './connection.js'
 import type { HttpResponse } from './http.js'
-import { RestartDetector } from './restart-detector.js'
 import { type RetryPolicy, withRetries } from './retry.js'
+import { ServerState } from './server-state.js'
 import { Throttle } from './throttle.js'
 import { type HttpRequest, parseWarnings, readBody, sendRequest } from './transport.js'
 
@@ -53,41 +52,31 @@ const WRITE_GRACE_PERIOD_MS = 1000
 export class Client {
   readonly connection: Connection
   readonly #options: ClientOptions
+  readonly #server: ServerState
   readonly #throttle = new Throttle()
   /** Unfinished requests, oldest first, each with the error from its latest attempt. */
   readonly #pendingRequests = new Map<ApiRequest, ApiError | undefined>()
   readonly #requestsSigningIn = new Set<ApiRequest>()
   /** The first operation that was retried because of an unreachable cluster or a 401. */
   #firstBlockedOperation?: string
-  #contacted = false
-  #restarts: RestartDetector
-  /**
-   * Whether the API server's `Audit-Id` header, which it adds to every response, reaches this client.
-   * A gateway may remove it. Undefined until a response has shown which is the case.
-   */
-  #receivesAuditId?: boolean
-  /** The local monotonic time minus the server's wall-clock time. */
-  #clockOffsetMs?: number
 
-  constructor(connection: Connection, options: ClientOptions) {
+  constructor(
+    connection: Connection,
+    options: ClientOptions,
+    server = new ServerState(options.clock),
+  ) {
     this.connection = connection
     this.#options = options
-    this.#restarts = new RestartDetector(options.clock)
+    this.#server = server
   }
 
   /** Returns a client for the same connection that has `beforeWrite`, and its own concurrency limit. */
   withWriteGuard(beforeWrite: ClientOptions['beforeWrite']): Client {
-    const client = new Client(this.connection, { ...this.#options, beforeWrite })
-    client.#contacted = this.#contacted
-    client.#restarts = this.#restarts
-    client.#receivesAuditId = this.#receivesAuditId
-    return client
+    return new Client(this.connection, { ...this.#options, beforeWrite }, this.#server)
   }
 
-  /** Converts a timestamp from the cluster to local monotonic time, accurate to about a second. */
   toLocalTime(timestamp: string): number {
-    const { clock } = this.#options
-    return Date.parse(timestamp) + (this.#clockOffsetMs ?? clock.now() - clock.date().getTime())
+    return this.#server.toLocalTime(timestamp)
   }
 
   /** Describes the oldest unfinished request and its latest error, to explain a timeout. */
@@ -167,10 +156,8 @@ export class Client {
     request: Pick<ApiRequest, 'operation' | 'method' | 'hasPrecondition' | 'definedInDeploy'>,
     failure: RequestFailure,
   ): ApiError {
-    if (typeof failure.code === 'string') this.#restarts.recordNetworkError()
-    const { mayBeStarting } = this.#restarts
-    const context = { ...request, contacted: this.#contacted, mayBeStarting }
-    return new ApiError(request.operation, failure, context)
+    if (typeof failure.code === 'string') this.#server.recordNetworkError()
+    return new ApiError(request.operation, failure, { ...request, ...this.#server.contact })
   }
 
   async #fetch<T>(request: ApiRequest, parse: (text: string) => T): Promise<T> {
@@ -215,7 +202,8 @@ export class Client {
   ): Promise<T> {
     const { clock } = this.#options
     await this.#signIn(request)
-    const milliseconds = this.#contacted ? ATTEMPT_TIMEOUT_MS : FIRST_CONTACT_TIMEOUT_MS
+    const { contacted } = this.#server.contact
+    const milliseconds = contacted ? ATTEMPT_TIMEOUT_MS : FIRST_CONTACT_TIMEOUT_MS
     const isWrite = request.method !== 'GET' && !request.query?.dryRun
     if (isWrite && this.#options.beforeWrite) await this.#options.beforeWrite(request.signal)
     request.signal.throwIfAborted()
@@ -261,15 +249,8 @@ export class Client {
   async #send(request: ApiRequest, signal: AbortSignal): Promise<HttpResponse> {
     const access = await this.connection.getAccess(signal)
     const response = await sendRequest(this.connection.server, access, request, signal)
-    const { statusCode: code = 0, headers } = response
-    // A 404 counts only if it is the API server's, so that a wrong address is not retried for long.
-    this.#contacted ||= code !== 404
-    this.#restarts.recordResponse()
-    if ('audit-id' in headers) this.#receivesAuditId = true
-    else if (code < 300) this.#receivesAuditId ??= false
-    // The Date header is truncated to whole seconds, so the best estimate is half a second later.
-    const serverTime = Date.parse(headers.date ?? '') + 500
-    if (serverTime) this.#clockOffsetMs ??= this.#options.clock.now() - serverTime
+    const { statusCode: code = 0 } = response
+    this.#server.recordResponse(response)
     for (const text of parseWarnings(response)) request.onWarning?.(text)
 
     if (code === 401) this.connection.invalidate(access)
@@ -287,10 +268,9 @@ export class Client {
       code,
       body: await readBody(response),
       retryAfterHeader: headers['retry-after'],
-      mayBeFromApiServer: 'audit-id' in headers || this.#receivesAuditId === false,
+      mayBeFromApiServer: this.#server.mayHaveSent(response),
     })
-    this.#contacted ||= failure.code !== FOREIGN_NOT_FOUND
-    if (failure.code === 404) this.#receivesAuditId ??= false
+    this.#server.recordErrorBody(failure)
     return this.createError(request, failure)
   }
 

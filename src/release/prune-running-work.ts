@@ -3,14 +3,16 @@
 import type { Api } from '../cluster/api.js'
 import { ignoreCodes } from '../cluster/api-error.js'
 import { type ApiResource, JOBS, PODS, REPLICA_SETS } from '../cluster/resource.js'
-import { isJobFinished } from '../health/core/status.js'
+import { isJobFinished, isPodFinished } from '../health/core/status.js'
 import { digList, digString } from '../model/json.js'
+import type { Pod } from '../model/kinds.js'
 import {
   describeObject,
   groupKindOf,
   groupKindOfId,
   idOfObject,
   type KubeObject,
+  type LiveObject,
   type ObjectId,
   objectIdOf,
   objectRefOf,
@@ -29,7 +31,7 @@ export interface RunningWork {
 
 /** What was read in one namespace. */
 export interface NamespaceActivity {
-  pods: KubeObject[]
+  pods: Pod[]
   /** Missing without permission to list Jobs, which the documented Role does not have. */
   jobs?: KubeObject[]
   replicaSets: KubeObject[]
@@ -82,8 +84,9 @@ export function findRunningWork(
   const found = running.map((object) => work(object, 'still uses it'))
   if (!jobs) {
     // A Job's pods stand in for it: it may retry a failed one, and an active one may start another.
-    const mayBeRepeated = (pod: KubeObject): boolean =>
-      isJobPod(pod) && (podPhaseOf(pod) === 'Failed' || controllers.has(controllerIdOf(pod) ?? ''))
+    const mayBeRepeated = (pod: Pod): boolean =>
+      isJobPod(pod) &&
+      (pod.status?.phase === 'Failed' || controllers.has(controllerIdOf(pod) ?? ''))
     const jobsWithPods = new Set(pods.map(controllerIdOf))
     const unknown = 'there is no permission to list Jobs'
     found.push(
@@ -107,7 +110,7 @@ async function readActivity(
   const list = async (
     resource: ApiResource,
     keep: (object: KubeObject) => boolean,
-  ): Promise<KubeObject[] | undefined> =>
+  ): Promise<LiveObject[] | undefined> =>
     (await api.list({ resource, namespace }, keep).catch(ignoreCodes(403)))?.items
   const isUser = (object: KubeObject): boolean => neededBy(object, ids).length > 0
 
@@ -131,8 +134,8 @@ function neededBy(object: KubeObject, ids: readonly ObjectId[]): ObjectId[] {
 }
 
 /** A terminating pod starts no more containers. Most are the pods that this deploy has just replaced. */
-function isRunningPod(pod: KubeObject): boolean {
-  return !pod.metadata.deletionTimestamp && !['Succeeded', 'Failed'].includes(podPhaseOf(pod))
+function isRunningPod(pod: Pod): boolean {
+  return !pod.metadata.deletionTimestamp && !isPodFinished(pod)
 }
 
 function isUnfinishedJob(job: KubeObject): boolean {
@@ -156,10 +159,6 @@ function activeJobsOf(cronJob: KubeObject): KubeObject[] {
       ownerReferences: [owner],
     },
   }))
-}
-
-function podPhaseOf(pod: KubeObject): string {
-  return digString(pod, 'status', 'phase') ?? ''
 }
 
 function controllerIdOf({ metadata }: KubeObject): ObjectId | undefined {

@@ -13,10 +13,10 @@ import { Tally } from '../../checks/step/tally.js'
 import type { StepRollouts } from '../../checks/targets/new-pods.js'
 import type { ResolvedCheck } from '../../checks/targets/target.js'
 import { toObjectRef } from '../../cluster/api.js'
-import { withTimeLimit } from '../../model/abort.js'
 import { formatDuration } from '../../model/duration.js'
 import type { Problem } from '../../model/problem.js'
 import type { CheckStep } from '../../strategy/step.js'
+import { withApiTimeLimit } from '../../watch/core/api-time-limit.js'
 import { PodLogCollector } from '../../watch/evidence/pod-log-collector.js'
 import { Hold } from '../../watch/hold.js'
 import type { ExecutorContext } from './context.js'
@@ -136,13 +136,13 @@ async function reportFailure(
   const owner = watcher.statuses.find(({ pods }) =>
     pods.some(({ metadata }) => metadata.uid === sample.pod?.metadata.uid),
   )?.applied
-  const expired = (): Error => new Error('the API server did not respond')
-  const limit = { clock, milliseconds: EVIDENCE_TIMEOUT_MS, parent: signal, expired }
   // Like a log, a response is the app's own text, and may hold a Secret that cannot be redacted.
   const hidesBody = !settings.podLogs && sample.output?.kind === 'body'
   const shown = hidesBody ? { ...sample, output: undefined } : sample
-  const evidence = await withTimeLimit(limit, (limited) =>
-    collectEvidence({ api: api.withSignal(limited), logs, redactor: reporter.redactor }, shown),
+  // The evidence is still worth reading once the run's timeout has passed.
+  const context = { api: api.withSignal(signal), clock }
+  const evidence = await withApiTimeLimit(context, EVIDENCE_TIMEOUT_MS, (limited) =>
+    collectEvidence({ api: limited, logs, redactor: reporter.redactor }, shown),
   )
   const problem = {
     ...describeFailure(tally),

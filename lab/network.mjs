@@ -7,3 +7,4 @@ export const SERVICE_SUBNET = '10.96.0.0/16'
 export const API_SERVICE_IP = '10.96.0.1'
 export const GATEWAY_PORT = 80
 export const REGISTRY_PORT = 5000
+export const WEBHOOK_URL = 'https://127.0.0.1:5002'

@@ -9,6 +9,7 @@ import { openLab, openRequest } from '../lab.mjs'
 import { NODE_IP, POD_PREFIX_LENGTH, SERVICE_SUBNET } from '../network.mjs'
 import { startOidcIssuer } from '../oidc.mjs'
 import { until } from '../until.mjs'
+import { startMutatingWebhook } from './mutating-webhook.mjs'
 import { programArgs } from './program-args.mjs'
 import { startRegistry } from './registry.mjs'
 import { listenForTraffic } from './traffic.mjs'
@@ -78,6 +79,7 @@ process.stdin.on('end', () => process.exit()).resume()
 createNetwork()
 startRegistry()
 startOidcIssuer(lab)
+startMutatingWebhook(lab)
 for (const name of ['containerd', 'etcd', 'socat']) startProgram(name)
 await startApiServer()
 listenForRestartRequests()

@@ -1,6 +1,7 @@
 // Runs of one release that overlap. Timing rules are tested with the fake clock, in release/lock.test.ts.
 import { fileURLToPath } from 'node:url'
 import { expect } from '@jest/globals'
+import { interruptAt } from '../../lab/interruptions/interrupt.mjs'
 import {
   app,
   configMap,
@@ -85,6 +86,22 @@ scenario('only the modes that write wait, and a cancel passes the lock on', asyn
   expect((await holder.done).log).not.toContain('Could not release')
   expect((await rollback.done).outputs).toMatchObject({ phase: 'Completed', revision: '1' })
   expect(await liveImage(t)).toBe('lab.test/app:1')
+  expect(await liveNames(t, 'secrets')).not.toContain(LOCK_NAME)
+})
+
+scenario('a run that is cancelled as it takes the lock releases it on a slow server', async (t) => {
+  const { kubeconfig } = await t.faultProxy(async (request) => {
+    if (!isLockRequest(request)) return undefined
+    if (request.method === 'GET') await t.sleep(0.8)
+    const interruption = { how: 'cancel', moment: 'after' }
+    return request.method === 'POST'
+      ? interruptAt(t.lab, request, run.child, interruption)
+      : undefined
+  })
+
+  const run = startVersion(t, 1, {}, { kubeconfig })
+
+  expect((await run.done).outputs.phase).toBe('Cancelled')
   expect(await liveNames(t, 'secrets')).not.toContain(LOCK_NAME)
 })
 

@@ -12,8 +12,10 @@ import { CANCELLED } from './report-exception.js'
 // A lock that is not released holds the next run up for 20 s, so this allows for several retries.
 const RELEASE_TIME_LIMIT_MS = 10_000
 const TIMED_OUT_RELEASE_TIME_LIMIT_MS = 3000
-// A cancelled run must end within 5 s, most of which may go to confirming an interrupted write.
-const CANCELLED_RELEASE_TIME_LIMIT_MS = 700
+// A cancelled run must end within 5 s. The lock gets what the other clean-up has left of the first
+// three, and a little time even if confirming an interrupted write has taken all of them.
+const RELEASE_DEADLINE_AFTER_CANCEL_MS = 3000
+const MIN_RELEASE_TIME_AFTER_CANCEL_MS = 700
 
 /**
  * Makes a mode hold its release's lock from before its first read until after its last write.
@@ -50,6 +52,9 @@ async function runLocked(
     },
   })
 
+  let cancelledAt: number | undefined
+  context.signal.addEventListener('abort', () => (cancelledAt = clock.now()), { once: true })
+
   try {
     await lock.acquire(api.signal)
     // The lock keeps the original client, so that a renewal never queues behind the mode's requests.
@@ -59,7 +64,7 @@ async function runLocked(
   } catch (error) {
     throw loss ? new ProblemError(loss) : error
   } finally {
-    await releaseInTime(context, lock)
+    await releaseInTime(context, lock, cancelledAt)
     scope.abort()
     if (lock.refusal && lock.refusal.code !== 404 && hasChangedObjects(result)) {
       const { detail, next } = apiErrorToProblem(lock.refusal)
@@ -69,10 +74,15 @@ async function runLocked(
   }
 }
 
-async function releaseInTime({ api, clock, signal }: RunContext, lock: ReleaseLock): Promise<void> {
+async function releaseInTime(
+  { api, clock, signal }: RunContext,
+  lock: ReleaseLock,
+  cancelledAt = clock.now(),
+): Promise<void> {
+  const remainingMs = cancelledAt + RELEASE_DEADLINE_AFTER_CANCEL_MS - clock.now()
   const scope = createCleanUpScope(clock, signal, {
     normal: api.signal.aborted ? TIMED_OUT_RELEASE_TIME_LIMIT_MS : RELEASE_TIME_LIMIT_MS,
-    afterCancel: CANCELLED_RELEASE_TIME_LIMIT_MS,
+    afterCancel: Math.max(remainingMs, MIN_RELEASE_TIME_AFTER_CANCEL_MS),
   })
   await lock.release(scope.signal)
   scope.abort()

@@ -3,15 +3,22 @@ import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
+import { join } from 'node:path'
 import { expect } from '@jest/globals'
 import {
   type ActionRun,
+  app,
+  configMap,
   configMaps,
   deployment,
+  findExample,
+  liveImage,
   liveNames,
   OIDC_AUDIENCE,
   OIDC_USER_PREFIX,
+  RELEASE,
   role,
+  runTool,
   scenario,
   type TestContext,
 } from './support/index.js'
@@ -123,4 +130,30 @@ scenario("impersonation gives only the impersonated user's permissions", async (
 
   await grantAllPermissions(t, t.namespace)
   expect((await t.deploy(configMaps('a'), {}, { kubeconfig })).outputs.phase).toBe('Completed')
+})
+
+scenario("the manual's commands make a kubeconfig that holds only the new account", async (t) => {
+  const commands = findExample('docs/signing-in.md', 'A ServiceAccount', t.namespace)
+  await runTool('sh', ['-ec', commands], {
+    cwd: t.workspace,
+    env: { KUBECONFIG: t.lab.kubeconfig },
+  })
+  const kubeconfig = readFileSync(join(t.workspace, 'deployer.yaml'), 'utf8')
+
+  const run = await t.deploy(app(1), { kubeconfig, namespace: '', ...RELEASE })
+
+  expect(kubeconfig).not.toContain(t.lab.token)
+  expect(run.outputs.status).toBe('Completed')
+  expect(await liveImage(t)).toBe('lab.test/app:1')
+})
+
+// The API server responds without reading the request, so the upload never finishes.
+scenario('a write of a large object that is forbidden is not retried', async (t) => {
+  const kubeconfig = await t.kubeconfigFor([
+    { apiGroups: [''], resources: ['configmaps'], verbs: ['get'] },
+  ])
+
+  const run = await t.deploy(configMap({ text: 'x'.repeat(900_000) }), {}, { kubeconfig })
+
+  expect(run.outputs).toMatchObject({ 'failure-reason': 'Forbidden', 'retry-count': '0' })
 })

@@ -98,7 +98,13 @@ function startSession(server: URL, socket: TLSSocket): ClientHttp2Session | unde
 }
 
 function toHeaders({ method, url, headers }: OutgoingRequest): OutgoingHttpHeaders {
-  return { ...headers, ':method': method, ':path': url.pathname + url.search }
+  // Node's own `:authority` would name port 443, and lack the brackets of an IPv6 address.
+  return {
+    ...headers,
+    ':method': method,
+    ':authority': url.host,
+    ':path': url.pathname + url.search,
+  }
 }
 
 /** When the connection closes, Node ends its streams as if their responses were complete. */

@@ -89,7 +89,9 @@ function encodeBody(body: unknown): Buffer {
 /** Reads a whole response body as text, and decompresses it if it is gzipped. */
 export async function readBody(response: HttpResponse): Promise<string> {
   const chunks: Buffer[] = []
-  await finished(response.on('data', (chunk: Buffer) => chunks.push(chunk)))
+  response.on('data', (chunk: Buffer) => chunks.push(chunk))
+  // An HTTP/2 stream also carries the request, which a server that refuses it does not read to its end.
+  await finished(response, { writable: false })
   const bytes = Buffer.concat(chunks)
   const isGzipped = response.headers['content-encoding'] === 'gzip'
   makeRoomFor(bytes.length)

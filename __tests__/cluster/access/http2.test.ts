@@ -90,6 +90,18 @@ describe('the choice of protocol', () => {
     expect((await send()).version).toBe('2.0')
   })
 
+  test('the authority is written as the Host header would be', async () => {
+    const { connection } = await setUp()
+    const access = await connection.getAccess(neverAborted)
+    const request = { method: 'GET', path: '/' } as const
+    for (const host of ['cluster.test', '[::1]:6443']) {
+      const response = await sendRequest(new URL(`https://${host}`), access, request, neverAborted)
+      expect(JSON.parse(await readBody(response)).rawHeaders.join(' ')).toContain(
+        `:authority ${host} `,
+      )
+    }
+  })
+
   test('a server without HTTP/2 gets HTTP/1.1', async () => {
     const { send } = await connectTo(httpsPort)
     expect((await send()).headers.host).toEqual([`127.0.0.1:${httpsPort}`])
@@ -149,6 +161,18 @@ describe('the settings of the kubeconfig', () => {
 })
 
 describe('large messages', () => {
+  test.each([
+    ['resets the stream', true],
+    ['leaves the stream open', false],
+  ])('a refusal is read if the server ignores the upload and %s', async (_, resets) => {
+    const { send } = await setUp(({ stream }) => {
+      stream.pause().respond({ ':status': 403 })
+      stream.end('{"code":403}', () => resets && stream.close())
+    })
+    const request = { method: 'PATCH', path: '/fault', body: 'x'.repeat(1_000_000) } as const
+    expect(await send(request)).toEqual({ code: 403 })
+  })
+
   test('thirty bodies of a megabyte each arrive whole, in both directions', async () => {
     const { send } = await setUp()
     const body = 'x'.repeat(1_000_000)

@@ -93,10 +93,9 @@ scenario('a run that is cancelled as it takes the lock releases it on a slow ser
   const { kubeconfig } = await t.faultProxy(async (request) => {
     if (!isLockRequest(request)) return undefined
     if (request.method === 'GET') await t.sleep(0.8)
-    const interruption = { how: 'cancel', moment: 'after' }
-    return request.method === 'POST'
-      ? interruptAt(t.lab, request, run.child, interruption)
-      : undefined
+    if (request.method !== 'POST') return undefined
+    await interruptAt(t.lab, request, run.child, { how: 'cancel', moment: 'after' })
+    return 'reset'
   })
 
   const run = startVersion(t, 1, {}, { kubeconfig })

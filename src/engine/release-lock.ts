@@ -12,9 +12,9 @@ import { CANCELLED } from './report-exception.js'
 // A lock that is not released holds the next run up for 20 s, so this allows for several retries.
 const RELEASE_TIME_LIMIT_MS = 10_000
 const TIMED_OUT_RELEASE_TIME_LIMIT_MS = 3000
-// A cancelled run must end within 5 s. The lock gets what the other clean-up has left of the first
-// three, and a little time even if confirming an interrupted write has taken all of them.
-const RELEASE_DEADLINE_AFTER_CANCEL_MS = 3000
+// The action waits 3.5 s for a cancelled run, and a write in flight gets 1 s beyond its deadline.
+const RELEASE_DEADLINE_AFTER_CANCEL_MS = 2400
+// This applies even if other clean-up has run past that deadline.
 const MIN_RELEASE_TIME_AFTER_CANCEL_MS = 700
 
 /**

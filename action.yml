@@ -116,7 +116,8 @@ inputs:
       path of a file that holds one.
   hold:
     description: >-
-      How long the new pods and the checks are watched at each step.
+      How long the new pods and the checks are watched at each step. Default: `0s` for a rolling
+      deploy, or else `1m`.
   strict:
     description: >-
       Treat a `Suspended` or `Unverified` object as an error, unless it has `kube-rollout/wait:

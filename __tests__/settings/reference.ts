@@ -111,10 +111,13 @@ ${table(['Input', 'Value', 'Default', 'Meaning'], INPUTS.map(inputRow))}
 - Durations are written as in kubectl: \`90s\`, \`5m\`, \`1h30m\`. A number without a unit is an error.
   Only \`failure-grace\`, \`settle\` and \`hold\` may be zero.
 - Lists have one item per line. Blank lines, \`#\` comments and a leading \`-\` and space are ignored.
-  Quote an item that contains a space followed by \`#\`.
+  Quote an item that contains a space followed by \`#\`. In \`set\` and \`vars\`, everything after \`=\` is the value,
+  so a comment needs its own line.
 - \`namespace\` and \`release\` must be DNS labels, of at most 63 and 53 characters respectively.
 - \`prune\`, \`chart\`, \`take-over\`, canary and blue-green require \`release\`. So do the modes \`rollback\`, \`promote\`,
   \`abort\`, \`delete\` and \`history\`.
+- \`steps\` needs a canary, and \`promote: manual\` a canary or blue-green. \`values\` and \`set\` need \`chart\`, and
+  \`chart-version\` an \`oci://\` chart. \`hold\` must be shorter than \`timeout\`.
 - An input that a mode does not use is ignored, so steps can share their inputs. The exceptions are \`revision\`, which
   only \`rollback\` and \`plan\` accept, and \`candidate\`, which \`deploy\` refuses.
 

@@ -22,7 +22,6 @@ const WRITE_FLAGS = [
   'create-namespace',
   'force-conflicts',
   'rollback',
-  'release',
   'revision',
   'prune',
   'take-over',

@@ -22,7 +22,10 @@ export function selectDeployments(changes: readonly Change[]): Selection {
   const configs = changes.filter(changesConfig)
   const changed = changes
     .filter(isDeploymentUpdate)
-    .filter((update) => update.manifest.directives.strategy !== 'rolling' && runsPods(update))
+    .filter(
+      (update) =>
+        update.manifest.directives.strategy !== 'rolling' && isScaledUpAndUnpaused(update),
+    )
     .filter((update) => changesTemplate(update) || readsChangedEntries(update, configs))
   const firstStage = Math.min(...changed.filter(isServing).map(stageOf))
 
@@ -74,7 +77,7 @@ function isDeploymentUpdate(change: Change): change is DeploymentUpdate {
   return change.before !== undefined && isKind(change, 'Deployment.apps')
 }
 
-function runsPods(update: DeploymentUpdate): boolean {
+function isScaledUpAndUnpaused(update: DeploymentUpdate): boolean {
   const after = objectAfter(update)
   const isScaledToZero = [update.before, after].some((object) => replicasOf(object) === 0)
   return !isScaledToZero && dig(after, 'spec', 'paused') !== true

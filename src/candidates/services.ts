@@ -3,8 +3,9 @@ import type { Api, ResourceRef } from '../cluster/api.js'
 import { PODS, REPLICA_SETS } from '../cluster/resource.js'
 import { isPodFinished } from '../health/core/status.js'
 import { CANDIDATE_LABEL, POD_TEMPLATE_HASH } from '../model/candidate.js'
-import { digMap, type JsonMap } from '../model/json.js'
+import type { JsonMap } from '../model/json.js'
 import type { Deployment, Pod, ReplicaSet, Service } from '../model/kinds.js'
+import { formatLabels, matchesLabels, selectorOf } from '../model/labels.js'
 import type { KubeObject } from '../model/object.js'
 
 /** Which pods a Service selects: those that its manifest says, one stable version's, or a candidate's. */
@@ -15,15 +16,14 @@ export interface Narrowing {
 
 /** The selector without what `selectorPatchOf` adds to it. */
 export function ownSelectorOf(service: KubeObject): JsonMap {
-  const entries = Object.entries(digMap(service, 'spec', 'selector'))
+  const entries = Object.entries(selectorOf(service))
   return Object.fromEntries(
     entries.filter(([key]) => key !== CANDIDATE_LABEL && key !== POD_TEMPLATE_HASH),
   )
 }
 
 export function selects(service: KubeObject, labels: JsonMap): boolean {
-  const selector = Object.entries(ownSelectorOf(service))
-  return selector.length > 0 && selector.every(([key, value]) => labels[key] === value)
+  return matchesLabels(ownSelectorOf(service), labels)
 }
 
 export function narrowingOf({ spec }: Service): Narrowing {
@@ -47,7 +47,7 @@ export async function selectsOnly(
     const replicaSet = `${stable.name}-${labels[POD_TEMPLATE_HASH] ?? ''}`
     return !ownerReferences.some(({ kind, name }) => kind === 'Job' || name === replicaSet)
   }
-  const labelSelector = formatSelector(ownSelectorOf(service))
+  const labelSelector = formatLabels(ownSelectorOf(service))
   const query = { resource: PODS, namespace: stable.namespace, labelSelector }
   return (await api.list(query, isForeign)).items.length === 0
 }
@@ -62,7 +62,7 @@ export async function findStableHash(api: Api, stable: ResourceRef): Promise<str
   const isInUse = ({ metadata, spec }: ReplicaSet): boolean =>
     spec?.replicas !== 0 &&
     (metadata.ownerReferences ?? []).some(({ uid }) => uid === deployment.metadata.uid)
-  const labelSelector = formatSelector(deployment.spec?.selector.matchLabels ?? {})
+  const labelSelector = formatLabels(deployment.spec?.selector.matchLabels ?? {})
   const query = { resource: REPLICA_SETS, namespace: stable.namespace, labelSelector }
   const { items } = await api.list(query, isInUse)
   return items.length === 1 ? items[0]?.metadata.labels?.[POD_TEMPLATE_HASH] : undefined
@@ -72,10 +72,4 @@ function hasOneVersion({ metadata, status = {} }: Deployment): boolean {
   const { observedGeneration, replicas, updatedReplicas, availableReplicas = 0 } = status
   const isObserved = observedGeneration === metadata.generation
   return isObserved && replicas === updatedReplicas && availableReplicas > 0
-}
-
-function formatSelector(labels: JsonMap): string {
-  return Object.entries(labels)
-    .map(([key, value]) => `${key}=${String(value)}`)
-    .join()
 }

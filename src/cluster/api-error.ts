@@ -61,7 +61,7 @@ export class ApiError extends Error {
   }
 }
 
-/** Whether a request failed only because the cluster or the path to it is having trouble for now. */
+/** Whether a request failed only because the cluster or the path to it is temporarily unavailable. */
 export function isOutage(error: unknown): error is ApiError {
   return error instanceof ApiError && error.reason === 'RetriesExhausted'
 }

@@ -268,7 +268,7 @@ export class Client {
       code,
       body: await readBody(response),
       retryAfterHeader: headers['retry-after'],
-      mayBeFromApiServer: this.#server.mayHaveSent(response),
+      mayBeFromApiServer: this.#server.mayBeFromApiServer(response),
     })
     this.#server.recordErrorBody(failure)
     return this.createError(request, failure)

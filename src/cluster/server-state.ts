@@ -34,7 +34,7 @@ export class ServerState {
     return Date.parse(timestamp) + offsetMs
   }
 
-  mayHaveSent({ headers }: ResponseHead): boolean {
+  mayBeFromApiServer({ headers }: ResponseHead): boolean {
     return 'audit-id' in headers || this.#receivesAuditId === false
   }
 

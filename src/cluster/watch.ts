@@ -26,7 +26,7 @@ export interface WatchEvent {
 // below the 60 s idle timeout that load balancers commonly have.
 const IDLE_TIMEOUT_MS = 45_000
 
-/** After this many failed watches in a row, a list is more likely to bring news than another watch. */
+/** After this many failed watches in a row, a list is more likely to succeed than another watch. */
 export const MAX_WATCH_ATTEMPTS_BEFORE_RELIST = 3
 
 /**

@@ -1,5 +1,6 @@
 import { dig, digList, digMap, digString } from '../model/json.js'
 import { isRollingWorkload } from '../model/kinds.js'
+import { matchesLabels, selectorOf } from '../model/labels.js'
 import { isKind, type ResolvedObject } from './plan.js'
 
 /** Whether the object makes the API server call a Service: a webhook configuration or an APIService. */
@@ -41,8 +42,7 @@ export function webhookBackendsOf(
 }
 
 function selects(service: ResolvedObject, workload: ResolvedObject): boolean {
-  const selector = Object.entries(digMap(service.manifest.object, 'spec', 'selector'))
   const labels = digMap(workload.manifest.object, 'spec', 'template', 'metadata', 'labels')
-  const matches = selector.length > 0 && selector.every(([key, value]) => labels[key] === value)
+  const matches = matchesLabels(selectorOf(service.manifest.object), labels)
   return matches && service.ref.namespace === workload.ref.namespace
 }

@@ -89,7 +89,7 @@ async function compare(
     hasUncertainValue
 
   const result = isSuspect
-    ? await previewUpdate(context, object, live, {}).catch(ignoreRefusal)
+    ? await previewUpdate(context, object, live, {}).catch(ignoreRequestErrors)
     : undefined
   if (result) {
     const { preview: expected, isChanged, differences } = result
@@ -118,8 +118,8 @@ function ownsDefaults(owner: ManagedFieldsEntry, { live, body }: Update): boolea
   return owner.operation === 'Update' && roleOf(owner, live, body) === 'deploy-tool'
 }
 
-/** Without permission, or with a conflict or an immutable field, there is no dry run to compare with. */
-function ignoreRefusal(error: unknown): undefined {
+/** If the dry run fails, such as without permission or with a conflict, the comparison does without it. */
+function ignoreRequestErrors(error: unknown): undefined {
   if (!(error instanceof ApiError || error instanceof ProblemError)) throw error
   return undefined
 }

@@ -82,9 +82,9 @@ export class ReleaseLock {
         const [holder] = expiry.withoutDeadHolder(store.state).runs
         if (this.refusal && (!holder || holder.id === this.#options.run.id)) return false
 
-        const isFirstSight = !awaited
+        const isFirstWait = !awaited
         if (holder && holder.id !== awaited?.id) this.#reportWaiting((awaited = holder))
-        if (isFirstSight) {
+        if (isFirstWait) {
           // A holder that died long ago need not be watched for the whole expiry time.
           expiry.observe(store.state, (await store.measureAgeMs(signal).catch(ignoreRefusal)) ?? 0)
         }

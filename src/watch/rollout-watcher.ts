@@ -26,7 +26,7 @@ import { dependencyExists } from './dependency-exists.js'
 import { DeployActivity } from './evaluator/deploy-activity.js'
 import { isWatchOptional } from './evaluator/optional-watch.js'
 import { evaluateWithoutWatching } from './evaluator/rollout-evaluator.js'
-import { isUnfinishedJob, JobLogFollower } from './evidence/job-log-follower.js'
+import { hasLogToFollow, JobLogFollower } from './evidence/job-log-follower.js'
 import { InformerPool } from './informer-pool.js'
 import { findDeadlineWarnings } from './messages/deadline-warnings.js'
 import { ObjectMonitor } from './object-monitor.js'
@@ -202,7 +202,7 @@ export class RolloutWatcher {
       informers: this.#informers,
       startedAt,
     })
-    const showsLog = this.#options.podLogs && isUnfinishedJob(applied)
+    const showsLog = this.#options.podLogs && hasLogToFollow(applied)
     const monitor = new ObjectMonitor(applied, {
       objectWatcher: watcher,
       progress: this.#progress,

@@ -10,16 +10,11 @@ import {
   wasDisrupted,
 } from '../../health/core/status.js'
 import type { Pod } from '../../model/kinds.js'
+import { formatLabels, selectorOf } from '../../model/labels.js'
 import { InvalidValue } from '../../settings/formats.js'
 import { UnreachableError } from '../core/sample.js'
 import { canAnswer, newPodsOf, type StepRollouts } from './new-pods.js'
-import {
-  type CheckTarget,
-  findTargetPort,
-  selectorOf,
-  type ServiceAddress,
-  type TargetPort,
-} from './target.js'
+import { type CheckTarget, findTargetPort, type ServiceAddress, type TargetPort } from './target.js'
 
 export interface Backend {
   pod: Pod
@@ -80,9 +75,7 @@ async function readServicePods(
   if (targetPort instanceof InvalidValue) {
     throw new UnreachableError(targetPort.message, targetPort.next)
   }
-  const labelSelector = Object.entries(selectorOf(service))
-    .map(([key, value]) => `${key}=${String(value)}`)
-    .join()
+  const labelSelector = formatLabels(selectorOf(service))
   const { items } = await api.list(
     { resource: PODS, namespace, labelSelector },
     (pod) => isConditionTrue(pod, 'Ready') && !pod.metadata.deletionTimestamp,

@@ -1,6 +1,7 @@
 // Decides where a check's requests go. See "Addresses" in docs/checks.md.
 import { dig, digList, digMap, digNumber, digString } from '../../model/json.js'
 import { isWorkload, podSpecPath } from '../../model/kinds.js'
+import { matchesLabels, selectorOf } from '../../model/labels.js'
 import type { Manifest } from '../../model/manifest.js'
 import { groupKindOf, type KubeObject, type ObjectId, objectIdOf } from '../../model/object.js'
 import { formatList } from '../../model/text.js'
@@ -88,10 +89,6 @@ export function findTargetPort(service: KubeObject, port: number): TargetPort | 
   )
 }
 
-export function selectorOf(service: KubeObject): Record<string, unknown> {
-  return digMap(service, 'spec', 'selector')
-}
-
 /** Whether the object's pods keep running, so that they can serve requests. */
 export function isLongRunning(object: KubeObject): boolean {
   const spec = dig(object, ...(podSpecPath(object) ?? []))
@@ -133,5 +130,5 @@ function targetOfService(
 function selectsPodsOf(service: KubeObject, workload: KubeObject): boolean {
   const templatePath = podSpecPath(workload)?.slice(0, -1) ?? []
   const labels = digMap(workload, ...templatePath, 'metadata', 'labels')
-  return Object.entries(selectorOf(service)).every(([key, value]) => labels[key] === value)
+  return matchesLabels(selectorOf(service), labels)
 }

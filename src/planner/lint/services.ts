@@ -1,5 +1,6 @@
 import { CRON_JOBS, DAEMON_SETS, DEPLOYMENTS, PODS, STATEFUL_SETS } from '../../cluster/resource.js'
-import { dig, digList, digMap, digString, type JsonMap } from '../../model/json.js'
+import { dig, digList, digMap, digString } from '../../model/json.js'
+import { formatLabels, selectorOf } from '../../model/labels.js'
 import type { KubeObject } from '../../model/object.js'
 import type { Note } from '../../model/problem.js'
 import { formatList } from '../../model/text.js'
@@ -32,16 +33,6 @@ export function lintService(service: DesiredObject, scope: LintScope): LintResul
   return digList(desired, 'spec', 'ports').map((_, index) =>
     lintTargetPort(service, index, selected, scope),
   )
-}
-
-function selectorOf(service: KubeObject): JsonMap {
-  return digMap(service, 'spec', 'selector')
-}
-
-function formatLabels(labels: JsonMap): string {
-  return Object.entries(labels)
-    .map((pair) => pair.join('='))
-    .join()
 }
 
 async function lintSelector(service: DesiredObject, scope: LintScope): Promise<Note | undefined> {

@@ -27,7 +27,7 @@ const MAX_INTERVAL_MS = 10_000
 const AGE_TO_INTERVAL_RATIO = 20
 
 /** A Job that an earlier deploy ran to its end has nothing new to show. */
-export function isUnfinishedJob(applied: AppliedObject): boolean {
+export function hasLogToFollow(applied: AppliedObject): boolean {
   return isKind(applied, 'Job.batch') && !isJobFinished(applied.live)
 }
 

@@ -12,6 +12,7 @@ import { CONFIG_MAPS } from '../../src/cluster/resource.js'
 import { watchOnce } from '../../src/cluster/watch.js'
 import { EventStream } from '../../src/events/event-stream.js'
 import { unlessAborted } from '../../src/model/abort.js'
+import { CleanUpTimeoutError } from '../../src/model/problem.js'
 import { toLogEntries } from '../../src/report/log.js'
 import { FakeClock } from '../support/fake-clock.js'
 
@@ -135,6 +136,16 @@ test('an interruption cancels a read immediately, and a write after 1 s', async 
   completedWrite.response.end(JSON.stringify(object))
   expect(await completedWrite.outcome).toEqual(object)
   expect([await clock.run(hangingWrite.outcome), clock.now()]).toEqual([stop, 1000])
+})
+
+test('the end of the time for clean-up cancels a write immediately', async () => {
+  const { api, clock, interruption, startRequest } = await setUp()
+  const write = await startRequest(() => api.apply(ref, object))
+  const expired = new CleanUpTimeoutError()
+
+  interruption.abort(expired)
+
+  expect([await clock.run(write.outcome), clock.now()]).toEqual([expired, 0])
 })
 
 test('a watch is closed 45 s after its last event', async () => {

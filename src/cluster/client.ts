@@ -3,7 +3,7 @@ import type { Clock } from '../model/clock.js'
 import { formatDuration } from '../model/duration.js'
 import { isMap } from '../model/json.js'
 import type { ObjectRef } from '../model/object.js'
-import { ProblemError } from '../model/problem.js'
+import { CleanUpTimeoutError, ProblemError } from '../model/problem.js'
 import type { Random } from '../model/random.js'
 import type { Reporter } from '../events/reporter.js'
 import {
@@ -208,8 +208,11 @@ export class Client {
     if (isWrite && this.#options.beforeWrite) await this.#options.beforeWrite(request.signal)
     request.signal.throwIfAborted()
     const scope = createAbortScope(isWrite ? undefined : request.signal)
-    const abortAfterGracePeriod = (): void =>
-      schedule(clock, WRITE_GRACE_PERIOD_MS, scope.signal, () => scope.abort(request.signal.reason))
+    const abortAfterGracePeriod = (): void => {
+      const reason: unknown = request.signal.reason
+      if (reason instanceof CleanUpTimeoutError) scope.abort(reason)
+      else schedule(clock, WRITE_GRACE_PERIOD_MS, scope.signal, () => scope.abort(reason))
+    }
     request.signal.addEventListener('abort', abortAfterGracePeriod)
     try {
       const expired = (): Error => this.#createTimeoutError(request, milliseconds)

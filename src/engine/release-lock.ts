@@ -12,8 +12,8 @@ import { CANCELLED } from './report-exception.js'
 // A lock that is not released holds the next run up for 20 s, so this allows for several retries.
 const RELEASE_TIME_LIMIT_MS = 10_000
 const TIMED_OUT_RELEASE_TIME_LIMIT_MS = 3000
-// The action waits 3.5 s for a cancelled run, and a write in flight gets 1 s beyond its deadline.
-const RELEASE_DEADLINE_AFTER_CANCEL_MS = 2400
+// The action waits 3.5 s for a cancelled run.
+const RELEASE_DEADLINE_AFTER_CANCEL_MS = 3300
 // This applies even if other clean-up has run past that deadline.
 const MIN_RELEASE_TIME_AFTER_CANCEL_MS = 700
 

@@ -110,3 +110,10 @@ export class ProblemError extends Error {
     this.problems = all
   }
 }
+
+/** An abort reason that gives a write in flight no grace period, because the run is about to exit. */
+export class CleanUpTimeoutError extends ProblemError {
+  constructor() {
+    super({ reason: 'Timeout', message: 'there was no response in time' })
+  }
+}

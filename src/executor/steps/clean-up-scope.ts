@@ -1,6 +1,6 @@
 import { createAbortScope, schedule } from '../../model/abort.js'
 import type { Clock } from '../../model/clock.js'
-import { ProblemError } from '../../model/problem.js'
+import { CleanUpTimeoutError } from '../../model/problem.js'
 
 // A cancelled run must end within 5 s, and has other requests to finish.
 const TIME_LIMITS_MS = { normal: 10_000, afterCancel: 1000 }
@@ -12,7 +12,7 @@ export function createCleanUpScope(
   limits = TIME_LIMITS_MS,
 ): AbortController {
   const scope = createAbortScope()
-  const expired = new ProblemError({ reason: 'Timeout', message: 'there was no response in time' })
+  const expired = new CleanUpTimeoutError()
   const abortAfter = (milliseconds: number): void =>
     schedule(clock, milliseconds, scope.signal, () => scope.abort(expired))
   abortAfter(cancelled.aborted ? limits.afterCancel : limits.normal)

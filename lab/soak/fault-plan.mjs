@@ -2,6 +2,8 @@
 import { seededRandom } from '../seeded-random.mjs'
 
 const BAD_GATEWAY_PAGE = '<html><body><h1>Bad Gateway</h1></body></html>'
+// More could use up the run's timeout, and the oracle could then not predict its result.
+const MAX_SLOW_FAULTS = 4
 
 // When a fault type is enabled for a deploy, each request gets one of its `faults` with the given
 // `probability`. `onlyIf` names a property that the request must have. A `slow` fault takes the
@@ -52,8 +54,10 @@ export function createFaultPlan(runSeed, features) {
     const key = [request.method, path, request.isWatch, request.isDryRun].join()
     attemptCounts.set(key, (attemptCounts.get(key) ?? 0) + 1)
     const random = seededRandom(runSeed, key, attemptCounts.get(key))
+    const slowCount = injectedFaults.filter((type) => FAULT_TYPES[type]?.slow).length
     const name = enabledTypes.find((type) => {
-      const { probability, onlyIf } = FAULT_TYPES[type]
+      const { probability, onlyIf, slow } = FAULT_TYPES[type]
+      if (slow && slowCount >= MAX_SLOW_FAULTS) return false
       return (!onlyIf || request[onlyIf]) && random.chance(probability)
     })
     if (name) injectedFaults.push(name)

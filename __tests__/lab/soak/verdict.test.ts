@@ -174,3 +174,13 @@ test.each([
     expect(kindsOf(AT_2, second, first)).toEqual(kinds)
   },
 )
+
+test('an object that a removed candidate added does not change where a rollback goes', () => {
+  const command = { ...deploy('unschedulable'), strategy: 'canary' }
+  const outputs = { ...failed('ProgressDeadlineExceeded', 'Succeeded'), phase: 'TimedOut' }
+  const writes = [{ name: 'extra', isAccepted: true, time: 1 }]
+  const [{ history }] = judgeRuns(AT_2, [runOf(command, outputs, { writes })]).outcomes
+
+  expect(kindsOf(history, runOf(ROLLBACK, completed('1')))).toEqual([])
+  expect(kindsOf(history, runOf(ROLLBACK, completed('2')))).toEqual(['wrong verdict'])
+})

@@ -88,10 +88,13 @@ function brokenDeploy(history, version, strategy, writes) {
   return { outputs, history: restored, replacesPods: hasCandidate ? false : undefined }
 }
 
-/** New objects are applied before a candidate starts, and stay after a timeout or an abort. */
+/**
+ * New objects are applied before a candidate starts, and stay after a timeout or an abort. The live
+ * revision's own objects are untouched, so a rollback goes where it would have gone before.
+ */
 function afterPreparing(history, writes) {
   const hasAddedObject = writes.some(({ name }) => name === 'extra')
-  return hasAddedObject ? leftAs(history, 'unfinished', history.running) : history
+  return hasAddedObject ? { ...history, state: 'unfinished' } : history
 }
 
 function rollback(history, { revision }) {

@@ -229,3 +229,19 @@ scenario('with `rollback: never`, a candidate that fails stays, out of traffic',
     template: { spec: { readinessGates: [{ conditionType: 'kube-rollout/receives-traffic' }] } },
   })
 })
+
+scenario('a promoted candidate is removed although a cancel interrupts its deletion', async (t) => {
+  await t.given(virtualApp(1), RELEASE)
+  let isInterrupted = false
+  const { kubeconfig } = await t.faultProxy(({ method, path }) => {
+    if (isInterrupted || method !== 'DELETE' || !path.includes('/deployments/')) return undefined
+    isInterrupted = run.child.kill('SIGINT')
+    return 'hang'
+  })
+
+  const run = t.start(virtualApp(2), QUICK_BLUE_GREEN, { kubeconfig })
+
+  expect((await run.done).outputs).toMatchObject({ phase: 'Cancelled', 'error-count': '1' })
+  expect(await candidateObjects(t)).toEqual([])
+  expect(await liveImage(t)).toBe('lab.test/app:2')
+})

@@ -11,8 +11,8 @@ import { withdrawCandidates } from './withdraw.js'
 const TIME_LIMITS_MS = { normal: 120_000, afterCancel: 2700 }
 
 /**
- * Ends this run's candidates, after a promotion or a failure. It works after a timeout or a cancel
- * too. Returns false if none of them existed.
+ * Ends this run's candidates, after a promotion or a failure. It works after a timeout too, and a
+ * withdrawal also after a cancel. Returns false if none of them existed.
  */
 export async function removeCandidates(
   context: ExecutorContext,
@@ -22,6 +22,11 @@ export async function removeCandidates(
   const { clock, signal: cancelled, watcher } = context
   for (const { ref } of set.candidates) watcher.remove(idOfRef(ref))
   const scope = createCleanUpScope(clock, cancelled, TIME_LIMITS_MS)
+  if (end === 'Promoted') {
+    // A withdrawal follows every cancel, and there is no time to remove the candidates twice.
+    const stop = (): void => scope.abort(cancelled.reason)
+    cancelled.addEventListener('abort', stop, { signal: scope.signal })
+  }
   const api = context.api.withSignal(scope.signal)
   try {
     const keep = end === 'Kept'

@@ -161,3 +161,15 @@ describe('parsing errors', () => {
     })
   })
 })
+
+test.each([
+  ['ci', '/version', true],
+  ['ci', '/apis/apps/v1', true],
+  ['ci', '/openapi/v3', true],
+  ['ci', '/metrics', false],
+  ['system:anonymous', '/api', false],
+])('a 403 for %s at %s may mean that the roles are not loaded yet: %s', (user, path, isRetried) => {
+  const message = `forbidden: User "${user}" cannot get path "${path}"`
+  const { reason, budget } = classify({ code: 403, message }, { contacted: true })
+  expect([reason, budget !== undefined]).toEqual(['Forbidden', isRetried])
+})

@@ -83,6 +83,9 @@ const CLASSES_BY_MESSAGE: [RegExp, ErrorClass][] = [
 ]
 
 const RBAC_DENIAL = /forbidden: User ".*" cannot /
+// Kubernetes' default roles let every user who has signed in read these paths.
+const DISCOVERY_DENIAL =
+  /forbidden: User "(?!system:anonymous").*" cannot get path "\/(version|apis?|openapi)\b/
 
 // Retrying cannot fix a bad certificate, a server without TLS, or a proxy that denies the request.
 const PERMANENT_NETWORK_CODE =
@@ -106,6 +109,7 @@ export function classify(error: AttemptError, context: RequestContext): ErrorCla
   if (code >= 500) return UNKNOWN_CAUSE
   if (code === 401) return STALE_CREDENTIALS
   if (code === 403 && context.mayBeStarting && RBAC_DENIAL.test(message)) return ROLES_NOT_LOADED
+  if (code === 403 && DISCOVERY_DENIAL.test(message)) return ROLES_NOT_LOADED
   if (code === 403) return { reason: 'Forbidden' }
   if (code === 404 && context.definedInDeploy) return DEPENDENCY_NOT_READY
   if (code === 409) return context.hasPrecondition ? { reason: 'Superseded' } : WRITE_CONFLICT

@@ -69,6 +69,7 @@ describe("leftovers of the release's own Secrets", () => {
   const lock = object('Secret', LOCK)
   const part = (id: string) =>
     object('Secret', `${RECORD}.${id}.0`, {}, { labels: { 'kube-rollout/revision': id } })
+  const unreachable = { outputs: { 'failure-reason': 'ClusterUnreachable' } }
   const cancelled = { interruptedBy: 'cancel', interruptedWrite: 'PATCH web', faults: [] }
 
   test.each([
@@ -77,6 +78,7 @@ describe("leftovers of the release's own Secrets", () => {
     { name: 'an orphan after a kill', secret: part('2-b'), mayHaveOrphans: true, count: 0 },
     { name: 'a lock', secret: lock, count: 1 },
     { name: 'a lock after a cancel', secret: lock, run: cancelled, count: 1 },
+    { name: 'a lock after no response', secret: lock, run: unreachable, count: 0 },
     { name: 'a lock after a kill', secret: lock, run: { interruptedBy: 'kill' }, count: 0 },
   ])('$name counts as $count', ({ secret, mayHaveOrphans, run = {}, count }) => {
     expect(findReleaseLeftovers({ mayHaveOrphans }, [record, secret], [run])).toHaveLength(count)

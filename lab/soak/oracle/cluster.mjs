@@ -84,7 +84,9 @@ export function findWrongEffects(outcome, before, after) {
 }
 
 /** A cancelled run has only seconds to release its lock, which otherwise expires by itself. */
-function mayLeaveLock({ interruptedBy, interruptedWrite, metOutage, faults }) {
+function mayLeaveLock({ interruptedBy, interruptedWrite, metOutage, faults, outputs }) {
+  // The lock may have been written although no response ever arrived. The verdict is checked separately.
+  if (outputs?.['failure-reason'] === 'ClusterUnreachable') return true
   if (interruptedBy !== 'cancel') return interruptedBy === 'kill'
   return metOutage || faults.length > 0 || interruptedWrite.includes(LOCK)
 }

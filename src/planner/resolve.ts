@@ -8,6 +8,7 @@ import type { Reporter } from '../events/reporter.js'
 import { manifestOf } from '../manifests/directives.js'
 import { withoutDuplicates } from '../manifests/duplicates.js'
 import { positionOf } from '../manifests/position.js'
+import { limitHeapGrowthFor } from '../model/heap-growth.js'
 import { isAppliedByDeploy, runsIn } from '../model/hook.js'
 import type { Host } from '../model/host.js'
 import { digMap } from '../model/json.js'
@@ -48,6 +49,7 @@ export async function resolveObjects(
   manifests: readonly Manifest[],
   isUsed: (object: KubeObject) => boolean = () => true,
 ): Promise<ResolvedObject[]> {
+  limitHeapGrowthFor(manifests.length)
   const { reporter, host, discovery, random } = context
   const normalized = manifests.map((manifest) => ({
     ...manifest,
